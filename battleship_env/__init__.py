@@ -1,0 +1,72 @@
+"""Battleship: the rules, a compiled engine, a referee, and environments for learning.
+
+Importing the package registers `Battleship-v0` and `BattleshipDuel-v0` with Gymnasium. Only the
+names in `__all__` are public; the modules behind them may change.
+"""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import gymnasium
+
+from .errors import IllegalLayoutError, IllegalMoveError
+from .game import Game, Outcome, Report
+from .notation import cell_name, parse_cell
+from .observation import DuelPlane, Plane
+from .protocols import Placer, Shooter
+from .rules import Rules, Ship
+
+if TYPE_CHECKING:
+    from pettingzoo import AECEnv
+
+__all__ = [
+    "DuelPlane",
+    "Game",
+    "IllegalLayoutError",
+    "IllegalMoveError",
+    "Outcome",
+    "Placer",
+    "Plane",
+    "Report",
+    "Rules",
+    "Ship",
+    "Shooter",
+    "aec_env",
+    "cell_name",
+    "parse_cell",
+]
+
+gymnasium.register(
+    "Battleship-v0",
+    entry_point="battleship_env.envs.solo:BattleshipEnv",
+    vector_entry_point="battleship_env.envs.solo:BattleshipVectorEnv",
+)
+gymnasium.register(
+    "BattleshipDuel-v0",
+    entry_point="battleship_env.envs.duel:BattleshipDuelEnv",
+    vector_entry_point="battleship_env.envs.duel:BattleshipDuelVectorEnv",
+)
+
+
+def aec_env(
+    rules: Rules | str = "classic",
+    *,
+    place_ships: bool = False,
+    rewards: Mapping[str, float] | None = None,
+    strict: bool = False,
+    max_steps: int | None = None,
+    render_mode: str | None = None,
+) -> "AECEnv":
+    """Return the two-player game as a PettingZoo environment for `player_0` and `player_1`.
+
+    Actions, rewards and arguments are those of `BattleshipDuel-v0`. An observation is a dict of
+    the duel's planes, `observation`, and `action_mask`. The reset options are `first`, 0 or 1, and
+    `layouts`, one for each player.
+    """
+    # PettingZoo is imported only by those who use it.
+    from pettingzoo.utils import OrderEnforcingWrapper
+
+    from .envs.aec import BattleshipAECEnv
+
+    env = BattleshipAECEnv(rules, place_ships, rewards, strict, max_steps, render_mode)
+    return OrderEnforcingWrapper(env)

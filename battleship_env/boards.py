@@ -1,0 +1,151 @@
+"""The arrays behind a batch of one-player games or two-player matches."""
+
+import numpy as np
+
+from . import engine
+from .arrays import Bools, Bytes, Floats, Ints, Records
+from .errors import IllegalMoveError, whole_number
+from .notation import cell_name
+from .observation import Plane, observation_shape
+from .protocols import Shooter
+from .rewards import DUEL_REWARDS, SOLO_REWARDS, Rewards
+from .rules import Rules
+
+MAX_BATCH_BYTES = 4 << 30
+
+
+class _Boards:
+    """The engine's four arrays. No views of them are kept, so copies and pickles stay whole."""
+
+    def __init__(
+        self,
+        rules: Rules,
+        count: int,
+        shape: tuple[int, int, int],
+        rewards: Rewards,
+        max_steps: int | None,
+    ) -> None:
+        if count * shape[0] * rules.cells > MAX_BATCH_BYTES:
+            raise ValueError(
+                f"{count:,} boards are over the limit of {MAX_BATCH_BYTES >> 30} GiB of "
+                "observations; use fewer environments"
+            )
+        if max_steps is None:
+            max_steps = 2 * rules.cells + len(rules.fleet)
+        self.rules, self.shape, self.rewards = rules, shape, rewards
+        self.max_steps = whole_number("max_steps", max_steps, 1, 2**31 - 1)
+        self.boards: Records = np.zeros(count, engine.BOARD)
+        self.ship_at: Bytes = np.full((count, rules.cells), engine.WATER, np.int8)
+        self.planes: Bytes = np.zeros((count, shape[0], rules.cells), np.int8)
+        spec = engine.make_spec(rules, rewards, self.max_steps)
+        self.arrays = (spec, self.boards, self.ship_at, self.planes)
+
+
+class SoloBoards(_Boards):
+    """`count` one-player games."""
+
+    def __init__(
+        self,
+        rules: Rules,
+        count: int,
+        rewards: Rewards = SOLO_REWARDS,
+        max_steps: int | None = None,
+    ) -> None:
+        super().__init__(rules, count, observation_shape(rules), rewards, max_steps)
+
+    def start(self, which: Ints, layouts: Ints) -> None:
+        """Hide one legal layout on each board in `which`."""
+        engine.start_solo(*self.arrays, which, np.ascontiguousarray(layouts, np.int16))
+
+    def step(self, cells: Ints, active: Bools) -> tuple[Floats, Bools, Bools, Bools]:
+        """Fire on each active board. Return rewards, terminated, truncated and illegal."""
+        return engine.step_solo_batch(*self.arrays, cells, active)
+
+    def observations(self) -> Bytes:
+        """Return a live view of all observations: `(count, planes, rows, cols)`."""
+        return self.planes.reshape(-1, *self.shape)
+
+
+class Matches(_Boards):
+    """`count` two-player games."""
+
+    def __init__(
+        self,
+        rules: Rules,
+        count: int,
+        rewards: Rewards = DUEL_REWARDS,
+        max_steps: int | None = None,
+    ) -> None:
+        super().__init__(rules, 2 * count, observation_shape(rules, duel=True), rewards, max_steps)
+        self.count = count
+        self.matches: Records = np.zeros(count, engine.MATCH)
+
+    @property
+    def turn(self) -> Bytes:
+        """Who fires next in each match, or `NOBODY` once it is won."""
+        return self.matches["turn"]
+
+    @property
+    def winner(self) -> Bytes:
+        """Who has won each match, or `NOBODY`."""
+        return self.matches["winner"]
+
+    def side(self, player: int) -> slice:
+        """Return the boards that `player` fires at, which hold the other player's fleet."""
+        return slice(player * self.count, (player + 1) * self.count)
+
+    def placed(self, player: int) -> Ints:
+        """Return how many ships `player` has placed in each match."""
+        return self.boards["placed"][self.side(1 - player)]
+
+    def layouts(self, player: int) -> Ints:
+        """Return `player`'s positions in each match. Only those placed mean anything."""
+        return self.boards["layout"][self.side(1 - player), : len(self.rules.fleet)]
+
+    def observations(self, player: int) -> Bytes:
+        """Return a live view of what `player` sees, own grid included."""
+        return self.planes[self.side(player)].reshape(-1, *self.shape)
+
+    def shooter_observations(self, player: int, which: Ints) -> Bytes:
+        """Return a copy of `player`'s one-player planes in the matches `which`."""
+        return self.observations(player)[which, : Plane.SHIPS + len(self.rules.fleet)]
+
+    def start(self, which: Ints, first: Ints) -> None:
+        """Empty the grids of the matches `which`, and name who will fire first in each."""
+        engine.start_matches(*self.arrays, self.matches, which, first)
+
+    def place(self, player: int, which: Ints, positions: Ints) -> None:
+        """Add `player`'s next ships, from one row of legal positions per match."""
+        rows = np.ascontiguousarray(positions, np.int16)
+        engine.place_in_matches(*self.arrays, player, which, rows)
+
+    def fire(self, which: Ints, cells: Ints) -> Floats:
+        """Fire at one open cell per match for whoever has the turn, and return the rewards."""
+        return engine.fire_in_matches(*self.arrays, self.matches, which, cells)
+
+    def play_turns(
+        self, player: int, shooter: Shooter, which: Ints, rng: np.random.Generator, name: str
+    ) -> None:
+        """Let `shooter` fire for `player` in the matches `which` for as long as it has the turn."""
+        while len(which := which[self.turn[which] == player]):
+            actions = shooter.act(self.shooter_observations(player, which), rng)
+            is_open = self.planes[self.side(player), Plane.OPEN]
+            self.fire(which, checked_shots(actions, is_open, which, self.rules, name))
+
+
+def checked_shots(actions: object, is_open: Bytes, which: Ints, rules: Rules, name: str) -> Ints:
+    """Return a shooter's answer for the rows `which` of `is_open`, or say what it did wrong."""
+    cells = np.asarray(actions)
+    if cells.shape != which.shape or cells.dtype.kind not in "iu":
+        raise IllegalMoveError(
+            f"{name} must return one integer per observation, shape {which.shape}, "
+            f"but returned {cells.dtype} of shape {cells.shape}"
+        )
+    if cells.min() < 0 or cells.max() >= rules.cells:
+        stray = cells[(cells < 0) | (cells >= rules.cells)][0]
+        raise IllegalMoveError(f"{name} fired at cell {stray}, which is off the board")
+    legal = is_open[which, cells]
+    if not legal.all():
+        closed = cell_name(cells[legal.argmin()], rules)
+        raise IllegalMoveError(f"{name} fired at {closed}, which is closed")
+    return np.require(cells, np.int64, ["C", "W"])

@@ -1,0 +1,142 @@
+"""Dealing fleets uniformly over all legal layouts.
+
+Redrawing the whole fleet on any clash is uniform, but a ten-ship fleet then takes about 4,000
+tries. So the two longest ships, the anchors, are drawn as a pair, with a chance proportional to
+the product over the other ships of their positions that keep clear of the pair. Each other ship is
+drawn from exactly those positions, and the deal starts again if two of them clash. The product
+cancels, so every layout is equally likely, and most clashes never happen.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Floats, Ints
+from .jit import kernel
+from .positions import boxes, gaps, least_gap, on_board
+from .rules import Rules, describe_rules
+
+MAX_MEAN_TRIES = 50_000
+_PILOT_FLEETS = 20
+
+Words = NDArray[np.int64]
+_BYTE_SHIFTS = np.array([1, 1 << 8, 1 << 16, 1 << 24])
+_GUARDS = 0x80808080
+
+
+def _pack(box: Ints, margin: int) -> Words:
+    """Pack boxes into two words of four bytes, so that one subtraction compares all four sides.
+
+    Ship `a` clashes with ship `b` when every byte of `a`'s second word is at least the matching
+    byte of `b`'s first. The guard bit on top of each byte survives just when that holds.
+    """
+    top, left, bottom, right = np.moveaxis(box, -1, 0)
+    near = np.stack([top, left, 32 - bottom, 32 - right], axis=-1)
+    far = np.stack([bottom, right, 32 - top, 32 - left], axis=-1) + margin
+    return np.stack([near @ _BYTE_SHIFTS, far @ _BYTE_SHIFTS | _GUARDS], axis=-1)
+
+
+@kernel
+def _deal(
+    words: Words,
+    counts: Ints,
+    pair_cdf: Floats,
+    guide: Ints,
+    fleets: int,
+    tries: int,
+    rng: np.random.Generator,
+) -> Ints:
+    """Deal up to `fleets` layouts in `tries` tries, as indices into each ship's positions.
+
+    `words` is `(ships, positions, 2)`, longest ship first. `guide[i]` is the first anchor pair
+    whose cumulative chance passes `i / len(guide)`, which saves a binary search.
+    """
+    ships = len(counts)
+    picks = np.empty((fleets, ships), np.int16)
+    far = np.empty(ships, np.int64)
+    dealt = 0
+    while dealt < fleets and tries > 0:
+        tries -= 1
+        chance = rng.random()
+        pair = guide[int(chance * len(guide))]
+        while pair_cdf[pair] <= chance:
+            pair += 1
+        picks[dealt, 0], picks[dealt, 1] = divmod(pair, counts[1])
+        far[0], far[1] = words[0, picks[dealt, 0], 1], words[1, picks[dealt, 1], 1]
+        ship, clash = 2, False
+        while ship < ships and not clash:
+            pick = int(rng.random() * counts[ship])
+            near = words[ship, pick, 0]
+            if ((far[0] - near) & _GUARDS == _GUARDS) | ((far[1] - near) & _GUARDS == _GUARDS):
+                continue
+            for other in range(2, ship):
+                clash |= (far[other] - near) & _GUARDS == _GUARDS
+            picks[dealt, ship], far[ship] = pick, words[ship, pick, 1]
+            ship += 1
+        dealt += not clash
+    return picks[:dealt]
+
+
+class UniformPlacer:
+    """Deals every legal layout with the same chance. Get one from `uniform_placer`."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
+        order = np.argsort(-np.array(rules.lengths), kind="stable")
+        lengths = np.array(rules.lengths)[order]
+        fits = on_board(rules)[order]
+        self._fleet_order = np.argsort(order)
+        self._counts = fits.sum(axis=1)
+        self._positions = np.argsort(~fits, axis=1, kind="stable").astype(np.int16)
+        if len(order) == 1:
+            return
+        box = boxes(rules, self._positions, lengths[:, None])
+        self._words = _pack(box, margin=least_gap(rules) - 1)
+        weights = self._anchor_weights(box.astype(np.int8), lengths).ravel()
+        if not weights.any():
+            raise ValueError(f"the fleet cannot be laid out under {describe_rules(rules)} rules")
+        totals = np.cumsum(weights)
+        self._pair_cdf = totals / totals[-1]
+        steps = np.arange(len(weights)) / len(weights)
+        self._guide = np.searchsorted(self._pair_cdf, steps, side="right").astype(np.int32)
+        pilot = self._picks(_PILOT_FLEETS, _PILOT_FLEETS * MAX_MEAN_TRIES, np.random.default_rng(0))
+        if len(pilot) < _PILOT_FLEETS:
+            raise ValueError(
+                f"the fleet is too dense to deal uniformly under {describe_rules(rules)} rules: "
+                f"it takes over {MAX_MEAN_TRIES:,} tries. Use a larger board or fewer ships"
+            )
+
+    def _anchor_weights(self, box: Ints, lengths: Ints) -> Floats:
+        """For each anchor pair, multiply the other ships' counts of positions clear of it."""
+
+        def clear(one: int, other: int) -> Floats:
+            gap = gaps(box[one, : self._counts[one], None], box[other, None, : self._counts[other]])
+            return (gap >= least_gap(self.rules)).astype(np.float32)
+
+        weights = clear(0, 1).astype(np.float64)
+        for first, copies in zip(
+            *np.unique(lengths[2:], return_index=True, return_counts=True)[1:], strict=True
+        ):
+            weights *= (clear(0, 2 + first) @ clear(1, 2 + first).T).astype(np.float64) ** copies
+        return weights
+
+    def _picks(self, count: int, tries: int, rng: np.random.Generator) -> Ints:
+        if len(self._counts) == 1:
+            return rng.integers(self._counts[0], size=(count, 1))
+        return _deal(self._words, self._counts, self._pair_cdf, self._guide, count, tries, rng)
+
+    def place(self, count: int, rng: np.random.Generator) -> Ints:
+        """Return `(count, ships)` positions."""
+        picks = self._picks(count, 2**62, rng)
+        return self._positions[self._fleet_order, picks[:, self._fleet_order]]
+
+    def __reduce__(self) -> tuple[object, tuple[Rules]]:
+        # Copies of a game share the tables, which never change.
+        return uniform_placer, (self.rules,)
+
+
+@lru_cache(maxsize=16)
+def uniform_placer(rules: Rules) -> UniformPlacer:
+    """Return the uniform placer for `rules`, or refuse a fleet too dense to deal."""
+    return UniformPlacer(rules)

@@ -1,0 +1,302 @@
+"""The rules of firing, written once, as kernels over a batch of boards.
+
+A board is one hidden fleet and what its shooter has learnt of it. Kernels take the same arrays:
+
+    spec     (1,)                     SPEC: the rules and rewards
+    boards   (boards,)                BOARD: counters and the current volley
+    ship_at  (boards, cells)          the ship on each cell, or WATER; never shown to a shooter
+    planes   (boards, planes, cells)  the observations, kept up to date shot by shot
+
+A two-player match is a MATCH record and two boards: of `n` matches, player `p` of match `m` fires
+at board `p * n + m`. Without salvo a volley is one shot, so every rule set takes the same path.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from .arrays import Bools, Bytes, Floats, Ints, Records
+from .jit import kernel
+from .observation import DuelPlane, Plane
+from .rewards import Rewards
+from .rules import MAX_SHIPS, Rules
+
+WATER = NOBODY = -1
+OPEN, MISS, HIT, CLEARED, CALLED, SINKING, AFLOAT, SHOTS_LEFT, SHIPS = map(int, Plane)
+PLACING, INCOMING = map(int, DuelPlane)
+# Indices into `Rewards`. The first three also stand for the outcomes of a shot.
+MISSED, STRUCK, SANK, WON, LOST, ILLEGAL = range(len(Rewards._fields))
+
+SPEC = np.dtype(
+    [
+        *((name, np.int32) for name in ("rows", "cols", "ships", "max_steps")),
+        *((name, np.bool_) for name in ("touching", "named_hits", "extra_shot", "salvo")),
+        ("lengths", np.int8, MAX_SHIPS),
+        ("rewards", np.float64, len(Rewards._fields)),
+    ],
+    align=True,
+)
+BOARD = np.dtype(
+    [
+        *((name, np.int32) for name in ("steps", "shots", "hits")),
+        *((name, np.int16) for name in ("open", "placed", "afloat", "called", "shots_left")),
+        ("health", np.int8, MAX_SHIPS),  # cells of each ship not yet hit
+        ("volley", np.int16, MAX_SHIPS),  # cells in the order called
+        ("outcomes", np.int8, MAX_SHIPS),  # answers to the last complete volley
+        ("layout", np.int16, MAX_SHIPS),
+    ],
+    align=True,
+)
+MATCH = np.dtype([("turn", np.int8), ("winner", np.int8)])
+
+Record = Any  # one element of an array of SPEC, BOARD or MATCH
+
+
+def make_spec(rules: Rules, rewards: Rewards, max_steps: int) -> Records:
+    """Pack the rules and rewards for the kernels."""
+    spec = np.zeros(1, SPEC)
+    for name in ("rows", "cols", "touching", "named_hits", "extra_shot", "salvo"):
+        spec[name] = getattr(rules, name)
+    spec["ships"], spec["max_steps"], spec["rewards"] = len(rules.fleet), max_steps, rewards
+    spec["lengths"][0, : len(rules.fleet)] = rules.lengths
+    return spec
+
+
+@kernel
+def _load_volley(rules: Record, board: Record, planes: Bytes, guns: int) -> None:
+    """Give the shooter its next volley: a shot per gun under salvo, otherwise one."""
+    board.shots_left = min(guns if rules.salvo else min(guns, 1), board.open)
+    for shot in range(rules.ships if rules.salvo else 1):
+        planes[SHOTS_LEFT, shot] = shot < board.shots_left
+
+
+@kernel
+def _clear(rules: Record, board: Record, ship_at: Bytes, planes: Bytes) -> None:
+    board.steps = board.shots = board.hits = board.placed = board.called = 0
+    board.open, board.afloat = len(ship_at), rules.ships
+    planes.fill(0)
+    for cell in range(len(ship_at)):
+        ship_at[cell] = WATER
+        planes[OPEN, cell] = 1
+    for ship in range(rules.ships):
+        board.health[ship] = rules.lengths[ship]
+        planes[AFLOAT, ship] = 1
+    _load_volley(rules, board, planes, rules.ships)
+
+
+@kernel
+def _place_next(rules: Record, board: Record, ship_at: Bytes, position: int) -> None:
+    ship = board.placed
+    down = position >= len(ship_at)
+    bow = position - len(ship_at) if down else position
+    for part in range(rules.lengths[ship]):
+        ship_at[bow + part * (rules.cols if down else 1)] = ship
+    board.layout[ship] = position
+    board.placed += 1
+
+
+@kernel
+def _mark_candidates(rules: Record, planes: Bytes, ship: int, cell: int) -> None:
+    """Mark the hits that could belong to the ship that `cell` sinks, from public facts alone."""
+    length = rules.lengths[ship]
+    row, col = divmod(cell, rules.cols)
+    for down in range(2):
+        stride, offset, side = (rules.cols, row, rules.rows) if down else (1, col, rules.cols)
+        before = after = 0
+        while before < min(length - 1, offset):
+            other = cell - (before + 1) * stride
+            if not planes[HIT, other] or planes[SINKING, other]:
+                break
+            before += 1
+        while after < min(length - 1, side - 1 - offset):
+            other = cell + (after + 1) * stride
+            if not planes[HIT, other] or planes[SINKING, other]:
+                break
+            after += 1
+        if before + 1 + after >= length:
+            for step in range(-before, after + 1):
+                planes[SHIPS + ship, cell + step * stride] = 1
+
+
+@kernel
+def _clear_water_around(rules: Record, board: Record, planes: Bytes, ship: int) -> None:
+    down, bow = divmod(board.layout[ship], rules.rows * rules.cols)
+    top, left = divmod(bow, rules.cols)
+    height, width = (rules.lengths[ship], 1) if down else (1, rules.lengths[ship])
+    for row in range(max(top - 1, 0), min(top + height + 1, rules.rows)):
+        for col in range(max(left - 1, 0), min(left + width + 1, rules.cols)):
+            cell = row * rules.cols + col
+            if planes[OPEN, cell]:
+                planes[OPEN, cell], planes[CLEARED, cell] = 0, 1
+                board.open -= 1
+
+
+@kernel
+def _answer(rules: Record, board: Record, planes: Bytes, cell: int, ship: int) -> int:
+    """Answer a called cell on which `ship` lies, and return the outcome."""
+    if ship == WATER:
+        planes[MISS, cell] = 1
+        return MISSED
+    planes[HIT, cell] = 1
+    board.hits += 1
+    board.health[ship] -= 1
+    if rules.named_hits:
+        planes[SHIPS + ship, cell] = 1
+    if board.health[ship] > 0:
+        return STRUCK
+    board.afloat -= 1
+    planes[SINKING, cell], planes[AFLOAT, ship] = 1, 0
+    if not rules.named_hits:
+        _mark_candidates(rules, planes, ship, cell)
+    if not rules.touching:
+        _clear_water_around(rules, board, planes, ship)
+    return SANK
+
+
+@kernel
+def _fire(
+    rules: Record, board: Record, ship_at: Bytes, planes: Bytes, cell: int
+) -> tuple[float, int]:
+    """Call an open cell, and answer the volley if that completes it.
+
+    Returns the reward and the number of shots answered. Rewards wait for the answers, since an
+    early one would give a hit away.
+    """
+    planes[OPEN, cell] = 0
+    board.open -= 1
+    board.shots += 1
+    board.volley[board.called] = cell
+    board.called += 1
+    board.shots_left -= 1
+    if board.shots_left > 0:
+        planes[CALLED, cell], planes[SHOTS_LEFT, board.shots_left] = 1, 0
+        return 0.0, 0
+    reward, answered = 0.0, board.called
+    for shot in range(answered):
+        called = board.volley[shot]
+        if shot < answered - 1:
+            planes[CALLED, called] = 0
+        board.outcomes[shot] = _answer(rules, board, planes, called, ship_at[called])
+        reward += rules.rewards[board.outcomes[shot]]
+    board.called = 0
+    return reward + (rules.rewards[WON] if board.afloat == 0 else 0.0), answered
+
+
+@kernel
+def start_solo(
+    spec: Records, boards: Records, ship_at: Bytes, planes: Bytes, which: Ints, layouts: Ints
+) -> None:
+    """Start a one-player game on each board in `which`, with one legal layout each."""
+    rules = spec[0]
+    for row, index in enumerate(which):
+        _clear(rules, boards[index], ship_at[index], planes[index])
+        for ship in range(rules.ships):
+            _place_next(rules, boards[index], ship_at[index], layouts[row, ship])
+
+
+@kernel
+def step_solo(
+    spec: Records, boards: Records, ship_at: Bytes, planes: Bytes, index: int, cell: int
+) -> tuple[float, bool, bool, bool, int, int]:
+    """Take one step of one game. Return reward, terminated, truncated, illegal, shots and hits."""
+    rules, board = spec[0], boards[index]
+    board.steps += 1
+    illegal = board.afloat == 0 or planes[index, OPEN, cell] == 0
+    if illegal:
+        reward = rules.rewards[ILLEGAL]
+    else:
+        reward, answered = _fire(rules, board, ship_at[index], planes[index], cell)
+        if answered:
+            _load_volley(rules, board, planes[index], rules.ships if board.afloat else 0)
+    terminated = board.afloat == 0
+    truncated = not terminated and board.steps >= rules.max_steps
+    return reward, terminated, truncated, illegal, board.shots, board.hits
+
+
+@kernel
+def step_solo_batch(
+    spec: Records, boards: Records, ship_at: Bytes, planes: Bytes, cells: Ints, active: Bools
+) -> tuple[Floats, Bools, Bools, Bools]:
+    """Step every active game. Return rewards, terminated, truncated and illegal."""
+    rewards = np.zeros(len(boards))
+    flags = np.zeros((3, len(boards)), np.bool_)
+    for index in range(len(boards)):
+        if active[index]:
+            step = step_solo(spec, boards, ship_at, planes, index, cells[index])
+            rewards[index], flags[0, index], flags[1, index], flags[2, index] = step[:4]
+    return rewards, flags[0], flags[1], flags[2]
+
+
+@kernel
+def start_matches(
+    spec: Records,
+    boards: Records,
+    ship_at: Bytes,
+    planes: Bytes,
+    matches: Records,
+    which: Ints,
+    first: Ints,
+) -> None:
+    """Empty both grids of each match in `which`, and name its first shooter."""
+    for row, match in enumerate(which):
+        matches[match].turn, matches[match].winner = first[row], NOBODY
+        for index in (match, len(matches) + match):
+            _clear(spec[0], boards[index], ship_at[index], planes[index])
+            planes[index, PLACING, 0] = 1
+
+
+@kernel
+def place_in_matches(
+    spec: Records,
+    boards: Records,
+    ship_at: Bytes,
+    planes: Bytes,
+    player: int,
+    which: Ints,
+    positions: Ints,
+) -> None:
+    """Add a player's next ships in each match in `which`, from one row of legal positions each."""
+    rules, count = spec[0], len(boards) // 2
+    for row, match in enumerate(which):
+        own, grid = planes[player * count + match], (1 - player) * count + match
+        for position in positions[row]:
+            ship = boards[grid].placed
+            _place_next(rules, boards[grid], ship_at[grid], position)
+            for cell in range(ship_at.shape[1]):
+                own[SHIPS + rules.ships + ship, cell] = ship_at[grid, cell] == ship
+            own[PLACING, ship] = 0
+            if ship + 1 < rules.ships:
+                own[PLACING, ship + 1] = 1
+
+
+@kernel
+def fire_in_matches(
+    spec: Records,
+    boards: Records,
+    ship_at: Bytes,
+    planes: Bytes,
+    matches: Records,
+    which: Ints,
+    cells: Ints,
+) -> Floats:
+    """Fire at an open cell in each match in `which`, for whoever has the turn; return rewards."""
+    rules = spec[0]
+    rewards = np.zeros(len(which))
+    for row, index in enumerate(which):
+        match = matches[index]
+        target = match.turn * len(matches) + index
+        home = (1 - match.turn) * len(matches) + index
+        board = boards[target]
+        rewards[row], answered = _fire(rules, board, ship_at[target], planes[target], cells[row])
+        if not answered:
+            continue
+        for shot in range(answered):
+            planes[home, INCOMING, board.volley[shot]] = 1
+        # A player's guns are the ships afloat on the board that the other player fires at.
+        _load_volley(rules, board, planes[target], boards[home].afloat if board.afloat else 0)
+        _load_volley(rules, boards[home], planes[home], board.afloat)
+        if board.afloat == 0:
+            match.winner, match.turn = match.turn, NOBODY
+        elif not (rules.extra_shot and board.outcomes[0] != MISSED):
+            match.turn = 1 - match.turn
+    return rewards

@@ -1,0 +1,142 @@
+"""The two-player game for PettingZoo."""
+
+from collections.abc import Mapping
+from typing import Any, SupportsIndex
+
+import numpy as np
+from gymnasium import spaces
+from pettingzoo import AECEnv
+
+from .. import rendering
+from ..arrays import Bytes
+from ..boards import Matches
+from ..dealing import uniform_placer
+from ..engine import NOBODY
+from ..errors import IllegalMoveError, whole_number
+from ..notation import parse_layout
+from ..rewards import DUEL_REWARDS, resolve_rewards
+from ..rules import Rules, as_rules
+from .seats import Seat
+from .single import METADATA, ONLY, checked_action
+
+_AGENTS = ("player_0", "player_1")
+
+
+class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
+    """Both seats of the duel. `aec_env` documents the interface."""
+
+    metadata = METADATA | {"name": "battleship_v0", "is_parallelizable": False}
+
+    def __init__(
+        self,
+        rules: Rules | str,
+        place_ships: bool,
+        rewards: Mapping[str, float] | None,
+        strict: bool,
+        max_steps: int | None,
+        render_mode: str | None,
+    ) -> None:
+        super().__init__()
+        self.rules = as_rules(rules)
+        self.render_mode = rendering.check_render_mode(render_mode)
+        self.possible_agents = list(_AGENTS)
+        self._placer = uniform_placer(self.rules)
+        self._place_ships, self._strict = place_ships, strict
+        self._rng = np.random.default_rng()
+        self._match = Matches(self.rules, 1, resolve_rewards(rewards, DUEL_REWARDS), max_steps)
+        self._seats = [Seat(self._match, player, place_ships) for player in (0, 1)]
+        actions = self._seats[0].actions
+        self.action_spaces: dict[str, spaces.Space[Any]] = {
+            agent: spaces.Discrete(actions) for agent in _AGENTS
+        }
+        self.observation_spaces = {
+            agent: spaces.Dict(
+                observation=spaces.MultiBinary(self._match.shape),
+                action_mask=spaces.MultiBinary(actions),
+            )
+            for agent in _AGENTS
+        }
+
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
+        """Return an agent's observation space, the same object every time."""
+        return self.observation_spaces[agent]
+
+    def action_space(self, agent: str) -> spaces.Space[Any]:
+        """Return an agent's action space, the same object every time."""
+        return self.action_spaces[agent]
+
+    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """Start a new game. Unknown options are ignored, as PettingZoo requires."""
+        options = options or {}
+        if seed is not None:
+            self._rng = np.random.default_rng(seed)
+        first = whole_number("first", options.get("first", self._rng.integers(2)), 0, 1)
+        if "layouts" in options:
+            if len(options["layouts"]) != 2:
+                raise ValueError("layouts must hold one layout for each of the two players")
+            layouts = [parse_layout(layout, self.rules) for layout in options["layouts"]]
+        else:
+            layouts = [] if self._place_ships else list(self._placer.place(2, self._rng))
+        self._match.start(ONLY, np.array([first]))
+        for player, positions in enumerate(layouts):
+            self._match.place(player, ONLY, positions[None])
+        for seat in self._seats:
+            seat.update_masks(ONLY)
+        self.agents = list(_AGENTS)
+        self.rewards = dict.fromkeys(_AGENTS, 0.0)
+        self._cumulative_rewards = dict.fromkeys(_AGENTS, 0.0)
+        self.terminations = dict.fromkeys(_AGENTS, False)
+        self.truncations = dict.fromkeys(_AGENTS, False)
+        self._skip_agent_selection = None
+        self._pass_turn(offender=None)
+
+    def step(self, action: SupportsIndex | None) -> None:
+        """Act for `agent_selection`. After an illegal action it is the same agent's turn."""
+        agent = self.agent_selection
+        if self.terminations[agent] or self.truncations[agent]:
+            self._was_dead_step(action)
+            return
+        player = _AGENTS.index(agent)
+        number = checked_action(action, self._seats[player].actions)  # type: ignore[arg-type]
+        if self._strict and not self._seats[player].masks()[0, number]:
+            raise IllegalMoveError(f"action {number} is not legal for {agent} now")
+        reward, illegal, capped = self._seats[player].act(ONLY, np.array([number]))
+        won = bool(self._match.winner[0] != NOBODY)
+        self._cumulative_rewards[agent] = 0.0
+        self.rewards[agent] = float(reward[0])
+        self.rewards[_AGENTS[1 - player]] = self._match.rewards.loss if won else 0.0
+        self.terminations = dict.fromkeys(_AGENTS, won)
+        self.truncations = dict.fromkeys(_AGENTS, bool(capped[0]) and not won)
+        self._accumulate_rewards()
+        self._pass_turn(offender=agent if illegal[0] else None)
+
+    def observe(self, agent: str) -> dict[str, Bytes]:
+        """Return an agent's planes and its mask, which is empty unless it is to act."""
+        player = _AGENTS.index(agent)
+        mask = self._seats[player].masks()[0]
+        if agent != self.agent_selection or self._match.winner[0] != NOBODY:
+            mask[:] = 0
+        return {"observation": self._match.observations(player)[0].copy(), "action_mask": mask}
+
+    def render(self) -> Any:
+        """Draw both grids as a spectator sees them, with unhit ships only at the end."""
+        return rendering.render(self.render_mode, [seat.grids(0)[0] for seat in self._seats])
+
+    def close(self) -> None:
+        """Do nothing: no window or file is held."""
+
+    def _pass_turn(self, offender: str | None) -> None:
+        placing = [player for player, seat in enumerate(self._seats) if seat.placing()[0]]
+        turn, winner = self._match.turn[0], self._match.winner[0]
+        player = placing[0] if placing else turn if winner == NOBODY else 1 - winner
+        self.agent_selection: str = _AGENTS[player]
+        self.infos = {
+            agent: {
+                "shots": int(board["shots"]),
+                "hits": int(board["hits"]),
+                "illegal_action": agent == offender,
+            }
+            for agent, board in zip(_AGENTS, self._match.boards, strict=True)
+        }
+        if self.render_mode == "human":
+            self.render()

@@ -1,0 +1,79 @@
+"""The Gymnasium adapter for one game."""
+
+from operator import index
+from typing import Any, SupportsIndex
+
+import gymnasium as gym
+import numpy as np
+
+from .. import rendering
+from ..arrays import Bools, Bytes
+from ..errors import IllegalMoveError, quote
+from .task import Task
+
+Info = dict[str, Any]
+ONLY = np.zeros(1, np.int64)
+ACTIVE = np.ones(1, np.bool_)
+METADATA = {"render_modes": rendering.RENDER_MODES, "render_fps": 4}
+
+
+def checked_action(action: SupportsIndex, actions: int) -> int:
+    """Return an action as an int, or raise if it lies outside `Discrete(actions)`."""
+    try:
+        number = index(action)
+    except TypeError:
+        raise IllegalMoveError(f"an action must be one integer, not {quote(action)}") from None
+    if not 0 <= number < actions:
+        raise IllegalMoveError(f"action {number} is outside the action space, 0 to {actions - 1}")
+    return number
+
+
+class SingleEnv(gym.Env[Bytes, np.int64]):
+    """A task of one game as a Gymnasium environment."""
+
+    metadata = METADATA
+
+    def __init__(self, task: Task, strict: bool, render_mode: str | None) -> None:
+        self._task, self._strict, self._started = task, strict, False
+        self.rules = task.rules
+        self.render_mode = rendering.check_render_mode(render_mode)
+        self.observation_space, self.action_space = task.spaces()
+
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Bytes, Info]:
+        """Start a new game."""
+        self._task.check_options(options or {})
+        super().reset(seed=seed)
+        self._task.reset(ONLY, self.np_random, options or {})
+        self._started = True
+        return self._observe(illegal=False)
+
+    def step(self, action: SupportsIndex) -> tuple[Bytes, float, bool, bool, Info]:
+        """Take one action."""
+        actions = np.array([checked_action(action, self._task.actions)])
+        if not self._started:
+            raise gym.error.ResetNeeded("call reset before step")
+        if self._strict:
+            self._task.refuse_illegal(actions, ACTIVE)
+        reward, terminated, truncated, illegal = self._task.step(actions, ACTIVE, self.np_random)
+        observation, info = self._observe(bool(illegal[0]))
+        return observation, float(reward[0]), bool(terminated[0]), bool(truncated[0]), info
+
+    def action_masks(self) -> Bools:
+        """Return True for each legal action, as sb3-contrib expects."""
+        mask: Bools = self._task.masks()[0].view(np.bool_)
+        return mask
+
+    def render(self) -> Any:
+        """Draw the game as the agent knows it. The hidden fleet appears only at the end."""
+        return rendering.render(self.render_mode, self._task.grids(0))
+
+    def _observe(self, illegal: bool) -> tuple[Bytes, Info]:
+        if self.render_mode == "human":
+            self.render()
+        target = self._task.targets()[0]
+        return self._task.observations()[0].copy(), {
+            "action_mask": self._task.masks()[0],
+            "shots": int(target["shots"]),
+            "hits": int(target["hits"]),
+            "illegal_action": illegal,
+        }

@@ -1,0 +1,161 @@
+"""`Battleship-v0`: sink a hidden fleet in as few shots as possible."""
+
+from collections.abc import Mapping
+from typing import Any, SupportsIndex
+
+import numpy as np
+from gymnasium.vector import AutoresetMode
+
+from ..arrays import Bools, Bytes, Ints, Records
+from ..boards import SoloBoards
+from ..engine import OPEN, WATER, step_solo
+from ..notation import parse_layout
+from ..protocols import Placer
+from ..rendering import marks
+from ..rewards import SOLO_REWARDS, resolve_rewards
+from ..rules import Rules, as_rules
+from ..styles import FleetSupply, as_placer
+from .single import Info, SingleEnv, checked_action
+from .task import Step, Task
+from .vector import BatchEnv, checked_num_envs
+
+
+class _Solo(Task):
+    options = ("layout",)
+
+    def __init__(
+        self,
+        count: int,
+        rules: Rules | str,
+        placement: Placer | str,
+        rewards: Mapping[str, float] | None,
+        max_steps: int | None,
+    ) -> None:
+        self.rules = rules = as_rules(rules)
+        self.actions = rules.cells
+        self._fleets = FleetSupply(as_placer(placement, rules), rules, block=count)
+        self.boards = SoloBoards(rules, count, resolve_rewards(rewards, SOLO_REWARDS), max_steps)
+
+    def discard_dealt(self) -> None:
+        self._fleets.discard()
+
+    def reset(self, which: Ints, rng: np.random.Generator, options: Mapping[str, Any]) -> None:
+        if options.get("layout") is None:
+            layouts = self._fleets.take(len(which), rng)
+        else:
+            layouts = np.tile(parse_layout(options["layout"], self.rules), (len(which), 1))
+        self.boards.start(which, layouts)
+
+    def step(self, actions: Ints, active: Bools, rng: np.random.Generator) -> Step:
+        return self.boards.step(actions, active)
+
+    def observations(self) -> Bytes:
+        return self.boards.observations()
+
+    def masks(self) -> Bytes:
+        return self.boards.planes[:, OPEN].copy()
+
+    def targets(self) -> Records:
+        return self.boards.boards
+
+    def hidden_fleets(self) -> Bools:
+        return np.not_equal(self.boards.ship_at, WATER)
+
+    def grids(self, row: int) -> list[Ints]:
+        # The game ends only when every ship is hit, so there is never anything left to reveal.
+        return [marks(self.observations()[row])]
+
+
+class BattleshipEnv(SingleEnv):
+    """Sink a hidden fleet in as few shots as possible.
+
+    Actions:
+        `Discrete(rows * cols)`, the cell to fire at. `info["action_mask"]` and `action_masks()`
+        give the open cells. Firing at a closed one changes nothing and sets
+        `info["illegal_action"]`. Under salvo each step calls one cell of the volley.
+
+    Observations:
+        `MultiBinary((8 + ships, rows, cols))`; `Plane` names the planes.
+
+    Rewards:
+        -1 a shot, paid when the shot is answered, so the return is minus the number of shots.
+
+    Episode end:
+        Terminates when the whole fleet is sunk. Truncates after `max_steps` steps.
+
+    Args:
+        rules: A `Rules` or a preset's name.
+        placement: A style's name or a `Placer`. `reset(options={"layout": ...})` overrides it.
+        rewards: Values for any of `miss`, `hit`, `sunk`, `win` and `illegal`.
+        strict: Raise `IllegalMoveError` for a closed cell.
+        max_steps: The step cap. Only illegal actions can reach the default.
+        render_mode: `ansi`, `human` or `rgb_array`.
+    """
+
+    def __init__(
+        self,
+        rules: Rules | str = "classic",
+        *,
+        placement: Placer | str = "uniform",
+        rewards: Mapping[str, float] | None = None,
+        strict: bool = False,
+        max_steps: int | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        task = _Solo(1, rules, placement, rewards, max_steps)
+        super().__init__(task, strict, render_mode)
+        self._boards = task.boards
+        self._make_views()
+
+    def _make_views(self) -> None:
+        self._observation = self._boards.observations()[0]
+        self._mask = self._boards.planes[0, OPEN]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Copying or pickling turns a view into an array of its own.
+        self.__dict__.update(state)
+        self._make_views()
+
+    def step(self, action: SupportsIndex) -> tuple[Bytes, float, bool, bool, Info]:
+        """Fire at one cell. The usual case skips the batch machinery, which costs more than it."""
+        if self._strict or not self._started or self.render_mode == "human":
+            return super().step(action)
+        spec, boards, ship_at, planes = self._boards.arrays
+        reward, terminated, truncated, illegal, shots, hits = step_solo(
+            spec, boards, ship_at, planes, 0, checked_action(action, self._task.actions)
+        )
+        mask = self._mask.copy()
+        info = {"action_mask": mask, "shots": shots, "hits": hits, "illegal_action": illegal}
+        return self._observation.copy(), reward, terminated, truncated, info
+
+
+class BattleshipVectorEnv(BatchEnv):
+    """`num_envs` games of `BattleshipEnv`, stepped by one kernel call.
+
+    Beyond the arguments of `BattleshipEnv`:
+
+    Args:
+        num_envs: The number of games.
+        autoreset_mode: Any of Gymnasium's three.
+        copy: If False, observations are a view that the next step overwrites, which is faster.
+            Never write to it.
+        max_episode_steps: Gymnasium's name for `max_steps`.
+    """
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        rules: Rules | str = "classic",
+        *,
+        placement: Placer | str = "uniform",
+        rewards: Mapping[str, float] | None = None,
+        strict: bool = False,
+        max_steps: int | None = None,
+        render_mode: str | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        copy: bool = True,
+        max_episode_steps: int | None = None,
+    ) -> None:
+        cap = max_episode_steps if max_steps is None else max_steps
+        task = _Solo(checked_num_envs(num_envs), rules, placement, rewards, cap)
+        super().__init__(task, strict, render_mode, autoreset_mode, copy)

@@ -1,0 +1,74 @@
+"""What the single and vector adapters need from a batch of games."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from ..arrays import Bools, Bytes, Floats, Ints, Records
+from ..errors import IllegalMoveError, unknown
+from ..notation import cell_name
+from ..rules import Rules
+
+Step = tuple[Floats, Bools, Bools, Bools]
+
+
+class Task(ABC):
+    """A batch of games as one agent meets them: the one-player game, or the duel."""
+
+    rules: Rules
+    actions: int
+    options: tuple[str, ...]
+
+    @abstractmethod
+    def discard_dealt(self) -> None:
+        """Forget fleets dealt in advance, so that a new seed alone decides the next ones."""
+
+    @abstractmethod
+    def reset(self, which: Ints, rng: np.random.Generator, options: Mapping[str, Any]) -> None:
+        """Start new games in the rows `which`."""
+
+    @abstractmethod
+    def step(self, actions: Ints, active: Bools, rng: np.random.Generator) -> Step:
+        """Act in the active rows. Return rewards, terminated, truncated and illegal."""
+
+    @abstractmethod
+    def observations(self) -> Bytes:
+        """Return a live view of the agent's observations."""
+
+    @abstractmethod
+    def masks(self) -> Bytes:
+        """Return a new `(count, actions)` array with 1 for each legal action."""
+
+    @abstractmethod
+    def targets(self) -> Records:
+        """Return the engine's counters for the boards that the agent fires at."""
+
+    @abstractmethod
+    def hidden_fleets(self) -> Bools:
+        """Return the cells of the fleets that the agent fires at: `(count, cells)`."""
+
+    @abstractmethod
+    def grids(self, row: int) -> list[Ints]:
+        """Return the grids of marks that show one game to the agent."""
+
+    def spaces(self) -> tuple[spaces.MultiBinary, spaces.Discrete[np.int64]]:
+        """Return the observation and action spaces of one game."""
+        return spaces.MultiBinary(self.observations().shape[1:]), spaces.Discrete(self.actions)
+
+    def check_options(self, options: Mapping[str, Any]) -> None:
+        """Refuse a reset option that this task does not know."""
+        for key in options:
+            if key not in self.options:
+                raise ValueError(unknown("reset option", key, self.options))
+
+    def refuse_illegal(self, actions: Ints, active: Bools) -> None:
+        """Raise for the first active row whose action is masked out."""
+        illegal = active & (self.masks()[np.arange(len(actions)), actions] == 0)
+        if illegal.any():
+            row = int(illegal.argmax())
+            where = f" in environment {row}" if len(actions) > 1 else ""
+            cell = cell_name(actions[row] % self.rules.cells, self.rules)
+            raise IllegalMoveError(f"action {actions[row]} ({cell}) is not legal now{where}")

@@ -1,0 +1,181 @@
+"""The Gymnasium adapter for a batch of games."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import ArrayLike
+
+from .. import rendering
+from ..arrays import Bools, Bytes, Floats, Ints
+from ..errors import IllegalMoveError, match_name, whole_number
+from .single import METADATA, Info
+from .task import Task
+
+MAX_ENVS = 1 << 20
+
+
+def checked_num_envs(num_envs: int) -> int:
+    """Return `num_envs` if it is within the limit."""
+    return whole_number("num_envs", num_envs, 1, MAX_ENVS)
+
+
+def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
+    if isinstance(mode, AutoresetMode):
+        return mode
+    return AutoresetMode(match_name("autoreset mode", mode, [m.value for m in AutoresetMode]))
+
+
+class BatchEnv(VectorEnv[Bytes, Any, Any]):
+    """A task of many games as a Gymnasium vector environment, in any autoreset mode."""
+
+    metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+
+    def __init__(
+        self,
+        task: Task,
+        strict: bool,
+        render_mode: str | None,
+        autoreset_mode: AutoresetMode | str,
+        copy: bool,
+    ) -> None:
+        self._task, self._strict, self._copy = task, strict, copy
+        self._mode = _autoreset_mode(autoreset_mode)
+        self.metadata = METADATA | {"autoreset_mode": self._mode}
+        self.rules = task.rules
+        self.render_mode = rendering.check_render_mode(render_mode)
+        self.num_envs = len(task.observations())
+        self.single_observation_space, self.single_action_space = task.spaces()
+        # `batch_space` would give a Box whose four arrays of bounds outweigh the games themselves.
+        self.observation_space = gym.spaces.MultiBinary(task.observations().shape)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._started = False
+        self._done = np.zeros(self.num_envs, np.bool_)
+
+    def reset(
+        self, *, seed: int | Sequence[int] | None = None, options: Info | None = None
+    ) -> tuple[Bytes, Info]:
+        """Start new games everywhere, or only where `options["reset_mask"]` is True.
+
+        An integer seeds one stream for the whole batch, so nearby seeds share no games. With a
+        list, each environment's first game is the one that a single environment gets from its seed.
+        """
+        options = dict(options or {})
+        which = self._rows_to_reset(options.pop("reset_mask", None))
+        self._task.check_options(options)
+        if isinstance(seed, Sequence | np.ndarray):
+            if len(seed) != self.num_envs:
+                raise ValueError(f"got {len(seed)} seeds for {self.num_envs} environments")
+            for row in which:
+                self._task.discard_dealt()
+                self._task.reset(np.array([row]), np.random.default_rng(seed[row]), options)
+            self._task.discard_dealt()
+            self.np_random = np.random.default_rng([*seed, 1])
+        else:
+            if seed is not None:
+                super().reset(seed=seed)
+                self._task.discard_dealt()
+            self._task.reset(which, self.np_random, options)
+        self._started = True
+        self._done[which] = False
+        return self._observe(), self._infos(np.zeros(self.num_envs, np.bool_))
+
+    def step(self, actions: ArrayLike) -> tuple[Bytes, Floats, Bools, Bools, Info]:
+        """Take one action in each game."""
+        checked, active, rng = self._checked(actions), ~self._done, self.np_random
+        if self._strict:
+            self._task.refuse_illegal(checked, active)
+        rewards, terminated, truncated, illegal = self._task.step(checked, active, rng)
+        done = terminated | truncated
+        final: Info = {}
+        if self._mode is not AutoresetMode.SAME_STEP:
+            restart, self._done = self._done.nonzero()[0], done
+        elif len(restart := done.nonzero()[0]):
+            final = self._final_infos(done, illegal)
+            illegal = illegal & ~done
+        if len(restart):
+            self._task.reset(restart, rng, {})
+        return self._observe(), rewards, terminated, truncated, self._infos(illegal) | final
+
+    def action_masks(self) -> Bools:
+        """Return True for each legal action in each game."""
+        return self._task.masks().view(np.bool_)
+
+    def hidden_fleets(self) -> Bools:
+        """Return where the enemy ships lie, `(num_envs, cells)`: a label, never an input."""
+        return self._task.hidden_fleets()
+
+    def render(self) -> tuple[Any, ...] | None:
+        """Draw each game as its agent knows it."""
+        rows = range(self.num_envs)
+        frames = tuple(rendering.render(self.render_mode, self._task.grids(row)) for row in rows)
+        return None if self.render_mode in (None, "human") else frames
+
+    def _rows_to_reset(self, mask: object) -> Ints:
+        if mask is None:
+            return np.arange(self.num_envs)
+        mask = np.asarray(mask)
+        if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
+            raise ValueError(f"reset_mask must be a bool array of shape ({self.num_envs},)")
+        if not (self._started or mask.all()):
+            raise gym.error.ResetNeeded("reset every environment before resetting some")
+        return np.flatnonzero(mask)
+
+    def _checked(self, actions: ArrayLike) -> Ints:
+        if not self._started:
+            raise gym.error.ResetNeeded("call reset before step")
+        if self._mode is AutoresetMode.DISABLED and self._done.any():
+            raise gym.error.ResetNeeded(
+                f"environment {self._done.argmax()} has finished and autoreset is disabled; "
+                "reset it with options={'reset_mask': ...}"
+            )
+        given = np.asarray(actions)
+        if given.shape != (self.num_envs,) or given.dtype.kind not in "iu":
+            raise IllegalMoveError(
+                f"actions must be integers of shape ({self.num_envs},), "
+                f"not {given.dtype} of shape {given.shape}"
+            )
+        checked = given.astype(np.int64)
+        unsigned = checked.view(np.uint64)  # where a negative number is a huge one
+        if unsigned[row := unsigned.argmax()] >= self._task.actions:
+            raise IllegalMoveError(
+                f"action {given[row]} in environment {row} is outside the action space, "
+                f"0 to {self._task.actions - 1}"
+            )
+        return checked
+
+    def _observe(self) -> Bytes:
+        if self.render_mode == "human":
+            self.render()
+        observations = self._task.observations()
+        return observations.copy() if self._copy else observations
+
+    def _infos(self, illegal: Bools, present: Bools | bool = True) -> Info:
+        targets = self._task.targets()
+        flags = np.empty((4, self.num_envs), np.bool_)
+        flags[:] = present
+        return {
+            "action_mask": self._task.masks(),
+            "_action_mask": flags[0],
+            "shots": targets["shots"].astype(np.int64),
+            "_shots": flags[1],
+            "hits": targets["hits"].astype(np.int64),
+            "_hits": flags[2],
+            "illegal_action": illegal,
+            "_illegal_action": flags[3],
+        }
+
+    def _final_infos(self, done: Bools, illegal: Bools) -> Info:
+        observations = self._task.observations()
+        final = np.full(self.num_envs, None, object)
+        for row in done.nonzero()[0]:
+            final[row] = observations[row].copy()
+        return {
+            "final_obs": final,
+            "_final_obs": done,
+            "final_info": self._infos(illegal, present=done),
+            "_final_info": done.copy(),
+        }

@@ -1,0 +1,56 @@
+"""The errors that the game raises, and the wording of "no such name"."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+
+class IllegalMoveError(ValueError):
+    """A move that the rules forbid. It has changed nothing."""
+
+
+class MalformedCellError(IllegalMoveError):
+    """Text that does not name a cell on any board."""
+
+
+class IllegalLayoutError(ValueError):
+    """A layout that the rules forbid, or that cannot be read."""
+
+
+def quote(value: object, limit: int = 60) -> str:
+    """Show a user's value in a message, cut short if it is long."""
+    text = repr(value)
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def simplify(name: str) -> str:
+    """Drop case and separators, so that `Ten Ship` and `ten_ship` equal `ten-ship`."""
+    return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
+    """Word the message for a name that is not among `choices`, with the nearest one."""
+    by_key = {simplify(choice): choice for choice in choices}
+    message = f"unknown {kind} {quote(name)}"
+    if near := difflib.get_close_matches(simplify(str(name)[:100]), by_key, n=1):
+        return f"{message}; did you mean {by_key[near[0]]!r}?"
+    return f"{message}; choose from {', '.join(by_key.values())}"
+
+
+def match_name(kind: str, name: object, choices: Iterable[str]) -> str:
+    """Return the choice that `name` spells, whatever its case and separators."""
+    choices = list(choices)
+    for choice in choices:
+        if isinstance(name, str) and simplify(choice) == simplify(name):
+            return choice
+    raise ValueError(unknown(kind, name, choices))
+
+
+def whole_number(what: str, value: object, low: int, high: int) -> int:
+    """Return `value` as an int, refusing other types and anything outside `low` to `high`."""
+    if isinstance(value, bool) or not hasattr(value, "__index__"):
+        raise ValueError(f"{what} must be a whole number, not {quote(value)}")
+    number: int = value.__index__()
+    if not low <= number <= high:
+        raise ValueError(f"{what} must be from {low:,} to {high:,}, not {quote(number)}")
+    return number

@@ -1,0 +1,245 @@
+"""The referee of one two-player game."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, SupportsIndex
+
+import numpy as np
+
+from .arrays import Bytes, Ints
+from .boards import Matches
+from .dealing import uniform_placer
+from .engine import NOBODY
+from .errors import IllegalMoveError, MalformedCellError, quote, whole_number
+from .files import StrPath, read_text, write_atomically
+from .notation import cell_name, layout_names, parse_cell, parse_layout
+from .observation import Plane
+from .record import Record
+from .rules import Rules, as_rules
+
+_ONLY = np.zeros(1, np.int64)  # a game is a batch of one match
+
+
+class Outcome(StrEnum):
+    """The answer to a shot."""
+
+    MISS = "miss"
+    HIT = "hit"
+    SUNK = "sunk"
+
+
+@dataclass(frozen=True)
+class Report:
+    """An answered shot by `player`. `ship` is a name where the rules give one away."""
+
+    player: int
+    cell: int
+    outcome: Outcome
+    ship: str | None
+
+
+class Game:
+    """Referees players 0 and 1 from placing to the last sinking. A refused move changes nothing.
+
+    Args:
+        rules: A `Rules` or a preset's name.
+        seed: Seeds random layouts and the draw of the first shooter.
+        first: The player who fires first, or None to draw one.
+
+    Attributes:
+        rules: The rules of this game.
+        notes: Any JSON data to be saved with the game, such as the players' names.
+    """
+
+    def __init__(
+        self, rules: Rules | str = "classic", seed: int | None = None, first: int | None = None
+    ) -> None:
+        self.rules = as_rules(rules)
+        self.notes: dict[str, Any] = {}
+        self._placer = uniform_placer(self.rules)
+        self._rng = np.random.default_rng(seed)
+        drawn = int(self._rng.integers(2))
+        self._first = drawn if first is None else whole_number("first", first, 0, 1)
+        self._layouts: list[Ints | None] = [None, None]
+        self._ready = [False, False]
+        self._called: list[int] = []
+        self._reports: list[Report] = []
+        self._match = Matches(self.rules, 1)
+        self._match.start(_ONLY, np.array([self._first]))
+
+    @property
+    def turn(self) -> int | None:
+        """The player to fire, or None before both are ready and after the end."""
+        turn = int(self._match.turn[0])
+        return turn if all(self._ready) and turn != NOBODY else None
+
+    @property
+    def winner(self) -> int | None:
+        """The player who has sunk the whole enemy fleet, if one has."""
+        winner = int(self._match.winner[0])
+        return None if winner == NOBODY else winner
+
+    @property
+    def reports(self) -> tuple[Report, ...]:
+        """Every answered shot so far, in order."""
+        return tuple(self._reports)
+
+    def place(self, player: int, layout: Sequence[str] | None = None) -> list[str]:
+        """Place or rearrange a player's fleet, at random without a layout, and return it."""
+        if self.is_ready(player):
+            advice = "firing has started" if all(self._ready) else "take ready back first"
+            raise IllegalMoveError(f"player {player} cannot move ships: {advice}")
+        if layout is None:
+            positions = self._placer.place(1, self._rng)[0]
+        else:
+            positions = parse_layout(layout, self.rules)
+        self._layouts[player] = positions
+        return layout_names(positions, self.rules)
+
+    def is_ready(self, player: int) -> bool:
+        """Return whether a player has marked the fleet ready."""
+        return self._ready[_player(player)]
+
+    def ready(self, player: int) -> None:
+        """Mark a placed fleet ready. Firing starts when both are."""
+        if self.is_ready(player):
+            return
+        if self._layouts[player] is None:
+            raise IllegalMoveError(f"player {player} cannot be ready before placing the fleet")
+        self._ready[player] = True
+        if all(self._ready):
+            for owner, positions in enumerate(self._layouts):
+                self._match.place(owner, _ONLY, np.array([positions]))
+
+    def unready(self, player: int) -> None:
+        """Take ready back, which is allowed until the other player is ready too."""
+        if self.is_ready(player) and all(self._ready):
+            raise IllegalMoveError("ready cannot be taken back: firing has started")
+        self._ready[player] = False
+
+    def fire(self, cell: SupportsIndex | str) -> list[Report]:
+        """Call a cell for the player whose turn it is.
+
+        Returns the answers to the volley that this call completes, which without salvo is the one
+        shot, or else an empty list.
+        """
+        player = self.turn
+        if player is None:
+            over = self.winner is not None
+            raise IllegalMoveError("the game is over" if over else "both fleets must be ready")
+        index = self._open_cell(player, cell)
+        self._match.fire(_ONLY, np.array([index]))
+        self._called.append(index)
+        if self._match.boards["called"][player]:
+            return []
+        outcomes = self._match.boards["outcomes"][player]
+        reports = [
+            self._report(player, *shot) for shot in zip(self._called, outcomes, strict=False)
+        ]
+        self._called.clear()
+        self._reports += reports
+        return reports
+
+    def observation(self, player: int) -> Bytes:
+        """Return all that a player knows of the enemy fleet, as `Battleship-v0` shows it."""
+        planes: Bytes = self._match.shooter_observations(_player(player), _ONLY)[0]
+        return planes
+
+    def reveal(self, player: int) -> list[str]:
+        """Return a player's layout, once the game is over."""
+        if self.winner is None:
+            raise IllegalMoveError("fleets are revealed only when the game is over")
+        return layout_names(self._match.layouts(_player(player))[0], self.rules)
+
+    def save(self, path: StrPath, *, overwrite: bool = False) -> None:
+        """Write the game, both layouts included, as a JSON record.
+
+        Without `overwrite`, the only file that may be replaced is a record of this same game that
+        holds no shot that this one lacks.
+        """
+        record = record_of(self)
+        if Path(path).exists() and not overwrite and not _continues(record, path):
+            raise FileExistsError(f"{path} already exists and is not a record of this game")
+        write_atomically(path, record.to_json())
+
+    @staticmethod
+    def load(path: StrPath) -> "Game":
+        """Read a record and replay it move by move, refusing one that breaks the rules."""
+        text = read_text(path)
+        try:
+            return replay(Record.from_json(text))
+        except ValueError as error:
+            raise ValueError(f"cannot open the game record {path}: {error}") from None
+
+    def _open_cell(self, player: int, cell: object) -> int:
+        if isinstance(cell, str):
+            index = parse_cell(cell, self.rules)
+        elif isinstance(cell, SupportsIndex) and not isinstance(cell, bool):
+            index = cell.__index__()
+        else:
+            raise MalformedCellError(f"{quote(cell)} is neither a cell's name nor its index")
+        name = cell_name(index, self.rules)
+        planes = self._match.planes[player, :, index]
+        if planes[Plane.CALLED]:
+            raise IllegalMoveError(f"{name} is already in this volley")
+        if planes[Plane.CLEARED]:
+            raise IllegalMoveError(f"{name} is known to be water: it touches a sunk ship")
+        if not planes[Plane.OPEN]:
+            raise IllegalMoveError(f"{name} has already been fired at")
+        return index
+
+    def _report(self, player: int, cell: int, code: int) -> Report:
+        outcome = list(Outcome)[code]
+        named = outcome is Outcome.SUNK or (outcome is Outcome.HIT and self.rules.named_hits)
+        ship = self.rules.fleet[self._match.ship_at[player, cell]].name if named else None
+        return Report(player, cell, outcome, ship)
+
+
+def _player(player: int) -> int:
+    return whole_number("player", player, 0, 1)
+
+
+def record_of(game: Game) -> Record:
+    """Return everything about a game, hidden layouts included."""
+    cells = [report.cell for report in game.reports] + game._called
+    return Record(
+        rules=game.rules,
+        first=game._first,
+        layouts=[None if p is None else layout_names(p, game.rules) for p in game._layouts],
+        ready=list(game._ready),
+        shots=[cell_name(cell, game.rules) for cell in cells],
+        notes=game.notes,
+    )
+
+
+def replay(record: Record) -> Game:
+    """Play a record through the referee, naming the first move that breaks the rules."""
+    game = Game(record.rules, first=record.first)
+    game.notes = record.notes
+    move = ""
+    try:
+        for player, layout in enumerate(record.layouts):
+            move = f"the layout of player {player}"
+            if layout is not None:
+                game.place(player, layout)
+            if record.ready[player]:
+                game.ready(player)
+        for number, shot in enumerate(record.shots, 1):
+            move = f"shot {number}"
+            game.fire(shot)
+    except ValueError as error:
+        raise ValueError(f"{move}: {error}") from None
+    return game
+
+
+def _continues(record: Record, path: StrPath) -> bool:
+    """Whether the file at `path` is an earlier moment of the game in `record`."""
+    try:
+        old = record_of(Game.load(path))
+    except ValueError:
+        return False
+    same_start = (old.rules, old.first) == (record.rules, record.first)
+    same_fleets = old.layouts == record.layouts or not all(old.ready)
+    return same_start and same_fleets and record.shots[: len(old.shots)] == old.shots

@@ -1,0 +1,71 @@
+"""The planes of an observation: all that a shooter knows, and nothing else."""
+
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .arrays import Bytes
+from .rules import Rules, describe_rules
+
+
+class Plane(IntEnum):
+    """Indices into the first axis of an observation, whose shape is `(planes, rows, cols)`.
+
+    Every cell is set in exactly one of the first five planes. `AFLOAT` and `SHOTS_LEFT` are not
+    maps of the board: they hold a list along the flattened cells.
+    """
+
+    OPEN = 0
+    """Cells that may be fired at: the action mask."""
+    MISS = 1
+    """Shots that missed."""
+    HIT = 2
+    """Shots that hit, sinkings included."""
+    CLEARED = 3
+    """Water marked around a sunk ship, where ships may not touch."""
+    CALLED = 4
+    """Cells called in the current volley and not yet answered."""
+    SINKING = 5
+    """Hits that sank a ship."""
+    AFLOAT = 6
+    """Flat cell `i` is set while ship `i` is afloat."""
+    SHOTS_LEFT = 7
+    """As many leading flat cells are set as there are shots still to call in this volley."""
+    SHIPS = 8
+    """Plane `SHIPS + i` holds ship `i`'s named hits or, once it is sunk, the hits that could be
+    its own. Those include the cell that sank it, and no cell that sank another ship."""
+
+
+class DuelPlane(IntEnum):
+    """The last planes of a two-player observation, which begins with all of `Plane`.
+
+    Between the two, plane `Plane.SHIPS + len(fleet) + i` holds the player's own ship `i`.
+    """
+
+    PLACING = -2
+    """Flat cell `i` is set while ship `i` is the next to be placed."""
+    INCOMING = -1
+    """The enemy's answered shots at the player's own grid."""
+
+
+def observation_shape(rules: Rules, *, duel: bool = False) -> tuple[int, int, int]:
+    """Return the shape of one observation."""
+    own = len(rules.fleet) + len(DuelPlane) if duel else 0
+    return Plane.SHIPS + len(rules.fleet) + own, rules.rows, rules.cols
+
+
+def shooter_planes(observations: ArrayLike, rules: Rules) -> Bytes:
+    """Check a batch of observations and return its one-player planes, ready for a kernel.
+
+    The result is a contiguous, writable int8 array of shape `(batch, planes, rows, cols)`.
+    """
+    batch = np.asarray(observations)
+    shape = observation_shape(rules)
+    if batch.shape[1:] not in (shape, observation_shape(rules, duel=True)):
+        hint = "; pass one observation as observation[None]" if batch.shape == shape else ""
+        raise ValueError(
+            f"observations for {describe_rules(rules)} rules have shape "
+            f"(batch, {', '.join(map(str, shape))}), not {batch.shape}{hint}"
+        )
+    return np.require(batch[:, : shape[0]], np.int8, ["C", "W"])

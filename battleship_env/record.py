@@ -1,0 +1,94 @@
+"""The stored form of a game: versioned JSON that says what happened, and nothing derived."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .errors import quote, unknown, whole_number
+from .rules import Rules, rules_from_data, rules_to_data
+
+FORMAT = "battleship-game"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Record:
+    """A game so far. Whether it obeys the rules is for `Game` to find out by replaying it."""
+
+    rules: Rules
+    first: int
+    layouts: list[list[str] | None]
+    ready: list[bool]
+    shots: list[str | int]
+    notes: dict[str, Any]
+
+    def to_json(self) -> str:
+        """Write the record with one key to a line."""
+        data = {"format": FORMAT, "version": VERSION, **vars(self)}
+        data["rules"] = rules_to_data(self.rules)
+        lines = [f'  "{key}": {json.dumps(item, ensure_ascii=False)}' for key, item in data.items()]
+        return "{\n" + ",\n".join(lines) + "\n}\n"
+
+    @classmethod
+    def from_json(cls, text: str) -> "Record":
+        """Read a record, or say whether it is cut off, foreign, newer or malformed."""
+        data = _parse(text)
+        if not isinstance(data, dict) or data.get("format") != FORMAT:
+            raise ValueError("it is not a Battleship game record")
+        version = whole_number("version", data.get("version"), 1, 2**31)
+        if version > VERSION:
+            raise ValueError(
+                f"it has format version {version}, newer than this release's {VERSION}; "
+                "upgrade to open it"
+            )
+        keys = ["format", "version", *cls.__dataclass_fields__]
+        for key in data:
+            if key not in keys:
+                raise ValueError(unknown("key", key, keys))
+        layouts = _field(data, "layouts", list)
+        data.setdefault("ready", [layout is not None for layout in layouts])
+        data.setdefault("notes", {})
+        ready = _field(data, "ready", list)
+        if len(layouts) != 2 or len(ready) != 2 or not all(isinstance(r, bool) for r in ready):
+            raise ValueError("layouts and ready must each have one entry for each of two players")
+        return cls(
+            rules=rules_from_data(_field(data, "rules", object)),
+            first=whole_number("first", _field(data, "first", object), 0, 1),
+            layouts=layouts,
+            ready=ready,
+            shots=_field(data, "shots", list),
+            notes=_field(data, "notes", dict),
+        )
+
+
+def _field(data: Mapping[str, Any], key: str, kind: type) -> Any:
+    if key not in data:
+        raise ValueError(f"{key} is missing")
+    if not isinstance(data[key], kind):
+        raise ValueError(f"{key} must be a {kind.__name__}, not {quote(data[key])}")
+    return data[key]
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    data: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in data:
+            raise ValueError(f"the key {quote(key)} is given twice")
+        data[key] = value
+    return data
+
+
+def _parse(text: str) -> object:
+    try:
+        return json.loads(text, object_pairs_hook=_without_repeats)
+    except RecursionError:
+        raise ValueError("it is nested too deeply to be a game record") from None
+    except json.JSONDecodeError as error:
+        if not text.strip():
+            raise ValueError("it is empty") from None
+        if not text.lstrip().startswith("{"):
+            raise ValueError("it is not a Battleship game record") from None
+        if error.pos >= len(text.rstrip()) or not text.rstrip().endswith("}"):
+            raise ValueError("it is cut off") from None
+        raise ValueError(f"line {error.lineno} is not valid JSON: {error.msg}") from None
