@@ -1,0 +1,1 @@
+"""Measuring agents: alone against fleets, and against each other."""

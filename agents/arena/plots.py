@@ -1,0 +1,61 @@
+"""Pictures of evaluations and tournaments."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from battleship_env.arrays import Floats
+
+from ..figures import new_figure, plain, save_figure
+from .evaluation import SoloResults
+
+
+def plot_finishes(results: Mapping[str, SoloResults], title: str, path: Path) -> None:
+    """Draw, for each agent, the share of games finished by each shot."""
+    figure = new_figure(7, 4.2)
+    axes = figure.subplots()
+    last = max(result.shots.max() for result in results.values())
+    for name, result in results.items():
+        finished = np.bincount(result.shots, minlength=last + 1).cumsum() / len(result.shots)
+        label = f"{plain(name)} ({result.shots.mean():.1f})"
+        axes.step(np.arange(last + 1), 100 * finished, where="post", label=label)
+    axes.set(xlabel="shots", ylabel="games finished (%)", title=plain(title), xlim=(0, last + 1))
+    axes.grid(alpha=0.3)
+    axes.legend(title="agent (mean shots)", loc="upper left")
+    save_figure(figure, path)
+
+
+def plot_misses(summaries: Sequence[Mapping[str, Any]], title: str, path: Path) -> None:
+    """Draw where each agent loses its shots: hunting for a ship, or finishing one."""
+    figure = new_figure(7, 1.6 + 0.4 * len(summaries))
+    axes = figure.subplots()
+    rows, left = np.arange(len(summaries)), np.zeros(len(summaries))
+    for phase, label in (("hunting", "hunting for a ship"), ("finishing", "finishing one")):
+        misses = [summary[f"{phase}_misses"] for summary in summaries]
+        bars = axes.barh(rows, misses, left=left, label=label)
+        axes.bar_label(bars, fmt="%.1f", label_type="center", color="white")
+        left = left + misses
+    axes.set_yticks(rows, [plain(summary["agent"]) for summary in summaries])
+    axes.invert_yaxis()
+    axes.set(xlabel="misses per game", title=plain(title))
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    save_figure(figure, path)
+
+
+def plot_win_rates(names: Sequence[str], rates: Floats, title: str, path: Path) -> None:
+    """Draw the matrix of how often each row's agent beats each column's."""
+    figure = new_figure(3.5 + 0.6 * len(names), 2.2 + 0.6 * len(names))
+    axes = figure.subplots()
+    image = axes.imshow(100 * rates, cmap="RdBu", vmin=0, vmax=100)
+    for (row, col), rate in np.ndenumerate(rates):
+        if row != col:
+            colour = "white" if abs(rate - 0.5) > 0.3 else "black"
+            axes.text(col, row, f"{100 * rate:.1f}", ha="center", va="center", color=colour)
+    labels = [plain(name) for name in names]
+    axes.set_xticks(range(len(names)), labels, rotation=30, ha="right")
+    axes.set_yticks(range(len(names)), labels)
+    axes.set_title(plain(title))
+    figure.colorbar(image, label="row's wins against column (%)")
+    save_figure(figure, path)

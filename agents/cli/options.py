@@ -1,0 +1,44 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+AgentsArgument = Annotated[
+    list[str],
+    Argument(
+        metavar="AGENT...",
+        help="Built-in names (random, hunt, parity, density, expert, ppo, dqn, league), "
+        "checkpoints, run folders or module:factory.",
+        show_default=False,
+    ),
+]
+RulesOption = Annotated[
+    str | None,
+    Option(
+        help="classic, named-hits, salvo, ten-ship, or a file of custom rules. "
+        "The default is a checkpoint's own, or else classic.",
+        show_default=False,
+    ),
+]
+SeedOption = Annotated[int | None, Option(min=0, help="The same seed gives the same games.")]
+JsonOption = Annotated[bool, Option("--json", help="Print the results as JSON.")]
+PlotOption = Annotated[
+    Path | None, Option(metavar="FILE", help="Draw the results into a .png, .svg or .pdf file.")
+]
+ForceOption = Annotated[bool, Option("--force", help="Replace an output file that exists.")]
+TrustOption = Annotated[
+    bool,
+    Option(
+        "--trust",
+        help="Allow files that can run code: a stable-baselines3 .zip, or a checkpoint that "
+        "names its own network class.",
+    ),
+]
+WorkersOption = Annotated[
+    int | None, Option(min=1, max=1024, help="The number of local processes.", show_default=False)
+]
+SchedulerOption = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
+]

@@ -1,0 +1,71 @@
+"""Progress on standard error and tables on standard output. Users' text is never markup."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box, progress
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+_WIDE = 10_000  # a table in a pipe or a file is never wrapped
+
+
+def say(message: str) -> None:
+    """Print a message on standard error."""
+    Console(stderr=True).print(Text(message), soft_wrap=True)
+
+
+class Progress:
+    """Call it with the amount just done. `note` sets the text beside the bar."""
+
+    def __init__(self, bar: progress.Progress, task: progress.TaskID) -> None:
+        self._bar, self._task = bar, task
+
+    def __call__(self, amount: int) -> None:
+        """Advance the bar."""
+        self._bar.advance(self._task, amount)
+
+    def note(self, text: str) -> None:
+        """Show `text` beside the bar, or as a line of its own where no bar can be drawn."""
+        self._bar.update(self._task, note=text)
+        if not (self._bar.console.is_terminal or self._bar.disable):
+            task = self._bar.tasks[0]
+            say(f"{task.description} {task.percentage:3.0f}%  {text}")
+
+
+@contextmanager
+def progress_bar(
+    description: str, total: int, *, done: int = 0, show: bool = True
+) -> Iterator[Progress]:
+    """Draw a progress bar on standard error for as long as the block runs."""
+    bar = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(bar_width=20),
+        progress.TaskProgressColumn(),
+        progress.TimeRemainingColumn(),
+        progress.TextColumn("{task.fields[note]}", markup=False),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        refresh_per_second=2,
+        disable=not show,
+    )
+    task = bar.add_task(description, total=total, completed=done, note="")
+    if show and bar.console.is_terminal:
+        with bar:
+            yield Progress(bar, task)
+    else:
+        yield Progress(bar, task)
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Print a title and a table, with names in the first column and figures in the others."""
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for index, name in enumerate(header):
+        table.add_column(Text(name), justify="right" if index else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(Text, row))
+    console = Console() if Console().is_terminal else Console(width=_WIDE)
+    console.print(Text(title), soft_wrap=True)
+    console.print(table)
