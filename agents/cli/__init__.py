@@ -13,9 +13,11 @@ from typing import Annotated
 import typer
 
 from .evaluate import evaluate
+from .play import play
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(evaluate)
+app.command()(play)
 
 
 def _print_version(asked: bool) -> None:

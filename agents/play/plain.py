@@ -1,0 +1,267 @@
+"""The game line by line, for any terminal, a pipe or a screen reader."""
+
+import difflib
+import io
+import sys
+
+from rich.console import Console, Group
+from rich.table import Table
+from rich.text import Text
+
+from battleship_env import Outcome, Report, cell_name, parse_cell
+from battleship_env.rendering import Mark, as_text, marks
+from battleship_env.rules import describe_rules
+
+from ..review.players import possessive, verdict
+from ..terminal import say
+from . import words
+from .match import Match, Waters
+
+_COMMANDS = """\
+While placing
+  A1-A5, A1 down    place the next ship; put its name in front to move one: Cruiser C3-E3
+  auto              place the whole fleet at random
+  ready             start the battle
+  back              with two people, let the first take ready back
+In battle
+  B4                fire; a volley may be typed on one line or on several
+  hint              ask where the expert would fire
+At any time
+  board, help, quit
+
+On the grids: ~ not fired at, • miss, X hit, # ship, - known water, ? called in this volley"""
+_ALIASES = {"?": "help", "q": "quit", "exit": "quit", "unready": "back"}
+_COLOURS = {"~": "blue", "-": "cyan", "•": "bold bright_white", "X": "bold red", r"\?": "yellow"}
+_OUTCOME_STYLES = {Outcome.MISS: "", Outcome.HIT: "red", Outcome.SUNK: "bold red"}
+_CLEAR_SCROLLBACK = "\x1b[3J"
+
+
+def play_plain(match: Match) -> None:
+    """Play on standard input and output until the game ends, someone quits or the input does."""
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a stray byte or an ASCII terminal ends no game
+    try:
+        _PlainGame(match).run()
+    finally:
+        if farewell := words.farewell(match):
+            say(farewell)
+
+
+class _PlainGame:
+    """Prints a match and obeys the lines typed at it."""
+
+    def __init__(self, match: Match) -> None:
+        self._match, self._game, self._rules = match, match.game, match.rules
+        self._console = Console()
+        self._viewer: int | None = None
+        self._news: list[Text] = []
+        self._save_error: str | None = None
+
+    def run(self) -> None:
+        one, other = self._match.names
+        self._say(
+            f"Battleship, {describe_rules(self._rules)} rules: {one} against {other}.", "bold"
+        )
+        self._say("Type help for the rules and commands.")
+        try:
+            while self._game.winner is None:
+                self._take_turn()
+        except EOFError:
+            return
+        self._show(0)
+        self._say(verdict(self._game), "bold")
+
+    def _take_turn(self) -> None:
+        match = self._match
+        if match.agent_to_fire:
+            self._note(match.fire(match.agent_shot()))
+            return
+        player = self._game.turn if match.placer is None else match.placer
+        assert player is not None
+        if len(match.people) == 2 and player != self._viewer:
+            self._hand_over(player)
+        self._viewer = player
+        self._show(player)
+        obey = self._fire if match.placer is None else self._place
+        changed = False
+        while not changed:
+            line = self._read_command(player)
+            try:
+                changed = obey(player, line)
+            except ValueError as error:
+                self._say(words.refusal(error), "yellow")
+
+    def _read_command(self, player: int) -> str:
+        """Return the next line that is a move, having answered those that only ask for a look."""
+        while True:
+            if self._match.save_error not in (None, self._save_error):
+                say(str(self._match.save_error))
+            self._save_error = self._match.save_error
+            line = _read_line(self._prompt(player)).strip()
+            match _command(line):
+                case "quit":
+                    raise EOFError
+                case "board":
+                    self._show(player)
+                case "help":
+                    self._say("\n".join([*words.explain(self._rules), "", _COMMANDS, "", "Tips"]))
+                    self._say("\n".join(f"  {tip}" for tip in words.TIPS))
+                case _:
+                    return line
+
+    def _prompt(self, player: int) -> str:
+        match = self._match
+        who = f"{match.names[player]}. " if len(match.people) == 2 else ""
+        if match.placer is None:
+            volley = f" ({match.shots_left} left in this volley)" if self._rules.salvo else ""
+            return f"{who}Fire at{volley}> "
+        if unplaced := match.draft(player).unplaced():
+            ship = self._rules.fleet[unplaced[0]]
+            return f"{who}Place your {ship.name}, length {ship.length} (as A1 down), or auto> "
+        return f"{who}Type ready, move a ship, or auto> "
+
+    def _place(self, player: int, line: str) -> bool:
+        match = self._match
+        match _command(line):
+            case "auto":
+                match.arrange(player, match.random_draft())
+            case "ready":
+                match.ready(player)
+            case "back" if player == 1:
+                match.unready(0)
+            case "back":
+                raise ValueError("there is no ready to take back")
+            case "hint":
+                raise ValueError("hints come once firing has started; auto places a fleet for you")
+            case "":
+                raise ValueError("that line is empty; type where a ship goes, auto, ready or help")
+            case _:
+                _refuse_typo(line, "auto", "ready")
+                match.arrange(player, match.draft(player).typed(line))
+        return True
+
+    def _fire(self, player: int, line: str) -> bool:
+        """Obey a line typed in battle, and return whether it brought answers."""
+        match = self._match
+        match _command(line):
+            case "hint":
+                cell = match.hint(self._game.observation(player))
+                self._say(f"The expert would fire at {cell_name(cell, self._rules)}.")
+            case "auto" | "ready" | "back":
+                raise ValueError("firing has started, so the fleets stay where they are")
+            case "":
+                raise ValueError("that line is empty; type a cell such as B4, hint, help or quit")
+            case _:
+                _refuse_typo(line, "hint")
+                for cell in self._cells(line):
+                    if reports := match.fire(cell):
+                        self._note(reports)
+                        return True
+        return False
+
+    def _cells(self, line: str) -> list[int]:
+        """Read one cell or, for a volley, several."""
+        try:
+            return [parse_cell(line, self._rules)]
+        except ValueError:
+            names = line.replace(",", " ").replace(";", " ").split()
+            if len(names) < 2 or min(map(len, names)) < 2:
+                raise
+        cells = [parse_cell(name, self._rules) for name in names]
+        if len(cells) > (left := self._match.shots_left):
+            raise ValueError(f"that is {len(cells)} cells, but you have {left} to call")
+        return cells
+
+    def _note(self, reports: list[Report]) -> None:
+        """Keep calls to print under the next grids, where the eye is."""
+        for report in reports:
+            fires = "fire" if self._match.people == (report.player,) else "fires"
+            line = (
+                f"{self._match.names[report.player]} {fires} at {words.call(self._match, report)}"
+            )
+            self._news.append(Text(line, _OUTCOME_STYLES[report.outcome]))
+
+    def _hand_over(self, player: int) -> None:
+        """Hide one person's ships before the other looks."""
+        if self._viewer is not None:
+            self._console.clear()
+            if self._console.is_terminal and not self._console.is_dumb_terminal:
+                self._console.file.write(_CLEAR_SCROLLBACK)
+        elif self._match.placer == 0:
+            return
+        if sys.stdin.isatty():
+            self._console.print(*self._news, sep="\n", soft_wrap=True)
+            line = _read_line(f"Pass the keyboard to {self._match.names[player]}, then Enter> ")
+            if _command(line) == "quit":
+                raise EOFError
+
+    def _show(self, viewer: int) -> None:
+        placing = self._match.placer is not None
+        sides = [self._side(owner, viewer) for owner in (viewer, 1 - viewer)[: 1 if placing else 2]]
+        table = Table.grid(padding=(0, 6))
+        if 2 * (2 * self._rules.cols + 2) + 6 <= self._console.width:
+            table.add_row(*sides)
+        else:
+            for side in sides:
+                table.add_row(side)
+        self._console.print()
+        self._console.print(table, "")
+        while self._news:
+            self._console.print(self._news.pop(0), soft_wrap=True)
+
+    def _side(self, owner: int, viewer: int) -> Group:
+        waters = self._match.waters(owner, viewer)
+        title = Text(f"{possessive(self._game, owner)} fleet", "bold")
+        return Group(title, _grid(waters), _fleet(waters, placing=self._match.placer is not None))
+
+    def _say(self, message: str, style: str = "") -> None:
+        self._console.print(Text(message, style), soft_wrap=True)
+
+
+def _read_line(prompt: str) -> str:
+    print(prompt, end="", flush=True)
+    echoed = False
+    try:
+        line = input()
+        echoed = sys.stdin.isatty() and sys.stdout.isatty()
+        return line
+    finally:
+        if not echoed:
+            print()
+
+
+def _command(line: str) -> str:
+    word = line.strip().casefold()
+    return _ALIASES.get(word, word)
+
+
+def _refuse_typo(line: str, *commands: str) -> None:
+    if line.isalpha():
+        near = difflib.get_close_matches(line.casefold()[:20], [*commands, "board", "help", "quit"])
+        if near:
+            raise ValueError(f"there is no such command; did you mean {near[0]}?")
+
+
+def _grid(waters: Waters) -> Text:
+    grid = marks(waters.observation)
+    for ship in range(len(waters.ships.positions)):
+        for cell in waters.ships.cells(ship):
+            if grid.flat[cell] != Mark.HIT:
+                grid.flat[cell] = Mark.SHIP
+    letters, rows = as_text([grid]).split("\n", 1)
+    text = Text(rows.rstrip("\n"))
+    for symbol, style in _COLOURS.items():
+        text.highlight_regex(symbol, style)
+    return Text.assemble(letters, "\n", text)
+
+
+def _fleet(waters: Waters, *, placing: bool) -> Table:
+    table = Table.grid(padding=(0, 1))
+    for index, (ship, where) in enumerate(
+        zip(waters.ships.rules.fleet, waters.ships.names(), strict=True)
+    ):
+        afloat = waters.is_afloat(index)
+        state = (where or "not placed") if placing else "afloat" if afloat else "sunk"
+        table.add_row(Text(ship.name), str(ship.length), state, style="" if afloat else "red")
+    return table

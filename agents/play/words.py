@@ -1,0 +1,69 @@
+"""What both forms of the game say: the calls, the rules and the tips."""
+
+import shlex
+
+from battleship_env import Outcome, Report, Rules, cell_name
+
+from . import saves
+from .match import Match
+
+TIPS = (
+    "Ships fit in more ways near the middle, so start there. People, though, love the edges.",
+    "Hunt on one colour of a checkerboard: every ship longer than one cell lies on both.",
+    "Skip gaps that are too small for any ship still afloat.",
+    "After a hit, try the side with the most room. After two in a row, follow the line.",
+    "Count the hits when a ship sinks: any left over belong to its neighbour.",
+)
+
+
+def answer(match: Match, report: Report) -> str:
+    """Word the answer to a shot, naming the ship where the rules do."""
+    if report.outcome is Outcome.MISS:
+        return "Miss."
+    if report.outcome is Outcome.HIT:
+        return f"Hit. {report.ship}." if report.ship else "Hit."
+    if report.player in match.people:
+        return f"You sank my {report.ship}!"
+    return f"It sank your {report.ship}!"
+
+
+def call(match: Match, report: Report) -> str:
+    """Word a shot and its answer: `B4: Hit. Submarine.`."""
+    return f"{cell_name(report.cell, match.rules)}: {answer(match, report)}"
+
+
+def explain(rules: Rules) -> list[str]:
+    """Spell out a rule set, a sentence to a rule."""
+    if rules.salvo:
+        turn = "A turn is a volley: one shot for each of your ships afloat, answered together."
+    elif rules.extra_shot:
+        turn = "You keep firing until you miss."
+    else:
+        turn = "A turn is one shot, hit or miss."
+    return [
+        f"Each player hides the same fleet on a {rules.rows}×{rules.cols} grid, across or down.",
+        "Ships may touch, but not overlap."
+        if rules.touching
+        else "Ships may not touch, even at corners, so the water around a sunk ship is marked.",
+        turn,
+        "Every hit names its ship." if rules.named_hits else "A ship is named only when it sinks.",
+        "The first to sink the whole enemy fleet wins.",
+    ]
+
+
+def refusal(reason: object) -> str:
+    """Word an error for the player, without touching the names in it."""
+    return f"Sorry, {reason}" + ("" if str(reason).endswith("?") else ".")
+
+
+def farewell(match: Match) -> str | None:
+    """Say where the game is saved and what can be done with it."""
+    if match.save_error or not match.path.exists():
+        return match.save_error
+    name = shlex.quote(str(match.path))
+    is_last = saves.is_last(match.path)
+    if match.game.winner is None:
+        command = "battleship play " + ("--continue" if is_last else f"--resume {name}")
+        return f"Saved as {name}\nTo carry on: {command}"
+    command = "battleship review" + ("" if is_last else f" {name}")
+    return f"Saved as {name}\nTo see how you did: {command}"
