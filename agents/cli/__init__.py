@@ -14,10 +14,12 @@ import typer
 
 from .evaluate import evaluate
 from .play import play
+from .review import review
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(evaluate)
 app.command()(play)
+app.command()(review)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,0 +1,115 @@
+"""The whole review of a game, as figures and as JSON data."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from battleship_env import Game, cell_name
+from battleship_env.game import record_of
+from battleship_env.notation import parse_layout
+from battleship_env.rules import describe_rules
+
+from .aim import Shot, judge_shots
+from .hiding import BATCHES, Hiding, judge_hiding
+from .players import people, player_names
+
+_COSTLIEST = 3
+
+
+@dataclass(frozen=True)
+class Review:
+    """One person's game. `hiding` is None while it could tell the other player anything."""
+
+    player: int
+    shots: list[Shot]
+    hiding: Hiding | None
+
+    @property
+    def hits(self) -> int:
+        """The shots that struck a ship."""
+        return sum(shot.hit for shot in self.shots)
+
+    @property
+    def expected_hits(self) -> float:
+        """The hits that those shots would bring on average."""
+        return sum(shot.chance for shot in self.shots)
+
+    @property
+    def luck(self) -> float:
+        """The hits beyond those expected."""
+        return self.hits - self.expected_hits
+
+    @property
+    def accuracy(self) -> float | None:
+        """The shots' chances as a share of the best chances on offer, or None with no shots."""
+        on_offer = sum(shot.best_chance for shot in self.shots)
+        return self.expected_hits / on_offer if on_offer else None
+
+    @property
+    def costliest(self) -> list[Shot]:
+        """The shots that gave up the most, worst first."""
+        wasteful = [shot for shot in self.shots if shot.cost > 0]
+        return sorted(wasteful, key=lambda shot: -shot.cost)[:_COSTLIEST]
+
+
+def review_game(game: Game, advance: Callable[[int], None] = lambda _: None) -> list[Review]:
+    """Review each person's play. The amounts given to `advance` add up to `review_steps`."""
+    reviews = []
+    for player in people(game):
+        shots = []
+        for shot in judge_shots(game, player):
+            shots.append(shot)
+            advance(1)
+        hiding = None
+        if _may_judge_fleet(game, player):
+            layout = parse_layout(record_of(game).layouts[player] or [], game.rules)
+            hiding = judge_hiding(layout, game.rules, advance)
+        reviews.append(Review(player, shots, hiding))
+    return reviews
+
+
+def review_steps(game: Game) -> int:
+    """Return the amount of work in a review, for a progress bar."""
+    shots = sum(report.player in people(game) for report in game.reports)
+    return shots + BATCHES * sum(_may_judge_fleet(game, player) for player in people(game))
+
+
+def _may_judge_fleet(game: Game, player: int) -> bool:
+    return game.winner is not None or (people(game) == (player,) and game.is_ready(player))
+
+
+def as_data(game: Game, reviews: list[Review]) -> dict[str, Any]:
+    """Return a review as `battleship review --json` prints it."""
+    return {
+        "rules": describe_rules(game.rules),
+        "winner": game.winner,
+        "players": [
+            {
+                "player": review.player,
+                "name": player_names(game)[review.player],
+                "hits": review.hits,
+                "accuracy": review.accuracy,
+                "luck": review.luck,
+                "costliest": [shot.number for shot in review.costliest],
+                "fleet": asdict(review.hiding) if review.hiding else None,
+                "shots": [_shot_data(game, shot) for shot in review.shots],
+            }
+            for review in reviews
+        ],
+    }
+
+
+def _shot_data(game: Game, shot: Shot) -> dict[str, Any]:
+    return {
+        "number": shot.number,
+        "cell": cell_name(shot.report.cell, game.rules),
+        "outcome": shot.report.outcome,
+        "ship": shot.report.ship,
+        "chance": shot.chance,
+        "best_cell": cell_name(shot.best, game.rules),
+        "best_chance": shot.best_chance,
+        "exact": shot.exact,
+        "heat_map": np.round(shot.chances, 4).tolist(),
+    }

@@ -1,0 +1,116 @@
+"""How hard a fleet is to find, for a strong shooter over many tries."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from battleship_env import Plane, Rules
+from battleship_env.arrays import Ints
+from battleship_env.boards import SoloBoards
+from battleship_env.dealing import uniform_placer
+from battleship_env.engine import WATER
+from battleship_env.positions import boxes
+
+from ..arena.statistics import mean_and_margin
+from ..baselines.density import DensityShooter
+
+BATCHES = 9  # one for the fleet itself, and the rest for random fleets
+_TRIES_PER_RANDOM_FLEET = 16
+_FLEETS_PER_BATCH = 32
+_FULL_EFFORT = 100**2 * 10  # cells squared times ships; larger games get fewer tries
+_DOUBT = 0.4  # the most that chance takes off a cell's score, as a share of it
+
+
+@dataclass(frozen=True)
+class Hiding:
+    """How a fleet fared. Every figure is an estimate from simulated games.
+
+    Attributes:
+        mean_shots: The mean number of shots that sank it.
+        ci95: The half-width of that mean's 95% interval.
+        tries: The number of games played against it.
+        random_mean_shots: The mean for random fleets.
+        percentile: The percentage of random fleets that are easier to find.
+        first_found: The ship that most often took the first hit.
+        first_found_share: How often it did.
+    """
+
+    mean_shots: float
+    ci95: float
+    tries: int
+    random_mean_shots: float
+    percentile: float
+    first_found: str
+    first_found_share: float
+
+
+def judge_hiding(layout: Ints, rules: Rules, advance: Callable[[int], None]) -> Hiding:
+    """Play against a layout and against random ones, calling `advance(1)` after each batch."""
+    rng = np.random.default_rng(0)
+    effort = min(1.0, _FULL_EFFORT / (rules.cells**2 * len(rules.fleet)))
+    fleets = max(4, round(_FLEETS_PER_BATCH * effort))
+    batches = []
+    for _ in range(BATCHES - 1):
+        layouts = uniform_placer(rules).place(fleets, rng)
+        batches.append(_hunt(layouts, _TRIES_PER_RANDOM_FLEET, rules, rng)[0])
+        advance(1)
+    others = np.concatenate(batches)
+    (shots,), (first_hit,) = _hunt(layout[None], fleets * _TRIES_PER_RANDOM_FLEET, rules, rng)
+    advance(1)
+    mean, margin = mean_and_margin(shots)
+    found = np.bincount(first_hit)
+    return Hiding(
+        mean_shots=mean,
+        ci95=margin,
+        tries=len(shots),
+        random_mean_shots=float(others.mean()),
+        percentile=_percentile(mean, others),
+        first_found=rules.fleet[found.argmax()].name,
+        first_found_share=float(found.max() / len(shots)),
+    )
+
+
+def _hunt(layouts: Ints, tries: int, rules: Rules, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """Return the shots taken and the ship hit first, each `(layouts, tries)`.
+
+    Left to itself the shooter opens the same way every time, and a fleet's score would mostly say
+    whether it lay in that path. So the tries go round the fleet's mirror images, and every score
+    is shaken before the best is picked.
+    """
+    images = _mirror_images(layouts, rules)
+    hidden = images[:, np.arange(tries) % images.shape[1]].reshape(-1, len(rules.fleet))
+    shooter, boards = DensityShooter(rules), SoloBoards(rules, len(hidden))
+    boards.start(np.arange(len(hidden)), hidden)
+    active, cells = np.ones(len(hidden), np.bool_), np.zeros(len(hidden), np.int64)
+    first_hit = np.full(len(hidden), WATER)
+    while len(which := active.nonzero()[0]):
+        observations = boards.observations()[which]
+        scores = shooter.scores(observations) + 1e-9 * observations[:, Plane.OPEN]
+        scores *= 1 - _DOUBT * rng.random(scores.shape, np.float32)
+        cells[which] = scores.reshape(len(which), -1).argmax(axis=1)
+        hunting = which[first_hit[which] == WATER]
+        first_hit[hunting] = boards.ship_at[hunting, cells[hunting]]
+        active &= ~boards.step(cells, active)[1]
+    return boards.boards["shots"].reshape(-1, tries), first_hit.reshape(-1, tries)
+
+
+def _mirror_images(layouts: Ints, rules: Rules) -> Ints:
+    """Return each layout under every symmetry of the board: `(layouts, 4 or 8, ships)`."""
+    top, left, bottom, right = np.moveaxis(boxes(rules, layouts, np.array(rules.lengths)), -1, 0)
+    images = []
+    for row in (top, rules.rows - 1 - bottom):
+        for col in (left, rules.cols - 1 - right):
+            images.append(row * rules.cols + col + rules.cells * (bottom > top))
+            if rules.rows == rules.cols:
+                images.append(col * rules.cols + row + rules.cells * (right > left))
+    return np.stack(images, axis=1)
+
+
+def _percentile(mean: float, others: Ints) -> float:
+    """Rank a mean among fleets whose own means, from few tries each, are spread too widely."""
+    means = others.mean(axis=1)
+    noise = others.var(axis=1, ddof=1).mean() / others.shape[1]
+    if means.var() > noise:
+        means = means.mean() + (means - means.mean()) * np.sqrt(1 - noise / means.var())
+    return float(50 * (np.mean(means < mean) + np.mean(means <= mean)))
