@@ -40,7 +40,6 @@ def play(
     from ..documents import read_rules
     from ..play import saves
     from ..play.opening import Request, open_match
-    from ..play.plain import play_plain
 
     if carry_on and resume:
         raise ValueError("--continue and --resume each choose a game; give only one")
@@ -49,7 +48,14 @@ def play(
     chosen = None if rules is None else read_rules(rules)
     request = Request(opponent, chosen, seed, save, resume, trust, force)
     request.check()
-    play_plain(open_match(request))
+    if plain or not _has_full_screen():
+        from ..play.plain import play_plain
+
+        play_plain(open_match(request))
+    else:
+        from ..play.app import play_full_screen
+
+        play_full_screen(request)
 
 
 def _has_full_screen() -> bool:

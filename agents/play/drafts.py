@@ -68,6 +68,11 @@ class Draft:
             return f"you have yet to place {names}"
         return next(iter(self.faults().values()), None)
 
+    def filled_from(self, other: "Draft") -> Self:
+        """Place the ships that are not placed where `other` has them."""
+        pairs = zip(self.positions, other.positions, strict=True)
+        return replace(self, positions=tuple(b if a is None else a for a, b in pairs))
+
     def moved(self, ship: int, part: int, row: int, col: int, *, turn: bool = False) -> Self:
         """Bring a ship's cell number `part` as near to `row` and `col` as the board allows."""
         rules, length = self.rules, self.rules.lengths[ship]

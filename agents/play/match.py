@@ -1,26 +1,24 @@
 """The flow of one game between people and agents, apart from how it is shown."""
 
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 
-from battleship_env import Game, IllegalLayoutError, Plane, Report, Shooter
-from battleship_env.arrays import Bytes, Floats
+from battleship_env import Game, IllegalLayoutError, Plane, Report, Rules, Shooter
+from battleship_env.arrays import Bytes
 from battleship_env.boards import checked_shots
 from battleship_env.game import record_of
 from battleship_env.styles import as_placer, draw_layouts, placer_of
 
-from ..loading import load
 from ..review.players import opponent_of, people, player_names
 from . import saves
 from .drafts import Draft
 
 AGENT = 1
-_INCLINATION_SAMPLES = 64
 
 
 @dataclass(frozen=True)
@@ -61,8 +59,8 @@ class Match:
         self.game, self.rules, self.agent, self.path = game, game.rules, agent, path
         self.names, self.people = player_names(game), people(game)
         self.save_error: str | None = None
-        # Separate streams, so that dealing again or asking for advice does not change the agent.
-        self._agent_rng, self._deal_rng, self._advice_rng = rng.spawn(3)
+        # Separate streams, so that dealing again does not change the agent's play.
+        self._agent_rng, self._deal_rng = rng.spawn(2)
         self._drafts = _stored_drafts(game)
         if agent is not None and not game.is_ready(AGENT):
             layout = draw_layouts(placer_of(agent, self.rules), self.rules, 1, self._agent_rng)[0]
@@ -128,59 +126,29 @@ class Match:
         self._save()
         return reports
 
+    def rehearse(self, cells: list[int]) -> Bytes:
+        """Refuse cells that cannot be called, or return what the shooter would see on calling them.
+
+        Nothing is fired, and a call that would bring answers is left out of the view.
+        """
+        game, shooter = deepcopy(self.game), self.game.turn or 0
+        view = game.observation(shooter)
+        for cell in cells:
+            if not game.fire(cell):
+                view = game.observation(shooter)
+        return view
+
     def agent_shot(self) -> int:
         """Return the agent's next call. This may take time, and changes nothing in the game."""
         assert self.agent is not None
-        return self._ask(
-            self.agent, self.names[AGENT], self.game.observation(AGENT), self._agent_rng
-        )[0]
-
-    def hint(self, observation: Bytes) -> int:
-        """Return the cell that the expert would fire at."""
-        return self._ask(self._expert, "expert", observation, self._advice_rng)[0]
-
-    def inclination(self) -> Floats:
-        """Return the agent's liking for each open cell, from 0 to 1."""
-        assert self.agent is not None
         observation = self.game.observation(AGENT)
-        if hasattr(self.agent, "scores"):
-            liking = np.asarray(self.agent.scores(observation[None]), np.float64).ravel()
-        else:
-            name, rng = self.names[AGENT], self._advice_rng
-            cells = self._ask(self.agent, name, observation, rng, _INCLINATION_SAMPLES)
-            liking = np.bincount(cells, minlength=self.rules.cells).astype(np.float64)
-        if liking.size != self.rules.cells:
-            raise ValueError(f"{self.names[AGENT]} must return one score for each cell")
-        rated = observation[Plane.OPEN].ravel().astype(bool) & np.isfinite(liking)
-        # Scores may be counts, chances or logits, so only their order and spacing mean anything.
-        scaled = np.zeros(self.rules.cells)
-        if rated.any():
-            low, spread = liking[rated].min(), np.ptp(liking[rated])
-            scaled[rated] = (liking[rated] - low) / spread if spread else 1.0
-        return scaled
+        return ask(self.agent, self.names[AGENT], self.rules, observation, self._agent_rng)[0]
 
     def rematch(self) -> "Match":
         """Start a new game between the same players, to be saved in the data folder."""
         game = Game(self.rules, int(self._agent_rng.integers(2**63)))
         game.notes["opponent"] = opponent_of(self.game)
         return Match(game, self.agent, saves.new_game_path(), self._agent_rng)
-
-    @cached_property
-    def _expert(self) -> Shooter:
-        return load("expert", self.rules)
-
-    def _ask(
-        self,
-        shooter: Shooter,
-        name: str,
-        observation: Bytes,
-        rng: np.random.Generator,
-        times: int = 1,
-    ) -> list[int]:
-        actions = shooter.act(np.repeat(observation[None], times, axis=0), rng)
-        is_open = observation[Plane.OPEN].reshape(1, -1)
-        cells = checked_shots(actions, is_open, np.zeros(times, np.int64), self.rules, name)
-        return [int(cell) for cell in cells]
 
     def _set_draft(self, player: int, draft: Draft) -> None:
         """Give a legal fleet to the referee. Keep any other in the notes, so that it is saved."""
@@ -204,6 +172,21 @@ class Match:
             self.save_error = None
             with suppress(OSError):  # the game itself is safe, and can be resumed by its name
                 saves.remember(self.path)
+
+
+def ask(
+    shooter: Shooter,
+    name: str,
+    rules: Rules,
+    observation: Bytes,
+    rng: np.random.Generator,
+    times: int = 1,
+) -> list[int]:
+    """Return a shooter's answers to one observation, or say how it broke the rules."""
+    actions = shooter.act(np.repeat(observation[None], times, axis=0), rng)
+    is_open = observation[Plane.OPEN].reshape(1, -1)
+    cells = checked_shots(actions, is_open, np.zeros(times, np.int64), rules, name)
+    return [int(cell) for cell in cells]
 
 
 def _stored_drafts(game: Game) -> list[Draft]:

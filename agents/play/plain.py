@@ -14,7 +14,7 @@ from battleship_env.rules import describe_rules
 
 from ..review.players import possessive, verdict
 from ..terminal import say
-from . import words
+from . import advice, words
 from .match import Match, Waters
 
 _COMMANDS = """\
@@ -106,7 +106,7 @@ class _PlainGame:
                     self._show(player)
                 case "help":
                     self._say("\n".join([*words.explain(self._rules), "", _COMMANDS, "", "Tips"]))
-                    self._say("\n".join(f"  {tip}" for tip in words.TIPS))
+                    self._say("\n".join(f"  {tip}" for tip in words.tips(self._rules)))
                 case _:
                     return line
 
@@ -146,7 +146,7 @@ class _PlainGame:
         match = self._match
         match _command(line):
             case "hint":
-                cell = match.hint(self._game.observation(player))
+                cell = advice.hint(self._game.observation(player), self._rules)
                 self._say(f"The expert would fire at {cell_name(cell, self._rules)}.")
             case "auto" | "ready" | "back":
                 raise ValueError("firing has started, so the fleets stay where they are")
@@ -171,6 +171,7 @@ class _PlainGame:
         cells = [parse_cell(name, self._rules) for name in names]
         if len(cells) > (left := self._match.shots_left):
             raise ValueError(f"that is {len(cells)} cells, but you have {left} to call")
+        self._match.rehearse(cells)  # so that a line with a bad cell calls none
         return cells
 
     def _note(self, reports: list[Report]) -> None:

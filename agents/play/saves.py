@@ -14,23 +14,22 @@ from battleship_env.files import read_text, write_atomically
 _REMEMBERED = 20
 
 
-def _data_folder() -> Path:
+def data_folder() -> Path:
+    """Return where this platform keeps a user's data for the game."""
     return user_data_path("battleship-rl", appauthor=False)
 
 
 def new_game_path() -> Path:
     """Return an unused name in the user's data folder."""
-    return (
-        _data_folder() / "games" / f"{datetime.now():%Y-%m-%d-%H%M%S}-{secrets.token_hex(2)}.json"
-    )
+    return data_folder() / "games" / f"{datetime.now():%Y-%m-%d-%H%M%S}-{secrets.token_hex(2)}.json"
 
 
 def remember(path: Path) -> None:
     """Put a saved game, wherever it lies, first among the recent ones."""
     if not is_last(path):
         names = list(dict.fromkeys([str(path.absolute()), *_recent_names()]))[:_REMEMBERED]
-        _data_folder().mkdir(parents=True, exist_ok=True)
-        write_atomically(_data_folder() / "recent.json", json.dumps(names, indent=2))
+        data_folder().mkdir(parents=True, exist_ok=True)
+        write_atomically(data_folder() / "recent.json", json.dumps(names, indent=2))
 
 
 def is_last(path: Path) -> bool:
@@ -57,7 +56,7 @@ def _recent_games() -> Iterator[tuple[Path, Game]]:
 def _recent_names() -> list[str]:
     # The list is only a convenience, so a damaged one is started afresh.
     try:
-        names = json.loads(read_text(_data_folder() / "recent.json"))
+        names = json.loads(read_text(data_folder() / "recent.json"))
     except (OSError, ValueError, RecursionError):
         return []
     return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []

@@ -1,19 +1,12 @@
 """What both forms of the game say: the calls, the rules and the tips."""
 
 import shlex
+from itertools import groupby
 
 from battleship_env import Outcome, Report, Rules, cell_name
 
 from . import saves
 from .match import Match
-
-TIPS = (
-    "Ships fit in more ways near the middle, so start there. People, though, love the edges.",
-    "Hunt on one colour of a checkerboard: every ship longer than one cell lies on both.",
-    "Skip gaps that are too small for any ship still afloat.",
-    "After a hit, try the side with the most room. After two in a row, follow the line.",
-    "Count the hits when a ship sinks: any left over belong to its neighbour.",
-)
 
 
 def answer(match: Match, report: Report) -> str:
@@ -30,6 +23,13 @@ def answer(match: Match, report: Report) -> str:
 def call(match: Match, report: Report) -> str:
     """Word a shot and its answer: `B4: Hit. Submarine.`."""
     return f"{cell_name(report.cell, match.rules)}: {answer(match, report)}"
+
+
+def sinkings(match: Match) -> list[str]:
+    """Word the sinkings of the last turn and, if that was an agent's, of the turn before."""
+    turns = [list(turn) for _, turn in groupby(match.game.reports, lambda shot: shot.player)]
+    recent = turns[-1:] if turns and turns[-1][0].player in match.people else turns[-2:]
+    return [answer(match, shot) for turn in recent for shot in turn if shot.outcome is Outcome.SUNK]
 
 
 def explain(rules: Rules) -> list[str]:
@@ -49,6 +49,21 @@ def explain(rules: Rules) -> list[str]:
         "Every hit names its ship." if rules.named_hits else "A ship is named only when it sinks.",
         "The first to sink the whole enemy fleet wins.",
     ]
+
+
+def tips(rules: Rules) -> list[str]:
+    """Return the hunting tips that hold under a rule set."""
+    wanted = {
+        "Ships fit in more ways near the middle, but people love the edges.": rules.touching,
+        "Ships that may not touch find most room along the edges.": not rules.touching,
+        "Hunt on one checkerboard colour: any ship of two cells or more is on it.": True,
+        "Skip gaps that are too small for any ship still afloat.": True,
+        "After a hit, try the side with most room. After two, follow the line.": True,
+        "Count your hits when a ship sinks: any left over are a neighbour's.": rules.touching,
+        "The cells at the corners of a hit are always water.": not rules.touching,
+        "Spread a hunting volley out, so that no two shots seek the same ship.": rules.salvo,
+    }
+    return [tip for tip, holds in wanted.items() if holds]
 
 
 def refusal(reason: object) -> str:

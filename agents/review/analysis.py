@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from battleship_env import Game, cell_name
+from battleship_env.arrays import Ints
 from battleship_env.game import record_of
 from battleship_env.notation import parse_layout
 from battleship_env.rules import describe_rules
 
 from .aim import Shot, judge_shots
-from .hiding import BATCHES, Hiding, judge_hiding
+from .hiding import BATCHES, Hiding, hunt_random_fleets, judge_hiding
 from .players import people, player_names
 
 _COSTLIEST = 3
@@ -56,16 +57,15 @@ class Review:
 
 def review_game(game: Game, advance: Callable[[int], None] = lambda _: None) -> list[Review]:
     """Review each person's play. The amounts given to `advance` add up to `review_steps`."""
-    reviews = []
+    fleets, reviews = _judgeable_fleets(game), []
+    others = hunt_random_fleets(game.rules, advance) if fleets else np.empty(0, np.int64)
     for player in people(game):
         shots = []
         for shot in judge_shots(game, player):
             shots.append(shot)
             advance(1)
-        hiding = None
-        if _may_judge_fleet(game, player):
-            layout = parse_layout(record_of(game).layouts[player] or [], game.rules)
-            hiding = judge_hiding(layout, game.rules, advance)
+        hiding = judge_hiding(fleets[player], game.rules, others) if fleets else None
+        advance(1)
         reviews.append(Review(player, shots, hiding))
     return reviews
 
@@ -73,11 +73,15 @@ def review_game(game: Game, advance: Callable[[int], None] = lambda _: None) -> 
 def review_steps(game: Game) -> int:
     """Return the amount of work in a review, for a progress bar."""
     shots = sum(report.player in people(game) for report in game.reports)
-    return shots + BATCHES * sum(_may_judge_fleet(game, player) for player in people(game))
+    return shots + len(people(game)) + (BATCHES if _judgeable_fleets(game) else 0)
 
 
-def _may_judge_fleet(game: Game, player: int) -> bool:
-    return game.winner is not None or (people(game) == (player,) and game.is_ready(player))
+def _judgeable_fleets(game: Game) -> list[Ints]:
+    """Return the people's layouts, or none while one person's is a secret from another."""
+    if game.winner is None and (len(people(game)) == 2 or not game.is_ready(0)):
+        return []
+    layouts = record_of(game).layouts
+    return [parse_layout(layouts[player] or [], game.rules) for player in people(game)]
 
 
 def as_data(game: Game, reviews: list[Review]) -> dict[str, Any]:

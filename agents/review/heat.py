@@ -10,9 +10,9 @@ _STOPS = np.array([list(bytes.fromhex(colour[1:])) for colour in RAMP])
 
 
 def warmth(chances: Floats, observation: Bytes) -> Floats:
-    """Scale the open cells' chances so that the best is 1, and set the other cells to 0."""
+    """Scale the open cells' chances so that the best is 1 and stands out. Other cells are 0."""
     on_offer = chances.reshape(observation.shape[1:]) * observation[Plane.OPEN]
-    scaled: Floats = on_offer / (on_offer.max() or 1)
+    scaled: Floats = (on_offer / (on_offer.max() or 1)) ** 2
     return scaled
 
 

@@ -15,7 +15,7 @@ from battleship_env.positions import boxes
 from ..arena.statistics import mean_and_margin
 from ..baselines.density import DensityShooter
 
-BATCHES = 9  # one for the fleet itself, and the rest for random fleets
+BATCHES = 8
 _TRIES_PER_RANDOM_FLEET = 16
 _FLEETS_PER_BATCH = 32
 _FULL_EFFORT = 100**2 * 10  # cells squared times ships; larger games get fewer tries
@@ -45,30 +45,36 @@ class Hiding:
     first_found_share: float
 
 
-def judge_hiding(layout: Ints, rules: Rules, advance: Callable[[int], None]) -> Hiding:
-    """Play against a layout and against random ones, calling `advance(1)` after each batch."""
-    rng = np.random.default_rng(0)
-    effort = min(1.0, _FULL_EFFORT / (rules.cells**2 * len(rules.fleet)))
-    fleets = max(4, round(_FLEETS_PER_BATCH * effort))
-    batches = []
-    for _ in range(BATCHES - 1):
-        layouts = uniform_placer(rules).place(fleets, rng)
+def hunt_random_fleets(rules: Rules, advance: Callable[[int], None]) -> Ints:
+    """Return the shots that sink random fleets, `(fleets, tries)`, advancing once a batch."""
+    rng, batches = np.random.default_rng(0), []
+    for _ in range(BATCHES):
+        layouts = uniform_placer(rules).place(_fleets_per_batch(rules), rng)
         batches.append(_hunt(layouts, _TRIES_PER_RANDOM_FLEET, rules, rng)[0])
         advance(1)
-    others = np.concatenate(batches)
-    (shots,), (first_hit,) = _hunt(layout[None], fleets * _TRIES_PER_RANDOM_FLEET, rules, rng)
-    advance(1)
+    return np.concatenate(batches)
+
+
+def judge_hiding(layout: Ints, rules: Rules, others: Ints) -> Hiding:
+    """Play a batch of games against a layout, and rank it among the random fleets in `others`."""
+    tries = _fleets_per_batch(rules) * _TRIES_PER_RANDOM_FLEET
+    (shots,), (first_hit,) = _hunt(layout[None], tries, rules, np.random.default_rng(1))
     mean, margin = mean_and_margin(shots)
     found = np.bincount(first_hit)
     return Hiding(
         mean_shots=mean,
-        ci95=margin,
-        tries=len(shots),
+        ci95=margin or 0.0,
+        tries=tries,
         random_mean_shots=float(others.mean()),
         percentile=_percentile(mean, others),
         first_found=rules.fleet[found.argmax()].name,
-        first_found_share=float(found.max() / len(shots)),
+        first_found_share=float(found.max() / tries),
     )
+
+
+def _fleets_per_batch(rules: Rules) -> int:
+    effort = min(1.0, _FULL_EFFORT / (rules.cells**2 * len(rules.fleet)))
+    return max(4, round(_FLEETS_PER_BATCH * effort))
 
 
 def _hunt(layouts: Ints, tries: int, rules: Rules, rng: np.random.Generator) -> tuple[Ints, Ints]:

@@ -20,7 +20,7 @@ from .text import headline, summary
 
 _WIDTH, _SUMMARY_HEIGHT, _CHART_HEIGHT = 11.0, 1.4, 2.4  # inches
 _GAP, _CAPTION = 1, 2  # cells between maps, across and down
-_HIT, _MISS, _SHOT, _BEST = "#e5383b", "#f5f5f5", "#1f6fb2", "#19b36b"
+_HIT, _MISS, _TAKEN, _BEST = "#e5383b", "#f5f5f5", "#1fb6f2", "#19b36b"
 
 
 def draw_reviews(game: Game, reviews: list[Review], path: Path) -> None:
@@ -57,7 +57,7 @@ def _draw_chances(axes: Axes, review: Review) -> None:
     axes.bar(
         numbers, [shot.best_chance for shot in review.shots], color="#cfe8db", label="best cell"
     )
-    for hit, marker, colour, label in ((False, "o", _SHOT, "miss"), (True, "X", _HIT, "hit")):
+    for hit, marker, colour, label in ((False, "o", _TAKEN, "miss"), (True, "X", _HIT, "hit")):
         shots = [shot for shot in review.shots if shot.hit == hit]
         points = [shot.number for shot in shots], [shot.chance for shot in shots]
         axes.scatter(*points, marker=marker, color=colour, label=label, zorder=3, clip_on=False)
@@ -98,9 +98,13 @@ def _draw_maps(axes: Axes, review: Review, rules: Rules) -> None:
         axes.text(left - 0.5, top - 0.9, caption, fontsize=80 / across, fontweight=weight)
     axes.imshow(sheet, LinearSegmentedColormap.from_list("heat", RAMP), vmin=0, vmax=1)
     size = (0.92 * _WIDTH * 72 / sheet.shape[1]) ** 2  # a cell's area in square points
-    axes.scatter(*misses.nonzero()[::-1], size / 8, _MISS, linewidths=0)
-    axes.scatter(*hits.nonzero()[::-1], size / 3, _HIT, marker="x", linewidths=1.2)
-    axes.scatter(*best.nonzero()[::-1], size, "none", marker="s", edgecolors=_BEST)
-    axes.scatter(*taken.nonzero()[::-1], size, "none", edgecolors="#35d0ff", linewidths=1.4)
+    for cells, area_share, marker, fill, outline in (
+        (misses, 0.1, "o", _MISS, "none"),
+        (hits, 0.6, "X", _HIT, "none"),
+        (best, 1.0, "s", "none", _BEST),
+        (taken, 1.0, "o", "none", _TAKEN),
+    ):
+        y, x = cells.nonzero()
+        axes.scatter(x, y, area_share * size, fill, marker=marker, edgecolors=outline)
     title = "Before each shot: brighter is likelier, a ring is the shot, a square the best cell"
     axes.set_title(title, loc="left", fontsize="medium")

@@ -103,13 +103,13 @@ def _heat_map(shot: Shot, rules: Rules) -> Text:
     text.append("".join(f"{letter:>3}" for letter in ascii_uppercase[: rules.cols]))
     levels = warmth(shot.chances, shot.observation)
     pointers = {shot.best: "*", shot.report.cell: ">"}
-    for cell, mark in enumerate(marks(shot.observation).flat):
+    for cell, mark in enumerate(marks(shot.observation).ravel().tolist()):
         if cell % rules.cols == 0:
             text.append(f"\n{cell // rules.cols + 1:2}")
         if mark in _PEGS:
             label, style = _PEGS[mark]
         else:
-            label = pointers.get(cell, "") + heat_label(shot.chances.flat[cell])
-            style = " on ".join(heat_colours(levels.flat[cell]))
+            label = pointers.get(cell, "") + heat_label(shot.chances.item(cell))
+            style = " on ".join(heat_colours(levels.item(cell)))
         text.append(f"{label:>3}", style)
     return text

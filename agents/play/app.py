@@ -1,0 +1,105 @@
+"""The full-screen game: which screen follows which."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+from textual import work
+from textual.app import App
+from textual.binding import Binding, BindingType
+from textual.theme import Theme
+
+from ..terminal import say
+from . import words
+from .match import Match
+from .opening import Request
+from .screens.battle import BattleScreen, Sequel
+from .screens.handover import HandoverScreen
+from .screens.loading import LoadingScreen
+from .screens.placing import PlacingScreen
+from .screens.start import StartScreen
+
+_THEME = Theme(
+    name="open-sea",
+    primary="#2f81c4",
+    accent="#ffd166",
+    success="#2fbf71",
+    error="#ff6b6b",
+    foreground="#dce6f0",
+    background="#08131f",
+    surface="#0e1f31",
+    panel="#16304a",
+)
+
+
+def play_full_screen(request: Request) -> None:
+    """Play until the user quits, then say where the game is saved."""
+    app = BattleshipApp(request)
+    error = app.run()
+    if app.match is not None and (farewell := words.farewell(app.match)):
+        say(farewell)
+    if error is not None:
+        raise error
+    if app.return_code:
+        raise SystemExit(app.return_code)
+
+
+class BattleshipApp(App[Exception]):
+    """Plays match after match. Its result is the error that ended it, if one did."""
+
+    TITLE = "Battleship"
+    CSS_PATH = "screens/styles.tcss"
+    ENABLE_COMMAND_PALETTE = ALLOW_SELECT = False
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("ctrl+q", "quit", "Quit"),
+        Binding("ctrl+c", "quit", show=False, priority=True),
+        Binding("q", "quit", show=False),
+    ]
+
+    def __init__(self, request: Request) -> None:
+        super().__init__()
+        self.request = request
+        self.match: Match | None = None
+        self.register_theme(_THEME)
+        self.theme = _THEME.name
+
+    def on_mount(self) -> None:
+        """Start the flow."""
+        self._play()
+
+    @work
+    async def _play(self) -> None:
+        request = self.request
+        if request.opponent is None and request.rules is None and request.resume is None:
+            opened: Match | Exception = await self._choose(request)
+        else:
+            opened = await self.push_screen_wait(LoadingScreen(request))
+        if isinstance(opened, Exception):
+            self.exit(opened)
+            return
+        self.match = opened
+        while True:
+            await self._place(self.match)
+            if await self.push_screen_wait(BattleScreen(self.match)) is Sequel.REMATCH:
+                self.match = self.match.rematch()
+            else:
+                self.match = await self._choose(Request(trust=request.trust))
+
+    async def _choose(self, request: Request) -> Match:
+        """Offer the start screen until a choice can be played."""
+        error = None
+        while True:
+            request = await self.push_screen_wait(StartScreen(request, error))
+            opened = await self.push_screen_wait(LoadingScreen(request))
+            if isinstance(opened, Match):
+                return opened
+            request, error = replace(request, resume=None), opened
+
+    async def _place(self, match: Match) -> None:
+        """Let each person place a fleet, behind a curtain whenever the keyboard changes hands."""
+        seated = 0
+        while (player := match.placer) is not None:
+            if player == seated:
+                await self.push_screen_wait(PlacingScreen(match, player))
+            else:
+                await self.push_screen_wait(HandoverScreen(match, player))
+                seated = player

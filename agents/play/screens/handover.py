@@ -1,0 +1,49 @@
+"""The curtain between two people's fleets."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.widgets import Static
+
+from ..match import Match
+from .page import Control, Page
+
+
+class HandoverScreen(Page[None]):
+    """Shows no ship until `player` has the keyboard, or the first person takes ready back."""
+
+    # Not Enter, so that pressing it twice at Ready does not lift the curtain.
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "go_on", "Go on"),
+        Binding("backspace", "take_back", "Take Ready back"),
+    ]
+
+    def __init__(self, match: Match, player: int) -> None:
+        super().__init__(match.rules)
+        self._match, self._player = match, player
+
+    def compose_content(self) -> ComposeResult:
+        """Yield the request and its buttons."""
+        names = self._match.names
+        with Vertical(classes="middle"):
+            yield Static(f"[b]Pass the keyboard to {names[self._player]}.[/]")
+            yield Static(f"{names[1 - self._player]}, look away!")
+            with Horizontal(classes="controls"):
+                yield Control(f"I am {names[self._player]}", "go_on", primary=True)
+                if self.offers("take_back"):
+                    yield Control(f"{names[0]} takes Ready back", "take_back")
+
+    def offers(self, action: str) -> bool:
+        """Offer to take ready back only when there is one."""
+        return action != "take_back" or self._match.game.is_ready(0)
+
+    def action_go_on(self) -> None:
+        """Lift the curtain."""
+        self.finish(None)
+
+    def action_take_back(self) -> None:
+        """Give the first person the fleet back."""
+        self._match.unready(0)
+        self.finish(None)

@@ -1,0 +1,149 @@
+"""What each cell of a grid shows. Every state has a shape of its own as well as a colour."""
+
+from dataclasses import dataclass, replace
+from enum import Enum
+from functools import lru_cache
+
+import numpy as np
+from rich.segment import Segment
+from rich.style import Style
+
+from battleship_env import Plane
+from battleship_env.arrays import Floats
+from battleship_env.rendering import Mark, marks
+
+from ...review.heat import heat_colours, heat_label, warmth
+from ..match import Waters
+
+CURSOR, LATEST, BEST = "><", "()", "**"
+_HULL = "■■"  # what is left of a ship under a heat map
+_SEAS = ("#123a5e", "#10345a")
+_STEELS = ("#9aa7b4", "#7c8b9a", "#b9c3cd")
+_GOLD = "#ffd166"
+
+
+class Peg(Enum):
+    """A cell's colour and, for cells one, two and three lines high, its shape."""
+
+    SEA = ("#2f6290", "·", " | ", "|·|")
+    MISS = ("#ffffff", "●", "▗▖|▝▘", "|███|")
+    HIT = ("#ffffff", "X", "╲╱|╱╲", "╲ ╱|╳|╱ ╲")
+    SUNK = ("#ffb3a7", "#", "##|##", "###|###|###")
+    CLEARED = ("#7fb2dd", "~", "~ | ~", "|~ ~|")
+    CALLED = ("#101010", "?", "??|??", "|???|")
+    SHIP = ("#3d4956", "■", "┌┐|└┘", "┌─┐|│ │|└─┘")
+    ILLEGAL = ("#ffffff", "!", "!!|!!", "!!!|!!!|!!!")
+
+
+_PAPERS = {Peg.HIT: "#d62828", Peg.SUNK: "#6e1414", Peg.ILLEGAL: "#d62828", Peg.CALLED: _GOLD}
+_PEGS = {Mark.MISS: Peg.MISS, Mark.HIT: Peg.HIT, Mark.CLEARED: Peg.CLEARED, Mark.CALLED: Peg.CALLED}
+
+
+@dataclass(frozen=True)
+class Tile:
+    """One cell.
+
+    Attributes:
+        peg: What is in it.
+        sea: The colour of its water.
+        paper: A colour that fills it, or its part of a hull.
+        joins: For part of a ship, the sides on which the hull goes on, out of `udlr`.
+        heat: A figure to show in place of the peg, and its colour.
+        frame: Two characters that point it out from the left and the right.
+    """
+
+    peg: Peg
+    sea: str
+    paper: str | None = None
+    joins: str | None = None
+    heat: tuple[str, str] | None = None
+    frame: str | None = None
+
+    def showing(self, peg: Peg) -> "Tile":
+        """Return the tile with another peg."""
+        return replace(self, peg=peg, paper=_PAPERS.get(peg, self.paper))
+
+
+def tiles_of(waters: Waters) -> list[Tile]:
+    """Return a tile for each cell of a grid."""
+    ships, cols = waters.ships, waters.ships.rules.cols
+    tiles = [
+        Tile(Peg.SEA, _SEAS[sum(divmod(cell, cols)) % 2]).showing(_PEGS.get(mark, Peg.SEA))
+        for cell, mark in enumerate(marks(waters.observation).ravel().tolist())
+    ]
+    for cell in _known_wrecks(waters):
+        tiles[cell] = tiles[cell].showing(Peg.SUNK)
+    faults = ships.faults()
+    for ship in range(len(ships.positions)):
+        cells = ships.cells(ship)
+        back, ahead = "ud" if cells.step == cols else "lr"
+        for cell in cells:
+            joins = back * (cell != cells[0]) + ahead * (cell != cells[-1])
+            peg = Peg.SHIP if tiles[cell].peg is Peg.SEA else tiles[cell].peg
+            peg = Peg.ILLEGAL if ship in faults else peg if waters.is_afloat(ship) else Peg.SUNK
+            steel = _STEELS[ship % len(_STEELS)]
+            tiles[cell] = replace(tiles[cell], paper=steel, joins=joins).showing(peg)
+    point_out(tiles, waters.latest, LATEST)
+    return tiles
+
+
+def lay_heat(tiles: list[Tile], waters: Waters, chances: Floats) -> None:
+    """Colour the open cells by their chances, and write these in."""
+    levels = warmth(chances, waters.observation).ravel()
+    for cell in np.flatnonzero(waters.observation[Plane.OPEN]):
+        ink, colour = heat_colours(levels[cell])
+        label = f"{heat_label(chances.item(cell)):>2}"
+        frame = None if tiles[cell].joins is None else _HULL
+        tiles[cell] = Tile(Peg.SEA, colour, heat=(label, ink), frame=frame)
+
+
+def point_out(tiles: list[Tile], cells: tuple[int, ...], frame: str) -> None:
+    """Frame some cells."""
+    for cell in cells:
+        tiles[cell] = replace(tiles[cell], frame=frame)
+
+
+def _known_wrecks(waters: Waters) -> list[int]:
+    """Return the hits known to lie on sunk ships. A sinking does not say which were its own."""
+    known = waters.observation[Plane.SINKING].copy()
+    for ship, length in enumerate(waters.ships.rules.lengths):
+        candidates = waters.observation[Plane.SHIPS + ship]
+        if not waters.is_afloat(ship) and candidates.sum() == length:
+            known |= candidates
+    return [int(cell) for cell in np.flatnonzero(known)]
+
+
+@lru_cache(maxsize=4096)
+def draw(tile: Tile, width: int, height: int, line: int) -> tuple[Segment, ...]:
+    """Draw one line of a tile."""
+    ink, shape = tile.peg.value[0], tile.peg.value[height].split("|")[line]
+    if tile.heat is not None:
+        label, ink = tile.heat
+        shape = label if line == (height - 1) // 2 else ""
+    paper = tile.paper or tile.sea
+    body = Style(color=ink, bgcolor=paper, bold=tile.heat is None)
+    left, right = (_edge(tile, side, height, line) for side in (0, 1))
+    if len(shape) > width - 2:  # two digits in the smallest cell
+        return left, Segment(shape, body)
+    return left, Segment(shape.center(width - 2), body), right
+
+
+def _edge(tile: Tile, side: int, height: int, line: int) -> Segment:
+    """Draw a tile's first or last character: a frame, the outline of a hull, or nothing."""
+    paper = tile.paper or tile.sea
+    if tile.frame == CURSOR:
+        return Segment(tile.frame[side], Style(color="#101010", bgcolor=_GOLD, bold=True))
+    if tile.frame is not None:
+        frame = tile.frame[side]
+        if tile.frame == LATEST and height > 1:
+            frame = ("╭╮", *["││"] * (height - 2), "╰╯")[line][side]
+        ink = tile.heat[1] if tile.heat else _GOLD
+        return Segment(frame, Style(color=ink, bgcolor=paper, bold=True))
+    if tile.joins is None or "lr"[side] in tile.joins:
+        return Segment(" ", Style(bgcolor=paper))
+    outline = "▐▌"
+    if height > 1 and line == 0 and "u" not in tile.joins:
+        outline = "▗▖"
+    elif height > 1 and line == height - 1 and "d" not in tile.joins:
+        outline = "▝▘"
+    return Segment(outline[side], Style(color=paper, bgcolor=tile.sea))
