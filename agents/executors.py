@@ -5,10 +5,21 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import (
+    BrokenExecutor,
+    Executor,
+    Future,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
 from contextlib import contextmanager
+from functools import partial
+from typing import Any, TypeVar
 
+Result = TypeVar("Result")
+
+ATTEMPTS = 3
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 _CONNECT_SECONDS = 10
 
@@ -32,20 +43,55 @@ def _start_worker() -> None:
     threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
+class _LocalExecutor(ThreadPoolExecutor):
+    """Gives each thread a process of its own, so that one dying disturbs no other job.
+
+    In a shared `ProcessPoolExecutor`, a single death fails every job, running or waiting.
+    """
+
+    def __init__(self, workers: int) -> None:
+        super().__init__(workers)
+        self._pools: dict[int, ProcessPoolExecutor] = {}
+        self.stopping = False
+
+    def submit(self, job: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
+        return super().submit(self._run, partial(job, *args, **kwargs))
+
+    def _run(self, job: Callable[[], Result]) -> Result:
+        thread = threading.get_ident()
+        for _ in range(ATTEMPTS):
+            if self.stopping:
+                break
+            if thread not in self._pools:
+                # A forked child would inherit thread pools that do not survive the fork.
+                context = multiprocessing.get_context("spawn")
+                self._pools[thread] = ProcessPoolExecutor(1, context, _start_worker)
+            try:
+                return self._pools[thread].submit(job).result()
+            except BrokenExecutor:
+                self._pools.pop(thread).shutdown()
+        raise BrokenExecutor(f"its worker process died {ATTEMPTS} times")
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+        super().shutdown(wait, cancel_futures=cancel_futures)
+        for pool in self._pools.values():
+            pool.shutdown(wait)
+
+
 @contextmanager
 def local_executor(workers: int) -> Iterator[Executor]:
-    """Start `workers` single-threaded processes. Leaving early stops the jobs that they run."""
+    """Run jobs in single-threaded processes, again if one dies. Leaving early stops them."""
     others = set(multiprocessing.active_children())
-    # A forked child would inherit thread pools that do not survive the fork.
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
+    executor = _LocalExecutor(workers)
     try:
-        yield pool
+        yield executor
     except BaseException:
+        executor.stopping = True
         for worker in set(multiprocessing.active_children()) - others:
             worker.terminate()
         raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        executor.shutdown(cancel_futures=True)
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Progress on standard error and tables on standard output. Users' text is never markup."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from rich import box, progress

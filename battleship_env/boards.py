@@ -8,6 +8,7 @@ from .errors import IllegalMoveError, whole_number
 from .notation import cell_name
 from .observation import Plane, observation_shape
 from .protocols import Shooter
+from .random_shooter import RandomShooter, pick_open
 from .rewards import DUEL_REWARDS, SOLO_REWARDS, Rewards
 from .rules import Rules
 
@@ -59,7 +60,9 @@ class SoloBoards(_Boards):
 
     def step(self, cells: Ints, active: Bools) -> tuple[Floats, Bools, Bools, Bools]:
         """Fire on each active board. Return rewards, terminated, truncated and illegal."""
-        return engine.step_solo_batch(*self.arrays, cells, active)
+        rewards, flags = np.zeros(len(cells)), np.zeros((3, len(cells)), np.bool_)
+        engine.step_solo_batch(*self.arrays, cells, active, rewards, flags)
+        return rewards, flags[0], flags[1], flags[2]
 
     def observations(self) -> Bytes:
         """Return a live view of all observations: `(count, planes, rows, cols)`."""
@@ -119,33 +122,59 @@ class Matches(_Boards):
         rows = np.ascontiguousarray(positions, np.int16)
         engine.place_in_matches(*self.arrays, player, which, rows)
 
-    def fire(self, which: Ints, cells: Ints) -> Floats:
-        """Fire at one open cell per match for whoever has the turn, and return the rewards."""
-        return engine.fire_in_matches(*self.arrays, self.matches, which, cells)
+    def fire(self, player: int, which: Ints, cells: Ints) -> tuple[Floats, Bools]:
+        """Fire one shot of `player` per match. Return the rewards, and which shots were illegal."""
+        rewards, illegal = np.zeros(len(which)), np.zeros(len(which), np.bool_)
+        engine.step_matches(*self.arrays, self.matches, player, which, cells, rewards, illegal)
+        return rewards, illegal
 
     def play_turns(
         self, player: int, shooter: Shooter, which: Ints, rng: np.random.Generator, name: str
     ) -> None:
         """Let `shooter` fire for `player` in the matches `which` for as long as it has the turn."""
         while len(which := which[self.turn[which] == player]):
-            actions = shooter.act(self.shooter_observations(player, which), rng)
-            is_open = self.planes[self.side(player), Plane.OPEN]
-            self.fire(which, checked_shots(actions, is_open, which, self.rules, name))
+            if type(shooter) is RandomShooter:  # it reads one plane, so the rest are not copied
+                cells = pick_open(self.planes[self.side(player)], which, rng.random(len(which)))
+            else:
+                cells = ask(
+                    shooter, self.shooter_observations(player, which), rng, self.rules, name
+                )
+            refuse_closed(cells, self.fire(player, which, cells)[1], self.rules, name)
+
+
+def ask(
+    shooter: Shooter, observations: Bytes, rng: np.random.Generator, rules: Rules, name: str
+) -> Ints:
+    """Return a shooter's cell for each observation, or say why its answer is not that."""
+    cells = np.asarray(shooter.act(observations, rng=rng))
+    if cells.shape != (len(observations),) or cells.dtype.kind not in "iu":
+        raise IllegalMoveError(
+            f"{name} must return one integer per observation, shape ({len(observations)},), "
+            f"but returned {cells.dtype} of shape {cells.shape}"
+        )
+    cells = cells.astype(np.int64)
+    if (row := first_outside(cells, rules.cells)) is not None:
+        raise IllegalMoveError(f"{name} fired at cell {cells[row]}, which is off the board")
+    return cells
+
+
+def first_outside(numbers: Ints, limit: int) -> int | None:
+    """Return the index of an int64 that is not in `range(limit)`, if there is one."""
+    unsigned = numbers.view(np.uint64)  # where a negative number is a huge one
+    row = int(unsigned.argmax())
+    return row if unsigned[row] >= limit else None
+
+
+def refuse_closed(cells: Ints, illegal: Bools, rules: Rules, name: str) -> None:
+    """Report a shooter that fired at a closed cell. Its mistakes are never corrected for it."""
+    if illegal[row := illegal.argmax()]:
+        raise IllegalMoveError(f"{name} fired at {cell_name(cells[row], rules)}, which is closed")
 
 
 def checked_shots(actions: object, is_open: Bytes, which: Ints, rules: Rules, name: str) -> Ints:
     """Return a shooter's answer for the rows `which` of `is_open`, or say what it did wrong."""
-    cells = np.asarray(actions)
-    if cells.shape != which.shape or cells.dtype.kind not in "iu":
-        raise IllegalMoveError(
-            f"{name} must return one integer per observation, shape {which.shape}, "
-            f"but returned {cells.dtype} of shape {cells.shape}"
-        )
-    if cells.min() < 0 or cells.max() >= rules.cells:
-        stray = cells[(cells < 0) | (cells >= rules.cells)][0]
-        raise IllegalMoveError(f"{name} fired at cell {stray}, which is off the board")
-    legal = is_open[which, cells]
-    if not legal.all():
-        closed = cell_name(cells[legal.argmin()], rules)
-        raise IllegalMoveError(f"{name} fired at {closed}, which is closed")
-    return np.require(cells, np.int64, ["C", "W"])
+    from types import SimpleNamespace
+
+    cells = ask(SimpleNamespace(act=lambda *_, **__: actions), which, None, rules, name)  # type: ignore
+    refuse_closed(cells, is_open[which, cells] == 0, rules, name)
+    return cells

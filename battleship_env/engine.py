@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import Bools, Bytes, Floats, Ints, Records
-from .jit import kernel
+from .jit import lean_kernel
 from .observation import DuelPlane, Plane
 from .rewards import Rewards
 from .rules import MAX_SHIPS, Rules
@@ -40,9 +40,9 @@ BOARD = np.dtype(
     [
         *((name, np.int32) for name in ("steps", "shots", "hits")),
         *((name, np.int16) for name in ("open", "placed", "afloat", "called", "shots_left")),
-        ("health", np.int8, MAX_SHIPS),  # cells of each ship not yet hit
-        ("volley", np.int16, MAX_SHIPS),  # cells in the order called
         ("outcomes", np.int8, MAX_SHIPS),  # answers to the last complete volley
+        ("volley", np.int16, MAX_SHIPS),  # cells in the order called
+        ("health", np.int8, MAX_SHIPS),  # cells of each ship not yet hit
         ("layout", np.int16, MAX_SHIPS),
     ],
     align=True,
@@ -62,19 +62,23 @@ def make_spec(rules: Rules, rewards: Rewards, max_steps: int) -> Records:
     return spec
 
 
-@kernel
+@lean_kernel
 def _load_volley(rules: Record, board: Record, planes: Bytes, guns: int) -> None:
     """Give the shooter its next volley: a shot per gun under salvo, otherwise one."""
     board.shots_left = min(guns if rules.salvo else min(guns, 1), board.open)
-    for shot in range(rules.ships if rules.salvo else 1):
-        planes[SHOTS_LEFT, shot] = shot < board.shots_left
+    # Without salvo the plane is left alone for the whole game, which saves a cache miss a shot.
+    if rules.salvo or board.shots == 0 or board.shots_left == 0:
+        for shot in range(rules.ships):
+            planes[SHOTS_LEFT, shot] = shot < board.shots_left
 
 
-@kernel
+@lean_kernel
 def _clear(rules: Record, board: Record, ship_at: Bytes, planes: Bytes) -> None:
     board.steps = board.shots = board.hits = board.placed = board.called = 0
     board.open, board.afloat = len(ship_at), rules.ships
-    planes.fill(0)
+    for plane in range(len(planes)):
+        for cell in range(len(ship_at)):
+            planes[plane, cell] = 0
     for cell in range(len(ship_at)):
         ship_at[cell] = WATER
         planes[OPEN, cell] = 1
@@ -84,7 +88,7 @@ def _clear(rules: Record, board: Record, ship_at: Bytes, planes: Bytes) -> None:
     _load_volley(rules, board, planes, rules.ships)
 
 
-@kernel
+@lean_kernel
 def _place_next(rules: Record, board: Record, ship_at: Bytes, position: int) -> None:
     ship = board.placed
     down = position >= len(ship_at)
@@ -95,7 +99,7 @@ def _place_next(rules: Record, board: Record, ship_at: Bytes, position: int) -> 
     board.placed += 1
 
 
-@kernel
+@lean_kernel
 def _mark_candidates(rules: Record, planes: Bytes, ship: int, cell: int) -> None:
     """Mark the hits that could belong to the ship that `cell` sinks, from public facts alone."""
     length = rules.lengths[ship]
@@ -118,7 +122,7 @@ def _mark_candidates(rules: Record, planes: Bytes, ship: int, cell: int) -> None
                 planes[SHIPS + ship, cell + step * stride] = 1
 
 
-@kernel
+@lean_kernel
 def _clear_water_around(rules: Record, board: Record, planes: Bytes, ship: int) -> None:
     down, bow = divmod(board.layout[ship], rules.rows * rules.cols)
     top, left = divmod(bow, rules.cols)
@@ -131,7 +135,7 @@ def _clear_water_around(rules: Record, board: Record, planes: Bytes, ship: int) 
                 board.open -= 1
 
 
-@kernel
+@lean_kernel
 def _answer(rules: Record, board: Record, planes: Bytes, cell: int, ship: int) -> int:
     """Answer a called cell on which `ship` lies, and return the outcome."""
     if ship == WATER:
@@ -153,7 +157,7 @@ def _answer(rules: Record, board: Record, planes: Bytes, cell: int, ship: int) -
     return SANK
 
 
-@kernel
+@lean_kernel
 def _fire(
     rules: Record, board: Record, ship_at: Bytes, planes: Bytes, cell: int
 ) -> tuple[float, int]:
@@ -182,7 +186,7 @@ def _fire(
     return reward + (rules.rewards[WON] if board.afloat == 0 else 0.0), answered
 
 
-@kernel
+@lean_kernel
 def start_solo(
     spec: Records, boards: Records, ship_at: Bytes, planes: Bytes, which: Ints, layouts: Ints
 ) -> None:
@@ -194,7 +198,7 @@ def start_solo(
             _place_next(rules, boards[index], ship_at[index], layouts[row, ship])
 
 
-@kernel
+@lean_kernel
 def step_solo(
     spec: Records, boards: Records, ship_at: Bytes, planes: Bytes, index: int, cell: int
 ) -> tuple[float, bool, bool, bool, int, int]:
@@ -213,21 +217,25 @@ def step_solo(
     return reward, terminated, truncated, illegal, board.shots, board.hits
 
 
-@kernel
+@lean_kernel
 def step_solo_batch(
-    spec: Records, boards: Records, ship_at: Bytes, planes: Bytes, cells: Ints, active: Bools
-) -> tuple[Floats, Bools, Bools, Bools]:
-    """Step every active game. Return rewards, terminated, truncated and illegal."""
-    rewards = np.zeros(len(boards))
-    flags = np.zeros((3, len(boards)), np.bool_)
+    spec: Records,
+    boards: Records,
+    ship_at: Bytes,
+    planes: Bytes,
+    cells: Ints,
+    active: Bools,
+    rewards: Floats,
+    flags: Bools,
+) -> None:
+    """Step every active game. Fill in its reward, and its terminated, truncated and illegal flags."""
     for index in range(len(boards)):
         if active[index]:
             step = step_solo(spec, boards, ship_at, planes, index, cells[index])
             rewards[index], flags[0, index], flags[1, index], flags[2, index] = step[:4]
-    return rewards, flags[0], flags[1], flags[2]
 
 
-@kernel
+@lean_kernel
 def start_matches(
     spec: Records,
     boards: Records,
@@ -245,7 +253,7 @@ def start_matches(
             planes[index, PLACING, 0] = 1
 
 
-@kernel
+@lean_kernel
 def place_in_matches(
     spec: Records,
     boards: Records,
@@ -269,34 +277,60 @@ def place_in_matches(
                 own[PLACING, ship + 1] = 1
 
 
-@kernel
-def fire_in_matches(
+@lean_kernel
+def _fire_in_match(
+    rules: Record,
+    boards: Records,
+    ship_at: Bytes,
+    planes: Bytes,
+    matches: Records,
+    index: int,
+    cell: int,
+) -> float:
+    """Fire at an open cell for whoever has the turn, pass the turn on, and return the reward."""
+    match = matches[index]
+    target = match.turn * len(matches) + index
+    home = (1 - match.turn) * len(matches) + index
+    board = boards[target]
+    reward, answered = _fire(rules, board, ship_at[target], planes[target], cell)
+    if not answered:
+        return reward
+    for shot in range(answered):
+        planes[home, INCOMING, board.volley[shot]] = 1
+    # A player's guns are the ships afloat on the board that the other player fires at.
+    _load_volley(rules, board, planes[target], boards[home].afloat if board.afloat else 0)
+    if rules.salvo or board.afloat == 0:
+        _load_volley(rules, boards[home], planes[home], board.afloat)
+    if board.afloat == 0:
+        match.winner, match.turn = match.turn, NOBODY
+    elif not (rules.extra_shot and board.outcomes[0] != MISSED):
+        match.turn = 1 - match.turn
+    return reward
+
+
+@lean_kernel
+def step_matches(
     spec: Records,
     boards: Records,
     ship_at: Bytes,
     planes: Bytes,
     matches: Records,
+    player: int,
     which: Ints,
     cells: Ints,
-) -> Floats:
-    """Fire at an open cell in each match in `which`, for whoever has the turn; return rewards."""
+    rewards: Floats,
+    illegal: Bools,
+) -> None:
+    """Take a player's shot in each match in `which`, unless it is illegal or the match is over.
+
+    Fills in each shot's reward and whether it was illegal.
+    """
     rules = spec[0]
-    rewards = np.zeros(len(which))
-    for row, index in enumerate(which):
-        match = matches[index]
-        target = match.turn * len(matches) + index
-        home = (1 - match.turn) * len(matches) + index
-        board = boards[target]
-        rewards[row], answered = _fire(rules, board, ship_at[target], planes[target], cells[row])
-        if not answered:
-            continue
-        for shot in range(answered):
-            planes[home, INCOMING, board.volley[shot]] = 1
-        # A player's guns are the ships afloat on the board that the other player fires at.
-        _load_volley(rules, board, planes[target], boards[home].afloat if board.afloat else 0)
-        _load_volley(rules, boards[home], planes[home], board.afloat)
-        if board.afloat == 0:
-            match.winner, match.turn = match.turn, NOBODY
-        elif not (rules.extra_shot and board.outcomes[0] != MISSED):
-            match.turn = 1 - match.turn
-    return rewards
+    for row, match in enumerate(which):
+        target, cell = player * len(matches) + match, cells[row]
+        boards[target].steps += 1
+        illegal[row] = cell >= ship_at.shape[1] or planes[target, OPEN, cell] == 0
+        if illegal[row]:
+            rewards[row] = rules.rewards[ILLEGAL]
+        elif matches[match].turn == player:
+            rewards[row] = _fire_in_match(rules, boards, ship_at, planes, matches, match, cell)

@@ -130,7 +130,7 @@ class Game:
             over = self.winner is not None
             raise IllegalMoveError("the game is over" if over else "both fleets must be ready")
         index = self._open_cell(player, cell)
-        self._match.fire(_ONLY, np.array([index]))
+        self._match.fire(player, _ONLY, np.array([index]))
         self._called.append(index)
         if self._match.boards["called"][player]:
             return []

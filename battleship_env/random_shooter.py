@@ -11,18 +11,16 @@ OPEN = int(Plane.OPEN)
 
 
 @kernel
-def _pick_open(planes: Bytes, rng: np.random.Generator) -> Ints:
-    """Draw cells until one is open. A full board, whose game is over, gets cell 0."""
-    count, _, cells = planes.shape
-    picks = np.zeros(count, np.int64)
-    for row in range(count):
-        for attempt in range(2**62):
-            cell = int(rng.random() * cells)
-            if planes[row, OPEN, cell]:
-                picks[row] = cell
-                break
-            if attempt == cells and not planes[row, OPEN].any():
-                break
+def pick_open(planes: Bytes, rows: Ints, chances: Floats) -> Ints:
+    """Return the open cell that a chance in [0, 1) points at in each of `rows`, if one is open."""
+    picks = np.zeros(len(rows), np.int64)
+    open_cells = np.zeros(planes.shape[2] + 1, np.int64)
+    for index, row in enumerate(rows):
+        found = np.uint64(0)  # unsigned, which spares Numba a test for negative indices
+        for cell in range(planes.shape[2]):
+            open_cells[found] = cell
+            found += np.uint64(planes[row, OPEN, cell] != 0)
+        picks[index] = open_cells[int(chances[index] * found)]
     return picks
 
 
@@ -36,7 +34,8 @@ class RandomShooter:
     def act(self, observations: Bytes, rng: np.random.Generator | None = None) -> Ints:
         """Return one open cell per observation."""
         planes = shooter_planes(observations, self.rules)
-        return _pick_open(planes.reshape(*planes.shape[:2], self.rules.cells), rng or self._rng)
+        flat = planes.reshape(*planes.shape[:2], self.rules.cells)
+        return pick_open(flat, np.arange(len(flat)), (rng or self._rng).random(len(flat)))
 
     def scores(self, observations: Bytes) -> Floats:
         """Return 1 on every open cell."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from battleship_env import Placer, Plane, Rules, Shooter
 from battleship_env.arrays import Ints
-from battleship_env.boards import SoloBoards, checked_shots
+from battleship_env.boards import SoloBoards, ask, refuse_closed
 from battleship_env.engine import WATER
 from battleship_env.styles import draw_layouts
 
@@ -38,12 +38,13 @@ def play_fleets(
     active, cells = np.ones(count, np.bool_), np.zeros(count, np.int64)
     finishing_misses = np.zeros(count, np.int16)
     while len(which := active.nonzero()[0]):
-        actions = shooter.act(boards.observations()[which], rng)
-        cells[which] = checked_shots(actions, boards.planes[:, Plane.OPEN], which, rules, name)
+        cells[which] = ask(shooter, boards.observations()[which], rng, rules, name)
         wrecked = lengths.sum() - boards.planes[which, Plane.AFLOAT, :ships] @ lengths
         missed = boards.ship_at[which, cells[which]] == WATER
         finishing_misses[which] += missed & (boards.boards["hits"][which] > wrecked)
-        active &= ~boards.step(cells, active)[1]
+        _, terminated, _, illegal = boards.step(cells, active)
+        refuse_closed(cells, illegal, rules, name)
+        active &= ~terminated
     return SoloResults(boards.boards["shots"].astype(np.int16), finishing_misses)
 
 

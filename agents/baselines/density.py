@@ -11,7 +11,12 @@ from .scoring import ScoringShooter
 OPEN, CALLED = int(Plane.OPEN), int(Plane.CALLED)
 AFLOAT, SHIPS = int(Plane.AFLOAT), int(Plane.SHIPS)
 
-P = np.array([20.0, 0.3, 1.2, 1.0, 0.0, 0.3])
+# A position's weight is the product of a factor for each of its cells: 1 if open, and otherwise:
+_LIVE_HIT = 20.0
+_NAMED_HIT = 1e4  # the ship is known to lie there
+_CALLED = 0.4  # the volley already tries this position, so its next shot should try others
+# Most games end in a hunt for a 2-ship, which shots on one colour are sure to find.
+_COLOUR_BONUS = 1.2
 
 
 @kernel
@@ -49,46 +54,49 @@ def _close_corners(live: Floats, cols: int, factors: Floats) -> None:
 
 
 @kernel
+def _fill_factors(
+    planes: Bytes, live: Floats, ship: int, cols: int, named: bool, factors: Floats
+) -> None:
+    """Say how much each cell counts for or against one ship lying on it."""
+    for row in range(len(live) // cols):
+        for col in range(cols):
+            cell = row * cols + col
+            hit = _NAMED_HIT * planes[SHIPS + ship, cell] if named else _LIVE_HIT * live[cell]
+            factors[cell + row] = planes[OPEN, cell] + _CALLED * planes[CALLED, cell] + hit
+
+
+@kernel
 def _density(
-    planes: Bytes, live: Floats, lengths: Ints, cols: int, named: bool, touching: bool, p: Floats
+    planes: Bytes, live: Floats, lengths: Ints, cols: int, named: bool, touching: bool
 ) -> Floats:
-    """Sum over the ships afloat the share of each one's positions that cover each cell."""
+    """Sum over the ships afloat a map of where each could lie: `(batch, cells)`.
+
+    Each map sums to 1, so a short ship, which is harder to find, counts for more on a cell.
+    """
     count, _, cells = planes.shape
     rows = cells // cols
     scores = np.zeros((count, cells), np.float32)
     factors, weights, density, total = np.zeros((4, rows * (cols + 1)))
     for index in range(count):
-        own = planes[index]
         total.fill(0)
         shortest = cells
         for ship, length in enumerate(lengths):
-            if not own[AFLOAT, ship]:
+            if not planes[index, AFLOAT, ship]:
                 continue
             shortest = min(shortest, length)
-            found = False
-            for cell in range(cells):
-                found |= own[SHIPS + ship, cell] == 1
-            per_call = p[5] if found else p[1]
-            for row in range(rows):
-                for col in range(cols):
-                    cell = row * cols + col
-                    hit = 1e4 * own[SHIPS + ship, cell] if named else p[0] * live[index, cell]
-                    factors[row * (cols + 1) + col] = (
-                        own[OPEN, cell] + per_call * own[CALLED, cell] + hit
-                    )
+            _fill_factors(planes[index], live[index], ship, cols, named, factors)
             if not touching:
                 _close_corners(live[index], cols, factors)
             density.fill(0)
             _add_positions(factors, length, 1, weights, density)
             _add_positions(factors, length, cols + 1, weights, density)
-            scale = (length / max(density.sum(), 1e-30)) ** p[3] * length ** -p[4]
+            scale = 1 / max(density.sum(), 1e-30)
             for cell in range(len(total)):
                 total[cell] += scale * density[cell]
-        top = max(total.max(), 1e-30)
         for row in range(rows):
             for col in range(cols):
-                bonus = p[2] if shortest == 2 and (row + col) % 2 == 0 else 1.0
-                scores[index, row * cols + col] = bonus * total[row * (cols + 1) + col] / top
+                bonus = _COLOUR_BONUS if shortest == 2 and (row + col) % 2 == 0 else 1.0
+                scores[index, row * cols + col] = bonus * total[row * (cols + 1) + col]
     return scores
 
 
@@ -97,6 +105,4 @@ class DensityShooter(ScoringShooter):
 
     def _score(self, planes: Bytes, live: Floats) -> Floats:
         rules = self.rules
-        return _density(
-            planes, live, self._lengths, rules.cols, rules.named_hits, rules.touching, P
-        )
+        return _density(planes, live, self._lengths, rules.cols, rules.named_hits, rules.touching)

@@ -13,13 +13,21 @@ from typing import Annotated
 import typer
 
 from .evaluate import evaluate
+from .exploit import exploit
 from .play import play
 from .review import review
+from .sweep import sweep
+from .tournament import tournament
+from .train import train
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(train)
 app.command()(evaluate)
+app.command()(tournament)
 app.command()(play)
 app.command()(review)
+app.command()(sweep)
+app.command()(exploit)
 
 
 def _print_version(asked: bool) -> None:

@@ -42,3 +42,11 @@ WorkersOption = Annotated[
 SchedulerOption = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 ]
+ConfigArgument = Annotated[
+    str,
+    Argument(
+        metavar="CONFIG",
+        help="A YAML file, a shipped config such as ppo, dqn or league, or a run folder.",
+        show_default=False,
+    ),
+]

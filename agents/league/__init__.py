@@ -1,0 +1,1 @@
+"""League self-play: shooters and placers that learn against each other."""

@@ -1,0 +1,1 @@
+"""Sweeps: a grid of configs times seeds, run side by side."""

@@ -105,8 +105,8 @@ class _Duel(Task):
     def targets(self) -> Records:
         return self._matches.boards[self._matches.side(AGENT)]
 
-    def hidden_fleets(self) -> Bools:
-        return np.not_equal(self._matches.ship_at[self._matches.side(AGENT)], WATER)
+    def hidden_fleets(self) -> Bytes:
+        return self._matches.ship_at[self._matches.side(AGENT)] - np.int8(WATER)
 
     def grids(self, row: int) -> list[Ints]:
         return self._seat.grids(row)

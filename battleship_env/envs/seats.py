@@ -43,19 +43,20 @@ class Seat:
 
     def act(self, which: Ints, actions: Ints) -> tuple[Floats, Bools, Bools]:
         """Take one action in each of `which`. Return rewards, illegal and out of steps."""
-        matches = self._matches
-        steps = matches.boards["steps"][matches.side(self._player)]
-        steps[which] += 1
-        playing = matches.winner[which] == NOBODY
-        allowed = self.masks()[which, actions] == 1
-        placing = self.placing()[which]
-        rewards = np.where(allowed, 0.0, matches.rewards.illegal)
-        fire = playing & allowed & ~placing
-        rewards[fire] = matches.fire(which[fire], actions[fire])
-        if (place := allowed & placing).any():
-            matches.place(self._player, which[place], actions[place, None])
-            self.update_masks(which[place])
-        return rewards, ~allowed, steps[which] >= matches.max_steps
+        matches, player = self._matches, self._player
+        steps = matches.boards["steps"][matches.side(player)]
+        if self._placing_masks is None:
+            rewards, illegal = matches.fire(player, which, actions)
+        else:
+            placing = self.placing()[which]
+            illegal = self._placing_masks[which, actions] == 0
+            rewards = np.where(illegal, matches.rewards.illegal, 0.0)
+            steps[which[placing]] += 1
+            matches.place(player, which[placing & ~illegal], actions[placing & ~illegal, None])
+            self.update_masks(which[placing & ~illegal])
+            firing = ~placing
+            rewards[firing], illegal[firing] = matches.fire(player, which[firing], actions[firing])
+        return rewards, illegal, steps[which] >= matches.max_steps
 
     def grids(self, match: int) -> list[Ints]:
         """Return the enemy's grid and the player's own. The enemy fleet shows only at the end."""

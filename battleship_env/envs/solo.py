@@ -9,6 +9,7 @@ from gymnasium.vector import AutoresetMode
 from ..arrays import Bools, Bytes, Ints, Records
 from ..boards import SoloBoards
 from ..engine import OPEN, WATER, step_solo
+from ..jit import specialised
 from ..notation import parse_layout
 from ..protocols import Placer
 from ..rendering import marks
@@ -58,8 +59,8 @@ class _Solo(Task):
     def targets(self) -> Records:
         return self.boards.boards
 
-    def hidden_fleets(self) -> Bools:
-        return np.not_equal(self.boards.ship_at, WATER)
+    def hidden_fleets(self) -> Bytes:
+        return self.boards.ship_at - np.int8(WATER)
 
     def grids(self, row: int) -> list[Ints]:
         # The game ends only when every ship is hit, so there is never anything left to reveal.
@@ -105,23 +106,27 @@ class BattleshipEnv(SingleEnv):
         task = _Solo(1, rules, placement, rewards, max_steps)
         super().__init__(task, strict, render_mode)
         self._boards = task.boards
-        self._make_views()
+        self._make_shortcuts()
 
-    def _make_views(self) -> None:
+    def _make_shortcuts(self) -> None:
         self._observation = self._boards.observations()[0]
         self._mask = self._boards.planes[0, OPEN]
+        self._step = specialised(step_solo, *self._boards.arrays, 0, 0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Compiled code cannot be pickled, and a view would come back as an array of its own.
+        return self.__dict__ | dict.fromkeys(("_observation", "_mask", "_step"))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        # Copying or pickling turns a view into an array of its own.
         self.__dict__.update(state)
-        self._make_views()
+        self._make_shortcuts()
 
     def step(self, action: SupportsIndex) -> tuple[Bytes, float, bool, bool, Info]:
         """Fire at one cell. The usual case skips the batch machinery, which costs more than it."""
         if self._strict or not self._started or self.render_mode == "human":
             return super().step(action)
         spec, boards, ship_at, planes = self._boards.arrays
-        reward, terminated, truncated, illegal, shots, hits = step_solo(
+        reward, terminated, truncated, illegal, shots, hits = self._step(
             spec, boards, ship_at, planes, 0, checked_action(action, self._task.actions)
         )
         mask = self._mask.copy()

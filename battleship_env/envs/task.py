@@ -47,8 +47,8 @@ class Task(ABC):
         """Return the engine's counters for the boards that the agent fires at."""
 
     @abstractmethod
-    def hidden_fleets(self) -> Bools:
-        """Return the cells of the fleets that the agent fires at: `(count, cells)`."""
+    def hidden_fleets(self) -> Bytes:
+        """Return a new `(count, cells)` array of the enemy's ships, from 1, with 0 for water."""
 
     @abstractmethod
     def grids(self, row: int) -> list[Ints]:

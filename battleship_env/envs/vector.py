@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from .. import rendering
 from ..arrays import Bools, Bytes, Floats, Ints
+from ..boards import first_outside
 from ..errors import IllegalMoveError, match_name, whole_number
 from .single import METADATA, Info
 from .task import Task
@@ -104,8 +105,8 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
         """Return True for each legal action in each game."""
         return self._task.masks().view(np.bool_)
 
-    def hidden_fleets(self) -> Bools:
-        """Return where the enemy ships lie, `(num_envs, cells)`: a label, never an input."""
+    def hidden_fleets(self) -> Bytes:
+        """Return `(num_envs, cells)` labels, never inputs: 0 for water, `i + 1` for ship `i`."""
         return self._task.hidden_fleets()
 
     def render(self) -> tuple[Any, ...] | None:
@@ -139,8 +140,7 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
                 f"not {given.dtype} of shape {given.shape}"
             )
         checked = given.astype(np.int64)
-        unsigned = checked.view(np.uint64)  # where a negative number is a huge one
-        if unsigned[row := unsigned.argmax()] >= self._task.actions:
+        if (row := first_outside(checked, self._task.actions)) is not None:
             raise IllegalMoveError(
                 f"action {given[row]} in environment {row} is outside the action space, "
                 f"0 to {self._task.actions - 1}"

@@ -1,0 +1,75 @@
+"""A league's players and their payoff table, and the one file that they resume from."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from battleship_env import Rules
+from battleship_env.arrays import Floats
+from battleship_env.habits import Habit, Mixture
+from battleship_env.styles import HABITS, STYLES
+
+from ..networks.checkpoint import mixture_from_tensors, mixture_to_tensors
+from ..networks.storage import read_tensors, write_tensors
+from ..training.state import KIND, VERSION, History, read_history
+
+
+def round_name(number: int) -> str:
+    """Return the name of a round's shooter, its placer and its folder."""
+    return f"round-{number:02}"
+
+
+@dataclass
+class Population:
+    """The league after some rounds. Each round's shooter is in that round's run folder.
+
+    Attributes:
+        habits: The placement styles, uniform first, and then each round's placer.
+        table: `(rounds, habits)`, the mean shots of each shooter against each placer.
+    """
+
+    habits: list[Habit]
+    table: Floats
+    history: History = field(default_factory=History)
+
+    @classmethod
+    def seeded(cls, rules: Rules) -> Self:
+        """Return the league before its first round."""
+        habits = [Habit.from_cells(rules), *(make(rules) for make in HABITS.values())]
+        return cls(habits, np.zeros((0, len(habits))))
+
+    @property
+    def rounds(self) -> int:
+        """The number of rounds played."""
+        return len(self.table)
+
+    def mixture(self, shares: Floats) -> Mixture:
+        """Return the placer that draws from the population with these shares."""
+        return Mixture(tuple(self.habits), shares)
+
+    def as_markdown(self, shares: Floats) -> str:
+        """Write the table, with the placers' shares beneath it."""
+        names = [round_name(number + 1) for number in range(self.rounds)]
+        rows = [["shooter", *STYLES, *names], ["---"] * (len(self.habits) + 1)]
+        for name, values in zip([*names, "share"], [*self.table, shares], strict=True):
+            rows.append([name, *(f"{value:.2f}" for value in values)])
+        return "\n".join("| " + " | ".join(row) + " |" for row in rows)
+
+    def save(self, path: Path) -> None:
+        """Write the population atomically."""
+        header = asdict(self.history) | {"table": self.table.tolist()}
+        tensors = mixture_to_tensors(self.mixture(np.ones(len(self.habits))))
+        write_tensors(path, KIND, VERSION, header, tensors)
+
+    @classmethod
+    def load(cls, path: Path, rules: Rules) -> Self:
+        """Read what `save` wrote."""
+        header, tensors = read_tensors(path, KIND, VERSION)
+        try:
+            habits = list(mixture_from_tensors(tensors, rules).habits)
+            table = np.array(header["table"], float).reshape(len(habits) - len(STYLES), len(habits))
+        except (KeyError, TypeError, ValueError) as error:
+            raise ValueError(f"{path} is damaged: {type(error).__name__}: {error}") from None
+        return cls(habits, table, read_history(path))

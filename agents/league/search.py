@@ -1,0 +1,97 @@
+"""Searching for the fleets that cost a shooter most."""
+
+import numpy as np
+
+from battleship_env import Rules, Shooter
+from battleship_env.arrays import Floats, Ints
+from battleship_env.dealing import uniform_placer
+from battleship_env.habits import Habit
+from battleship_env.positions import boxes, gaps, least_gap, on_board
+from battleship_env.rules import MAX_SIDE
+
+from ..arena.chunks import Advance, chunk_sizes
+from ..arena.evaluation import play_fleets
+
+_NEAR_GAPS = 3  # a habit tells this many gaps between ships apart, and all wider ones are alike
+_RIDGE = 50.0  # a game's variance over that of a position's effect, roughly
+
+
+def _position_classes(rules: Rules) -> Ints:
+    """Number the `(ships, 2 * cells)` positions, alike for equal lengths and mirror images."""
+    lengths = np.array(rules.lengths)[:, None]
+    top, left, bottom, right = np.moveaxis(boxes(rules, np.arange(2 * rules.cells), lengths), -1, 0)
+    vertical = (bottom - top) * MAX_SIDE + np.minimum(top, rules.rows - 1 - bottom)
+    horizontal = (right - left) * MAX_SIDE + np.minimum(left, rules.cols - 1 - right)
+    if rules.rows == rules.cols:
+        vertical, horizontal = np.sort([vertical, horizontal], axis=0)
+    keys = np.where(on_board(rules), vertical * MAX_SIDE**2 + horizontal, -1)
+    return np.unique(keys, return_inverse=True)[1].reshape(keys.shape)
+
+
+def _features(rules: Rules, classes: Ints, layouts: Ints) -> Floats:
+    """Count each layout's ships in each class of position, then its pairs at each near gap."""
+    games, ships = np.indices(layouts.shape)
+    counts = np.zeros((len(layouts), classes.max() + 1))
+    np.add.at(counts, (games, classes[ships, layouts]), 1)
+    box = boxes(rules, layouts, np.array(rules.lengths))
+    one, other = np.triu_indices(len(rules.fleet), 1)
+    slack = gaps(box[:, one], box[:, other]) - least_gap(rules)
+    return np.hstack([counts, (slack[..., None] == np.arange(_NEAR_GAPS)).sum(axis=1)])
+
+
+def _play(shooter: Shooter, rules: Rules, layouts: Ints, rng: np.random.Generator) -> Ints:
+    ends = np.cumsum(chunk_sizes(len(layouts)))[:-1]
+    parts = [play_fleets(shooter, rules, part, rng).shots for part in np.split(layouts, ends)]
+    return np.concatenate(parts)
+
+
+def search_habit(
+    shooter: Shooter,
+    rules: Rules,
+    games: int,
+    variety: float,
+    rng: np.random.Generator,
+    advance: Advance | None = None,
+) -> Habit:
+    """Learn the placer that costs `shooter` most, less `variety` shots per nat from uniform.
+
+    That placer makes a layout's chance proportional to `exp(shots / variety)`. The shots are
+    modelled by ridge regression on positions and gaps. Half the games are on uniform fleets, and
+    half on the first fit's, where the model matters most.
+    """
+    classes = _position_classes(rules)
+    size = classes.max() + 1 + _NEAR_GAPS
+    gram, moments = _RIDGE * np.eye(size), np.zeros(size)
+    habit = Habit.from_cells(rules)
+    for half in (games // 2, games - games // 2):
+        for count in chunk_sizes(half):
+            layouts = habit.place(count, rng)
+            features = _features(rules, classes, layouts)
+            features -= features.mean(axis=0)
+            gram += features.T @ features
+            moments += features.T @ _play(shooter, rules, layouts, rng)
+            if advance:
+                advance(count)
+        scores = np.linalg.solve(gram, moments) / variety
+        spacing = np.zeros(MAX_SIDE)
+        spacing[least_gap(rules) : least_gap(rules) + _NEAR_GAPS] = scores[-_NEAR_GAPS:]
+        habit = Habit(rules, scores[classes], spacing)
+    return habit
+
+
+def search_layout(
+    shooter: Shooter, habit: Habit, games: int, rng: np.random.Generator, advance: Advance
+) -> Ints:
+    """Find one layout to repeat against `shooter`, by replaying ever fewer candidates more often."""
+    rules, stages = habit.rules, 4
+    budget = max(games // stages, 2)
+    layouts = np.vstack([p.place(budget // 2, rng) for p in (habit, uniform_placer(rules))])
+    totals = np.zeros(len(layouts))
+    for _ in range(stages):
+        tries = budget // len(layouts)
+        shots = _play(shooter, rules, np.repeat(layouts, tries, axis=0), rng)
+        totals += shots.reshape(len(layouts), tries).sum(axis=1)
+        kept = np.argsort(-totals, kind="stable")[: max(len(layouts) // 5, 1)]
+        layouts, totals = layouts[kept], totals[kept]
+        advance(games // stages)
+    return np.asarray(layouts[0])

@@ -1,0 +1,120 @@
+"""The placement network, which reasons about where whole ships can lie.
+
+Each layer scores every cell for every ship, sums the scores along each position of that ship, and
+takes a softmax over positions. Spreading that back over the cells gives a map of where the layer
+believes each ship to be, which updates the cells' features. All scores are learned: the network is
+told the shapes of the ships, but not what a hit or a miss means for them.
+
+Tensors are `(channels, rows, cols, batch)`. With the batch last, sums along rows and columns are
+small matrix products over contiguous memory, which is what a CPU does best.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from battleship_env import Plane, Rules
+
+from .inputs import board_maps, map_count, status
+
+_OFF_BOARD = -1e4
+_FLOOR = 1e-4  # keeps logarithms finite
+_SUMMARIES = 3
+_GAIN = 4.0  # scores must grow large to rule a position out, and would get there slowly
+
+
+def _windows(side: int, lengths: tuple[int, ...]) -> Tensor:
+    """Return 1 where a ship with its bow on one cell of a line covers another: (ships, bow, cell)."""
+    bow, cell = torch.arange(side)[:, None], torch.arange(side)
+    return torch.stack(
+        [(bow <= cell) & (cell < bow + n) & (bow + n <= side) for n in lengths]
+    ).float()
+
+
+def _per_cell(linear: nn.Linear, features: Tensor) -> Tensor:
+    """Apply a linear layer to the first axis."""
+    flat = features.flatten(1)
+    return torch.addmm(linear.bias[:, None], linear.weight, flat).unflatten(1, features.shape[1:])
+
+
+class _Positions(nn.Module):
+    """The fixed sums between cells and positions, which are `(ships, 2, rows, cols, batch)`."""
+
+    across: Tensor
+    down: Tensor
+    off_board: Tensor
+    lengths: Tensor
+
+    def __init__(self, rules: Rules) -> None:
+        super().__init__()
+        across, down = _windows(rules.cols, rules.lengths), _windows(rules.rows, rules.lengths)
+        fits = torch.broadcast_tensors(across.amax(2)[:, None, :], down.amax(2)[:, :, None])
+        buffers = {
+            "across": across[:, None].repeat(1, rules.rows, 1, 1),
+            "down": down,
+            "off_board": (1 - torch.stack(fits, dim=1)[..., None]) * _OFF_BOARD,
+            "lengths": torch.tensor(rules.lengths).view(-1, 1, 1, 1, 1),
+        }
+        for name, tensor in buffers.items():
+            self.register_buffer(name, tensor, persistent=False)
+
+    def gather(self, cells: Tensor) -> Tensor:
+        """Sum each ship's map over each of its positions."""
+        down = torch.bmm(self.down, cells.flatten(2)).view_as(cells)
+        return torch.stack([self.across @ cells, down], dim=1)
+
+    def spread(self, positions: Tensor) -> Tensor:
+        """Sum over the positions that cover each cell, ship by ship."""
+        across, down = positions.unbind(1)
+        return self.across.mT @ across + torch.bmm(self.down.mT, down.flatten(2)).view_as(down)
+
+
+class _Layer(nn.Module):
+    def __init__(self, ships: int, channels: int) -> None:
+        super().__init__()
+        self.read = nn.Linear(channels, ships + _SUMMARIES)
+        # Two things that a sum of shared cell features says badly: what a ship's own plane means
+        # for it, and that a ship afloat cannot be hit from end to end.
+        self.own_plane = nn.Parameter(torch.zeros(()))
+        self.all_hit = nn.Parameter(torch.zeros(()))
+        self.from_cells = nn.Linear(channels, channels, bias=False)
+        self.from_maps = nn.Linear(2 * (ships + 1) + _SUMMARIES + 1, channels, bias=False)
+
+    def forward(self, cells: Tensor, positions: _Positions, own: Tensor, all_hit: Tensor) -> Tensor:
+        scores, summaries = _per_cell(self.read, cells).split([len(own), _SUMMARIES])
+        scores = _GAIN * scores.addcmul(_GAIN * self.own_plane, own)
+        priors = positions.off_board.addcmul(_GAIN**2 * self.all_hit, all_hit)
+        logits = positions.gather(scores).add_(priors)
+        ships = positions.spread(logits.flatten(1, 3).softmax(1).view_as(logits))
+        beliefs = torch.cat([ships, ships.sum(0, keepdim=True)])
+        # Means over the board tell each cell of the whole game; the constant is the layer's bias.
+        board = torch.cat([summaries.mean((1, 2), keepdim=True), torch.ones_like(own[:1, :1, :1])])
+        logs = (beliefs + _FLOOR).log().mul_(0.25).add_(1)
+        maps = torch.cat([beliefs, logs, board.expand(-1, *cells.shape[1:])])
+        update = self.from_cells.weight @ cells.flatten(1)
+        return cells + update.addmm_(self.from_maps.weight, maps.flatten(1)).relu_().view_as(cells)
+
+
+class PlacementNetwork(nn.Module):
+    """Maps observations to `(batch, channels, rows, cols)` features, alike under reflections."""
+
+    def __init__(self, rules: Rules, channels: int = 24, layers: int = 3) -> None:
+        super().__init__()
+        ships = len(rules.fleet)
+        self.positions = _Positions(rules)
+        self.embed = nn.Linear(map_count(rules) + ships + 1, channels)
+        self.layers = nn.ModuleList(_Layer(ships, channels) for _ in range(layers))
+
+    def forward(self, observations: Tensor) -> Tensor:
+        """Return each cell's features."""
+        maps = board_maps(observations).permute(1, 2, 3, 0).contiguous()
+        known = status(observations).T.contiguous()
+        everywhere = known[:, None, None].expand(-1, *maps.shape[1:])
+        cells = _per_cell(self.embed, torch.cat([maps, everywhere]))
+        own = observations[:, Plane.SHIPS :].permute(1, 2, 3, 0).contiguous()
+        hits = observations[:, Plane.HIT].permute(1, 2, 0).contiguous().expand_as(own)
+        all_hit = (self.positions.gather(hits) == self.positions.lengths) * known[
+            :-1, None, None, None
+        ]
+        for layer in self.layers:
+            cells = layer(cells, self.positions, own, all_hit)
+        return cells.permute(3, 0, 1, 2)

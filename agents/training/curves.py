@@ -1,0 +1,26 @@
+"""Learning curves."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..figures import new_figure, plain, save_figure
+from .state import Score
+
+
+def plot_curves(curves: Mapping[str, Sequence[Score]], title: str, path: Path) -> None:
+    """Draw held-out mean shots against steps, each curve with its 95% band."""
+    figure = new_figure(7, 4.2)
+    axes = figure.subplots()
+    for name, curve in curves.items():
+        steps, means, margins = np.array(curve).reshape(-1, 3).T
+        (line,) = axes.plot(steps, means, marker="o", markersize=3, label=plain(name))
+        band = means - margins, means + margins
+        axes.fill_between(steps, *band, color=line.get_color(), alpha=0.15, linewidth=0)
+    axes.set(xlabel="steps", ylabel="mean shots on held-out fleets", title=plain(title))
+    axes.set_xlim(left=0)
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.grid(alpha=0.3)
+    axes.legend(fontsize="small")
+    save_figure(figure, path)

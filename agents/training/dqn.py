@@ -1,0 +1,122 @@
+"""Masked double DQN with an occupancy loss. stable-baselines3 runs the loop; the update is ours."""
+
+import copy
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from stable_baselines3 import DQN
+from stable_baselines3.common.type_aliases import Schedule
+from stable_baselines3.dqn.policies import DQNPolicy
+from torch import Tensor
+
+from battleship_env import Plane
+from battleship_env.arrays import Ints
+
+from ..networks.network import CLOSED, Network, Output
+from .config import DQNConfig
+from .learning import descend, learning_rate, make_optimizer, occupancy_loss
+from .replay import PackedReplay, Transitions
+from .vec_env import TrainingEnv
+
+
+def q_values(output: Output, actions: Tensor) -> Tensor:
+    """Return the Q-value of one action per row: the position's value plus the shot's own worth."""
+    return output.value + output.preferences.gather(1, actions[:, None])[:, 0].exp()
+
+
+class _Policy(DQNPolicy):
+    """An online network and its slow copy. Both mask closed cells from the observation."""
+
+    q_net: Network  # type: ignore[assignment]
+    q_net_target: Network  # type: ignore[assignment]
+
+    def __init__(self, *spaces: Any, network: Network) -> None:
+        super().__init__(*spaces)
+        self.q_net = network
+        self.q_net_target = copy.deepcopy(network).eval().requires_grad_(False)
+        self.optimizer = make_optimizer(network.parameters())
+
+    def _build(self, lr_schedule: Schedule) -> None:
+        """Build none of the stock layers."""
+
+    def set_training_mode(self, mode: bool) -> None:
+        self.q_net.train(mode)
+
+
+class MaskedDQN(DQN):
+    """DQN that never picks a closed cell: in warm-up, exploration, greedy play or the target."""
+
+    policy: _Policy
+
+    def __init__(self, config: DQNConfig, env: TrainingEnv, network: Network) -> None:
+        self.config = config
+        super().__init__(
+            _Policy,
+            env,
+            learning_rate=partial(learning_rate, config),
+            learning_starts=0,
+            batch_size=config.batch_size,
+            tau=config.tau,
+            gamma=config.gamma,
+            train_freq=config.train_freq,
+            gradient_steps=config.gradient_steps,
+            target_update_interval=max(config.target_update_interval, config.n_envs),
+            exploration_fraction=config.exploration_fraction,
+            exploration_initial_eps=config.exploration_initial_eps,
+            exploration_final_eps=config.exploration_final_eps,
+            policy_kwargs={"network": network},
+            device=config.device,
+            _init_setup_model=False,
+        )
+        self.replay = PackedReplay(config.buffer_size, env, self.device)
+        self.replay_buffer = self.replay  # type: ignore[assignment]
+        self._setup_model()
+
+    @torch.no_grad()
+    def _sample_action(self, *_: Any, **__: Any) -> tuple[Ints, Ints]:
+        """Choose a shot in each game, with a coin of its own for whether to fire at random."""
+        observations = torch.as_tensor(np.asarray(self._last_obs), device=self.device)
+        warming_up = self.num_timesteps < self.config.learning_starts
+        epsilon = 1.0 if warming_up else self.exploration_rate
+        at_random = torch.rand(len(observations), 1, device=self.device) < epsilon
+        preferences = self.policy.q_net(observations).preferences
+        gumbel = -torch.rand_like(preferences).clamp_(min=1e-20).log_().neg_().log_()
+        scores = torch.where(
+            at_random, gumbel, preferences + self.config.exploration_temperature * gumbel
+        )
+        closed = observations[:, Plane.OPEN].flatten(1) == 0
+        actions = scores.masked_fill(closed, CLOSED).argmax(dim=1).cpu().numpy()
+        return actions, actions
+
+    @torch.no_grad()
+    def td_targets(self, batch: Transitions) -> Tensor:
+        """Let the online network choose the next shot, and the slow copy value it."""
+        choices = self.policy.q_net(batch.next_observations).preferences.argmax(dim=1)
+        future = q_values(self.policy.q_net_target(batch.next_observations), choices)
+        return batch.rewards + self.gamma * future.masked_fill(batch.dones, 0)
+
+    def train(self, gradient_steps: int, batch_size: int = 100) -> None:
+        """Learn from stored steps. After a resume, that waits until the buffer has refilled."""
+        if self.replay.size() < min(
+            max(self.config.learning_starts // self.n_envs, 2), self.replay.buffer_size
+        ):
+            return
+        self._update_learning_rate(self.policy.optimizer)
+        for _ in range(gradient_steps):
+            batch = self.replay.draw(batch_size)
+            self.policy.set_training_mode(False)
+            targets = self.td_targets(batch)
+            self.policy.set_training_mode(True)
+            output = self.policy.q_net(batch.observations)
+            td_loss = (q_values(output, batch.actions) - targets).square().mean()
+            fleet_loss = occupancy_loss(output.occupancy, batch.observations, batch.fleets)
+            descend(
+                self,
+                td_loss + self.config.occupancy_coef * fleet_loss,
+                self.config.max_grad_norm,
+                td_loss=td_loss,
+                occupancy_loss=fleet_loss,
+                mean_target=targets.mean(),
+            )

@@ -1,0 +1,110 @@
+"""A run's folder: what is in it, and who may write to it."""
+
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import filelock
+
+from battleship_env.files import PARTIAL_SUFFIX, write_atomically
+from battleship_env.rules import describe_rules
+
+from ..loading import RUN_CHECKPOINTS
+from .config import Config
+from .config_files import RUN_CONFIG, config_to_yaml, read_settings
+
+BEST, LAST = RUN_CHECKPOINTS
+RESUME = "resume.safetensors"
+CURVE = "learning_curve.png"
+LOCK = ".lock"
+_FIXED_KEYS = ("algorithm", "rules", "network", "network_kwargs")
+
+
+def default_folder(name: str, *, latest: bool) -> Path:
+    """Return the first unused of `runs/NAME`, `runs/NAME-2`, ..., or the last one in use."""
+    folder = Path("runs", name)
+    for number in itertools.count(2):
+        following = Path("runs", f"{name}-{number}")
+        if not (following if latest else folder).exists():
+            break
+        folder = following
+    return folder
+
+
+def folder_of(config: Config) -> Path:
+    """Return the folder that a config names."""
+    assert config.run_dir is not None
+    return Path(config.run_dir).expanduser()
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep other processes out of a folder. The system frees the lock however this one ends."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = filelock.FileLock(folder / LOCK, blocking=False)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise ValueError(f"another process is using {folder}") from None
+    try:
+        for partial in folder.glob(f".*{PARTIAL_SUFFIX}"):
+            partial.unlink()
+        yield
+    finally:
+        lock.release()
+
+
+def is_unused(folder: Path) -> bool:
+    """Return whether a folder is missing, or holds nothing that could be lost."""
+    return all(path.name == LOCK or path.suffix == PARTIAL_SUFFIX for path in folder.glob("*"))
+
+
+def stored_config(folder: Path, *, resume: bool) -> Config | None:
+    """Return the config of the run to resume, or None for a new run. Refuse any other case."""
+    if folder.exists() and not folder.is_dir():
+        raise ValueError(f"run_dir {folder} is a file, not a folder")
+    is_run = (folder / RUN_CONFIG).is_file()
+    if resume and is_run:
+        return read_settings(str(folder)).validate()
+    if resume and not (folder.exists() and is_unused(folder)):
+        raise ValueError(f"there is no run to resume in {folder}")
+    if is_run:
+        with locked(folder):
+            raise ValueError(
+                f"{folder} already holds a run; pass --resume to carry it on, "
+                "or choose another run_dir"
+            )
+    if not is_unused(folder):
+        raise ValueError(f"{folder} is not empty; choose another run_dir")
+    return None
+
+
+def changes_on_resume(stored: Config, config: Config) -> list[str]:
+    """Describe what a resumed run does differently, refusing changes that it cannot take."""
+    old, new = stored.model_dump(), config.model_dump()
+    old["rules"], new["rules"] = describe_rules(stored.rules), describe_rules(config.rules)
+    for key in _FIXED_KEYS:
+        if getattr(stored, key) != getattr(config, key):
+            raise ValueError(
+                f"cannot resume {config.run_dir} with {key} {new[key]}: it was begun with {old[key]}"
+            )
+    changed = [key for key in new if old[key] != new[key] and key != "run_dir"]
+    return [f"{key} changes from {old[key]} to {new[key]}" for key in changed]
+
+
+@contextmanager
+def claim(config: Config, *, resume: bool) -> Iterator[Path]:
+    """Hold the config's folder for one run, and store the config in it."""
+    folder = folder_of(config)
+    stored_config(folder, resume=resume)
+    with locked(folder):
+        if not (resume or is_unused(folder)):  # another process came and went since the check
+            raise ValueError(f"{folder} already holds a run")
+        if (folder / BEST).exists() and not (folder / RESUME).exists():
+            raise ValueError(
+                f"cannot resume {folder}: {RESUME} is missing. "
+                f"To start a new run from its weights, pass init_from={folder}"
+            )
+        write_atomically(folder / RUN_CONFIG, config_to_yaml(config))
+        yield folder

@@ -1,0 +1,61 @@
+"""What resuming needs, in one file, so that a kill can never leave its parts out of step."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from stable_baselines3.common.policies import BasePolicy
+
+from ..networks.checkpoint import load_weights
+from ..networks.storage import read_tensors, under_prefix, with_prefix, write_tensors
+
+VERSION = 1
+KIND = "training-state"
+
+
+class Score(NamedTuple):
+    """Mean shots on the held-out fleets after some steps, with its 95% margin."""
+
+    steps: int
+    mean_shots: float
+    ci95: float
+
+
+@dataclass
+class History:
+    """How far a run has come."""
+
+    steps: int = 0
+    curve: list[Score] = field(default_factory=list)
+
+    @property
+    def best(self) -> Score | None:
+        """The lowest score so far, and the latest of equals."""
+        return min(reversed(self.curve), key=lambda score: score.mean_shots, default=None)
+
+
+def save_state(path: Path, history: History, policy: BasePolicy) -> None:
+    """Write the history, the weights of all the policy's networks, and its optimiser's state."""
+    tensors = with_prefix("policy", policy.state_dict())
+    for index, moments in policy.optimizer.state_dict()["state"].items():
+        tensors |= with_prefix(f"optimizer.{index}", moments)
+    write_tensors(path, KIND, VERSION, asdict(history), tensors)
+
+
+def read_history(path: Path) -> History:
+    """Return the history in a state file."""
+    header = read_tensors(path, KIND, VERSION)[0]
+    try:
+        return History(int(header["steps"]), [Score(*score) for score in header["curve"]])
+    except (KeyError, TypeError, ValueError) as error:
+        raise ValueError(f"{path} is damaged: {type(error).__name__}: {error}") from None
+
+
+def restore_policy(path: Path, policy: BasePolicy) -> None:
+    """Put stored weights and optimiser state into a new policy."""
+    tensors = read_tensors(path, KIND, VERSION)[1]
+    load_weights(policy, under_prefix("policy", tensors))
+    groups = policy.optimizer.state_dict()["param_groups"]
+    moments = {index: under_prefix(f"optimizer.{index}", tensors) for index in groups[0]["params"]}
+    state = {index: stored for index, stored in moments.items() if stored}
+    policy.optimizer.load_state_dict({"state": state, "param_groups": groups})

@@ -1,0 +1,6 @@
+# The shipped `dqn` for named-hits rules is last.safetensors of `battleship train dqn-named-hits`.
+version: 1
+algorithm: dqn
+rules: named-hits
+total_timesteps: 400_000
+eval_interval: 200_000
