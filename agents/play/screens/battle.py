@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from enum import Enum, auto
+from string import ascii_lowercase
 from typing import ClassVar, TypeVar
 
 from textual import work
@@ -29,7 +30,9 @@ from .side import Side, least_side_size
 from .tiles import CURSOR, Peg, lay_heat, point_out, tiles_of
 
 _LINES = 3  # the banner, the prompt and the footer
-_SHORTCUTS = {"m", "o", "t", "?"}
+# A letter acts at once, unless it is also a column. Then it is typed and entered, like a word.
+_SHORTCUTS = {"m": "odds", "o": "inclination", "t": "hint", "?": "help"}
+_TYPED_COMMANDS = _SHORTCUTS | {"hint": "hint", "help": "help", "q": "app.quit", "quit": "app.quit"}
 _AFTERWARDS = ("rematch", "review", "new_game")
 
 
@@ -129,14 +132,19 @@ class BattleScreen(Page[Sequel]):
         if cell is not None and event.button == LEFT_BUTTON and self.check_action("enter", ()):
             self._choose(cell)
 
-    def on_key(self, event: Key) -> None:
-        """Collect a typed cell."""
+    async def on_key(self, event: Key) -> None:
+        """Collect a typed cell, or run the key's action."""
         character = event.character if event.is_printable else None
-        is_shortcut = character in _SHORTCUTS and not self._aim.typed
+        shortcuts = set(_SHORTCUTS) - set(ascii_lowercase[: self.rules.cols])
+        is_shortcut = character in shortcuts and not self._aim.typed
         if character and not is_shortcut and self.check_action("enter", ()):
             event.stop()
             self._aim.write(character)
             self._redraw()
+        elif (bound := self.active_bindings.get(event.key)) and bound.node is self:
+            # Left to the app, Enter could run after the next letter of a fast typist.
+            event.stop()
+            await self.run_action(bound.binding.action)
 
     def action_move(self, down: int, right: int) -> None:
         """Move the cursor."""
@@ -153,12 +161,13 @@ class BattleScreen(Page[Sequel]):
         self._aim.typed = ""
         self._redraw()
 
-    def action_enter(self) -> None:
+    async def action_enter(self) -> None:
         """Choose the typed cell, or else fire a full volley, or else choose the cursor's cell."""
         aim = self._aim
         typed, aim.typed = aim.typed.strip(), ""
-        if typed.casefold() in ("q", "quit"):
-            self.app.exit()
+        if command := _TYPED_COMMANDS.get(typed.casefold()):
+            self._redraw()
+            await self.run_action(command)
         elif typed:
             self._choose(typed)
         elif self._volley_is_full():
@@ -227,9 +236,10 @@ class BattleScreen(Page[Sequel]):
         self.workers.cancel_group(self, "hint")
         self._heat.clear()
         self._update_heat()
-        self.refresh_bindings()
         if self._match.agent_to_fire:
             self._let_agent_fire()
+        elif self._game.winner is not None:
+            self.refresh_bindings()
 
     def _update_heat(self) -> None:
         self._redraw()
@@ -290,9 +300,9 @@ class BattleScreen(Page[Sequel]):
             side.show(waters, tiles)
             side.set_class(targeted and not match.agent_to_fire, "targeted")
             side.border_subtitle = self._heat_title(owner) if heated else ""
-        self.query_one("#banner", Static).update(self._banner())
+        self.query_one("#banner", Static).update(self._banner(), layout=False)
         self.query_one("#banner").set_class(over, "over")
-        self.query_one("#prompt", Static).update(message or self._prompt())
+        self.query_one("#prompt", Static).update(message or self._prompt(), layout=False)
         for action in _AFTERWARDS:
             self.query_one(f"#{action}").display = over
         self.query_one("#volley").display = self.rules.salvo and not over

@@ -4,7 +4,7 @@ from string import ascii_uppercase
 
 from rich.segment import Segment
 from textual.events import MouseEvent
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -32,10 +32,13 @@ class Board(Widget):
         self._cell = _CELL_SIZES[-1]
 
     def show(self, tiles: list[Tile]) -> None:
-        """Draw these tiles."""
-        if tiles != self.tiles:
-            self.tiles = tiles
-            self.refresh()
+        """Draw these tiles, repainting only the rows that have changed."""
+        cols, height = self.rules.cols, self._cell.height
+        for row in range(self.rules.rows):
+            cells = slice(row * cols, (row + 1) * cols)
+            if tiles[cells] != self.tiles[cells]:
+                self.refresh(Region(0, _MARGIN.height + row * height, self.size.width, height))
+        self.tiles = tiles
 
     def fit(self, room: Size) -> Size:
         """Take the largest cells for which there is room, and return the size that results."""

@@ -21,7 +21,7 @@ _CONTROLS = (
     "Firing: click a cell, or reach it with the arrows or type its name, then press Enter.",
     "A volley: mark cells the same way; again, or Backspace, unmarks. Enter fires it when full.",
     "m maps the chance of a ship in percent, o the opponent's aim from 0 to 99; t gives a hint. "
-    "To type a column M, O or T, use a capital.",
+    "Where that letter is also a column, press Enter after it.",
     "● miss   X hit   # sunk   ~ known water   ? marked   ! illegal   ( ) last shot",
 )
 

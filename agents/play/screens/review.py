@@ -145,5 +145,5 @@ class ReviewScreen(Page[None]):
         point_out(tiles, (shot.best,), BEST)
         point_out(tiles, (shot.report.cell,), CURSOR)
         self._board.show(tiles)
-        panel.border_title = f"Before shot {shot.number}: > taken, * best"
+        panel.border_title = f"Shot {shot.number}: > taken, * best"
         panel.border_subtitle = comparison(shot, self.rules)

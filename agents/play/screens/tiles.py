@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import Enum
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from rich.segment import Segment
@@ -19,19 +19,19 @@ CURSOR, LATEST, BEST = "><", "()", "**"
 _HULL = "■■"  # what is left of a ship under a heat map
 _SEAS = ("#123a5e", "#10345a")
 _STEELS = ("#9aa7b4", "#7c8b9a", "#b9c3cd")
-_GOLD = "#ffd166"
+_GOLD, _CYAN, _DARK = "#ffd166", "#6fe7ff", "#101010"
 
 
 class Peg(Enum):
     """A cell's colour and, for cells one, two and three lines high, its shape."""
 
-    SEA = ("#2f6290", "·", " | ", "|·|")
-    MISS = ("#ffffff", "●", "▗▖|▝▘", "|███|")
+    SEA = ("#2f6290", "·", ". |", "|·|")
+    MISS = ("#ffffff", "●", "▗▖|▝▘", "|▐█▌|")
     HIT = ("#ffffff", "X", "╲╱|╱╲", "╲ ╱|╳|╱ ╲")
     SUNK = ("#ffb3a7", "#", "##|##", "###|###|###")
     CLEARED = ("#7fb2dd", "~", "~ | ~", "|~ ~|")
-    CALLED = ("#101010", "?", "??|??", "|???|")
-    SHIP = ("#3d4956", "■", "┌┐|└┘", "┌─┐|│ │|└─┘")
+    CALLED = (_DARK, "?", "??|??", "|???|")
+    SHIP = ("#3d4956", "■", "┌┐|└┘", "|■|")
     ILLEGAL = ("#ffffff", "!", "!!|!!", "!!!|!!!|!!!")
 
 
@@ -68,7 +68,7 @@ def tiles_of(waters: Waters) -> list[Tile]:
     """Return a tile for each cell of a grid."""
     ships, cols = waters.ships, waters.ships.rules.cols
     tiles = [
-        Tile(Peg.SEA, _SEAS[sum(divmod(cell, cols)) % 2]).showing(_PEGS.get(mark, Peg.SEA))
+        _sea_tile(mark, sum(divmod(cell, cols)) % 2)
         for cell, mark in enumerate(marks(waters.observation).ravel().tolist())
     ]
     for cell in _known_wrecks(waters):
@@ -103,14 +103,21 @@ def point_out(tiles: list[Tile], cells: tuple[int, ...], frame: str) -> None:
         tiles[cell] = replace(tiles[cell], frame=frame)
 
 
+@cache
+def _sea_tile(mark: Mark, shade: int) -> Tile:
+    return Tile(Peg.SEA, _SEAS[shade]).showing(_PEGS.get(mark, Peg.SEA))
+
+
 def _known_wrecks(waters: Waters) -> list[int]:
     """Return the hits known to lie on sunk ships. A sinking does not say which were its own."""
-    known = waters.observation[Plane.SINKING].copy()
-    for ship, length in enumerate(waters.ships.rules.lengths):
-        candidates = waters.observation[Plane.SHIPS + ship]
-        if not waters.is_afloat(ship) and candidates.sum() == length:
-            known |= candidates
-    return [int(cell) for cell in np.flatnonzero(known)]
+    lengths = waters.ships.rules.lengths
+    known = np.zeros(waters.observation.shape[1:], np.int8)
+    for _ in range(2):  # one wreck that is certain can settle its neighbour
+        for ship, length in enumerate(lengths):
+            candidates = waters.observation[Plane.SHIPS + ship] > known
+            if not waters.is_afloat(ship) and candidates.sum() == length:
+                known |= candidates
+    return [int(cell) for cell in np.flatnonzero(known | waters.observation[Plane.SINKING])]
 
 
 @lru_cache(maxsize=4096)
@@ -121,6 +128,8 @@ def draw(tile: Tile, width: int, height: int, line: int) -> tuple[Segment, ...]:
         label, ink = tile.heat
         shape = label if line == (height - 1) // 2 else ""
     paper = tile.paper or tile.sea
+    if tile.frame == CURSOR and tile.peg is Peg.SEA:
+        ink, paper = _DARK, _CYAN
     body = Style(color=ink, bgcolor=paper, bold=tile.heat is None)
     left, right = (_edge(tile, side, height, line) for side in (0, 1))
     if len(shape) > width - 2:  # two digits in the smallest cell
@@ -132,7 +141,7 @@ def _edge(tile: Tile, side: int, height: int, line: int) -> Segment:
     """Draw a tile's first or last character: a frame, the outline of a hull, or nothing."""
     paper = tile.paper or tile.sea
     if tile.frame == CURSOR:
-        return Segment(tile.frame[side], Style(color="#101010", bgcolor=_GOLD, bold=True))
+        return Segment(tile.frame[side], Style(color=_DARK, bgcolor=_CYAN, bold=True))
     if tile.frame is not None:
         frame = tile.frame[side]
         if tile.frame == LATEST and height > 1:

@@ -1,0 +1,32 @@
+import io
+
+import pytest
+
+from battleship_agents.cli import main
+from battleship_agents.play import saves
+
+
+@pytest.fixture(autouse=True)
+def data_folder(tmp_path, monkeypatch):
+    """Keep every test's games out of the user's own folder."""
+    folder = tmp_path / "data"
+    monkeypatch.setattr(saves, "data_folder", lambda: folder)
+    monkeypatch.chdir(tmp_path)
+    for name in ("NO_COLOR", "FORCE_COLOR", "COLUMNS"):
+        monkeypatch.delenv(name, raising=False)
+    return folder
+
+
+@pytest.fixture
+def battleship(monkeypatch, capsys):
+    """Run a command on some lines of input, and return what it printed."""
+
+    def run(arguments, *lines, status=0):
+        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+        with pytest.raises(SystemExit) as stop:
+            main(arguments.split() if isinstance(arguments, str) else arguments)
+        printed = capsys.readouterr()
+        assert stop.value.code == status, printed.err
+        return printed
+
+    return run

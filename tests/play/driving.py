@@ -1,0 +1,152 @@
+"""Driving the full-screen game as a person would, and reading what is on the screen."""
+
+import asyncio
+import functools
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from textual import events
+
+from battleship_agents.play.app import BattleshipApp
+from battleship_agents.play.opening import Request
+from battleship_agents.play.screens.board import Board
+from battleship_env import Game, Plane, cell_name
+from battleship_env.game import record_of
+from battleship_env.notation import parse_layout
+from battleship_env.positions import occupancy
+
+
+def synchronous(test):
+    @functools.wraps(test)
+    def run(*args, **kwargs):
+        asyncio.run(asyncio.wait_for(test(*args, **kwargs), 300))
+
+    return run
+
+
+def ship_cells(game, owner):
+    """Peek at a hidden fleet."""
+    layout = parse_layout(record_of(game).layouts[owner], game.rules)
+    return occupancy(game.rules, layout[None])[0].nonzero()[0].tolist()
+
+
+def open_cells(game, shooter):
+    return game.observation(shooter)[Plane.OPEN].ravel().nonzero()[0].tolist()
+
+
+def started_game(rules="classic", opponent="random", layout=None, first=0):
+    game = Game(rules, seed=0, first=first)
+    game.notes["opponent"] = opponent
+    for player in (0, 1):
+        game.place(player, layout)
+        game.ready(player)
+    return game
+
+
+@asynccontextmanager
+async def playing(size=(80, 24), settle=True, **choices):
+    app = BattleshipApp(Request(**{"seed": 0} | choices))
+    async with app.run_test(size=size) as pilot:
+        person = Person(pilot)
+        await (person.settle() if settle else pilot.pause())
+        yield person
+
+
+def resuming(game, **choices):
+    game.save("game.json")
+    return playing(resume=Path("game.json"), **choices)
+
+
+class Person:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def game(self):
+        return self.app.match.game
+
+    @property
+    def page(self):
+        return type(self.app.screen).__name__.removesuffix("Screen")
+
+    @property
+    def lines(self):
+        return [strip.text for strip in self.app.screen._compositor.render_strips()]
+
+    @property
+    def text(self):
+        return "\n".join(self.lines)
+
+    async def settle(self):
+        """Wait until nothing is loading or thinking."""
+        await self.pilot.pause(0)
+        while self.app.is_running and (
+            self.page == "" or any(worker.node is not self.app for worker in self.app.workers)
+        ):
+            await self.pilot.pause(0.002)
+        await self.pilot.pause(0)
+
+    async def until(self, text):
+        while text not in self.text:
+            await self.pilot.pause(0.01)
+
+    async def press(self, *keys):
+        """Press keys as fast as they can come."""
+        for key in keys:
+            self.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        await self.settle()
+
+    async def tap(self, *keys):
+        """Press keys one by one, waiting for each to take effect."""
+        for key in keys:
+            await self.press(key)
+
+    def spots(self, cells, board=0):
+        """Find cells on the screen, from the board's size alone."""
+        board = self.app.screen.query(Board)[board]
+        (x, y, width, height), rules = board.region, board.rules
+        across, down = (width - 3) // rules.cols, (height - 1) // rules.rows
+        x, y = x + 3 + (across - 1) // 2, y + 1 + (down - 1) // 2
+        return [(x + cell % rules.cols * across, y + cell // rules.cols * down) for cell in cells]
+
+    def spot(self, cell, board=0):
+        return self.spots([cell], board)[0]
+
+    def glyph(self, cell, board=0):
+        x, y = self.spot(cell, board)
+        return self.lines[y][x]
+
+    def looks(self, cells, board):
+        """Return how each of some cells is drawn: its characters and its colours."""
+        strips = self.app.screen._compositor.render_strips()
+        crops = [strips[y].crop(x - 1, x + 2) for x, y in self.spots(cells, board)]
+        return [(crop.text, *(part.style.bgcolor for part in crop)) for crop in crops]
+
+    async def mouse(self, kind, spot, button=1):
+        """Send an event as the terminal does, so that the app itself makes the clicks."""
+        self.app.post_message(kind(None, *spot, 0, 0, button, False, False, False, *spot))
+        await self.pilot.pause(0)
+
+    async def click_at(self, spot, button=1):
+        await self.mouse(events.MouseDown, spot, button)
+        await self.mouse(events.MouseUp, spot, button)
+        await self.settle()
+
+    async def click(self, label):
+        """Click the first place where some words show."""
+        await self.until(label)
+        y = next(y for y, line in enumerate(self.lines) if label in line)
+        await self.click_at((self.lines[y].index(label) + 1, y))
+
+    async def drag(self, start, end):
+        await self.mouse(events.MouseDown, start)
+        await self.mouse(events.MouseMove, end)
+        await self.mouse(events.MouseUp, end)
+        await self.settle()
+
+    async def choose(self, cell, by):
+        """Fire at a cell, or mark it."""
+        if by == "mouse":
+            await self.click_at(self.spot(cell, 1 - self.game.turn))
+        else:
+            await self.press(*cell_name(cell, self.game.rules).lower(), "enter")

@@ -1,0 +1,203 @@
+"""The review's figures, and `battleship review`."""
+
+import json
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from battleship_agents.cli import main
+from battleship_agents.play import saves
+from battleship_agents.review import hiding
+from battleship_agents.review.aim import judge_shots
+from battleship_agents.review.analysis import Review, review_game, review_steps
+from battleship_agents.review.players import player_names
+from battleship_env import Game, Rules, Ship
+from battleship_env.notation import clashes, parse_layout
+from battleship_env.positions import occupancy
+
+# A 2-ship on this board lies in four ways: the ends are hit with chance 1/4, the rest with 1/2.
+STRIP = Rules(1, 5, (Ship("[b]$\\frac$ Tug", 2),))
+SMALL = Rules(5, 5, (Ship("Long", 3), Ship("Short", 2)))
+SMALL_LAYOUTS = (["A1-C1", "E4-E5"], ["B3-D3", "A5-B5"])
+
+
+def played(rules, layouts, shots, opponent="random"):
+    game = Game(rules, first=0)
+    game.notes["opponent"] = opponent
+    for player, layout in enumerate(layouts):
+        game.place(player, layout)
+        game.ready(player)
+    for shot in shots.split():
+        game.fire(shot)
+    return game
+
+
+def strip_game(opponent="random"):
+    return played(STRIP, (["A1-B1"], ["C1-D1"]), "A1 E1 D1 D1 E1 C1 C1", opponent)
+
+
+@pytest.fixture
+def review(tmp_path, monkeypatch, capsys):
+    """Save a game, run the command on it, and return what it printed."""
+    monkeypatch.setattr(saves, "data_folder", lambda: tmp_path / "data")
+    monkeypatch.chdir(tmp_path)
+
+    def run(game, *arguments, status=0):
+        if game is not None:
+            game.save("game.json", overwrite=True)
+        with pytest.raises(SystemExit) as stop:
+            main(["review", *["game.json"] * (game is not None), *arguments])
+        printed = capsys.readouterr()
+        assert stop.value.code == status, printed.err
+        return printed.err if status else printed.out
+
+    return run
+
+
+def test_figures_worked_out_by_hand():
+    (review,) = review_game(strip_game())
+    assert [shot.chance for shot in review.shots] == pytest.approx([1 / 4, 2 / 3, 1 / 2, 1])
+    assert [shot.best_chance for shot in review.shots] == pytest.approx([1 / 2, 2 / 3, 1 / 2, 1])
+    assert [shot.best for shot in review.shots] == [1, 3, 4, 2]
+    assert review.accuracy == pytest.approx(29 / 32)
+    assert review.luck == pytest.approx(2 - 29 / 12)
+    assert [shot.number for shot in review.costliest] == [1]
+
+
+def test_the_three_costliest_shots_come_worst_first():
+    game = played(SMALL, SMALL_LAYOUTS, "A1 A2 C3 B2 E1 C2 E5 D2 A2 E2")
+    review = Review(0, list(judge_shots(game, 0)), None)
+    costs = sorted((shot.cost for shot in review.shots), reverse=True)
+    assert costs[3] > 0
+    assert [shot.cost for shot in review.costliest] == costs[:3]
+
+
+def test_a_volley_is_judged_as_a_whole_on_what_was_known_before_it():
+    rules = Rules(5, 5, SMALL.fleet, salvo=True, named_hits=True)
+    for volley in ("C3 A1", "A1 C3"):
+        shots = {s.report.cell: s for s in judge_shots(played(rules, SMALL_LAYOUTS, volley), 0)}
+        assert shots[12].cost == 0
+        assert shots[0].best in (7, 11, 13, 17)
+        assert shots[0].chances[2, 2] < 1
+
+
+def test_progress_adds_up():
+    for opponent in ("random", "human"):
+        steps, game = [], strip_game(opponent)
+        review_game(game, steps.append)
+        assert sum(steps) == review_steps(game)
+
+
+@pytest.fixture(scope="module")
+def judge():
+    rules = Rules()
+    others = hiding.hunt_random_fleets(rules, lambda _: None)
+    return lambda layout: hiding.judge_hiding(parse_layout(layout, rules), rules, others)
+
+
+def test_the_rim_hides_a_fleet_and_the_middle_gives_it_away(judge):
+    rim = judge(["A1-E1", "J2-J5", "A4-A6", "C10-E10", "I10-J10"])
+    middle = judge(["C5-G5", "D6-G6", "E4-G4", "D7-F7", "C4-D4"])
+    assert middle.mean_shots + 3 < middle.random_mean_shots < rim.mean_shots - 3
+    assert middle.percentile < 15 < 75 < rim.percentile
+
+
+def test_the_ship_in_the_open_is_found_first(judge):
+    found = judge(["A1-E1", "J1-J4", "A8-A10", "E5-E7", "I10-J10"])
+    assert (found.first_found, found.first_found_share > 0.5) == ("Submarine", True)
+
+
+def test_a_fleet_and_its_mirror_image_hide_equally_well(judge):
+    """A shooter with a fixed opening would tell these two far apart."""
+    one = judge(["A1-E1", "B3-B6", "H2-J2", "C9-E9", "E5-F5"])
+    other = judge(["F1-J1", "I3-I6", "A2-C2", "F9-H9", "E5-F5"])
+    assert abs(one.mean_shots - other.mean_shots) < one.ci95 + other.ci95 < 2
+
+
+@pytest.mark.parametrize("rules", [SMALL, Rules(5, 7, (*SMALL.fleet, Ship("Dot", 1)))])
+def test_mirror_images_are_the_boards_symmetries(rules):
+    layout = parse_layout(["A2-C2", "E3-E4", "B5"][: len(rules.fleet)], rules)
+    images = hiding._mirror_images(layout[None], rules)[0]
+    grid = occupancy(rules, layout[None]).reshape(rules.rows, rules.cols)
+    flips = [grid[::down, ::across] for down, across in product((1, -1), repeat=2)]
+    flips += [flip.T for flip in flips if rules.rows == rules.cols]
+    assert {row.tobytes() for row in occupancy(rules, images)} == {f.tobytes() for f in flips}
+    assert not any(clashes(image, rules) for image in images)
+
+
+def test_noise_in_the_random_fleets_means_does_not_flatten_the_percentile():
+    rng = np.random.default_rng(0)
+    others = rng.normal(0, 1, (4000, 1)) + rng.normal(0, 4, (4000, 16))
+    assert hiding._percentile(1.0, others) == pytest.approx(84, abs=2)
+
+
+def test_the_json_keys_are_kept(review):
+    data = json.loads(review(strip_game(), "--json"))
+    (player,) = data.pop("players")
+    assert data == {"rules": "custom (1x5, ships 2)", "winner": 0}
+    assert " ".join(player) == "player name hits accuracy luck costliest fleet shots"
+    assert " ".join(player["fleet"]) == (
+        "mean_shots ci95 tries random_mean_shots percentile first_found first_found_share"
+    )
+    assert player["shots"][0] == {
+        "number": 1,
+        "cell": "A1",
+        "outcome": "miss",
+        "ship": None,
+        "chance": 0.25,
+        "best_cell": "B1",
+        "best_chance": 0.5,
+        "exact": True,
+        "heat_map": [[0.25, 0.5, 0.5, 0.5, 0.25]],
+    }
+
+
+def test_text_and_picture_show_names_as_typed(review, tmp_path):
+    printed = review(strip_game("[red]$x^$"), "--maps", "--plot", "review.svg")
+    for shown in (printed, (tmp_path / "review.svg").read_text().replace("\\$", "$")):
+        assert "You against [red]$x^$" in shown
+        assert f"Giveaway: {STRIP.fleet[0].name}" in shown
+    assert ">25*50 50 50 25" in printed
+    assert "#4 C1 100%, the best" in printed
+    assert "already exists" in review(strip_game(), "--plot", "review.svg", status=1)
+
+
+@pytest.mark.parametrize("opponent", ["random", "human"])
+@pytest.mark.parametrize("form", ["--json", "--maps"])
+def test_an_unfinished_game_tells_nothing_of_the_enemy_fleet(review, opponent, form):
+    own, enemies = SMALL_LAYOUTS[0], (["B3-D3", "A5-B5"], ["C2-C4", "E1-E2"])
+    games = [played(SMALL, (own, enemy), "C3 A1 A1 D4", opponent) for enemy in enemies]
+    one, other = (review(game, form) for game in games)
+    assert one == other
+    assert "C3" in one
+    assert [each.hiding is None for each in review_game(games[0])] in ([False], [True, True])
+
+
+def test_a_game_without_shots_is_reviewed_as_far_as_it_goes(review, tmp_path):
+    assert "Shots: none so far" in review(Game(), "--plot", "review.png")
+    assert (tmp_path / "review.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_last_game_needs_no_name_and_a_damaged_one_is_refused(review, tmp_path):
+    assert "no game to review yet" in review(None, status=1)
+    path = tmp_path / "game.json"
+    strip_game().save(path)
+    saves.remember(path)
+    assert "You win in 4 shots" in review(None)
+    path.write_text(path.read_text()[:-30])
+    assert "it is cut off" in review(None, status=1)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.recursive(st.none() | st.integers() | st.text(), st.lists, max_leaves=3))
+def test_any_opponent_note_is_refused_or_gives_a_printable_name(note):
+    game = Game()
+    game.notes["opponent"] = note
+    try:
+        names = player_names(game)
+    except ValueError:
+        return
+    assert "".join(names).isprintable()
