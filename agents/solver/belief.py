@@ -1,5 +1,6 @@
 """The posterior: every layout that agrees with an observation, all equally likely."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,8 +14,8 @@ from .counting import count_layouts
 from .evidence import UNEXPLAINED, Evidence, cell_chances, read_evidence
 from .sampling import sample_layouts
 
-# Search steps times cells, since a step takes time in proportion to the board.
-COUNTING_BUDGET = 10_000_000
+COUNTING_BUDGET = 20_000
+SMALL_FLEET, SMALL_BOARD = 5, 100  # ships and cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +58,13 @@ def posterior(observation: ArrayLike, rules: Rules | str = "classic") -> Posteri
 
 
 def counted_chances(evidence: Evidence, budget: int) -> tuple[Floats, int] | None:
-    """Return each position's exact chance and the number of layouts, or None if over budget."""
-    counts = count_layouts(evidence, budget // evidence.hit.size)
+    """Return each position's exact chance and the number of layouts, or None if over budget.
+
+    `budget` is in trios counted on a board of 100 cells. A small fleet on a small board needs none.
+    """
+    cells = evidence.hit.size
+    small = len(evidence.lengths) <= SMALL_FLEET and cells <= SMALL_BOARD
+    counts = count_layouts(evidence, math.inf if small else budget * SMALL_BOARD / cells)
     if counts is None:
         return None
     if not (layouts := int(counts[0].sum())):

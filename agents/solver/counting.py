@@ -24,14 +24,15 @@ TRIO = 3
 FIELD_PLANES = 4  # cells, edges across, edges down, corners
 OFFSET, SIGN = range(2)
 VECTOR = 32  # boards are padded to a multiple of this, so that loops over them have no remainder
-HOPELESS = 8  # clashes seldom shrink a search by more than this factor
+CLAIM_COST = 1 / 25  # next to counting a trio
+HOPELESS = 4  # clashes seldom shrink a search by more than this factor
 
 
-def count_layouts(evidence: Evidence, budget: int) -> Ints | None:
+def count_layouts(evidence: Evidence, budget: float) -> Ints | None:
     """Return how many layouts put each ship in each position: `(ships, 2, rows, cols)`.
 
-    Return None if that takes over `budget` steps of the search. A step adds under 2**32 layouts,
-    so the counts cannot overflow.
+    Return None if that takes more work than counting `budget` trios. A trio has under 2**32
+    layouts, so the counts of any search that can be waited for fit in 64 bits.
     """
     ships, _, rows, cols = evidence.allowed.shape
     width = cols + evidence.margin
@@ -108,36 +109,35 @@ def _count_trio(
     """
     fields, clashes, values = work
     size, joint = sets.shape[2], fields[TRIO]
-    fields.fill(0)
     for one in range(TRIO):
+        ship = trio[one]
+        for part in range(len(joint)):
+            fields[one, part] = 0
         for down in range(2):
             for bow in range(size):
-                values[down, bow] = sets[trio[one], down, bow]
-        _spread(values, stencils[trio[one]], fields[one])
-    for one in range(TRIO):
-        for other in range(TRIO):
-            if one != other:
-                _gather(fields[other], stencils[trio[one]], clashes[one, other])
-    total = 0
+                values[down, bow] = sets[ship, down, bow]
+        _spread(values, stencils[ship], fields[one])
+        for other in ((one + 1) % TRIO, (one + 2) % TRIO):
+            _gather(fields[one], stencils[trio[other]], clashes[other, one])
     for one in range(TRIO):
         second, third = (one + 1) % TRIO, (one + 2) % TRIO
         # `joint` comes to count the clashing pairs of which at least one clashes with a box.
         for part in range(len(joint)):
             joint[part] = -fields[second, part] * fields[third, part]
         for near, far in ((second, third), (third, second)):
-            pairs = 0
+            ship, pairs = trio[near], np.int32(0)
             for down in range(2):
                 for bow in range(size):
-                    values[down, bow] = sets[trio[near], down, bow] * clashes[near, far, down, bow]
-                    pairs += values[down, bow]
-            _spread(values, stencils[trio[near]], joint)
-        _gather(joint, stencils[trio[one]], values)
+                    value = np.int32(sets[ship, down, bow] * clashes[near, far, down, bow])
+                    values[down, bow], pairs = value, np.int32(pairs + value)
+            _spread(values, stencils[ship], joint)
         ship, seconds, thirds, total = trio[one], sizes[trio[second]], sizes[trio[third]], 0
+        _gather(joint, stencils[ship], values)
         for down in range(2):
             for bow in range(size):
                 clear = seconds - clashes[one, second, down, bow]
                 clear *= thirds - clashes[one, third, down, bow]
-                layouts = sets[ship, down, bow] * np.int32(clear - pairs + values[down, bow])
+                layouts = np.int32(sets[ship, down, bow] * (clear - pairs + values[down, bow]))
                 counts[ship, down, bow] += layouts
                 total += layouts
     return total
@@ -198,7 +198,7 @@ def _search(
     lengths: Ints,
     board: tuple[int, int, int],
     stencils: Ints,
-    budget: int,
+    budget: float,
     counts: Ints,
 ) -> bool:
     """Fill `counts` depth first, and say whether the budget sufficed.
@@ -216,7 +216,7 @@ def _search(
         sets[0, ship, down, bow] = start[ship, down, bow]
         sizes[0, ship] += start[ship, down, bow]
     work = (
-        np.empty((TRIO + 1, (FIELD_PLANES + 1) * size), np.int32),
+        np.empty((TRIO + 1, stencils[..., OFFSET].max() + size), np.int32),
         np.empty((TRIO, TRIO, 2, size), np.int32),
         np.empty((2, size), np.int32),
     )
@@ -228,6 +228,7 @@ def _search(
         if level == hits and choice == 0 and _rank_ships(sizes[level], order) > HOPELESS * budget:
             return False
         if level == depth:
+            budget -= 1
             total = _count_trio(sets[level], sizes[level], order[-TRIO:], stencils, work, counts)
             for rank in range(ships - TRIO):
                 down, bow = divmod(choices[hits + rank], size)
@@ -245,6 +246,6 @@ def _search(
                 continue
             (row, col), reach = divmod(bow, width), lengths[ship] - 1
             box = row, col, row + reach * down, col + reach * (1 - down)
-        budget -= 1
+        budget -= CLAIM_COST
         level += _claim(sets, sizes, level, ship, box, lengths, board)
     return level < 0

@@ -23,6 +23,7 @@ class Evidence(NamedTuple):
     """One observation, in the form that the solver's kernels read."""
 
     allowed: Bools  # (ships, 2, rows, cols)
+    is_open: Bools  # (rows, cols)
     hit: Bools  # (rows, cols)
     lengths: Ints  # (ships,)
     afloat: Bools  # (ships,)
@@ -35,15 +36,14 @@ def read_evidence(planes: Bytes, rules: Rules) -> Evidence:
     afloat = planes[AFLOAT].ravel()[: len(lengths)] != 0
     if not _is_well_formed(planes, afloat):
         raise ValueError(
-            f"{UNEXPLAINED}: it must hold only 0 and 1, put each cell in exactly one of the first "
-            "five planes, and show one sinking hit for each sunk ship"
+            f"{UNEXPLAINED}: each cell must be in exactly one of the first five planes, and each "
+            "sunk ship must have one sinking hit"
         )
     allowed = _allowed_positions(planes, lengths, afloat, margin, rules.named_hits)
-    evidence = Evidence(allowed, planes[HIT] != 0, lengths, afloat, margin)
     has_room = allowed.any(axis=(1, 2, 3))
     if not has_room.all():
         raise ValueError(f"{UNEXPLAINED}: {rules.fleet[has_room.argmin()].name} fits nowhere")
-    return evidence
+    return Evidence(allowed, planes[OPEN] != 0, planes[HIT] != 0, lengths, afloat, margin)
 
 
 @kernel
@@ -64,10 +64,8 @@ def _is_well_formed(planes: Bytes, afloat: Bools) -> bool:
     sinkings = 0
     for row, col in np.ndindex(planes.shape[1:]):
         states = 0
-        for plane in range(len(planes)):
-            if not 0 <= planes[plane, row, col] <= 1:
-                return False
-            states += planes[plane, row, col] if plane <= CALLED else 0
+        for plane in range(CALLED + 1):
+            states += planes[plane, row, col]
         if states != 1 or planes[SINKING, row, col] > planes[HIT, row, col]:
             return False
         sinkings += planes[SINKING, row, col]
