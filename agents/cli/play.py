@@ -38,20 +38,15 @@ def play(
 ) -> None:
     """Play a game against an agent or another person."""
     from ..documents import read_rules
-    from ..play import saves
-    from ..play.opening import Request, open_match
+    from ..play.opening import Request
 
-    if carry_on and resume:
-        raise ValueError("--continue and --resume each choose a game; give only one")
-    if carry_on and not (resume := saves.last_unfinished()):
-        raise ValueError("there is no unfinished game to carry on")
     chosen = None if rules is None else read_rules(rules)
-    request = Request(opponent, chosen, seed, save, resume, trust, force)
+    request = Request(opponent, chosen, seed, save, resume, carry_on, trust, force)
     request.check()
     if plain or not _has_full_screen():
         from ..play.plain import play_plain
 
-        play_plain(open_match(request))
+        play_plain(request)
     else:
         from ..play.app import play_full_screen
 

@@ -1,5 +1,7 @@
 """The full-screen game: which screen follows which."""
 
+import os
+import sys
 from dataclasses import replace
 from typing import ClassVar
 
@@ -17,6 +19,7 @@ from .screens.handover import HandoverScreen
 from .screens.loading import LoadingScreen
 from .screens.placing import PlacingScreen
 from .screens.start import StartScreen
+from .screens.threads import ADVICE_THREAD, AGENT_THREAD
 
 _THEME = Theme(
     name="open-sea",
@@ -26,8 +29,8 @@ _THEME = Theme(
     error="#ff6b6b",
     foreground="#dce6f0",
     background="#08131f",
-    surface="#0e1f31",
-    panel="#16304a",
+    surface="#0e1f2e",
+    panel="#162e4a",
 )
 
 
@@ -41,6 +44,10 @@ def play_full_screen(request: Request) -> None:
         raise error
     if app.return_code:
         raise SystemExit(app.return_code)
+    if AGENT_THREAD.busy or ADVICE_THREAD.busy:
+        # Python would wait for an agent that is still loading or thinking. The game is saved.
+        sys.stdout.flush()
+        os._exit(0)
 
 
 class BattleshipApp(App[Exception]):
@@ -69,30 +76,32 @@ class BattleshipApp(App[Exception]):
     @work
     async def _play(self) -> None:
         request = self.request
-        if request.opponent is None and request.rules is None and request.resume is None:
-            opened: Match | Exception = await self._choose(request)
-        else:
-            opened = await self.push_screen_wait(LoadingScreen(request))
+        try:
+            self.match = await (self._open if request.chooses_game else self._choose)(request)
+            while True:
+                await self._place(self.match)
+                if await self.push_screen_wait(BattleScreen(self.match)) is Sequel.REMATCH:
+                    self.match = self.match.rematch()
+                else:
+                    self.match = await self._choose(Request(trust=request.trust))
+        except (ValueError, OSError) as error:
+            self.exit(error)
+
+    async def _open(self, request: Request) -> Match:
+        opened = await self.push_screen_wait(LoadingScreen(request))
         if isinstance(opened, Exception):
-            self.exit(opened)
-            return
-        self.match = opened
-        while True:
-            await self._place(self.match)
-            if await self.push_screen_wait(BattleScreen(self.match)) is Sequel.REMATCH:
-                self.match = self.match.rematch()
-            else:
-                self.match = await self._choose(Request(trust=request.trust))
+            raise opened
+        return opened
 
     async def _choose(self, request: Request) -> Match:
         """Offer the start screen until a choice can be played."""
-        error = None
+        failure: Exception | None = None
         while True:
-            request = await self.push_screen_wait(StartScreen(request, error))
-            opened = await self.push_screen_wait(LoadingScreen(request))
-            if isinstance(opened, Match):
-                return opened
-            request, error = replace(request, resume=None), opened
+            request = await self.push_screen_wait(StartScreen(request, failure))
+            try:
+                return await self._open(request)
+            except (ValueError, OSError) as error:
+                request, failure = replace(request, carry_on=False), error
 
     async def _place(self, match: Match) -> None:
         """Let each person place a fleet, behind a curtain whenever the keyboard changes hands."""

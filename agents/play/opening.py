@@ -24,11 +24,19 @@ class Request:
     seed: int | None = None
     save: Path | None = None
     resume: Path | None = None
+    carry_on: bool = False
     trust: bool = False
     force: bool = False
 
+    @property
+    def chooses_game(self) -> bool:
+        """Whether it says enough to skip the start screen."""
+        return (self.opponent, self.rules, self.resume, self.carry_on) != (None, None, None, False)
+
     def check(self) -> None:
-        """Refuse to start if saving would replace a file that is not the resumed game."""
+        """Refuse choices that conflict, or that would replace a file other than the game's own."""
+        if self.carry_on and self.resume:
+            raise ValueError("--continue and --resume each choose a game; give only one")
         if self.save is None or not self.save.exists():
             return
         if self.save.is_dir():
@@ -43,6 +51,10 @@ class Request:
 def open_match(request: Request) -> Match:
     """Load the opponent, and start or resume the game. This can take seconds."""
     request.check()
+    if request.carry_on:
+        request = replace(request, resume=saves.last_unfinished())
+        if request.resume is None:
+            raise ValueError("there is no unfinished game to carry on")
     resumed = Game.load(request.resume) if request.resume else None
     if resumed is not None:
         request = _as_recorded(request, resumed)

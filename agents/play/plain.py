@@ -3,8 +3,10 @@
 import difflib
 import io
 import sys
+from itertools import groupby
 
 from rich.console import Console, Group
+from rich.status import Status
 from rich.table import Table
 from rich.text import Text
 
@@ -16,10 +18,11 @@ from ..review.players import possessive, verdict
 from ..terminal import say
 from . import advice, words
 from .match import Match, Waters
+from .opening import Request, open_match
 
 _COMMANDS = """\
 While placing
-  A1-A5, A1 down    place the next ship; put its name in front to move one: Cruiser C3-E3
+  A1-A5, A1 down    place the next ship; to move one, name it: Cruiser C3-E3
   auto              place the whole fleet at random
   ready             start the battle
   back              with two people, let the first take ready back
@@ -29,18 +32,21 @@ In battle
 At any time
   board, help, quit
 
-On the grids: ~ not fired at, • miss, X hit, # ship, - known water, ? called in this volley"""
+~ not fired at   • miss   X hit   # ship   - known water   ? called"""
 _ALIASES = {"?": "help", "q": "quit", "exit": "quit", "unready": "back"}
 _COLOURS = {"~": "blue", "-": "cyan", "•": "bold bright_white", "X": "bold red", r"\?": "yellow"}
 _OUTCOME_STYLES = {Outcome.MISS: "", Outcome.HIT: "red", Outcome.SUNK: "bold red"}
+_MOST_FLEET_LINES, _FLEET_WIDTH = 6, 37
 _CLEAR_SCROLLBACK = "\x1b[3J"
 
 
-def play_plain(match: Match) -> None:
+def play_plain(request: Request) -> None:
     """Play on standard input and output until the game ends, someone quits or the input does."""
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a stray byte or an ASCII terminal ends no game
+    with _waiting("Loading the opponent"):
+        match = open_match(request)
     try:
         _PlainGame(match).run()
     finally:
@@ -55,7 +61,7 @@ class _PlainGame:
         self._match, self._game, self._rules = match, match.game, match.rules
         self._console = Console()
         self._viewer: int | None = None
-        self._news: list[Text] = []
+        self._news: list[Report] = []  # kept to print under the next grids, where the eye is
         self._save_error: str | None = None
 
     def run(self) -> None:
@@ -75,7 +81,7 @@ class _PlainGame:
     def _take_turn(self) -> None:
         match = self._match
         if match.agent_to_fire:
-            self._note(match.fire(match.agent_shot()))
+            self._news += match.fire(match.agent_shot())
             return
         player = self._game.turn if match.placer is None else match.placer
         assert player is not None
@@ -146,7 +152,8 @@ class _PlainGame:
         match = self._match
         match _command(line):
             case "hint":
-                cell = advice.hint(self._game.observation(player), self._rules)
+                with _waiting("Asking the expert"):
+                    cell = advice.hint(self._game.observation(player), self._rules)
                 self._say(f"The expert would fire at {cell_name(cell, self._rules)}.")
             case "auto" | "ready" | "back":
                 raise ValueError("firing has started, so the fleets stay where they are")
@@ -156,7 +163,7 @@ class _PlainGame:
                 _refuse_typo(line, "hint")
                 for cell in self._cells(line):
                     if reports := match.fire(cell):
-                        self._note(reports)
+                        self._news += reports
                         return True
         return False
 
@@ -174,14 +181,13 @@ class _PlainGame:
         self._match.rehearse(cells)  # so that a line with a bad cell calls none
         return cells
 
-    def _note(self, reports: list[Report]) -> None:
-        """Keep calls to print under the next grids, where the eye is."""
-        for report in reports:
-            fires = "fire" if self._match.people == (report.player,) else "fires"
-            line = (
-                f"{self._match.names[report.player]} {fires} at {words.call(self._match, report)}"
-            )
-            self._news.append(Text(line, _OUTCOME_STYLES[report.outcome]))
+    def _tell_news(self) -> None:
+        """Print the calls, a turn to a line."""
+        match = self._match
+        for player, turn in groupby(self._news, lambda report: report.player):
+            calls = [Text(words.call(match, shot), _OUTCOME_STYLES[shot.outcome]) for shot in turn]
+            who = f"{match.names[player]} {'fire' if match.people == (player,) else 'fires'} at "
+            self._console.print(Text.assemble(who, Text("  ").join(calls)), soft_wrap=True)
 
     def _hand_over(self, player: int) -> None:
         """Hide one person's ships before the other looks."""
@@ -192,7 +198,7 @@ class _PlainGame:
         elif self._match.placer == 0:
             return
         if sys.stdin.isatty():
-            self._console.print(*self._news, sep="\n", soft_wrap=True)
+            self._tell_news()
             line = _read_line(f"Pass the keyboard to {self._match.names[player]}, then Enter> ")
             if _command(line) == "quit":
                 raise EOFError
@@ -208,8 +214,8 @@ class _PlainGame:
                 table.add_row(side)
         self._console.print()
         self._console.print(table, "")
-        while self._news:
-            self._console.print(self._news.pop(0), soft_wrap=True)
+        self._tell_news()
+        self._news.clear()
 
     def _side(self, owner: int, viewer: int) -> Group:
         waters = self._match.waters(owner, viewer)
@@ -218,6 +224,11 @@ class _PlainGame:
 
     def _say(self, message: str, style: str = "") -> None:
         self._console.print(Text(message, style), soft_wrap=True)
+
+
+def _waiting(what: str) -> Status:
+    """Show a spinner, on a terminal only."""
+    return Console(stderr=True).status(what)
 
 
 def _read_line(prompt: str) -> str:
@@ -258,10 +269,16 @@ def _grid(waters: Waters) -> Text:
 
 
 def _fleet(waters: Waters, *, placing: bool) -> Table:
-    table = Table.grid(padding=(0, 1))
-    for index, (ship, where) in enumerate(
-        zip(waters.ships.rules.fleet, waters.ships.names(), strict=True)
-    ):
+    """List the ships one to a line or, where that would push the grid off the screen, in a run."""
+    fleet, table = waters.ships.rules.fleet, Table.grid(padding=(0, 1))
+    if len(fleet) > _MOST_FLEET_LINES and not placing:
+        table.add_column(width=_FLEET_WIDTH)
+        for state, afloat, style in (("Afloat", True, ""), ("Sunk", False, "red")):
+            ships = [ship for index, ship in enumerate(fleet) if waters.is_afloat(index) == afloat]
+            listed = ", ".join(f"{ship.name} ({ship.length})" for ship in ships)
+            table.add_row(Text(f"{state}: {listed or 'none'}", style))
+        return table
+    for index, (ship, where) in enumerate(zip(fleet, waters.ships.names(), strict=True)):
         afloat = waters.is_afloat(index)
         state = (where or "not placed") if placing else "afloat" if afloat else "sunk"
         table.add_row(Text(ship.name), str(ship.length), state, style="" if afloat else "red")

@@ -56,8 +56,8 @@ def hunt_random_fleets(rules: Rules, advance: Callable[[int], None]) -> Ints:
 
 
 def judge_hiding(layout: Ints, rules: Rules, others: Ints) -> Hiding:
-    """Play a batch of games against a layout, and rank it among the random fleets in `others`."""
-    tries = _fleets_per_batch(rules) * _TRIES_PER_RANDOM_FLEET
+    """Play many games against a layout, and rank it among the random fleets in `others`."""
+    tries = 2 * _fleets_per_batch(rules) * _TRIES_PER_RANDOM_FLEET
     (shots,), (first_hit,) = _hunt(layout[None], tries, rules, np.random.default_rng(1))
     mean, margin = mean_and_margin(shots)
     found = np.bincount(first_hit)

@@ -64,7 +64,7 @@ def summary(game: Game, review: Review) -> dict[str, str]:
         lines["Fleet"] = (
             f"a strong shooter needs {hiding.mean_shots:.1f} ± {hiding.ci95:.1f} shots to sink it, "
             f"and {hiding.random_mean_shots:.1f} for a random one. It hides better than "
-            f"{hiding.percentile:.0f}% of random fleets."
+            f"{min(hiding.percentile, 99):.0f}% of random fleets."
         )
         lines["Giveaway"] = (
             f"{hiding.first_found}, hit first in {hiding.first_found_share:.0%} "
@@ -107,7 +107,7 @@ def _heat_map(shot: Shot, rules: Rules) -> Text:
         if cell % rules.cols == 0:
             text.append(f"\n{cell // rules.cols + 1:2}")
         if mark in _PEGS:
-            label, style = _PEGS[mark]
+            label, style = _PEGS[Mark(mark)]
         else:
             label = pointers.get(cell, "") + heat_label(shot.chances.item(cell))
             style = " on ".join(heat_colours(levels.item(cell)))

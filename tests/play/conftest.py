@@ -2,7 +2,6 @@ import io
 
 import pytest
 
-from battleship_agents.cli import main
 from battleship_agents.play import saves
 
 
@@ -18,15 +17,13 @@ def data_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def battleship(monkeypatch, capsys):
+def battleship(cli, monkeypatch):
     """Run a command on some lines of input, and return what it printed."""
 
-    def run(arguments, *lines, status=0):
+    def run(command, *lines, status=0):
         monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
-        with pytest.raises(SystemExit) as stop:
-            main(arguments.split() if isinstance(arguments, str) else arguments)
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
+        printed = cli(*command.split())
+        assert printed.status == status, printed.err
         return printed
 
     return run

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from battleship_agents.play.drafts import Draft
@@ -16,7 +16,6 @@ CLASSIC = Rules()
 EMPTY = Draft.empty(CLASSIC)
 LAYOUT = ["A1-A5", "C3-F3", "H1-H3", "C7-E7", "J9-J10"]
 FULL = Draft.from_names(CLASSIC, LAYOUT)
-seeded = settings(derandomize=True, deadline=None, database=None)
 
 
 def dealt(rules, seed):
@@ -73,7 +72,6 @@ def test_a_bad_line_gets_its_reason(line, reason):
         FULL.typed(line)
 
 
-@seeded
 @given(st.sampled_from(list(PRESETS.values())), st.integers(0, 999), st.randoms())
 def test_any_fleet_can_be_typed_by_name_in_any_order(rules, seed, random):
     wanted, draft = dealt(rules, seed), Draft.empty(rules)
@@ -88,7 +86,6 @@ def test_any_fleet_can_be_typed_by_name_in_any_order(rules, seed, random):
 WORDS = ["A1", "a5", "J10", "K0", "-", " ", ",", ";", "down", "across", "Cruiser", "[", "]", "'"]
 
 
-@seeded
 @given(st.text() | st.lists(st.sampled_from(WORDS)).map("".join), st.sampled_from([EMPTY, FULL]))
 def test_any_text_is_refused_or_leaves_a_legal_draft(line, before):
     try:
@@ -99,7 +96,6 @@ def test_any_text_is_refused_or_leaves_a_legal_draft(line, before):
     assert Draft.from_names(CLASSIC, draft.names()) == draft
 
 
-@seeded
 @given(
     st.sampled_from([CLASSIC, PRESETS["ten-ship"], Rules(2, 9, (Ship("Long", 6), Ship("Dot", 1)))]),
     st.lists(

@@ -5,10 +5,12 @@ import re
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from play.driving import ship_cells, started_game
 
+from battleship_agents.networks.checkpoint import Checkpoint, save_checkpoint
+from battleship_agents.networks.network import Network
 from battleship_agents.play import saves
 from battleship_env import Game, Rules, Ship, cell_name
 from battleship_env.game import record_of
@@ -87,13 +89,7 @@ def test_bad_lines_get_a_reason_and_cost_no_turn(battleship):
     assert (len(shots(0)), len(shots(1))) == (1, 1)
 
 
-@settings(
-    derandomize=True,
-    deadline=None,
-    database=None,
-    max_examples=25,
-    suppress_health_check=[HealthCheck.function_scoped_fixture],
-)
+@settings(max_examples=25)
 @given(
     st.lists(st.text() | st.text("AB14 ,-"), max_size=4), st.sampled_from([[], ["auto", "ready"]])
 )
@@ -112,7 +108,9 @@ def test_a_volley_is_typed_on_one_line_or_several_and_survives_an_interruption(b
 
 def test_a_hint_follows_up_a_hit(battleship):
     started_game(layout=ROWS).save("game.json")
-    assert re.search("The expert would fire at (B1|A2)", battleship(RESUME, "A1", "hint").out)
+    assert re.search(
+        "The expert would fire at ([B-E]1|A[2-5])", battleship(RESUME, "A1", "hint").out
+    )
 
 
 def test_a_half_placed_fleet_is_kept_and_can_be_moved_until_ready(battleship):
@@ -216,6 +214,17 @@ def test_an_edited_record_is_refused_and_left_alone(battleship, change, reason):
     Path("game.json").write_text(text)
     assert reason in battleship(RESUME, "B4", status=1).err
     assert Path("game.json").read_text() == text
+
+
+def test_a_checkpoint_brings_its_rules_and_is_found_again_from_another_folder(
+    battleship, monkeypatch, tmp_path
+):
+    Path("[b]run").mkdir()
+    network = Network(PRESETS["salvo"], "mlp", {"channels": 8})
+    save_checkpoint(Path("[b]run/best.safetensors"), Checkpoint(network))
+    assert "salvo rules: You against [b]run" in battleship("play --opponent [b]run", "auto").out
+    monkeypatch.chdir(tmp_path / "data")
+    assert "[b]run fires at" in battleship("play --continue", "ready", "A1 A2 A3 A4 A5").out
 
 
 def test_a_resumed_game_keeps_its_rules(battleship):

@@ -55,7 +55,7 @@ async def test_a_whole_game_against_an_agent(preset, by):
     assert Game.load(saves.last_played()).winner == 0
 
 
-@pytest.mark.parametrize(("preset", "by"), [("salvo", "keyboard"), ("classic", "mouse")])
+@pytest.mark.parametrize(("preset", "by"), [("salvo", "keyboard"), ("ten-ship", "mouse")])
 @synchronous
 async def test_two_people_see_no_ships_until_the_end(preset, by):
     async with playing(opponent="human", rules=Rules.preset(preset)) as person:

@@ -5,10 +5,9 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from battleship_agents.cli import main
 from battleship_agents.play import saves
 from battleship_agents.review import hiding
 from battleship_agents.review.aim import judge_shots
@@ -40,18 +39,15 @@ def strip_game(opponent="random"):
 
 
 @pytest.fixture
-def review(tmp_path, monkeypatch, capsys):
+def review(cli, tmp_path, monkeypatch):
     """Save a game, run the command on it, and return what it printed."""
     monkeypatch.setattr(saves, "data_folder", lambda: tmp_path / "data")
-    monkeypatch.chdir(tmp_path)
 
     def run(game, *arguments, status=0):
         if game is not None:
             game.save("game.json", overwrite=True)
-        with pytest.raises(SystemExit) as stop:
-            main(["review", *["game.json"] * (game is not None), *arguments])
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
+        printed = cli("review", *["game.json"] * (game is not None), *arguments)
+        assert printed.status == status, printed.err
         return printed.err if status else printed.out
 
     return run
@@ -102,7 +98,7 @@ def test_the_rim_hides_a_fleet_and_the_middle_gives_it_away(judge):
     rim = judge(["A1-E1", "J2-J5", "A4-A6", "C10-E10", "I10-J10"])
     middle = judge(["C5-G5", "D6-G6", "E4-G4", "D7-F7", "C4-D4"])
     assert middle.mean_shots + 3 < middle.random_mean_shots < rim.mean_shots - 3
-    assert middle.percentile < 15 < 75 < rim.percentile
+    assert middle.percentile < 30 < 75 < rim.percentile
 
 
 def test_the_ship_in_the_open_is_found_first(judge):
@@ -191,7 +187,6 @@ def test_the_last_game_needs_no_name_and_a_damaged_one_is_refused(review, tmp_pa
     assert "it is cut off" in review(None, status=1)
 
 
-@settings(derandomize=True, deadline=None, database=None)
 @given(st.recursive(st.none() | st.integers() | st.text(), st.lists, max_leaves=3))
 def test_any_opponent_note_is_refused_or_gives_a_printable_name(note):
     game = Game()

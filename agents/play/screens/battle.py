@@ -1,12 +1,9 @@
 """The battle, from the first shot to the offer of another."""
 
-import asyncio
-from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from enum import Enum, auto
 from string import ascii_lowercase
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from textual import work
 from textual.app import ComposeResult
@@ -27,6 +24,7 @@ from .board import LEFT_BUTTON
 from .page import STANDARD_SIZE, Control, Page
 from .review import ReviewScreen
 from .side import Side, least_side_size
+from .threads import ADVICE_THREAD, AGENT_THREAD
 from .tiles import CURSOR, Peg, lay_heat, point_out, tiles_of
 
 _LINES = 3  # the banner, the prompt and the footer
@@ -34,15 +32,6 @@ _LINES = 3  # the banner, the prompt and the footer
 _SHORTCUTS = {"m": "odds", "o": "inclination", "t": "hint", "?": "help"}
 _TYPED_COMMANDS = _SHORTCUTS | {"hint": "hint", "help": "help", "q": "app.quit", "quit": "app.quit"}
 _AFTERWARDS = ("rematch", "review", "new_game")
-
-
-Answer = TypeVar("Answer")
-
-
-def _run(
-    thread: ThreadPoolExecutor, job: Callable[..., Answer], *args: object
-) -> Awaitable[Answer]:
-    return asyncio.wrap_future(thread.submit(job, *args))
 
 
 class Sequel(Enum):
@@ -79,8 +68,6 @@ class BattleScreen(Page[Sequel]):
         self._message = ""
         self._odds_on = self._inclination_on = False
         self._heat: dict[int, Floats] = {}  # by the owner of the waters
-        # A thread each: no agent is asked two things at once, and slow advice holds up no move.
-        self._agent_thread, self._advice_thread = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
 
     def compose_content(self) -> ComposeResult:
         """Yield the banner, the sides and the prompt."""
@@ -96,11 +83,6 @@ class BattleScreen(Page[Sequel]):
     def on_mount(self) -> None:
         """Start the first turn."""
         self._next_turn()
-
-    def on_unmount(self) -> None:
-        """Let the threads go."""
-        for thread in (self._agent_thread, self._advice_thread):
-            thread.shutdown(wait=False, cancel_futures=True)
 
     def least_size(self) -> Size:
         """Ask for more room where the board is large."""
@@ -147,7 +129,8 @@ class BattleScreen(Page[Sequel]):
             await self.run_action(bound.binding.action)
 
     def action_move(self, down: int, right: int) -> None:
-        """Move the cursor."""
+        """Move the cursor, which a hint that is still to come must not take away."""
+        self.workers.cancel_group(self, "hint")
         self._aim.move(down, right)
         self._redraw()
 
@@ -250,7 +233,7 @@ class BattleScreen(Page[Sequel]):
         answers: list[Report] = []
         try:
             while not answers:
-                answers = self._match.fire(await _run(self._agent_thread, self._match.agent_shot))
+                answers = self._match.fire(await AGENT_THREAD.run(self._match.agent_shot))
         except ValueError as error:
             self.app.exit(error)
         else:
@@ -263,9 +246,9 @@ class BattleScreen(Page[Sequel]):
                 continue
             known = self._game.observation(1 - owner)
             if self._is_agents_target(owner):
-                job = _run(self._agent_thread, advice.inclination, known, self._match)
+                job = AGENT_THREAD.run(advice.inclination, known, self._match)
             else:
-                job = _run(self._advice_thread, advice.odds, known, self.rules)
+                job = ADVICE_THREAD.run(advice.odds, known, self.rules)
             try:
                 self._heat[owner] = await job
             except ValueError as error:
@@ -275,7 +258,7 @@ class BattleScreen(Page[Sequel]):
     @work(exclusive=True, group="hint")
     async def _ask_expert(self) -> None:
         known = self._match.rehearse(self._aim.marked)
-        cell = self._aim.cursor = await _run(self._advice_thread, advice.hint, known, self.rules)
+        cell = self._aim.cursor = await ADVICE_THREAD.run(advice.hint, known, self.rules)
         self._redraw(f"The expert would fire at {cell_name(cell, self.rules)}.")
 
     def _is_agents_target(self, owner: int) -> bool:

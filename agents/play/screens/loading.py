@@ -1,7 +1,5 @@
 """Waiting for the opponent to load."""
 
-import asyncio
-
 from textual import work
 from textual.app import ComposeResult
 from textual.containers import Vertical
@@ -12,6 +10,7 @@ from battleship_env import Rules
 from ..match import Match
 from ..opening import Request, open_match
 from .page import Page
+from .threads import AGENT_THREAD
 
 
 class LoadingScreen(Page[Match | Exception]):
@@ -38,6 +37,6 @@ class LoadingScreen(Page[Match | Exception]):
     @work
     async def _open(self) -> None:
         try:
-            self.finish(await asyncio.to_thread(open_match, self._request))
+            self.finish(await AGENT_THREAD.run(open_match, self._request))
         except (ValueError, OSError) as error:
             self.finish(error)

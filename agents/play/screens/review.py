@@ -1,6 +1,6 @@
 """Stepping through a game's review."""
 
-from contextlib import suppress
+from concurrent.futures import CancelledError
 from typing import ClassVar
 
 from textual import on, work
@@ -10,7 +10,6 @@ from textual.containers import Center, Horizontal, Vertical, VerticalScroll
 from textual.geometry import Size
 from textual.message import Message
 from textual.widgets import DataTable, ProgressBar, Static
-from textual.worker import WorkerCancelled, get_current_worker
 
 from battleship_env import Game
 
@@ -21,6 +20,7 @@ from ..drafts import Draft
 from ..match import Waters
 from .board import Board, board_size
 from .page import STANDARD_SIZE, Page
+from .threads import ADVICE_THREAD
 from .tiles import BEST, CURSOR, lay_heat, point_out, tiles_of
 
 _AROUND_BOARD = Size(47, 11)  # the list of shots; the summary, the borders and the other lines
@@ -39,9 +39,6 @@ class ReviewScreen(Page[None]):
 
     class Advanced(Message):
         """A step of the work is done."""
-
-    class Reviewed(Message):
-        """All of it is."""
 
     def __init__(self, game: Game) -> None:
         super().__init__(game.rules)
@@ -106,22 +103,19 @@ class ReviewScreen(Page[None]):
         """Go back to the end of the game."""
         self.finish(None)
 
-    @work(thread=True)
-    def _work(self) -> None:
+    @work
+    async def _work(self) -> None:
         def advance(_: int) -> None:
-            if get_current_worker().is_cancelled:
-                raise WorkerCancelled
-            self.post_message(self.Advanced())
+            if not self.post_message(self.Advanced()):  # the screen has closed
+                raise CancelledError
 
-        with suppress(WorkerCancelled):
-            self._reviews = review_game(self._game, advance)
-            self.post_message(self.Reviewed())
+        self._reviews = await ADVICE_THREAD.run(review_game, self._game, advance)
+        self._show_review()
 
     @on(Advanced)
     def _advance(self) -> None:
         self.query_one(ProgressBar).advance()
 
-    @on(Reviewed)
     def _show_review(self) -> None:
         review = self._reviews[0]
         self.add_class("reviewed")

@@ -1,9 +1,7 @@
 """Choosing the rules and the opponent."""
 
-import asyncio
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import ClassVar
 
 from rich.text import Text
@@ -22,6 +20,7 @@ from ...review.players import HUMAN
 from .. import saves, words
 from ..opening import Request
 from .page import Control, Page
+from .threads import ADVICE_THREAD
 
 _TITLE = """\
 █▀▄ ▄▀▄ ▀█▀ ▀█▀ █   █▀▀ ▄▀▀ █ █ ▀█▀ █▀▄
@@ -63,7 +62,7 @@ class StartScreen(Page[Request]):
         super().__init__(request.rules or Rules())
         self._request, self._error = request, error
         self._opponent = request.opponent
-        self._unfinished: Path | None = None
+        self._can_carry_on = False
 
     def compose_content(self) -> ComposeResult:
         """Yield the title, the two lists and the buttons."""
@@ -86,11 +85,11 @@ class StartScreen(Page[Request]):
         self._list_opponents()
         self.query_one("#carry_on").display = False
         self._complain(self._error)
-        self._find_unfinished()
+        self.call_after_refresh(self._find_unfinished)  # it loads kernels, so paint first
 
     def offers(self, action: str) -> bool:
         """Offer to carry on only when there is something to carry on."""
-        return action != "carry_on" or self._unfinished is not None
+        return action != "carry_on" or self._can_carry_on
 
     @on(OptionList.OptionHighlighted, "#rules")
     def _choose_rules(self, event: OptionList.OptionHighlighted) -> None:
@@ -130,13 +129,14 @@ class StartScreen(Page[Request]):
 
     def action_carry_on(self) -> None:
         """Leave with the last unfinished game."""
-        self.finish(replace(self._request, rules=None, opponent=None, resume=self._unfinished))
+        self.finish(replace(self._request, rules=None, opponent=None, carry_on=True))
 
     def _list_opponents(self) -> None:
         names = [*builtin_names(self.rules), _CHECKPOINT, HUMAN]
         chosen = self._opponent if self._opponent in names else default_opponent(self.rules)
         opponents = self.query_one("#opponents", OptionList)
         opponents.set_options([_option(name, _OPPONENTS) for name in names])
+        opponents.styles.max_height = len(names) + 2
         opponents.highlighted = names.index(str(chosen))
 
     def _complain(self, error: Exception | None) -> None:
@@ -147,8 +147,8 @@ class StartScreen(Page[Request]):
     @work
     async def _find_unfinished(self) -> None:
         with suppress(ValueError, OSError):  # `--continue` says what is wrong with it
-            self._unfinished = await asyncio.to_thread(saves.last_unfinished)
-        self.query_one("#carry_on").display = self._unfinished is not None
+            self._can_carry_on = await ADVICE_THREAD.run(saves.last_unfinished) is not None
+        self.query_one("#carry_on").display = self._can_carry_on
         self.refresh_bindings()
 
 

@@ -17,7 +17,8 @@ from ..match import Waters
 
 CURSOR, LATEST, BEST = "><", "()", "**"
 _HULL = "■■"  # what is left of a ship under a heat map
-_SEAS = ("#123a5e", "#10345a")
+_ENDS, _SIDES = ("▟▙", "██", "▜▛"), ("▗▖", "▐▌", "▝▘")  # a hull's outline, top to bottom
+_SEAS = ("#112f5c", "#0e2952")  # any more green turns teal on a terminal of 256 colours
 _STEELS = ("#9aa7b4", "#7c8b9a", "#b9c3cd")
 _GOLD, _CYAN, _DARK = "#ffd166", "#6fe7ff", "#101010"
 
@@ -26,12 +27,12 @@ class Peg(Enum):
     """A cell's colour and, for cells one, two and three lines high, its shape."""
 
     SEA = ("#2f6290", "·", ". |", "|·|")
-    MISS = ("#ffffff", "●", "▗▖|▝▘", "|▐█▌|")
+    MISS = ("#e8eef4", "●", "▄▄|▀▀", "|▐█▌|")
     HIT = ("#ffffff", "X", "╲╱|╱╲", "╲ ╱|╳|╱ ╲")
     SUNK = ("#ffb3a7", "#", "##|##", "###|###|###")
     CLEARED = ("#7fb2dd", "~", "~ | ~", "|~ ~|")
     CALLED = (_DARK, "?", "??|??", "|???|")
-    SHIP = ("#3d4956", "■", "┌┐|└┘", "|■|")
+    SHIP = ("#566371", "■", "▗▖|▝▘", "|■|")
     ILLEGAL = ("#ffffff", "!", "!!|!!", "!!!|!!!|!!!")
 
 
@@ -140,19 +141,20 @@ def draw(tile: Tile, width: int, height: int, line: int) -> tuple[Segment, ...]:
 def _edge(tile: Tile, side: int, height: int, line: int) -> Segment:
     """Draw a tile's first or last character: a frame, the outline of a hull, or nothing."""
     paper = tile.paper or tile.sea
-    if tile.frame == CURSOR:
-        return Segment(tile.frame[side], Style(color=_DARK, bgcolor=_CYAN, bold=True))
+    if tile.frame == LATEST and height > 1:
+        frame = ("╭╮", *["││"] * (height - 2), "╰╯")[line]
+        return Segment(frame[side], Style(color=_GOLD, bgcolor=paper, bold=True))
     if tile.frame is not None:
-        frame = tile.frame[side]
-        if tile.frame == LATEST and height > 1:
-            frame = ("╭╮", *["││"] * (height - 2), "╰╯")[line][side]
         ink = tile.heat[1] if tile.heat else _GOLD
-        return Segment(frame, Style(color=ink, bgcolor=paper, bold=True))
+        ink, paper = (_DARK, _CYAN) if tile.frame == CURSOR else (ink, paper)
+        frame = tile.frame if line == (height - 1) // 2 else "  "
+        return Segment(frame[side], Style(color=ink, bgcolor=paper, bold=True))
     if tile.joins is None or "lr"[side] in tile.joins:
         return Segment(" ", Style(bgcolor=paper))
-    outline = "▐▌"
+    top, middle, bottom = _ENDS if "rl"[side] in tile.joins and height > 1 else _SIDES
+    outline = middle
     if height > 1 and line == 0 and "u" not in tile.joins:
-        outline = "▗▖"
+        outline = top
     elif height > 1 and line == height - 1 and "d" not in tile.joins:
-        outline = "▝▘"
+        outline = bottom
     return Segment(outline[side], Style(color=paper, bgcolor=tile.sea))
