@@ -19,6 +19,8 @@ _DIGITS = r"[0-9]+(?:_[0-9]+)*"
 _INTEGER = re.compile(rf"[-+]?{_DIGITS}")
 _DECIMAL = re.compile(rf"[-+]?(?:{_DIGITS}\.?(?:{_DIGITS})?|\.{_DIGITS})(?:[eE][-+]?[0-9]+)?")
 _COMMA_NUMBER = re.compile(r"[-+]?[0-9]+(?:,[0-9]+)+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
+# Text pasted from a web page has no-break spaces for its indents and after its colons.
+_PASTED_SPACES = re.compile(r"(?:^|(?<=:))[ \u00a0]+", re.MULTILINE)
 _WORDS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _NOTHING = ("", "~", "null")
 _MAX_NUMBER_LENGTH = 40
@@ -37,7 +39,7 @@ class _Loader(yaml.SafeLoader):
 
     depth = nodes = 0
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: Any, index: Any) -> yaml.Node:
         self.depth += 1
         self.nodes += 1
         _check_size(self.depth, self.nodes)
@@ -85,10 +87,9 @@ class _Builder:
             if not isinstance(key_node, yaml.ScalarNode):
                 raise ValueError(f"line {line}: a key must be a name")
             key = key_node.value.strip()
-            if previous and previous[1].end_mark.index + 1 == key_node.start_mark.index:
-                # Between braces, `gamma: 0,3` reads as `gamma: 0` and a key `3`.
-                if _COMMA_NUMBER.fullmatch(written := f"{previous[1].value},{key}"):
-                    raise _comma_error(line, previous[0], written)
+            # Between braces, `gamma: 0,3` reads as `gamma: 0` and a key `3` with no value.
+            if previous and value.value == "" and _COMMA_NUMBER.fullmatch(f"{previous[1]},{key}"):
+                raise _comma_error(line, previous[0], f"{previous[1]},{key}")
             if key in document:
                 first = document.lines[key]
                 raise ValueError(f"line {line}: {key} is given twice, first on line {first}")
@@ -97,7 +98,7 @@ class _Builder:
                 inherited.update(data)
             else:
                 document[key], document.lines[key] = data, line
-            previous = (key, value) if isinstance(value, yaml.ScalarNode) else None
+            previous = (key, value.value) if isinstance(value, yaml.ScalarNode) else None
         document.update({key: data for key, data in inherited.items() if key not in document})
         return document
 
@@ -123,7 +124,7 @@ def parse_yaml(text: str) -> Any:
     """Return the plain data in `text`, or raise a `ValueError` that names the line at fault."""
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"it is over the limit of {MAX_CHARACTERS:,} characters")
-    lines = text.replace("\u00a0", " ").split("\n")
+    lines = _PASTED_SPACES.sub(lambda run: " " * len(run[0]), text).split("\n")
     for number, line in enumerate(lines, 1):
         content = line.strip()
         if (

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Floats, Ints
-from .jit import kernel
+from .jit import kernel, lean_kernel
 from .positions import boxes, gaps, least_gap, on_board
 from .rules import Rules, describe_rules
 
@@ -37,6 +37,16 @@ def _pack(box: Ints, margin: int) -> Words:
     return np.stack([near @ _BYTE_SHIFTS, far @ _BYTE_SHIFTS | _GUARDS], axis=-1)
 
 
+@lean_kernel
+def _next_chance(state: np.uint64) -> tuple[np.uint64, float]:
+    """Advance SplitMix64, and return a chance in [0, 1). A call into NumPy costs far more."""
+    state += np.uint64(0x9E3779B97F4A7C15)
+    bits = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    top = np.int64((bits ^ (bits >> np.uint64(31))) >> np.uint64(11))
+    return state, float(top) * 2.0**-53
+
+
 @kernel
 def _deal(
     words: Words,
@@ -45,7 +55,7 @@ def _deal(
     guide: Ints,
     fleets: int,
     tries: int,
-    rng: np.random.Generator,
+    state: np.uint64,
 ) -> Ints:
     """Deal up to `fleets` layouts in `tries` tries, as indices into each ship's positions.
 
@@ -58,7 +68,7 @@ def _deal(
     dealt = 0
     while dealt < fleets and tries > 0:
         tries -= 1
-        chance = rng.random()
+        state, chance = _next_chance(state)
         pair = guide[int(chance * len(guide))]
         while pair_cdf[pair] <= chance:
             pair += 1
@@ -66,7 +76,8 @@ def _deal(
         far[0], far[1] = words[0, picks[dealt, 0], 1], words[1, picks[dealt, 1], 1]
         ship, clash = 2, False
         while ship < ships and not clash:
-            pick = int(rng.random() * counts[ship])
+            state, chance = _next_chance(state)
+            pick = int(chance * counts[ship])
             near = words[ship, pick, 0]
             if ((far[0] - near) & _GUARDS == _GUARDS) | ((far[1] - near) & _GUARDS == _GUARDS):
                 continue
@@ -124,7 +135,8 @@ class UniformPlacer:
     def _picks(self, count: int, tries: int, rng: np.random.Generator) -> Ints:
         if len(self._counts) == 1:
             return rng.integers(self._counts[0], size=(count, 1))
-        return _deal(self._words, self._counts, self._pair_cdf, self._guide, count, tries, rng)
+        state = np.uint64(rng.bit_generator.random_raw())
+        return _deal(self._words, self._counts, self._pair_cdf, self._guide, count, tries, state)
 
     def place(self, count: int, rng: np.random.Generator) -> Ints:
         """Return `(count, ships)` positions."""

@@ -228,7 +228,7 @@ def step_solo_batch(
     rewards: Floats,
     flags: Bools,
 ) -> None:
-    """Step every active game. Fill in its reward, and its terminated, truncated and illegal flags."""
+    """Step each active game. Fill in its reward, and its flags: terminated, truncated, illegal."""
     for index in range(len(boards)):
         if active[index]:
             step = step_solo(spec, boards, ship_at, planes, index, cells[index])

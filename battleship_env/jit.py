@@ -34,6 +34,6 @@ def lean_kernel(function: Function) -> Function:
 
 
 def specialised(function: Function, *example: object) -> Function:
-    """Return a kernel's code for the types of `example`, without the check of types on each call."""
+    """Return a kernel's code for the types of `example`, with no check of types on each call."""
     compile_for = getattr(function, "compile", None)  # absent when NUMBA_DISABLE_JIT is set
     return compile_for(tuple(map(numba.typeof, example))) if compile_for else function

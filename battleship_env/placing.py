@@ -47,7 +47,7 @@ def _can_complete(box: Ints, fits: Bools, layout: Ints, placed: int, gap: int) -
             ship -= 1
         elif fits[ship, layout[ship]] and _is_clear(box, layout, ship, gap):
             ship += 1
-    return ship == ships
+    return bool(ship == ships)
 
 
 @kernel

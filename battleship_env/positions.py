@@ -43,7 +43,7 @@ def cells_of(rules: Rules, position: int, length: int) -> range:
 def coverage(rules: Rules, ship: int) -> Bools:
     """Return the cells of each of a ship's positions: `(2 * cells, cells)`, none if off board."""
     covered = np.zeros((2 * rules.cells, rules.cells), np.bool_)
-    for position in np.flatnonzero(on_board(rules)[ship]):
+    for position in np.flatnonzero(on_board(rules)[ship]).tolist():
         covered[position, cells_of(rules, position, rules.fleet[ship].length)] = True
     return covered
 

@@ -186,7 +186,7 @@ def rules_from_data(data: object) -> Rules:
     return Rules(**{**data, "fleet": ships})
 
 
-def _ship_from_data(data: object, number: int) -> Ship:
+def _ship_from_data(data: Any, number: int) -> Ship:
     match data:
         case Ship():
             return data

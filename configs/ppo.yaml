@@ -2,7 +2,7 @@
 version: 1
 algorithm: ppo
 rules: classic
-total_timesteps: 600_000
+total_timesteps: 500_000
 seed: 0
 
 network: placement

@@ -11,7 +11,8 @@ from battleship_env.positions import occupancy
 
 HEADER = """\
 Cell scores of the `human` placement style, written by scripts/fit_human_style.py.
-Fitted to the fleets of 56,837 online games in cliambrown/battleship-data on GitHub (MIT licence)."""
+Fitted to the fleets of 56,837 online games in cliambrown/battleship-data on GitHub (MIT licence).\
+"""
 
 
 def main() -> None:

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 _Z = 1.959964
-# Student's t quantiles for 1 to 4 degrees of freedom, where the series below is not yet accurate.
-_SMALL_T = (12.706, 4.303, 3.182, 2.776)
+# Student's t quantiles for 1 to 5 degrees of freedom, where the series below is not yet accurate.
+_SMALL_T = (12.706, 4.303, 3.182, 2.776, 2.571)
 
 
 def _t_quantile(freedom: int) -> float:

@@ -20,7 +20,7 @@ def train(
         list[str] | None,
         typer.Argument(
             metavar="[KEY=VALUE]...",
-            help="Config keys to change, such as rules=salvo total_timesteps=2e5 run_dir=runs/mine.",
+            help="Config keys to change, such as rules=salvo or total_timesteps=2e5.",
             show_default=False,
         ),
     ] = None,

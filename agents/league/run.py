@@ -95,7 +95,9 @@ class _League:
             "init_from": f"../{round_name(number - 1)}" if number > 1 else config.init_from,
         }
         shares = solve(self.population.table, config.smoothing, config.uniform_share)
-        ingredients = Ingredients(PPOConfig(**values), start, self.population.mixture(shares))
+        ingredients = Ingredients(
+            PPOConfig.model_validate(values), start, self.population.mixture(shares)
+        )
         label = f"Round {number} of {config.rounds}" if self.show else None
         try:
             history = train(
@@ -106,7 +108,7 @@ class _League:
         return history.steps
 
     def _add_placer(self, number: int, steps: int) -> dict[str, float]:
-        """Search for a placer against the new shooter, fill in the table, and return the figures."""
+        """Find a placer against the new shooter, fill in the table, and return the figures."""
         config, population = self.config, self.population
         shooters = [self._shooter(earlier + 1) for earlier in range(number)]
         total = config.search_games + config.table_games * (len(population.habits) + number)

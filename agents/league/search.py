@@ -82,7 +82,7 @@ def search_habit(
 def search_layout(
     shooter: Shooter, habit: Habit, games: int, rng: np.random.Generator, advance: Advance
 ) -> Ints:
-    """Find one layout to repeat against `shooter`, by replaying ever fewer candidates more often."""
+    """Find one layout to repeat against `shooter`, by replaying fewer candidates more often."""
     rules, stages = habit.rules, 4
     budget = max(games // stages, 2)
     layouts = np.vstack([p.place(budget // 2, rng) for p in (habit, uniform_placer(rules))])

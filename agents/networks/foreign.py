@@ -74,8 +74,8 @@ def load_zip(
         raise ValueError(f"cannot load {path} as a stable-baselines3 model: {error}") from error
     if model.observation_space.shape != observation_shape(rules):
         raise ValueError(
-            f"{path} reads observations of shape {model.observation_space.shape}, but Battleship-v0 "
-            f"gives {observation_shape(rules)} under {describe_rules(rules)} rules; "
+            f"{path} reads observations of shape {model.observation_space.shape}, but "
+            f"Battleship-v0 gives {observation_shape(rules)} under {describe_rules(rules)} rules; "
             "name the rules that it was trained under"
         )
     return PreferenceShooter(partial(_prefer, model.policy.eval()), rules, temperature, seed)

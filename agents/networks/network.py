@@ -97,7 +97,7 @@ class Network(nn.Module):
         heads = torch.addmm(
             self.cell_head.bias[:, None], self.cell_head.weight, features.flatten(1)
         )
-        per_cell, for_value = heads.view(-1, *features.shape[1:]).split([2, _VALUE_INPUTS])
+        per_cell, for_value = torch.split(heads.view(-1, *features.shape[1:]), [2, _VALUE_INPUTS])
         occupancy, correction = per_cell.mT.contiguous()
         preferences = functional.logsigmoid(occupancy) + 0.25 * correction
         closed = observations[:, Plane.OPEN].flatten(1) == 0

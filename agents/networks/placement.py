@@ -23,7 +23,7 @@ _GAIN = 4.0  # scores must grow large to rule a position out, and would get ther
 
 
 def _windows(side: int, lengths: tuple[int, ...]) -> Tensor:
-    """Return 1 where a ship with its bow on one cell of a line covers another: (ships, bow, cell)."""
+    """Return `(ships, bow, cell)`: 1 where a ship with that bow covers that cell of a line."""
     bow, cell = torch.arange(side)[:, None], torch.arange(side)
     return torch.stack(
         [(bow <= cell) & (cell < bow + n) & (bow + n <= side) for n in lengths]
@@ -33,7 +33,7 @@ def _windows(side: int, lengths: tuple[int, ...]) -> Tensor:
 def _per_cell(linear: nn.Linear, features: Tensor) -> Tensor:
     """Apply a linear layer to the first axis."""
     flat = features.flatten(1)
-    return torch.addmm(linear.bias[:, None], linear.weight, flat).unflatten(1, features.shape[1:])
+    return torch.addmm(linear.bias[:, None], linear.weight, flat).view(-1, *features.shape[1:])
 
 
 class _Positions(nn.Module):
@@ -47,7 +47,8 @@ class _Positions(nn.Module):
     def __init__(self, rules: Rules) -> None:
         super().__init__()
         across, down = _windows(rules.cols, rules.lengths), _windows(rules.rows, rules.lengths)
-        fits = torch.broadcast_tensors(across.amax(2)[:, None, :], down.amax(2)[:, :, None])
+        fits = [across.amax(2)[:, None, :], down.amax(2)[:, :, None]]
+        fits = [each.expand(-1, rules.rows, rules.cols) for each in fits]
         buffers = {
             "across": across[:, None].repeat(1, rules.rows, 1, 1),
             "down": down,
@@ -80,7 +81,7 @@ class _Layer(nn.Module):
         self.from_maps = nn.Linear(2 * (ships + 1) + _SUMMARIES + 1, channels, bias=False)
 
     def forward(self, cells: Tensor, positions: _Positions, own: Tensor, all_hit: Tensor) -> Tensor:
-        scores, summaries = _per_cell(self.read, cells).split([len(own), _SUMMARIES])
+        scores, summaries = torch.split(_per_cell(self.read, cells), [len(own), _SUMMARIES])
         scores = _GAIN * scores.addcmul(_GAIN * self.own_plane, own)
         priors = positions.off_board.addcmul(_GAIN**2 * self.all_hit, all_hit)
         logits = positions.gather(scores).add_(priors)

@@ -21,11 +21,11 @@ class ConvNetwork(nn.Module):
 
     def forward(self, observations: Tensor) -> Tensor:
         """Return each cell's features."""
-        cells: Tensor = self.maps(board_maps(observations))
+        cells = self.maps(board_maps(observations))
         cells = cells + self.status(status(observations))[..., None, None]
         for layer in self.layers:
             cells = cells + layer(cells.relu())
-        return cells.relu()
+        return torch.relu(cells)
 
 
 class MlpNetwork(nn.Module):

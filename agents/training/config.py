@@ -74,7 +74,7 @@ class Config(BaseModel):
     """`ppo`, `dqn` or `league`."""
     rules: RulesField = Rules()
     """A preset's name, a file of rules, or the fields of `Rules`."""
-    total_timesteps: Whole = Field(600_000, ge=1, le=MAX_STEPS)
+    total_timesteps: Whole = Field(500_000, ge=1, le=MAX_STEPS)
     """Shots to train on."""
     seed: Whole = Field(0, ge=0, le=MAX_SEED)
     """Decides the first weights and every game."""
@@ -93,7 +93,7 @@ class Config(BaseModel):
     network_kwargs: dict[str, Any] = Field(default_factory=dict)
     """Arguments of the network: `channels` and `layers` for the built-in ones."""
     placement: Text | None = None
-    """How fleets are hidden, as in `evaluate --placement`. The default is the opponent's way, or uniform."""
+    """How fleets are hidden, as in `--placement`. The default is uniform, or the opponent's way."""
     opponent: Text | None = None
     """Train on the duel against this agent, not on the one-player game."""
     n_envs: Whole = Field(128, ge=1, le=65_536)
@@ -117,7 +117,7 @@ class Config(BaseModel):
     miss_reward: Number = 0.0
     """Paid to the step that calls a miss."""
     colour_bonus: Number = Field(0.25, ge=0)
-    """While the shortest ship afloat has length 2, a hit on the checkerboard colour with more misses earns this share more."""
+    """While a 2-ship is the shortest afloat, a hit on the leading colour earns this share more."""
     find_bonus: Number = Field(3.0, ge=0)
     """Under salvo, the first call to hit a ship earns this share more, which spreads a volley."""
     win_reward: Number = 1.0
@@ -144,7 +144,7 @@ class Config(BaseModel):
         limit = int(MAX_BUFFER_BYTES / (planes * self.rules.cells * bytes_per_plane_cell))
         if steps > limit:
             raise ValueError(
-                f"{key} is over the limit of {limit:,} steps, which take {MAX_BUFFER_BYTES >> 30} GiB"
+                f"{key} is over the limit of {limit:,} steps ({MAX_BUFFER_BYTES >> 30} GiB)"
             )
 
 
@@ -182,7 +182,7 @@ class DQNConfig(Config):
     buffer_size: Whole = Field(100_000, ge=1, le=MAX_STEPS)
     """Steps that the replay buffer holds."""
     learning_starts: Whole = Field(4096, ge=0, le=MAX_STEPS)
-    """Steps stored before learning begins, and again after a resume. The first are fired at random."""
+    """Steps stored before learning begins, at random, and again after a resume, by the network."""
     train_freq: Whole = Field(1, ge=1, le=1_000_000)
     """Steps of each game between updates."""
     gradient_steps: Whole = Field(1, ge=1, le=1_000_000)

@@ -146,5 +146,6 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 
 
 def config_to_yaml(config: Config) -> str:
-    """Write every key of a config, so that the file repeats the run whatever the defaults become."""
-    return yaml.dump(config.model_dump(), Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+    """Write every key of a config, so that the file repeats the run whatever the defaults."""
+    text = yaml.dump(config.model_dump(), Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+    return text.replace("\u00a0", "\\_")  # an escape, which no reader takes for a space

@@ -11,6 +11,8 @@ from .state import Score
 
 def plot_curves(curves: Mapping[str, Sequence[Score]], title: str, path: Path) -> None:
     """Draw held-out mean shots against steps, each curve with its 95% band."""
+    from matplotlib.ticker import EngFormatter
+
     figure = new_figure(7, 4.2)
     axes = figure.subplots()
     for name, curve in curves.items():
@@ -20,7 +22,7 @@ def plot_curves(curves: Mapping[str, Sequence[Score]], title: str, path: Path) -
         axes.fill_between(steps, *band, color=line.get_color(), alpha=0.15, linewidth=0)
     axes.set(xlabel="steps", ylabel="mean shots on held-out fleets", title=plain(title))
     axes.set_xlim(left=0)
-    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(alpha=0.3)
     axes.legend(fontsize="small")
     save_figure(figure, path)

@@ -92,7 +92,7 @@ class OccupancyPPO(MaskablePPO):
         arrays += [buffer.advantages, buffer.returns]
         columns = [torch.as_tensor(array, device=self.device).flatten(0, 1) for array in arrays]
         for _ in range(self.config.n_epochs):
-            for rows in torch.randperm(len(columns[0])).split(self.config.batch_size):
+            for rows in torch.split(torch.randperm(len(columns[0])), self.config.batch_size):
                 self._update(*(column[rows] for column in columns))
 
     def _update(

@@ -87,7 +87,7 @@ def changes_on_resume(stored: Config, config: Config) -> list[str]:
     for key in _FIXED_KEYS:
         if getattr(stored, key) != getattr(config, key):
             raise ValueError(
-                f"cannot resume {config.run_dir} with {key} {new[key]}: it was begun with {old[key]}"
+                f"cannot resume {config.run_dir} with {key} {new[key]}: it began with {old[key]}"
             )
     changed = [key for key in new if old[key] != new[key] and key != "run_dir"]
     return [f"{key} changes from {old[key]} to {new[key]}" for key in changed]

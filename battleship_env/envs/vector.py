@@ -99,7 +99,9 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
             illegal = illegal & ~done
         if len(restart):
             self._task.reset(restart, rng, {})
-        return self._observe(), rewards, terminated, truncated, self._infos(illegal) | final
+        # Before the observations, whose copy pushes the counters out of the cache.
+        infos = self._infos(illegal) | final
+        return self._observe(), rewards, terminated, truncated, infos
 
     def action_masks(self) -> Bools:
         """Return True for each legal action in each game."""

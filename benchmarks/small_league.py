@@ -1,0 +1,118 @@
+"""A league on a 4×4 board with ships 3 and 2, scored after each round by best responses.
+
+The placer's best response is the worst of all 264 layouts for the round's shooter. The shooter's is
+optimal play against the round's placer, found by searching every line. Their gap, the
+exploitability, is 0 only at an equilibrium.
+"""
+
+import tempfile
+from itertools import product
+from pathlib import Path
+
+import numba
+import numpy as np
+
+from battleship_agents.arena.evaluation import play_fleets
+from battleship_agents.league.equilibrium import solve
+from battleship_agents.league.population import Population, round_name
+from battleship_agents.league.run import run_any
+from battleship_agents.loading import load
+from battleship_agents.training.config import LeagueConfig
+from battleship_agents.training.ingredients import gather
+from battleship_agents.training.run_folder import LAST, RESUME
+from battleship_env import Rules, Ship
+from battleship_env.notation import clashes
+from battleship_env.positions import cells_of, on_board
+from battleship_env.styles import STYLES
+
+RULES = Rules(4, 4, (Ship("Cruiser", 3), Ship("Destroyer", 2)))
+SETTINGS = {
+    "total_timesteps": 400_000,
+    "rounds": 8,
+    "network_kwargs": {"channels": 16, "layers": 2},
+    "uniform_share": 0,
+    "smoothing": 0.1,
+    "variety": 0.5,
+    "table_games": 4000,
+    "temperature": 0.1,
+}
+TRIES = 300  # games against each layout
+
+
+@numba.njit
+def optimal(ships, weights, keys, alive, hits, memo):
+    """Return the least weighted sum of shots that sinks every layout in `alive`.
+
+    `ships` is `(layouts, 2)` cell masks, and `keys` holds a random word for each layout.
+    """
+    key, anywhere, everywhere = hits, 0, ~hits
+    for layout in alive:
+        key ^= keys[layout]
+        anywhere |= ships[layout, 0] | ships[layout, 1]
+        everywhere &= ships[layout, 0] | ships[layout, 1]
+    choices = everywhere & -everywhere or anywhere & ~hits  # a sure hit may as well come first
+    if not choices or key in memo:
+        return memo.get(key, 0.0)
+    best = np.inf
+    for cell in range(16):
+        shot = 1 << cell
+        if choices & shot:
+            answers = np.zeros(len(alive), np.int64)  # miss, hit, or which ship sank
+            for index, layout in enumerate(alive):
+                for ship in range(2):
+                    if ships[layout, ship] & shot:
+                        answers[index] = 1 if ships[layout, ship] & ~(hits | shot) else 2 + ship
+            total = 0.0
+            for answer in range(4):
+                if total < best and (answers == answer).any():
+                    known = hits | shot if answer else hits
+                    total += optimal(ships, weights, keys, alive[answers == answer], known, memo)
+            best = min(best, total)
+    memo[key] = best + weights[alive].sum()
+    return memo[key]
+
+
+def main() -> None:
+    """Train the league, and print both best responses after each round."""
+    rng = np.random.default_rng(0)
+    pairs = np.array(list(product(*map(np.flatnonzero, on_board(RULES)))))
+    layouts = np.array([pair for pair in pairs if not clashes(pair, RULES)], np.int16)
+    ships = np.array(
+        [
+            [sum(1 << c for c in cells_of(RULES, *ship)) for ship in zip(pair, (3, 2), strict=True)]
+            for pair in layouts
+        ]
+    )
+    keys = rng.integers(2**62, size=len(layouts))
+
+    def best_shooter(weights: np.ndarray) -> float:
+        memo = numba.typed.Dict.empty(numba.int64, numba.float64)
+        return optimal(ships, weights, keys, np.arange(len(layouts)), 0, memo)
+
+    print(f"optimal play needs {best_shooter(np.ones(len(layouts))):.0f} shots over all layouts")
+    with tempfile.TemporaryDirectory() as folder:
+        config = LeagueConfig(rules=RULES, run_dir=folder, **SETTINGS)
+        run_any(gather(config))
+        population = Population.load(Path(folder, RESUME), RULES)
+        print(
+            "| round | worst layout | best reply to the placer | exploitability |\n|---|---|---|---|"
+        )
+        for number in range(1, config.rounds + 1):
+            shooter = load(Path(folder, round_name(number), LAST), temperature=config.temperature)
+            means = [
+                play_fleets(shooter, RULES, np.tile(x, (TRIES, 1)), rng).shots.mean()
+                for x in layouts
+            ]
+            # Played again, since the highest of 264 noisy means is flattered.
+            again = np.tile(layouts[np.argmax(means)], (10_000, 1))
+            worst = play_fleets(shooter, RULES, again, rng).shots.mean()
+            shares = solve(population.table[:number, : len(STYLES) + number], config.smoothing)
+            dealt = population.mixture(np.pad(shares, (0, config.rounds - number))).place(
+                200_000, rng
+            )
+            reply = best_shooter(np.array([(dealt == x).all(axis=1).mean() for x in layouts]))
+            print(f"| {number} | {worst:.2f} | {reply:.2f} | {worst - reply:.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

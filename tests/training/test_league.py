@@ -1,0 +1,98 @@
+import json
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from strategies import make_rules
+from tiny import logged_steps, tiny_config
+
+from battleship_agents import load
+from battleship_agents.arena.evaluation import evaluate
+from battleship_agents.league import run as league_run
+from battleship_agents.league.equilibrium import solve
+from battleship_agents.league.population import Population
+from battleship_agents.league.search import search_habit
+from battleship_agents.loading import default_opponent, load_placer
+from battleship_env import Rules
+from battleship_env.dealing import uniform_placer
+from battleship_env.positions import occupancy
+from battleship_env.styles import rim_distance
+
+RULES = make_rules(4, 4, [3, 2])
+
+
+def test_the_table_is_solved():
+    table = np.array([[3.0, 0.0, -5.0], [0.0, 1.0, -5.0]])
+    assert solve(table, smoothing=0.01) == pytest.approx([0.25, 0.75, 0], abs=0.01)
+    assert solve(table, smoothing=0.01, uniform_share=0.5) == pytest.approx([0.5, 0.5, 0], abs=0.01)
+    assert solve(np.array([[0.0, 1.0]]), smoothing=1) == pytest.approx(
+        np.array([1, np.e]) / (1 + np.e)
+    )
+
+
+def test_the_search_finds_that_density_neglects_the_rim():
+    rules, shooter, rng = Rules(), load("density"), np.random.default_rng(0)
+    habit = search_habit(shooter, rules, 4000, 1.0, rng)
+    on_rim = occupancy(rules, habit.place(500, rng))[:, rim_distance(rules).ravel() == 0]
+    assert on_rim.sum(axis=1).mean() > 7
+    assert evaluate({"": shooter}, rules, habit, 1000, seed=0)[""].shots.mean() > 48
+
+
+def test_a_league_leaves_a_whole_opponent(cli):
+    assert cli("train", tiny_config("league")).status == 0
+    assert logged_steps("run", "league/exploitability") == [512, 1024]
+    assert Population.load(Path("run/resume.safetensors"), RULES).table.shape == (2, 7)
+    assert load("run").temperature > 0
+    assert len(load("run").placer.habits) == 7
+    assert getattr(load("run/round-01"), "placer") is None  # noqa: B009
+    assert cli("tournament", "run", "density", "--games", 10).status == 0
+    assert "made for custom" in cli("evaluate", "hunt", "--placement", "run").err
+    report = json.loads(
+        cli("exploit", "run", "--games", 50, "--search-games", 200, "--timesteps", 1, "--json").out
+    )
+    assert report["worst_layout"]["mean_shots"] > report["uniform"]["mean_shots"]
+    assert 5 <= report["fresh_shooter"]["mean_shots"] <= 16
+
+
+def test_a_league_that_dies_resumes_to_the_same_table(cli, monkeypatch):
+    cli("train", tiny_config("league"), "run_dir=whole")
+    searches = iter([search_habit])
+    with monkeypatch.context() as patch:
+        patch.setattr(league_run, "search_habit", lambda *given: next(searches)(*given))
+        with pytest.raises(StopIteration):
+            cli("train", "tiny.yaml")
+    assert len(load("run").placer.habits) == 6
+    assert cli("train", "run", "--resume").status == 0
+    whole, resumed = (
+        Population.load(Path(run, "resume.safetensors"), RULES) for run in ("whole", "run")
+    )
+    assert np.array_equal(whole.table, resumed.table)
+    assert logged_steps("run", "league/exploitability") == [512, 1024]
+
+
+def test_the_shipped_league_hides_well_and_varies_its_shots():
+    rules, league = Rules(), load("league")
+    assert default_opponent(rules) == "league"
+    assert default_opponent(RULES) == "density"
+    shots = evaluate({"": load("density")}, rules, load_placer("league", rules), 3000, seed=0)[
+        ""
+    ].shots
+    assert shots.mean() > 46
+    envs = gym.make_vec("Battleship-v0", 100)
+    observations, _ = envs.reset(
+        options={"layout": ["A1-A5", "J1-J4", "C10-E10", "H10-J10", "D1-E1"]}
+    )
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        observations = envs.step(league.act(observations, rng))[0]
+    assert len(np.unique(observations, axis=0)) > 50
+
+
+def test_the_duel_uses_the_opponents_placer():
+    def rim_cells(**options):
+        envs = gym.make_vec("BattleshipDuel-v0", 300, opponent=load("league"), **options)
+        envs.reset(seed=0)
+        return (envs.hidden_fleets()[:, rim_distance(Rules()).ravel() == 0] > 0).sum(axis=1).mean()
+
+    assert rim_cells() > rim_cells(placement=uniform_placer(Rules())) + 1

@@ -1,0 +1,212 @@
+import errno
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from tiny import logged_steps, tiny_config
+
+from battleship_agents import load
+from battleship_agents.training import run as run_module
+from battleship_agents.training.state import read_history
+
+ALGORITHMS = ["ppo", "dqn"]
+STATE = Path("run/resume.safetensors")
+
+
+def same_tensors(one, other):
+    one, other = (load_file(each) if not isinstance(each, dict) else each for each in (one, other))
+    return one.keys() == other.keys() and all(torch.equal(one[key], other[key]) for key in one)
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_a_run_leaves_its_folder_and_repeats_from_its_seed(cli, algorithm):
+    result = cli("train", tiny_config(algorithm), "checkpoint_interval=512")
+    assert result.status == 0
+    assert {"run", "random", "density"} <= {line.split()[0] for line in result.out.splitlines()}
+    assert {name.split(".tfevents")[0] for name in contents("run")} - {".lock"} == {
+        *("config.yaml", "events.out", "learning_curve.png"),
+        *(f"{name}.safetensors" for name in ("best", "last", "resume")),
+        *(f"step-{steps:012}.safetensors" for steps in (512, 1024)),
+    }
+    for tag in ("eval/mean_shots", "train/occupancy_loss", "time/fps"):
+        assert logged_steps("run", tag) == [512, 1024]
+    assert same_tensors(
+        "run/best.safetensors", f"run/step-{read_history(STATE).best.steps:012}.safetensors"
+    )
+    cli("train", "run/config.yaml", "run_dir=again")
+    cli("train", "run/config.yaml", "run_dir=other", "seed=1")
+    assert same_tensors("run/last.safetensors", "again/last.safetensors")
+    assert not same_tensors("run/last.safetensors", "other/last.safetensors")
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    ["opponent=density", "placement=edges", "network=conv", "network=MLP", "rules=ten-ship"],
+)
+def test_other_ways_to_train(cli, overrides):
+    assert cli("train", tiny_config(), overrides).status == 0
+    assert read_history(STATE).steps == 1024
+
+
+def test_runs_without_a_named_folder_get_new_ones(cli):
+    for _ in range(2):
+        cli("train", tiny_config(), "run_dir=null")
+    cli("train", "tiny.yaml", "run_dir=null", "total_timesteps=2048", "--resume")
+    assert [read_history(run / STATE.name).steps for run in sorted(Path("runs").iterdir())] == [
+        1024,
+        2048,
+    ]
+
+
+def test_init_from_takes_the_network_and_its_weights(cli):
+    cli("train", tiny_config("dqn"), "run_dir=first")
+    cli("train", tiny_config(), "init_from=first", "network_kwargs={}", "learning_rate=1e-12")
+    first, second = load_file("first/best.safetensors"), load_file("run/last.safetensors")
+    assert all(torch.allclose(first[key], second[key]) for key in first)
+    Path("first/best.safetensors").unlink()
+    assert cli("train", "run", "total_timesteps=1280", "--resume").status == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        ("", "already holds a run"),
+        ("rules=salvo --resume", "with rules salvo"),
+        ("network=conv --resume", "with network conv"),
+        ("network_kwargs.layers=2 --resume", "with network_kwargs"),
+        ("algorithm=dqn --resume", "with algorithm dqn"),
+        ("run_dir=new --resume", "no run to resume"),
+        ("run_dir=.", "not empty"),
+        ("run_dir=tiny.yaml", "is a file"),
+        ("run_dir=new init_from=run rules=classic", "made for custom"),
+        ("run_dir=new init_from=hunt", "must be a trained network"),
+        ("run_dir=new network=placment", "did you mean 'placement'"),
+        ("run_dir=new network=user_code:Trunk", "unexpected keyword"),
+        ("run_dir=new network_kwargs.chanels=3", "did you mean 'channels'"),
+        ("run_dir=new opponent=densty", "did you mean 'density'"),
+        ("run_dir=new seed", "key=value"),
+    ],
+)
+def test_a_refused_run_touches_nothing(cli, arguments, reason):
+    cli("train", tiny_config(), "total_timesteps=1")
+    before = contents("run")
+    result = cli("train", "tiny.yaml", *arguments.split())
+    assert (result.status, result.err.count("\n")) == (1, 1)
+    assert reason in result.err
+    assert contents("run") == before
+    assert not Path("new").exists()
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_resuming_restores_the_state_and_goes_on_to_new_games(cli, algorithm, monkeypatch):
+    starts = []
+
+    class Spy(run_module.Monitor):
+        def _on_training_start(self):
+            super()._on_training_start()
+            starts.append((load_file(STATE), self.model.env._games.hidden_fleets().tobytes()))
+
+    monkeypatch.setattr(run_module, "Monitor", Spy)
+    cli("train", tiny_config(algorithm))
+    end, curve = {k: v.clone() for k, v in load_file(STATE).items()}, read_history(STATE).curve
+    assert any(key.endswith("exp_avg_sq") for key in end)
+    assert "total_timesteps changes" in cli("train", "run", "total_timesteps=2048", "--resume").err
+    assert same_tensors(starts[1][0], end)
+    assert starts[1][1] != starts[0][1]
+    assert read_history(STATE).curve[:2] == curve
+    assert logged_steps("run", "eval/mean_shots") == [512, 1024, 1536, 2048]
+
+
+def test_dqn_refills_its_buffer_before_it_learns_again(cli):
+    cli("train", tiny_config("dqn"))
+    before = Path("run/last.safetensors").rename("before.safetensors")
+    cli("train", "run", "total_timesteps=1120", "--resume")
+    assert same_tensors(before, "run/last.safetensors")
+    cli("train", "run", "total_timesteps=1400", "--resume")
+    assert not same_tensors(before, "run/last.safetensors")
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "number"),
+    [
+        ("ppo", signal.SIGKILL),
+        ("dqn", signal.SIGKILL),
+        ("ppo", signal.SIGINT),
+        ("dqn", signal.SIGTERM),
+    ],
+)
+def test_a_real_process_is_killed_and_resumed(cli, algorithm, number):
+    script = Path(__file__).parents[2] / "train.py"
+    command = [
+        sys.executable,
+        script,
+        tiny_config(algorithm),
+        "total_timesteps=1e9",
+        "save_interval=1",
+    ]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            while not (STATE.exists() and read_history(STATE).steps > 1024):
+                assert process.poll() is None, process.stderr.read()
+                time.sleep(0.05)
+            assert "another process" in cli("train", "run", "--resume").err
+            process.send_signal(number)
+            message = process.stderr.read()
+        except BaseException:
+            process.kill()
+            raise
+    steps = read_history(STATE).steps
+    if number != signal.SIGKILL:
+        assert process.returncode == 128 + number
+        assert f"saved at step {steps:,}" in message
+    assert load("run").rules.rows == 4
+    assert cli("train", "run", f"total_timesteps={steps + 512}", "--resume").status == 0
+    logged = logged_steps("run", "time/fps")
+    assert logged == sorted(set(logged))
+    assert logged[0] < steps < logged[-1] == steps + 512
+
+
+def test_a_nan_loss_stops_the_run_and_spares_the_checkpoint(cli):
+    result = cli("train", tiny_config(), "network=user_code:NanTrunk", "network_kwargs={}")
+    assert result.status == 1
+    assert "stopped being a finite number" in result.err
+    assert all(tensor.isfinite().all() for tensor in load_file("run/last.safetensors").values())
+
+
+def test_a_full_disk_stops_the_run_and_spares_the_checkpoint(cli, monkeypatch):
+    cli("train", tiny_config())
+    room = iter(range(3))
+
+    def fsync(descriptor):
+        if next(room, None) is None:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fsync)
+        result = cli("train", "run", "total_timesteps=2048", "--resume")
+    assert result.status == 1
+    assert "safetensors: No space left on device" in result.err
+    assert read_history(STATE).steps == 1024
+    assert not list(Path("run").glob("*.partial"))
+    assert cli("train", "run", "--resume").status == 0
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_training_on_a_gpu(cli, algorithm):
+    assert cli("train", tiny_config(algorithm), "device=cuda").status == 0
+
+
+def test_cuda_without_a_gpu_is_refused(cli, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert "finds no GPU" in cli("train", tiny_config(), "device=CUDA").err
