@@ -52,7 +52,7 @@ def posterior(observation: ArrayLike, rules: Rules | str = "classic") -> Posteri
     evidence = read_evidence(shooter_planes(planes[None], rules)[0], rules)
     counted = counted_chances(evidence, COUNTING_BUDGET)
     chances, layouts = counted or sample_layouts(evidence)
-    probabilities = cell_chances(chances, evidence.lengths).sum(axis=0).clip(max=1)
+    probabilities = cell_chances(chances, evidence.lengths).clip(max=1)
     probabilities[evidence.hit] = 1
     return Posterior(probabilities, layouts, exact=counted is not None)
 

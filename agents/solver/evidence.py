@@ -48,14 +48,13 @@ def read_evidence(planes: Bytes, rules: Rules) -> Evidence:
 
 @kernel
 def cell_chances(chances: Floats, lengths: Ints) -> Floats:
-    """Turn each ship's chance of each position into its chance of each cell."""
-    ships, _, rows, cols = chances.shape
-    cells = np.zeros((ships, rows, cols))
+    """Turn the chance of each position into the chance of a ship on each cell."""
+    cells = np.zeros(chances.shape[2:])
     for ship, down, top, left in np.ndindex(chances.shape):
         chance = chances[ship, down, top, left]
         if chance:
             for part in range(lengths[ship]):
-                cells[ship, top + part * down, left + part * (1 - down)] += chance
+                cells[top + part * down, left + part * (1 - down)] += chance
     return cells
 
 

@@ -11,15 +11,15 @@ from battleship_env.observation import Plane, observation_shape, shooter_planes
 from battleship_env.rules import Rules, Ship
 
 from .belief import counted_chances
-from .evidence import Evidence, read_evidence
-from .intuition import CHANCE, COVER, LONG_PLAN, SHORT_PLAN, judge_shots
+from .evidence import Evidence, cell_chances, read_evidence
+from .intuition import CHANCE, LONG_PLAN, judge_shots
 from .playout import list_layouts, play_out
 from .sampling import balanced_chances
 from .symmetry import standardise, symmetries
-from .volley import P, plan_volley
+from .volley import plan_volley
 
-COUNTING_BUDGET = 300  # for large fleets, where rough chances play about as well as exact ones
-PLAYOUT_LAYOUTS = 2_000
+COUNTING_BUDGET = 30  # for large fleets, where rough chances play about as well as exact ones
+PLAYOUT_LAYOUTS = 1_000
 PLAYOUT_COMBINATIONS = 1_000_000  # of single ships' positions, which bounds the work of listing
 CANDIDATES = 4
 CANDIDATE_GAP = 0.15  # shots
@@ -27,7 +27,6 @@ PLANNED = 0.4
 HALVING_LOSS = 0.05  # a cell that loses this many shots to the best is liked half as much
 LEAST_LIKING = 1e-9
 OPENINGS_KEPT = 8_192
-Q = np.array([0.2, 0.3, 0.0])
 
 
 class ExpertShooter:
@@ -92,14 +91,12 @@ def _likings(planes: Bytes, rules: Rules) -> Floats:
     """Judge one observation of a game in progress."""
     evidence = read_evidence(planes, rules)
     chances, layouts = counted_chances(evidence, COUNTING_BUDGET) or (balanced_chances(evidence), 0)
-    saved, maps = judge_shots(chances, evidence)
     if rules.salvo:
         shots = np.clip(np.count_nonzero(planes[Plane.SHOTS_LEFT]), 1, evidence.is_open.sum())
-        appeal = 1 + Q[0] * maps[COVER] + Q[1] * maps[LONG_PLAN] + Q[2] * maps[SHORT_PLAN]
-        volley = plan_volley(chances, evidence, planes[Plane.CALLED] != 0, shots, appeal, P)
-        likings = np.maximum(volley, maps[CHANCE] / 2)
+        volley = plan_volley(chances, evidence, planes[Plane.CALLED] != 0, shots)
+        likings = np.maximum(volley, cell_chances(chances, evidence.lengths).clip(max=1) / 2)
     else:
-        saved[maps[CHANCE] == 0] = -np.inf
+        saved, maps = judge_shots(chances, evidence)
         if 1 < layouts <= PLAYOUT_LAYOUTS:
             _promote_best_playout(saved, maps, chances, layouts, evidence, rules)
         likings = np.exp2((saved - saved.max()) / HALVING_LOSS)

@@ -31,37 +31,79 @@ HERE, BESIDE, DIAGONAL, BEYOND = range(RINGS)  # `BEYOND` is the next cell past 
 URGENCY = np.array([0.0, 1, 4, 2, 1])  # what finding a ship is worth, by length; the last goes on
 LONG_PRICE, SHORT_PRICE = 0.2, 0.6
 
-# Thousandths of a shot saved by a unit of a map on a ring around the target, fitted by policy
-# gradient to classic games. The columns are hunting and finishing while a two-cell ship is hidden,
-# then hunting and finishing when none is.
-_TERMS = {
-    (CHANCE, HERE): (55, 179, 113, 224),
-    (CHANCE, DIAGONAL): (3, -15, 3, 3),
-    (WOUNDED, BESIDE): (0, -21, 0, -12),
-    (SHORT_HIDDEN, HERE): (25, 79, 271, 175),
-    (SHORT_WOUNDED, HERE): (0, 90, 0, 0),
-    (OPEN, BESIDE): (14, 15, 4, 0),
-    (OPEN, BEYOND): (5, 11, 3, 8),
-    (COVER, HERE): (32, 4, 0, -31),
-    (COVER, BESIDE): (-4, -13, 0, 7),
-    (LONG_PLAN, HERE): (21, 17, 73, 39),
-    (SHORT_PLAN, HERE): (74, 63, 50, 62),
-}
-_WEIGHTS = np.zeros((2, 2, MAPS, RINGS))
-for (_kind, _ring), _columns in _TERMS.items():
-    _WEIGHTS[:, :, _kind, _ring] = np.reshape(_columns, (2, 2)) / 1000
+
+def _weights(terms: dict[tuple[int, int], tuple[int, int]]) -> Floats:
+    """Spread a table of terms out to `(2, maps, rings)`, in shots."""
+    weights = np.zeros((2, MAPS, RINGS))
+    for (kind, ring), thousandths in terms.items():
+        weights[:, kind, ring] = np.array(thousandths) / 1000
+    return weights
+
+
+# Thousandths of a shot saved by a unit of a map on a ring around the target: while hunting, and
+# while a ship is wounded. They were fitted to simulated classic and ten-ship games.
+_WITH_A_TWO_HIDDEN = _weights(
+    {
+        (CHANCE, HERE): (55, 179),
+        (CHANCE, DIAGONAL): (3, -15),
+        (WOUNDED, BESIDE): (0, -21),
+        (SHORT_HIDDEN, HERE): (25, 79),
+        (SHORT_WOUNDED, HERE): (0, 90),
+        (OPEN, BESIDE): (14, 15),
+        (OPEN, BEYOND): (5, 11),
+        (COVER, HERE): (32, 4),
+        (COVER, BESIDE): (-4, -13),
+        (LONG_PLAN, HERE): (21, 17),
+        (SHORT_PLAN, HERE): (74, 63),
+    }
+)
+_WITHOUT = _weights(
+    {
+        (CHANCE, HERE): (113, 224),
+        (CHANCE, DIAGONAL): (3, 3),
+        (WOUNDED, BESIDE): (0, -12),
+        (SHORT_HIDDEN, HERE): (271, 175),
+        (OPEN, BESIDE): (4, 0),
+        (OPEN, BEYOND): (3, 8),
+        (COVER, HERE): (0, -31),
+        (COVER, BESIDE): (0, 7),
+        (LONG_PLAN, HERE): (73, 39),
+        (SHORT_PLAN, HERE): (50, 62),
+    }
+)
+# No plan finds a one-cell ship. Where ships may not touch, what pays instead is to leave alone the
+# cells that a neighbour's sinking may clear for nothing.
+_WITH_A_ONE_APART = _weights(
+    {
+        (CHANCE, HERE): (300, 0),
+        (CHANCE, BESIDE): (-23, 0),
+        (CHANCE, DIAGONAL): (-23, 0),
+        (WOUNDED, HERE): (0, 1000),
+        (OPEN, BESIDE): (-3, -120),
+        (OPEN, DIAGONAL): (-36, 0),
+    }
+)
 
 
 def judge_shots(chances: Floats, evidence: Evidence) -> tuple[Floats, Floats]:
-    """Return roughly the shots that each cell saves, up to a constant, and the maps behind that."""
+    """Return roughly the shots that each cell saves, up to a constant, and the maps behind that.
+
+    A cell that is not worth considering gets minus infinity.
+    """
     maps, hidden = _read_chances(chances, evidence)
-    two_hidden = hidden[2:3].sum() / URGENCY[2]
-    if two_hidden:
-        maps[COVER] = min(two_hidden, 1) * smallest_covers(evidence.is_open)
-    maps[LONG_PLAN] = plan_hunt(hidden, maps[WOUNDED], LONG_PRICE)
-    maps[SHORT_PLAN] = plan_hunt(hidden, maps[WOUNDED], SHORT_PRICE)
-    weights = _WEIGHTS[int(two_hidden < 0.5), int(maps[WOUNDED].any())]
-    return _weigh(maps, weights, evidence.is_open), maps
+    finishing, worthwhile = bool(maps[WOUNDED].any()), maps[CHANCE]
+    if evidence.margin and hidden[1].any():
+        weights = _WITH_A_ONE_APART
+        worthwhile = maps[WOUNDED] if finishing else worthwhile
+    else:
+        two_hidden = hidden[2:3].sum() / URGENCY[2]
+        weights = _WITH_A_TWO_HIDDEN if two_hidden >= 0.5 else _WITHOUT
+        if two_hidden:
+            maps[COVER] = min(two_hidden, 1) * smallest_covers(evidence.is_open)
+        maps[LONG_PLAN] = plan_hunt(hidden, maps[WOUNDED], LONG_PRICE)
+        maps[SHORT_PLAN] = plan_hunt(hidden, maps[WOUNDED], SHORT_PRICE)
+    saved = _weigh(maps, weights[int(finishing)], evidence.is_open)
+    return np.where(worthwhile > 0, saved, -np.inf), maps
 
 
 @kernel
