@@ -2,12 +2,14 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import (
     BrokenExecutor,
+    CancelledError,
     Executor,
     Future,
     ProcessPoolExecutor,
@@ -55,7 +57,12 @@ class _LocalExecutor(ThreadPoolExecutor):
         self.stopping = False
 
     def submit(self, job: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
-        return super().submit(self._run, partial(job, *args, **kwargs))
+        job = partial(job, *args, **kwargs)
+        try:
+            pickle.dumps(job)
+        except (pickle.PicklingError, TypeError, AttributeError) as error:
+            raise ValueError(f"an agent or placer cannot be sent to a worker: {error}") from None
+        return super().submit(self._run, job)
 
     def _run(self, job: Callable[[], Result]) -> Result:
         thread = threading.get_ident()
@@ -98,7 +105,7 @@ def local_executor(workers: int) -> Iterator[Executor]:
 def cluster_executor(address: str) -> Iterator[Executor]:
     """Connect to a Dask scheduler, which reruns the jobs of a worker that dies."""
     try:
-        from distributed import Client
+        from distributed import Client, KilledWorker
     except ImportError:
         raise ValueError('--scheduler needs Dask: pip install ".[cluster]"') from None
     try:
@@ -106,7 +113,10 @@ def cluster_executor(address: str) -> Iterator[Executor]:
     except (OSError, ValueError) as error:
         raise ValueError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
-        yield client.get_executor(pure=False)
+        try:
+            yield client.get_executor(pure=False)
+        except (KilledWorker, CancelledError) as error:
+            raise BrokenExecutor(f"the cluster gave up on a job: {error!r}") from None
 
 
 @contextmanager

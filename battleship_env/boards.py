@@ -169,12 +169,3 @@ def refuse_closed(cells: Ints, illegal: Bools, rules: Rules, name: str) -> None:
     """Report a shooter that fired at a closed cell. Its mistakes are never corrected for it."""
     if illegal[row := illegal.argmax()]:
         raise IllegalMoveError(f"{name} fired at {cell_name(cells[row], rules)}, which is closed")
-
-
-def checked_shots(actions: object, is_open: Bytes, which: Ints, rules: Rules, name: str) -> Ints:
-    """Return a shooter's answer for the rows `which` of `is_open`, or say what it did wrong."""
-    from types import SimpleNamespace
-
-    cells = ask(SimpleNamespace(act=lambda *_, **__: actions), which, None, rules, name)  # type: ignore
-    refuse_closed(cells, is_open[which, cells] == 0, rules, name)
-    return cells

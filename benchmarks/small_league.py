@@ -1,7 +1,7 @@
 """A league on a 4×4 board with ships 3 and 2, scored after each round by best responses.
 
 The placer's best response is the worst of all 264 layouts for the round's shooter. The shooter's is
-optimal play against the round's placer, found by searching every line. Their gap, the
+optimal play against the mixture that it trained on, found by searching every line. Their gap, the
 exploitability, is 0 only at an equilibrium.
 """
 
@@ -30,9 +30,8 @@ SETTINGS = {
     "total_timesteps": 400_000,
     "rounds": 8,
     "network_kwargs": {"channels": 16, "layers": 2},
-    "uniform_share": 0,
     "smoothing": 0.1,
-    "variety": 0.5,
+    "variety": 0.3,
     "table_games": 4000,
     "temperature": 0.1,
 }
@@ -106,8 +105,9 @@ def main() -> None:
             # Played again, since the highest of 264 noisy means is flattered.
             again = np.tile(layouts[np.argmax(means)], (10_000, 1))
             worst = play_fleets(shooter, RULES, again, rng).shots.mean()
-            shares = solve(population.table[:number, : len(STYLES) + number], config.smoothing)
-            dealt = population.mixture(np.pad(shares, (0, config.rounds - number))).place(
+            table = population.table[1:number, : len(STYLES) + number]
+            shares = solve(table, config.smoothing, config.newest_share)
+            dealt = population.mixture(np.pad(shares, (0, config.rounds + 1 - number))).place(
                 200_000, rng
             )
             reply = best_shooter(np.array([(dealt == x).all(axis=1).mean() for x in layouts]))

@@ -3,10 +3,9 @@ version: 1
 algorithm: league
 rules: classic
 init_from: ppo
-total_timesteps: 1_500_000
+total_timesteps: 1_200_000
 learning_rate: 0.002
 occupancy_coef: 20
 eval_games: 200
 rounds: 5
-search_games: 6000
 table_games: 1000

@@ -7,8 +7,10 @@ seed: 0
 
 # Add `init_from: ppo` to start from the shipped shooter, for the four presets.
 rounds: 6
-uniform_share: 0.35
+search_games: 4000
+variety: 1.5
+placer_step: 0.25
+newest_share: 0.5
 smoothing: 0.5
-search_games: 8000
-variety: 1.0
+naive_share: 0.5
 table_games: 1000

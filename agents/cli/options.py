@@ -17,12 +17,15 @@ AgentsArgument = Annotated[
 RulesOption = Annotated[
     str | None,
     Option(
+        metavar="RULES",
         help="classic, named-hits, salvo, ten-ship, or a file of custom rules. "
         "The default is a checkpoint's own, or else classic.",
         show_default=False,
     ),
 ]
-SeedOption = Annotated[int | None, Option(min=0, help="The same seed gives the same games.")]
+SeedOption = Annotated[
+    int | None, Option(min=0, metavar="N", help="The same seed gives the same games.")
+]
 JsonOption = Annotated[bool, Option("--json", help="Print the results as JSON.")]
 PlotOption = Annotated[
     Path | None, Option(metavar="FILE", help="Draw the results into a .png, .svg or .pdf file.")
@@ -32,12 +35,13 @@ TrustOption = Annotated[
     bool,
     Option(
         "--trust",
-        help="Allow files that can run code: a stable-baselines3 .zip, or a checkpoint that "
-        "names its own network class.",
+        help="Allow files that can run code: a stable-baselines3 .zip, a checkpoint that "
+        "names its own network class, or a saved game against module:factory.",
     ),
 ]
 WorkersOption = Annotated[
-    int | None, Option(min=1, max=1024, help="The number of local processes.", show_default=False)
+    int | None,
+    Option(min=1, max=1024, metavar="N", help="The number of local processes.", show_default=False),
 ]
 SchedulerOption = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")

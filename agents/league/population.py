@@ -9,7 +9,7 @@ import numpy as np
 from battleship_env import Rules
 from battleship_env.arrays import Floats
 from battleship_env.habits import Habit, Mixture
-from battleship_env.styles import HABITS, STYLES
+from battleship_env.styles import STYLES
 
 from ..networks.checkpoint import mixture_from_tensors, mixture_to_tensors
 from ..networks.storage import read_tensors, write_tensors
@@ -23,27 +23,23 @@ def round_name(number: int) -> str:
 
 @dataclass
 class Population:
-    """The league after some rounds. Each round's shooter is in that round's run folder.
+    """The league after some rounds.
+
+    The shooter of round 0 is `density`. Each later one is in its round's run folder.
 
     Attributes:
         habits: The placement styles, uniform first, and then each round's placer.
-        table: `(rounds, habits)`, the mean shots of each shooter against each placer.
+        table: `(rounds + 1, habits)`, the mean shots of each shooter against each placer.
     """
 
     habits: list[Habit]
     table: Floats
     history: History = field(default_factory=History)
 
-    @classmethod
-    def seeded(cls, rules: Rules) -> Self:
-        """Return the league before its first round."""
-        habits = [Habit.from_cells(rules), *(make(rules) for make in HABITS.values())]
-        return cls(habits, np.zeros((0, len(habits))))
-
     @property
     def rounds(self) -> int:
-        """The number of rounds played."""
-        return len(self.table)
+        """The number of the last round played."""
+        return len(self.table) - 1
 
     def mixture(self, shares: Floats) -> Mixture:
         """Return the placer that draws from the population with these shares."""
@@ -51,10 +47,11 @@ class Population:
 
     def as_markdown(self, shares: Floats) -> str:
         """Write the table, with the placers' shares beneath it."""
-        names = [round_name(number + 1) for number in range(self.rounds)]
+        names = [round_name(number) for number in range(self.rounds + 1)]
         rows = [["shooter", *STYLES, *names], ["---"] * (len(self.habits) + 1)]
-        for name, values in zip([*names, "share"], [*self.table, shares], strict=True):
-            rows.append([name, *(f"{value:.2f}" for value in values)])
+        labels = ["density", *names[1:], "share"]
+        for label, values in zip(labels, [*self.table, shares], strict=True):
+            rows.append([label, *(f"{value:.2f}" for value in values)])
         return "\n".join("| " + " | ".join(row) + " |" for row in rows)
 
     def save(self, path: Path) -> None:

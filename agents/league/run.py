@@ -1,17 +1,19 @@
 """Running a league: each round a shooter answers the placers, and a placer answers that shooter."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from battleship_env import Placer
-from battleship_env.arrays import Ints
+from battleship_env import Shooter
+from battleship_env.arrays import Floats, Ints
+from battleship_env.habits import Habit
 from battleship_env.rules import describe_rules
+from battleship_env.styles import HABITS
 
 from ..arena.evaluation import evaluate
 from ..arena.statistics import mean_and_margin
+from ..baselines.density import DensityShooter
 from ..importing import is_import_path
 from ..networks.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from ..networks.shooter import NetworkShooter
@@ -27,7 +29,7 @@ from ..training.run_folder import BEST, CURVE, LAST, RESUME, claim
 from ..training.state import History, Score
 from .equilibrium import solve
 from .population import Population, round_name
-from .search import search_habit
+from .search import blend, search_habit
 
 
 def run_any(
@@ -42,47 +44,47 @@ def run_any(
     if not isinstance(config, LeagueConfig):
         return train(ingredients, resume=resume, should_stop=should_stop, label=label)
     with claim(config, resume=resume) as folder, torch_session(config.threads, config.seed):
-        state = folder / RESUME
-        population = Population.load(state, config.rules) if state.exists() else None
-        league = _League(
-            config, folder, population or Population.seeded(config.rules), should_stop, bool(label)
-        )
-        return league.run(ingredients.start)
+        return _League(config, folder, should_stop, show=bool(label)).run(ingredients.start)
 
 
-@dataclass
 class _League:
-    config: LeagueConfig
-    folder: Path
-    population: Population
-    should_stop: Callable[[], object]
-    show: bool
+    def __init__(
+        self, config: LeagueConfig, folder: Path, should_stop: Callable[[], object], show: bool
+    ) -> None:
+        self.config, self.folder, self.should_stop, self.show = config, folder, should_stop, show
+        if (folder / RESUME).exists():
+            self.population = Population.load(folder / RESUME, config.rules)
+        else:
+            styles = [make(config.rules) for make in (Habit.from_cells, *HABITS.values())]
+            self.population = Population(styles, np.zeros((0, len(styles))))
 
     def run(self, start: Checkpoint | None) -> History:
+        config, population = self.config, self.population
         events = EventLog(self.folder)
-        events.hyperparameters(self.config.model_dump(exclude={"run_dir"}))
-        if self.population.rounds:
+        events.hyperparameters(config.model_dump(exclude={"run_dir"}))
+        if population.rounds < 0:
+            self._add_placer(0)
+        elif population.rounds > 0:
             self._publish()  # in case the last process was killed just before it could
-        while self.population.rounds < self.config.rounds:
-            number = self.population.rounds + 1
-            steps = self._train_shooter(
-                number, self._checkpoint(number - 1) if number > 1 else start
-            )
-            scalars = self._add_placer(number, steps)
-            self.population.save(self.folder / RESUME)
+        for number in range(population.rounds + 1, config.rounds + 1):
+            shares = solve(population.table[1:], config.smoothing, config.newest_share)
+            steps = self._train_shooter(number, shares, start)
+            on_uniform, on_response = self._add_placer(number)
+            uniform, margin = mean_and_margin(on_uniform)
+            population.history.steps += steps
+            population.history.curve.append(Score(population.history.steps, uniform, margin or 0))
+            population.save(self.folder / RESUME)
             self._publish()
-            shares = solve(self.population.table, self.config.smoothing)
-            events.scalars(scalars, self.population.history.steps)
-            events.text("league/payoffs", self.population.as_markdown(shares), number)
+            # The shooter is itself the best response to the mixture that it trained on.
+            gap = float(on_response.mean() - population.table[-1, :-1] @ shares)
+            scalars = {"league/uniform_shots": uniform, "league/exploitability": gap}
+            events.scalars(scalars, population.history.steps)
+            events.text("league/payoffs", population.as_markdown(self._final_shares()), number)
             if self.show:
-                figures = (
-                    f"{tag.partition('/')[2].replace('_', ' ')} {value:.2f}"
-                    for tag, value in scalars.items()
-                )
-                say(f"Round {number}: {', '.join(figures)}")
-        return self.population.history
+                say(f"Round {number}: {uniform:.2f} on uniform fleets, exploitability {gap:.2f}")
+        return population.history
 
-    def _train_shooter(self, number: int, start: Checkpoint | None) -> int:
+    def _train_shooter(self, number: int, shares: Floats, start: Checkpoint | None) -> int:
         """Train this round's shooter as an ordinary run, and return its steps."""
         config, folder = self.config, self.folder / round_name(number)
         steps = -(-config.total_timesteps // config.rounds)
@@ -92,76 +94,70 @@ class _League:
             "total_timesteps": steps,
             "eval_interval": config.eval_interval or steps,
             "seed": draw_seed(stream(Purpose.TRAINING, config.seed, 0, number)),
-            "init_from": f"../{round_name(number - 1)}" if number > 1 else config.init_from,
         }
-        shares = solve(self.population.table, config.smoothing, config.uniform_share)
-        ingredients = Ingredients(
-            PPOConfig.model_validate(values), start, self.population.mixture(shares)
-        )
+        if number > 1:
+            start = self._checkpoint(number - 1)
+            values["init_from"] = str(self.folder / round_name(number - 1) / LAST)
+        placer = self.population.mixture(shares)
+        ingredients = Ingredients(PPOConfig.model_validate(values), start, placer)
         label = f"Round {number} of {config.rounds}" if self.show else None
         try:
-            history = train(
-                ingredients, resume=folder.exists(), should_stop=self.should_stop, label=label
-            )
+            resume = folder.exists()
+            return train(
+                ingredients, resume=resume, should_stop=self.should_stop, label=label
+            ).steps
         except StoppedError as stop:
             raise StoppedError(f"{stop} of round {number}") from None
-        return history.steps
 
-    def _add_placer(self, number: int, steps: int) -> dict[str, float]:
-        """Find a placer against the new shooter, fill in the table, and return the figures."""
+    def _add_placer(self, number: int) -> tuple[Ints, Ints]:
+        """Answer this round's shooter with a placer, and give both their entries in the table.
+
+        Returns the shooter's games on uniform fleets, and against the undamped best response.
+        """
         config, population = self.config, self.population
-        shooters = [self._shooter(earlier + 1) for earlier in range(number)]
-        total = config.search_games + config.table_games * (len(population.habits) + number)
+        *earlier, newest = (self._shooter(each) for each in range(number + 1))
+        total = config.search_games + config.table_games * (len(population.habits) + number + 2)
         with progress_bar(f"Placer {number} of {config.rounds}", total, show=self.show) as progress:
 
             def advance(games: int) -> None:
                 progress(games)
                 if self.should_stop():
-                    raise StoppedError(f"Stopped and saved after the shooter of round {number}")
+                    raise StoppedError(f"Stopped and saved before the placer of round {number}")
 
-            def shots(shooter: NetworkShooter, placer: Placer) -> Ints:
-                games, purpose = config.table_games, Purpose.VALIDATION
-                return evaluate(
-                    {"": shooter},
-                    config.rules,
-                    placer,
-                    games,
-                    config.seed,
-                    purpose=purpose,
-                    advance=advance,
-                )[""].shots
+            def shots(shooter: Shooter, habit: Habit) -> Ints:
+                terms = config.rules, habit, config.table_games, config.seed
+                results = evaluate(
+                    {"": shooter}, *terms, purpose=Purpose.VALIDATION, advance=advance
+                )
+                return results[""].shots
 
             rng = stream(Purpose.SEARCH, config.seed, number)
-            habit = search_habit(
-                shooters[-1], config.rules, config.search_games, config.variety, rng, advance
-            )
-            column = [shots(shooter, habit).mean() for shooter in shooters[:-1]]
-            row = np.array([shots(shooters[-1], placer) for placer in (*population.habits, habit)])
-        population.habits.append(habit)
+            response = search_habit(newest, config.rules, config.search_games, rng, advance)
+            last, step = population.habits[-1 if number else 0], config.placer_step
+            placer = blend((1 - step, last), (step / config.variety, response))
+            column = [shots(shooter, placer).mean() for shooter in earlier]
+            row = np.array([shots(newest, habit) for habit in (*population.habits, placer)])
+            on_response = shots(newest, response)
+        population.habits.append(placer)
         population.table = np.vstack(
             [np.column_stack([population.table, column]), row.mean(axis=1)]
         )
-        population.history.steps += steps
-        uniform, margin = mean_and_margin(row[0])
-        population.history.curve.append(Score(population.history.steps, uniform, margin or 0.0))
-        worst = population.table[-1].max()
-        guaranteed = (population.table @ solve(population.table, config.smoothing)).min()
-        return {
-            "league/uniform_shots": uniform,
-            "league/worst_shots": worst,
-            "league/exploitability": worst - guaranteed,
-        }
+        return row[0], on_response
+
+    def _final_shares(self) -> Floats:
+        """Solve for opponents of whom some adapt to the placer and the rest fire as `density`."""
+        table, naive = self.population.table, self.config.naive_share
+        return solve(naive * table[0] + (1 - naive) * table[1:], self.config.smoothing)
 
     def _publish(self) -> None:
-        """Save the newest shooter with the solved placer. It has learnt from every round."""
+        """Save the newest shooter, which has learnt from every round, with the solved placer."""
         config, population = self.config, self.population
         training = {
             "steps": population.history.steps,
-            "rounds": population.rounds,
             "config": config.model_dump(exclude={"run_dir"}),
         }
-        placer = population.mixture(solve(population.table, config.smoothing))
         network = self._checkpoint(population.rounds).network
+        placer = population.mixture(self._final_shares())
         for name in (LAST, BEST):
             save_checkpoint(
                 self.folder / name, Checkpoint(network, training, config.temperature, placer)
@@ -173,6 +169,8 @@ class _League:
         path = self.folder / round_name(number) / LAST
         return load_checkpoint(path, trust=is_import_path(self.config.network))
 
-    def _shooter(self, number: int) -> NetworkShooter:
+    def _shooter(self, number: int) -> Shooter:
+        if number == 0:
+            return DensityShooter(self.config.rules)
         network = self._checkpoint(number).network
         return NetworkShooter(network, self.config.rules, self.config.temperature)

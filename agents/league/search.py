@@ -49,15 +49,14 @@ def search_habit(
     shooter: Shooter,
     rules: Rules,
     games: int,
-    variety: float,
     rng: np.random.Generator,
     advance: Advance | None = None,
 ) -> Habit:
-    """Learn the placer that costs `shooter` most, less `variety` shots per nat from uniform.
+    """Return the habit whose score for a layout is the shots that it costs `shooter`.
 
-    That placer makes a layout's chance proportional to `exp(shots / variety)`. The shots are
-    modelled by ridge regression on positions and gaps. Half the games are on uniform fleets, and
-    half on the first fit's, where the model matters most.
+    It is the best response of a placer that pays one shot per nat for straying from uniform. The
+    shots are modelled by ridge regression on positions and gaps. Half the games are on uniform
+    fleets, and half on the first fit's, where the model matters most.
     """
     classes = _position_classes(rules)
     size = classes.max() + 1 + _NEAR_GAPS
@@ -72,11 +71,18 @@ def search_habit(
             moments += features.T @ _play(shooter, rules, layouts, rng)
             if advance:
                 advance(count)
-        scores = np.linalg.solve(gram, moments) / variety
+        scores = np.linalg.solve(gram, moments)
         spacing = np.zeros(MAX_SIDE)
         spacing[least_gap(rules) : least_gap(rules) + _NEAR_GAPS] = scores[-_NEAR_GAPS:]
         habit = Habit(rules, scores[classes], spacing)
     return habit
+
+
+def blend(*parts: tuple[float, Habit]) -> Habit:
+    """Return the habit whose scores are a weighted sum of others'."""
+    liking = np.sum([weight * habit.liking for weight, habit in parts], axis=0)
+    spacing = np.sum([weight * habit.spacing for weight, habit in parts], axis=0)
+    return Habit(parts[0][1].rules, liking, spacing)
 
 
 def search_layout(

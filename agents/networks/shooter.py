@@ -46,10 +46,16 @@ class PreferenceShooter:
 
     def _preferences(self, observations: Bytes) -> Floats:
         planes = shooter_planes(observations, self.rules)
+        # Games played side by side share their openings, which are worked out only once.
+        firsts: dict[bytes, int] = {}
+        twins = [firsts.setdefault(each.tobytes(), row) for row, each in enumerate(planes)]
+        distinct = np.array(list(firsts.values()), np.int64)
         preferences = np.empty((len(planes), self.rules.cells))
         size = max(_SLICE_CELLS // self.rules.cells, 1)
-        for start in range(0, len(planes), size):
-            preferences[start : start + size] = self._prefer(planes[start : start + size])
+        for start in range(0, len(distinct), size):
+            rows = distinct[start : start + size]
+            preferences[rows] = self._prefer(planes[rows])
+        preferences = preferences[twins]
         if np.isnan(preferences).any():
             raise ValueError("the network's output is not a number")
         return np.where(planes[:, Plane.OPEN].reshape(preferences.shape), preferences, -np.inf)

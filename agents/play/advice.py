@@ -7,14 +7,16 @@ from battleship_env.arrays import Bytes, Floats
 
 from ..loading import load
 from ..solver import posterior
-from .match import AGENT, Match, ask
+from .match import AGENT, Match, shots_of
 
 _SAMPLED_SHOTS = 64
 
 
 def hint(observation: Bytes, rules: Rules) -> int:
     """Return the cell that the expert would fire at, the same however often it is asked."""
-    return ask(load("expert", rules), "expert", rules, observation, np.random.default_rng(0))[0]
+    return shots_of(load("expert", rules), "expert", rules, observation, np.random.default_rng(0))[
+        0
+    ]
 
 
 def odds(observation: Bytes, rules: Rules) -> Floats:
@@ -35,7 +37,7 @@ def inclination(observation: Bytes, match: Match) -> Floats:
         except Exception as error:  # a user's own code, which must not end the game
             raise ValueError(f"{name} gave no score for each cell: {error}") from error
     else:
-        cells = ask(agent, name, rules, observation, np.random.default_rng(0), _SAMPLED_SHOTS)
+        cells = shots_of(agent, name, rules, observation, np.random.default_rng(0), _SAMPLED_SHOTS)
         liking = np.bincount(cells, minlength=rules.cells).astype(np.float64)
     rated = (observation[Plane.OPEN].ravel() == 1) & np.isfinite(liking)
     # Scores may be counts, chances or logits, so only their order and spacing mean anything.

@@ -10,7 +10,7 @@ import numpy as np
 
 from battleship_env import Game, IllegalLayoutError, Plane, Report, Rules, Shooter
 from battleship_env.arrays import Bytes
-from battleship_env.boards import checked_shots
+from battleship_env.boards import ask, refuse_closed
 from battleship_env.game import record_of
 from battleship_env.styles import as_placer, draw_layouts, placer_of
 
@@ -142,7 +142,7 @@ class Match:
         """Return the agent's next call. This may take time, and changes nothing in the game."""
         assert self.agent is not None
         observation = self.game.observation(AGENT)
-        return ask(self.agent, self.names[AGENT], self.rules, observation, self._agent_rng)[0]
+        return shots_of(self.agent, self.names[AGENT], self.rules, observation, self._agent_rng)[0]
 
     def rematch(self) -> "Match":
         """Start a new game between the same players, to be saved in the data folder."""
@@ -174,7 +174,7 @@ class Match:
                 saves.remember(self.path)
 
 
-def ask(
+def shots_of(
     shooter: Shooter,
     name: str,
     rules: Rules,
@@ -183,9 +183,8 @@ def ask(
     times: int = 1,
 ) -> list[int]:
     """Return a shooter's answers to one observation, or say how it broke the rules."""
-    actions = shooter.act(np.repeat(observation[None], times, axis=0), rng)
-    is_open = observation[Plane.OPEN].reshape(1, -1)
-    cells = checked_shots(actions, is_open, np.zeros(times, np.int64), rules, name)
+    cells = ask(shooter, np.repeat(observation[None], times, axis=0), rng, rules, name)
+    refuse_closed(cells, observation[Plane.OPEN].ravel()[cells] == 0, rules, name)
     return [int(cell) for cell in cells]
 
 

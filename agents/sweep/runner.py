@@ -100,7 +100,7 @@ def run_all(runs: Sequence[Ingredients], trainer: Trainer, executor: Executor) -
             config = futures.pop(future)
             name = folder_of(config).name
             progress(1)
-            if (error := future.exception()) is not None:
+            if error := "it was cancelled" if future.cancelled() else future.exception():
                 failures += 1
                 say(f"{name} failed: {str(error) or type(error).__name__}")
             else:

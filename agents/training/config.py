@@ -210,17 +210,21 @@ class LeagueConfig(PPOConfig):
     algorithm: Literal["league"] = "league"  # type: ignore[assignment]
     rounds: Whole = Field(6, ge=1, le=100)
     """Best responses of each side."""
-    uniform_share: Number = Field(0.35, ge=0, le=1)
-    """The share of a shooter's training fleets that are uniform. The table decides the rest."""
-    smoothing: Number = Field(0.5, ge=0.01)
-    """In the solved mixture, a placer this many shots weaker gets 1/e of the share."""
-    search_games: Whole = Field(8000, ge=2, le=1_000_000)
-    """Games played in search of each new placer."""
-    variety: Number = Field(1.0, ge=0.01)
+    search_games: Whole = Field(4000, ge=2, le=1_000_000)
+    """Games played in search of each best response to a shooter."""
+    variety: Number = Field(1.5, ge=0.01)
     """The shots that a placer gives up for each nat that it stays nearer to uniform."""
+    placer_step: Number = Field(0.25, gt=0, le=1)
+    """How far each new placer moves from the last one toward the best response."""
+    newest_share: Number = Field(0.5, ge=0, le=1)
+    """The newest placer's share of a shooter's fleets. The table decides the rest."""
+    smoothing: Number = Field(0.5, ge=0.01)
+    """In a solved mixture, a placer this many shots weaker gets 1/e of the share."""
+    naive_share: Number = Field(0.5, ge=0, le=1)
+    """The share of opponents that the final placer expects to fire as `density` does."""
     table_games: Whole = Field(1000, ge=2, le=1_000_000)
     """Games behind each entry of the payoff table."""
-    temperature: Number = Field(0.01, ge=0)
+    temperature: Number = Field(0.015, ge=0)
     """How freely the league's shooter fires in play."""
 
     @model_validator(mode="after")

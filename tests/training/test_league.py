@@ -25,7 +25,9 @@ RULES = make_rules(4, 4, [3, 2])
 def test_the_table_is_solved():
     table = np.array([[3.0, 0.0, -5.0], [0.0, 1.0, -5.0]])
     assert solve(table, smoothing=0.01) == pytest.approx([0.25, 0.75, 0], abs=0.01)
-    assert solve(table, smoothing=0.01, uniform_share=0.5) == pytest.approx([0.5, 0.5, 0], abs=0.01)
+    assert solve(table, smoothing=0.01, newest_share=0.5) == pytest.approx(
+        [0.125, 0.375, 0.5], abs=0.01
+    )
     assert solve(np.array([[0.0, 1.0]]), smoothing=1) == pytest.approx(
         np.array([1, np.e]) / (1 + np.e)
     )
@@ -33,7 +35,7 @@ def test_the_table_is_solved():
 
 def test_the_search_finds_that_density_neglects_the_rim():
     rules, shooter, rng = Rules(), load("density"), np.random.default_rng(0)
-    habit = search_habit(shooter, rules, 4000, 1.0, rng)
+    habit = search_habit(shooter, rules, 4000, rng)
     on_rim = occupancy(rules, habit.place(500, rng))[:, rim_distance(rules).ravel() == 0]
     assert on_rim.sum(axis=1).mean() > 7
     assert evaluate({"": shooter}, rules, habit, 1000, seed=0)[""].shots.mean() > 48
@@ -42,9 +44,9 @@ def test_the_search_finds_that_density_neglects_the_rim():
 def test_a_league_leaves_a_whole_opponent(cli):
     assert cli("train", tiny_config("league")).status == 0
     assert logged_steps("run", "league/exploitability") == [512, 1024]
-    assert Population.load(Path("run/resume.safetensors"), RULES).table.shape == (2, 7)
+    assert Population.load(Path("run/resume.safetensors"), RULES).table.shape == (3, 8)
     assert load("run").temperature > 0
-    assert len(load("run").placer.habits) == 7
+    assert len(load("run").placer.habits) == 8
     assert getattr(load("run/round-01"), "placer") is None  # noqa: B009
     assert cli("tournament", "run", "density", "--games", 10).status == 0
     assert "made for custom" in cli("evaluate", "hunt", "--placement", "run").err
@@ -57,12 +59,12 @@ def test_a_league_leaves_a_whole_opponent(cli):
 
 def test_a_league_that_dies_resumes_to_the_same_table(cli, monkeypatch):
     cli("train", tiny_config("league"), "run_dir=whole")
-    searches = iter([search_habit])
+    searches = iter([search_habit] * 2)
     with monkeypatch.context() as patch:
         patch.setattr(league_run, "search_habit", lambda *given: next(searches)(*given))
         with pytest.raises(StopIteration):
             cli("train", "tiny.yaml")
-    assert len(load("run").placer.habits) == 6
+    assert len(load("run").placer.habits) == 7
     assert cli("train", "run", "--resume").status == 0
     whole, resumed = (
         Population.load(Path(run, "resume.safetensors"), RULES) for run in ("whole", "run")
