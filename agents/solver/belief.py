@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from battleship_env.arrays import Floats
+from battleship_env.arrays import Floats, Ints
 from battleship_env.observation import observation_shape, shooter_planes
 from battleship_env.rules import Rules, as_rules, describe_rules
 
 from .counting import count_layouts
 from .evidence import UNEXPLAINED, Evidence, cell_chances, read_evidence
-from .sampling import sample_layouts
+from .sampling import rough_chances, sample_layouts
 
 COUNTING_BUDGET = 20_000
 SMALL_FLEET, SMALL_BOARD = 5, 100  # ships and cells
@@ -49,24 +49,29 @@ def posterior(observation: ArrayLike, rules: Rules | str = "classic") -> Posteri
         )
     if not np.isin(planes, (0, 1)).all():
         raise ValueError("an observation must hold only 0 and 1")
-    evidence = read_evidence(shooter_planes(planes[None], rules)[0], rules)
-    counted = counted_chances(evidence, COUNTING_BUDGET)
-    chances, layouts = counted or sample_layouts(evidence)
-    probabilities = cell_chances(chances, evidence.lengths).clip(max=1)
-    probabilities[evidence.hit] = 1
-    return Posterior(probabilities, layouts, exact=counted is not None)
+    evidence = read_evidence(shooter_planes(planes[None], rules), rules)
+    chances, counts = position_chances(evidence, COUNTING_BUDGET)
+    layouts = int(counts[0])
+    if not (exact := layouts > 0):
+        chances[0], layouts = sample_layouts(chances[0], evidence)
+    probabilities = cell_chances(chances, evidence.lengths)[0].clip(max=1)
+    probabilities[evidence.hit[0]] = 1
+    return Posterior(probabilities, layouts, exact)
 
 
-def counted_chances(evidence: Evidence, budget: int) -> tuple[Floats, int] | None:
-    """Return each position's exact chance and the number of layouts, or None if over budget.
+def position_chances(evidence: Evidence, budget: int) -> tuple[Floats, Ints]:
+    """Return each position's chance, and each observation's number of layouts.
 
-    `budget` is in trios counted on a board of 100 cells. A small fleet on a small board needs none.
+    Where counting takes more than `budget` trios on a board of 100 cells, the chances are rough and
+    the number is zero. A small fleet on a small board is always counted.
     """
-    cells = evidence.hit.size
+    cells = evidence.hit[0].size
     small = len(evidence.lengths) <= SMALL_FLEET and cells <= SMALL_BOARD
-    counts = count_layouts(evidence, math.inf if small else budget * SMALL_BOARD / cells)
-    if counts is None:
-        return None
-    if not (layouts := int(counts[0].sum())):
+    counts, complete = count_layouts(evidence, math.inf if small else budget * SMALL_BOARD / cells)
+    layouts = counts[:, 0].sum(axis=(1, 2, 3)) * complete
+    if (complete & (layouts == 0)).any():
         raise ValueError(f"{UNEXPLAINED}: the ships cannot cover every hit without clashing")
-    return counts / layouts, layouts
+    chances = np.ascontiguousarray(counts / layouts.clip(min=1).reshape(-1, 1, 1, 1, 1))
+    rough = ~complete
+    chances[rough] = rough_chances(evidence.allowed[rough], evidence.hit[rough], evidence.lengths)
+    return chances, layouts

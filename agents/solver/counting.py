@@ -12,8 +12,10 @@ product of two fields counts three-way clashes in the same way.
 """
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from battleship_env.arrays import Bools, Ints
 from battleship_env.jit import kernel
@@ -28,30 +30,27 @@ CLAIM_COST = 1 / 25  # next to counting a trio
 HOPELESS = 4  # clashes seldom shrink a search by more than this factor
 
 
-def count_layouts(evidence: Evidence, budget: float) -> Ints | None:
-    """Return how many layouts put each ship in each position: `(ships, 2, rows, cols)`.
+def count_layouts(evidence: Evidence, budget: float) -> tuple[Ints, Bools]:
+    """Return how many layouts put each ship in each position, and which counts are complete.
 
-    Return None if that takes more work than counting `budget` trios. A trio has under 2**32
-    layouts, so the counts of any search that can be waited for fit in 64 bits.
+    A count is given up if it takes more work than `budget` trios. A trio has under 2**32 layouts,
+    so the counts of any search that can be waited for fit in 64 bits.
     """
-    ships, _, rows, cols = evidence.allowed.shape
+    batch, ships, _, rows, cols = evidence.allowed.shape
     width = cols + evidence.margin
     size = -(-(rows + evidence.margin) * width // VECTOR) * VECTOR
+
+    def unpadded(flat: NDArray[Any]) -> NDArray[Any]:
+        return flat[:, :ships, :, : rows * width].reshape(batch, ships, 2, rows, width)[..., :cols]
+
     # A fleet smaller than a trio is filled up with ships that have one position and no cells.
-    sets = np.zeros((max(ships, TRIO), 2, size), np.bool_)
-    sets[ships:, 0, 0] = True
-    _unpadded(sets, rows, cols, width)[:ships] = evidence.allowed
+    sets = np.zeros((batch, max(ships, TRIO), 2, size), np.bool_)
+    sets[:, ships:, 0, 0] = True
+    unpadded(sets)[:] = evidence.allowed
     stencils = _stencils(tuple(evidence.lengths.tolist()), evidence.margin, width, size)
     counts = np.zeros(sets.shape, np.int64)
-    hits, board = np.argwhere(evidence.hit).ravel(), (rows, width, evidence.margin)
-    if not _search(sets, hits, evidence.lengths, board, stencils, budget, counts):
-        return None
-    return _unpadded(counts, rows, cols, width)[:ships]
-
-
-def _unpadded(flat: Ints | Bools, rows: int, cols: int, width: int) -> Ints:
-    view: Ints = flat[..., : rows * width].reshape(-1, 2, rows, width)[..., :cols]  # type: ignore[assignment]
-    return view
+    complete = _search_each(sets, evidence, stencils, budget, counts)
+    return unpadded(counts), complete
 
 
 @lru_cache(maxsize=16)
@@ -90,12 +89,13 @@ def _gather(field: Ints, stencil: Ints, sums: Ints) -> None:
     """Write the signed sum of the field under each position to `sums`, `(2, size)`."""
     sums.fill(0)
     for down in range(2):
-        for part in range(stencil.shape[1]):
-            offset, sign = np.uint32(stencil[down, part, OFFSET]), stencil[down, part, SIGN]
+        for part in range(0, stencil.shape[1], 2):  # two parts a pass, which halves the stores
+            this, sign = np.uint32(stencil[down, part, OFFSET]), stencil[down, part, SIGN]
+            that, other = np.uint32(stencil[down, part + 1, OFFSET]), stencil[down, part + 1, SIGN]
             if not sign:
                 break
             for bow in range(sums.shape[1]):
-                sums[down, bow] += sign * field[offset + bow]
+                sums[down, bow] += sign * field[this + bow] + other * field[that + bow]
 
 
 @kernel
@@ -105,7 +105,7 @@ def _count_trio(
     """Add the clash-free layouts of three ships to their `counts`, and return how many there are.
 
     With one ship in place, the other two have the product of their positions clear of it, less the
-    pairs that clash with each other while both are clear of it.
+    pairs that clash with each other while both are clear of it. `work` is scratch space.
     """
     fields, clashes, values = work
     size, joint = sets.shape[2], fields[TRIO]
@@ -139,7 +139,7 @@ def _count_trio(
                 clear *= thirds - clashes[one, third, down, bow]
                 layouts = np.int32(sets[ship, down, bow] * (clear - pairs + values[down, bow]))
                 counts[ship, down, bow] += layouts
-                total += layouts
+                total += int(layouts)
     return total
 
 
@@ -192,35 +192,52 @@ def _rank_ships(sizes: Ints, order: Ints) -> float:
 
 
 @kernel
+def _search_each(
+    sets: Bools, evidence: Evidence, stencils: Ints, budget: float, counts: Ints
+) -> Bools:
+    batch, rows, cols = evidence.hit.shape
+    board = rows, cols + evidence.margin, evidence.margin
+    field = sets.shape[3] + max(stencils.ravel())  # room for the furthest offset
+    work = (
+        np.empty((TRIO + 1, field), np.int32),
+        np.empty((TRIO, TRIO, 2, sets.shape[3]), np.int32),
+        np.empty((2, sets.shape[3]), np.int32),
+    )
+    complete, hits = np.empty(batch, np.bool_), np.empty((rows * cols, 2), np.int64)
+    for game in range(batch):
+        found = 0
+        for row, col in np.ndindex(rows, cols):
+            hits[found, 0], hits[found, 1] = row, col
+            found += evidence.hit[game, row, col]
+        complete[game] = _search(
+            sets[game], hits[:found], evidence.lengths, board, stencils, work, budget, counts[game]
+        )
+    return complete
+
+
+@kernel
 def _search(
     start: Bools,
     hit_cells: Ints,
     lengths: Ints,
     board: tuple[int, int, int],
     stencils: Ints,
+    work: tuple[Ints, ...],
     budget: float,
     counts: Ints,
 ) -> bool:
-    """Fill `counts` depth first, and say whether the budget sufficed.
+    """Fill one observation's `counts` depth first, and say whether the budget sufficed.
 
-    The first levels each choose a hit's owner; `hit_cells` lists their rows and columns in turn.
-    The others each choose a position, for the ships with the fewest first.
+    Each level holds the set of positions left to every ship. The first levels each choose a hit's
+    owner. The others each choose a position, for the ships with the fewest first.
     """
-    (ships, _, size), width, hits = start.shape, board[1], len(hit_cells) // 2
+    (ships, _, size), width, hits = start.shape, board[1], len(hit_cells)
     depth = hits + ships - TRIO
-    sets, sizes = (
-        np.empty((depth + 1, ships, 2, size), np.bool_),
-        np.zeros((depth + 1, ships), np.int64),
-    )
-    for ship, down, bow in np.ndindex(start.shape):
+    sets, sizes = np.empty((depth + 1, ships, 2, size), np.bool_), np.full((depth + 1, ships), 0)
+    for ship, down, bow in np.ndindex(ships, 2, size):
         sets[0, ship, down, bow] = start[ship, down, bow]
         sizes[0, ship] += start[ship, down, bow]
-    work = (
-        np.empty((TRIO + 1, stencils[..., OFFSET].max() + size), np.int32),
-        np.empty((TRIO, TRIO, 2, size), np.int32),
-        np.empty((2, size), np.int32),
-    )
-    choices, order = np.full(depth + 1, -1), np.empty(ships, np.int64)
+    choices, order = np.full(depth + 1, -1), np.full(ships, 0)
     level = 0
     while level >= 0 and budget > 0:
         choices[level] += 1
@@ -238,7 +255,7 @@ def _search(
             level -= 1
             continue
         if level < hits:
-            ship, row, col = choice, hit_cells[2 * level], hit_cells[2 * level + 1]
+            ship, row, col = choice, hit_cells[level, 0], hit_cells[level, 1]
             box = row, col, row, col
         else:
             ship, (down, bow) = order[level - hits], divmod(choice, size)

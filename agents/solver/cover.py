@@ -15,13 +15,14 @@ NOBODY = -1
 
 @kernel
 def smallest_covers(is_open: Bools) -> Bools:
-    """Return the cells that are in some smallest cover of the open pairs: `(rows, cols)`."""
+    """Return the cells in some smallest cover of each board's open pairs: `(batch, rows, cols)`."""
     covering = is_open.copy()
-    flat = covering.ravel()
-    mates = np.full(len(flat), NOBODY)
-    for cell in range(len(flat)):
-        if flat[cell] and mates[cell] == NOBODY:
-            _match(cell, flat, mates, is_open.shape[1])
+    for game in range(len(covering)):
+        flat = covering[game].ravel()
+        mates = np.full(len(flat), NOBODY)
+        for cell in range(len(flat)):
+            if flat[cell] and mates[cell] == NOBODY:
+                _match(cell, flat, mates, is_open.shape[2])
     return covering
 
 

@@ -1,8 +1,10 @@
-"""What an observation says about each ship alone: the positions that it may still have.
+"""What observations say about each ship alone: the positions that it may still have.
 
-Arrays over positions have shape `(ships, 2, rows, cols)` throughout the solver: the ship, whether
+Throughout the solver, an array over positions has shape `(ships, 2, rows, cols)`: the ship, whether
 it points down, and its bow. A layout agrees with an observation just when every ship has an allowed
 position, no two ships clash, and every hit is covered.
+
+What one module offers another takes a batch, so that threads spend their time in kernels.
 """
 
 from typing import NamedTuple
@@ -17,72 +19,92 @@ from battleship_env.rules import Rules
 
 OPEN, MISS, HIT, CLEARED, CALLED, SINKING, AFLOAT, SHOTS_LEFT, SHIPS = map(int, Plane)
 UNEXPLAINED = "no layout can explain this observation"
+SLACK = 1e-9
 
 
 class Evidence(NamedTuple):
-    """One observation, in the form that the solver's kernels read."""
+    """A batch of observations, in the form that the solver's kernels read."""
 
-    allowed: Bools  # (ships, 2, rows, cols)
-    is_open: Bools  # (rows, cols)
-    hit: Bools  # (rows, cols)
+    allowed: Bools  # (batch, ships, 2, rows, cols)
+    is_open: Bools  # (batch, rows, cols)
+    hit: Bools  # (batch, rows, cols)
     lengths: Ints  # (ships,)
-    afloat: Bools  # (ships,)
     margin: int  # cells of water that must lie between two ships
 
 
-def read_evidence(planes: Bytes, rules: Rules) -> Evidence:
-    """Read one observation's contiguous planes, and refuse those that are plainly impossible."""
+def read_evidence(batch: Bytes, rules: Rules) -> Evidence:
+    """Read contiguous one-player observations, and refuse any that is plainly impossible."""
     lengths, margin = np.array(rules.lengths), least_gap(rules) - 1
-    afloat = planes[AFLOAT].ravel()[: len(lengths)] != 0
-    if not _is_well_formed(planes, afloat):
+    allowed = np.zeros((len(batch), len(lengths), 2, rules.rows, rules.cols), np.bool_)
+    hit, sharing = batch[:, HIT] != 0, np.zeros((len(batch), rules.rows, rules.cols))
+    if not _read(batch, lengths, margin, rules.named_hits, allowed, sharing):
         raise ValueError(
             f"{UNEXPLAINED}: each cell must be in exactly one of the first five planes, and each "
             "sunk ship must have one sinking hit"
         )
-    allowed = _allowed_positions(planes, lengths, afloat, margin, rules.named_hits)
-    has_room = allowed.any(axis=(1, 2, 3))
+    has_room = allowed.any(axis=(2, 3, 4)).all(axis=0)
     if not has_room.all():
         raise ValueError(f"{UNEXPLAINED}: {rules.fleet[has_room.argmin()].name} fits nowhere")
-    return Evidence(allowed, planes[OPEN] != 0, planes[HIT] != 0, lengths, afloat, margin)
+    # A hit that shares its ship with at most n - 1 others takes up at least 1 / n of a ship.
+    ships_needed = (hit / sharing.clip(min=SLACK)).sum(axis=(1, 2))
+    if (ships_needed > len(lengths) + SLACK).any():
+        raise ValueError(f"{UNEXPLAINED}: the ships cannot cover every hit")
+    return Evidence(allowed, batch[:, OPEN] != 0, hit, lengths, margin)
 
 
 @kernel
 def cell_chances(chances: Floats, lengths: Ints) -> Floats:
-    """Turn the chance of each position into the chance of a ship on each cell."""
-    cells = np.zeros(chances.shape[2:])
-    for ship, down, top, left in np.ndindex(chances.shape):
-        chance = chances[ship, down, top, left]
-        if chance:
-            for part in range(lengths[ship]):
-                cells[top + part * down, left + part * (1 - down)] += chance
+    """Turn the chance of each position into that of a ship on each cell: `(batch, rows, cols)`."""
+    batch, ships, _, rows, cols = chances.shape
+    cells = np.zeros((batch, rows, cols))
+    for game, ship, down, top, left in np.ndindex(batch, ships, 2, rows, cols):
+        chance = chances[game, ship, down, top, left]
+        for part in range(lengths[ship] if chance else 0):
+            cells[game, top + part * down, left + part * (1 - down)] += chance
     return cells
 
 
 @kernel
-def _is_well_formed(planes: Bytes, afloat: Bools) -> bool:
-    sinkings = 0
+def _read(
+    batch: Bytes, lengths: Ints, margin: int, named_hits: bool, allowed: Bools, sharing: Floats
+) -> bool:
+    """Fill `allowed` and `sharing`, and say whether every observation is well formed."""
+    for game in range(len(batch)):
+        planes = batch[game]
+        if not _is_well_formed(planes, len(lengths)):
+            return False
+        loose = _loose_hits(planes, lengths)
+        for ship, length in enumerate(lengths):
+            _allow(
+                planes, loose, ship, length, margin, named_hits, allowed[game, ship], sharing[game]
+            )
+    return True
+
+
+@kernel
+def _is_well_formed(planes: Bytes, ships: int) -> bool:
+    unaccounted = ships
     for row, col in np.ndindex(planes.shape[1:]):
         states = 0
         for plane in range(CALLED + 1):
             states += planes[plane, row, col]
         if states != 1 or planes[SINKING, row, col] > planes[HIT, row, col]:
             return False
-        sinkings += planes[SINKING, row, col]
-    return bool(sinkings + np.count_nonzero(afloat) == len(afloat))
+        unaccounted -= planes[SINKING, row, col] + planes[AFLOAT, row, col]
+    return unaccounted == 0
 
 
 @kernel
-def _usable_cells(planes: Bytes, ship: int, afloat: bool, named_hits: bool) -> Bools:
-    """Return the cells that a ship may cover, each taken alone."""
-    usable = np.empty(planes.shape[1:], np.bool_)
-    for row, col in np.ndindex(usable.shape):
-        own = planes[SHIPS + ship, row, col]
-        if planes[HIT, row, col]:
-            anyones = afloat and not named_hits and not planes[SINKING, row, col]
-            usable[row, col] = own or anyones
-        else:
-            usable[row, col] = afloat and (planes[OPEN, row, col] or planes[CALLED, row, col])
-    return usable
+def _loose_hits(planes: Bytes, lengths: Ints) -> Bytes:
+    """Return the hits that do not plainly belong to a sunk ship."""
+    _, rows, cols = planes.shape
+    loose: Bytes = planes[HIT].copy()
+    for ship, length in enumerate(lengths):
+        located = _count(planes[SHIPS + ship], 0, 0, rows - 1, cols - 1) == length
+        for row, col in np.ndindex(rows, cols):
+            if planes[SHIPS + ship, row, col] and (located or planes[SINKING, row, col]):
+                loose[row, col] = 0
+    return loose
 
 
 @kernel
@@ -96,25 +118,39 @@ def _count(plane: Bytes, top: int, left: int, bottom: int, right: int) -> int:
 
 
 @kernel
-def _allowed_positions(
-    planes: Bytes, lengths: Ints, afloat: Bools, margin: int, named_hits: bool
-) -> Bools:
+def _allow(
+    planes: Bytes,
+    loose: Bytes,
+    ship: int,
+    length: int,
+    margin: int,
+    named_hits: bool,
+    allowed: Bools,
+    sharing: Floats,
+) -> None:
+    """Mark the positions that one ship may have, `(2, rows, cols)`.
+
+    `sharing` keeps for each cell the most hits that an allowed position over it covers.
+    """
     _, rows, cols = planes.shape
-    allowed = np.zeros((len(lengths), 2, rows, cols), np.bool_)
+    afloat = planes[AFLOAT, ship // cols, ship % cols] != 0
+    usable = planes[SHIPS + ship].copy()
+    for row, col in np.ndindex(rows if afloat else 0, cols):
+        usable[row, col] |= planes[OPEN, row, col] | planes[CALLED, row, col]
+        usable[row, col] |= loose[row, col] and not named_hits
     hit, sinking = planes[HIT], planes[SINKING]
-    for ship, length in enumerate(lengths):
-        usable = _usable_cells(planes, ship, afloat[ship], named_hits).view(np.int8)
-        own = planes[SHIPS + ship]
-        named = _count(own, 0, 0, rows, cols) if named_hits else 0
-        for down, top, left in np.ndindex(min(length, 2), rows, cols):
-            box = top, left, top + (length - 1) * down, left + (length - 1) * (1 - down)
-            if not usable[top, left] or _count(usable, *box) < length:
-                continue
-            hits = _count(hit, *box)
-            fits = hits < length if afloat[ship] else _count(sinking, *box) == 1
-            if named_hits:
-                fits &= hits == named
-            if margin:
-                fits &= hits == _count(hit, top - 1, left - 1, box[2] + 1, box[3] + 1)
-            allowed[ship, down, top, left] = fits
-    return allowed
+    named = _count(planes[SHIPS + ship], 0, 0, rows - 1, cols - 1) if named_hits else 0
+    for down, top, left in np.ndindex(min(length, 2), rows, cols):
+        bottom, right = top + (length - 1) * down, left + (length - 1) * (1 - down)
+        if not usable[top, left] or _count(usable, top, left, bottom, right) < length:
+            continue
+        hits = _count(hit, top, left, bottom, right)
+        fits = hits < length if afloat else _count(sinking, top, left, bottom, right) == 1
+        if named_hits:
+            fits &= hits == named
+        if margin:
+            fits &= hits == _count(hit, top - 1, left - 1, bottom + 1, right + 1)
+        allowed[down, top, left] = fits
+        for part in range(length if fits and hits else 0):
+            row, col = top + part * down, left + part * (1 - down)
+            sharing[row, col] = np.maximum(sharing[row, col], hits)

@@ -1,7 +1,7 @@
 """The expert shooter: the posterior, a plan for the hunt, and playouts once few layouts remain."""
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, lru_cache
+from functools import lru_cache, partial
 
 import numba
 import numpy as np
@@ -10,23 +10,19 @@ from battleship_env.arrays import Bytes, Floats, Ints
 from battleship_env.observation import Plane, observation_shape, shooter_planes
 from battleship_env.rules import Rules, Ship
 
-from .belief import counted_chances
-from .evidence import Evidence, cell_chances, read_evidence
-from .intuition import CHANCE, LONG_PLAN, judge_shots
-from .playout import list_layouts, play_out
-from .sampling import balanced_chances
-from .symmetry import standardise, symmetries
-from .volley import plan_volley
+from .belief import position_chances
+from .evidence import cell_chances, read_evidence
+from .intuition import LONG_PLAN, judge_shots
+from .playout import play_out_best
+from .symmetry import standardise, symmetries, turn_back
+from .volley import plan_volleys
 
-COUNTING_BUDGET = 30  # for large fleets, where rough chances play about as well as exact ones
-PLAYOUT_LAYOUTS = 1_000
-PLAYOUT_COMBINATIONS = 1_000_000  # of single ships' positions, which bounds the work of listing
-CANDIDATES = 4
-CANDIDATE_GAP = 0.15  # shots
-PLANNED = 0.4
+COUNTING_BUDGET = 30  # for large fleets, whose rough chances serve until little is left to count
+PLANNED = 0.4  # playouts hunt on the cells that are planned at least this surely
 HALVING_LOSS = 0.05  # a cell that loses this many shots to the best is liked half as much
 LEAST_LIKING = 1e-9
 OPENINGS_KEPT = 8_192
+PIECE = 64  # the most observations that a thread takes at a time
 
 
 class ExpertShooter:
@@ -39,7 +35,7 @@ class ExpertShooter:
     def __init__(self, rules: Rules, seed: int | None = None) -> None:
         self.rules = rules
         self._rng = np.random.default_rng(seed)
-        _load_kernels()
+        _load_kernels(rules.salvo)
 
     def act(self, observations: Bytes, rng: np.random.Generator | None = None) -> Ints:
         """Return one open cell per observation."""
@@ -55,88 +51,58 @@ class ExpertShooter:
             ValueError: If the shape is wrong, or no layout can explain an observation.
         """
         batch = shooter_planes(observations, self.rules)
-        threads = min(numba.config.NUMBA_NUM_THREADS, len(batch))
-        if threads > 1:
-            with ThreadPoolExecutor(threads) as pool:
-                rows = list(pool.map(self._score, batch))
-        else:
-            rows = [self._score(planes) for planes in batch]
-        return np.reshape(rows, (len(batch), self.rules.rows, self.rules.cols))
+        score = partial(_score, rules=self.rules)
+        threads = numba.config.NUMBA_NUM_THREADS
+        size = min(PIECE, len(batch) // threads + 1)
+        pieces = [batch[start : start + size] for start in range(0, len(batch), size)]
+        if min(threads, len(pieces)) <= 1:
+            return np.concatenate([score(piece) for piece in pieces or [batch]])
+        with ThreadPoolExecutor(threads) as pool:
+            return np.concatenate(list(pool.map(score, pieces)))
 
-    def _score(self, planes: Bytes) -> Floats:
-        rules = self.rules
-        scores = np.zeros(rules.cells)
-        if not (planes[Plane.OPEN].any() and planes[Plane.AFLOAT].any()):
-            return scores + planes[Plane.OPEN].ravel()
-        turns = symmetries(rules.rows, rules.cols)
-        standard, giving = standardise(planes.reshape(len(planes), -1), turns)
-        # Until a ship sinks, positions are both the dearest to judge and the likeliest to recur.
-        if planes[Plane.SINKING].any():
-            likings = _likings(standard.reshape(planes.shape), rules)
-        else:
-            likings = _opening_likings(np.packbits(standard).tobytes(), rules)
-        for turn in turns[giving]:
-            scores[turn] = np.maximum(scores[turn], likings.ravel())
-        return scores
+
+def _load_kernels(salvo: bool) -> None:
+    """Judge a tiny board, so that no real move has to wait for the compiler."""
+    rules = Rules(2, 3, (Ship("Destroyer", 2),), salvo=salvo)
+    batch = np.zeros((1, *observation_shape(rules)), np.int8)
+    batch[:, Plane.OPEN] = batch[:, Plane.AFLOAT, 0, 0] = batch[:, Plane.SHOTS_LEFT, 0, 0] = 1
+    _score(batch, rules)
+
+
+def _score(batch: Bytes, rules: Rules) -> Floats:
+    """Score observations in their standard orientation, from the cache where that pays."""
+    turns = symmetries(rules.rows, rules.cols)
+    flat, giving = standardise(batch.reshape(*batch.shape[:2], rules.cells), turns)
+    standard = flat.reshape(batch.shape)
+    shown = flat.max(axis=2) > 0
+    playing = shown[:, Plane.OPEN] & shown[:, Plane.AFLOAT]
+    likings = standard[:, Plane.OPEN].astype(np.float64)
+    # Until a ship sinks, positions are both the dearest to judge and the likeliest to recur.
+    for game in np.flatnonzero(playing & ~shown[:, Plane.SINKING]):
+        likings[game] = _opening_likings(np.packbits(standard[game]).tobytes(), rules)
+    if (later := playing & shown[:, Plane.SINKING]).any():
+        likings[later] = _likings(standard[later], rules)
+    return turn_back(likings.reshape(-1, rules.cells), turns, giving).reshape(likings.shape)
 
 
 @lru_cache(maxsize=OPENINGS_KEPT)
 def _opening_likings(packed: bytes, rules: Rules) -> Floats:
     shape = observation_shape(rules)
     bits = np.unpackbits(np.frombuffer(packed, np.uint8), count=shape[0] * rules.cells)
-    return _likings(bits.view(np.int8).reshape(shape), rules)
+    return _likings(bits.view(np.int8).reshape(1, *shape), rules).reshape(shape[1:])
 
 
-def _likings(planes: Bytes, rules: Rules) -> Floats:
-    """Judge one observation of a game in progress."""
-    evidence = read_evidence(planes, rules)
-    chances, layouts = counted_chances(evidence, COUNTING_BUDGET) or (balanced_chances(evidence), 0)
+def _likings(batch: Bytes, rules: Rules) -> Floats:
+    """Judge games in progress, as `ExpertShooter.scores` does but for their symmetries."""
+    evidence = read_evidence(batch, rules)
+    chances, counts = position_chances(evidence, COUNTING_BUDGET)
     if rules.salvo:
-        shots = np.clip(np.count_nonzero(planes[Plane.SHOTS_LEFT]), 1, evidence.is_open.sum())
-        volley = plan_volley(chances, evidence, planes[Plane.CALLED] != 0, shots)
-        likings = np.maximum(volley, cell_chances(chances, evidence.lengths).clip(max=1) / 2)
+        cells = batch.sum(axis=(2, 3), dtype=np.int64)
+        shots_left = cells[:, Plane.SHOTS_LEFT].clip(1, cells[:, Plane.OPEN])
+        volleys = plan_volleys(chances, evidence, batch[:, Plane.CALLED] != 0, shots_left)
+        likings = np.maximum(volleys, cell_chances(chances, evidence.lengths).clip(max=1) / 2)
     else:
         saved, maps = judge_shots(chances, evidence)
-        if 1 < layouts <= PLAYOUT_LAYOUTS:
-            _promote_best_playout(saved, maps, chances, layouts, evidence, rules)
-        likings = np.exp2((saved - saved.max()) / HALVING_LOSS)
-    return np.maximum(likings, LEAST_LIKING) * evidence.is_open
-
-
-def _promote_best_playout(
-    saved: Floats, maps: Floats, chances: Floats, count: int, evidence: Evidence, rules: Rules
-) -> None:
-    """Play the most promising cells out, and credit each in `saved` with the misses it avoids.
-
-    The first judgement still counts, since playouts follow a cruder policy than the expert's own.
-    """
-    flat = saved.ravel()
-    cells = np.argsort(-flat, kind="stable")[:CANDIDATES]
-    cells = cells[flat[cells] > flat[cells[0]] - CANDIDATE_GAP]
-    if len(cells) == 1:
-        return
-    if np.count_nonzero(chances, axis=(1, 2, 3)).prod(dtype=float) > PLAYOUT_COMBINATIONS:
-        return
-    live = maps[CHANCE] > 0
-    columns = np.where(live, live.cumsum().reshape(live.shape) - 1, -1)
-    layouts = list_layouts(chances, evidence, columns, count)
-    planned = maps[LONG_PLAN][live] > PLANNED
-    misses = np.array(
-        [
-            play_out(layouts, column, planned, evidence.lengths, rules.named_hits)
-            for column in columns.ravel()[cells]
-        ]
-    )
-    flat[cells] += misses.max() - misses
-
-
-@cache
-def _load_kernels() -> None:
-    """Run every kernel once on a tiny board, so that no move has to wait for the compiler."""
-    for salvo in (False, True):
-        rules = Rules(2, 3, (Ship("Destroyer", 2),), salvo=salvo)
-        planes = np.zeros(observation_shape(rules), np.int8)
-        planes[Plane.OPEN] = planes[Plane.AFLOAT, 0, 0] = planes[Plane.SHOTS_LEFT, 0, 0] = 1
-        _likings(planes, rules)
-    balanced_chances(read_evidence(planes, rules))
-    standardise(planes.reshape(len(planes), -1), symmetries(rules.rows, rules.cols))
+        play_out_best(saved, chances, counts, maps[LONG_PLAN] > PLANNED, evidence, rules.named_hits)
+        likings = np.exp2((saved - saved.max(axis=(1, 2), keepdims=True)) / HALVING_LOSS)
+    return np.where(evidence.is_open, np.maximum(likings, LEAST_LIKING), 0)

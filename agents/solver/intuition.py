@@ -7,12 +7,12 @@ the shortest, so a shot should also fit into an economical search of the whole b
 
 import numpy as np
 
-from battleship_env.arrays import Bools, Floats
+from battleship_env.arrays import Floats
 from battleship_env.jit import kernel
 
 from .cover import smallest_covers
 from .evidence import Evidence
-from .planning import plan_hunt
+from .planning import TINY, plan_hunts
 
 MAPS = 8
 (
@@ -27,9 +27,11 @@ MAPS = 8
 ) = range(MAPS)
 RINGS = 4
 HERE, BESIDE, DIAGONAL, BEYOND = range(RINGS)  # `BEYOND` is the next cell past an open neighbour
+RIM = 2  # how far the rings reach
 
 URGENCY = np.array([0.0, 1, 4, 2, 1])  # what finding a ship is worth, by length; the last goes on
 LONG_PRICE, SHORT_PRICE = 0.2, 0.6
+TRACE = 0.1  # rough chances can show this much of a wounded ship where there is none
 
 
 def _weights(terms: dict[tuple[int, int], tuple[int, int]]) -> Floats:
@@ -57,7 +59,7 @@ _WITH_A_TWO_HIDDEN = _weights(
         (SHORT_PLAN, HERE): (74, 63),
     }
 )
-_WITHOUT = _weights(
+_WITH_NO_TWO_HIDDEN = _weights(
     {
         (CHANCE, HERE): (113, 224),
         (CHANCE, DIAGONAL): (3, 3),
@@ -86,74 +88,75 @@ _WITH_A_ONE_APART = _weights(
 
 
 def judge_shots(chances: Floats, evidence: Evidence) -> tuple[Floats, Floats]:
-    """Return roughly the shots that each cell saves, up to a constant, and the maps behind that.
+    """Return roughly the shots that each cell saves, and the maps behind that.
 
-    A cell that is not worth considering gets minus infinity.
+    The first is `(batch, rows, cols)`, up to a constant for each board, and minus infinity on a
+    cell that cannot hold a ship, or a wounded one if there is any. The maps are
+    `(maps, batch, rows, cols)`.
     """
     maps, hidden = _read_chances(chances, evidence)
-    finishing, worthwhile = bool(maps[WOUNDED].any()), maps[CHANCE]
-    if evidence.margin and hidden[1].any():
-        weights = _WITH_A_ONE_APART
-        worthwhile = maps[WOUNDED] if finishing else worthwhile
-    else:
-        two_hidden = hidden[2:3].sum() / URGENCY[2]
-        weights = _WITH_A_TWO_HIDDEN if two_hidden >= 0.5 else _WITHOUT
-        if two_hidden:
-            maps[COVER] = min(two_hidden, 1) * smallest_covers(evidence.is_open)
-        maps[LONG_PLAN] = plan_hunt(hidden, maps[WOUNDED], LONG_PRICE)
-        maps[SHORT_PLAN] = plan_hunt(hidden, maps[WOUNDED], SHORT_PRICE)
-    saved = _weigh(maps, weights[int(finishing)], evidence.is_open)
-    return np.where(worthwhile > 0, saved, -np.inf), maps
+    ones, twos = (hidden[:, length].sum(axis=(1, 2)) / URGENCY[length] for length in (1, 2))
+    maps[COVER] = twos.clip(max=1)[:, None, None] * smallest_covers(evidence.is_open)
+    maps[LONG_PLAN] = plan_hunts(hidden, maps[WOUNDED], LONG_PRICE)
+    maps[SHORT_PLAN] = plan_hunts(hidden, maps[WOUNDED], SHORT_PRICE)
+    finishing, apart = maps[WOUNDED].max(axis=(1, 2)) > TRACE, ones * evidence.margin > 0
+    phases = finishing.astype(np.int64)
+    weights = _WITH_NO_TWO_HIDDEN[phases]
+    for chosen, table in ((twos >= 0.5, _WITH_A_TWO_HIDDEN), (apart, _WITH_A_ONE_APART)):
+        weights[chosen] = table[phases[chosen]]
+    worthwhile = np.where(finishing[:, None, None], maps[WOUNDED], maps[CHANCE]) > 0
+    return np.where(worthwhile, _weigh(maps, weights), -np.inf), maps
 
 
 @kernel
 def _read_chances(chances: Floats, evidence: Evidence) -> tuple[Floats, Floats]:
-    """Return the maps up to `OPEN`, and the worth of each hidden position for `plan_hunt`."""
-    ships, _, rows, cols = chances.shape
-    maps, hidden = (
-        np.zeros((MAPS, rows, cols)),
-        np.zeros((max(evidence.lengths) + 1, 2, rows * cols)),
-    )
-    likeliest = 1e-30
-    for ship, down, top, left in np.ndindex(ships, 2, rows, cols):
-        chance, length = chances[ship, down, top, left], evidence.lengths[ship]
-        if not (chance and evidence.afloat[ship]):
+    """Return the maps up to `OPEN`, and the worth of each hidden position for `plan_hunts`."""
+    batch, ships, _, rows, cols = chances.shape
+    _, is_open, hit, lengths, _ = evidence
+    maps = np.zeros((MAPS, batch, rows, cols))
+    hidden = np.zeros((batch, max(max(lengths), 2) + 1, 2, rows * cols))
+    for game, ship, down, top, left in np.ndindex(batch, ships, 2, rows, cols):
+        chance, length = chances[game, ship, down, top, left], int(lengths[ship])
+        if not chance:
             continue
         urgency, wounded = URGENCY[min(length, len(URGENCY) - 1)], False
         for part in range(length):
-            wounded |= evidence.hit[top + part * down, left + part * (1 - down)]
+            wounded |= hit[game, top + part * down, left + part * (1 - down)]
         if not wounded:
-            hidden[length, down, top * cols + left] += chance * urgency
+            hidden[game, length, down, top * cols + left] += chance * urgency
+        short = SHORT_WOUNDED if wounded else SHORT_HIDDEN
         for part in range(length):
             row, col = top + part * down, left + part * (1 - down)
-            if evidence.is_open[row, col]:
-                maps[CHANCE, row, col] += chance
-                maps[WOUNDED, row, col] += chance * wounded
-                maps[SHORT_WOUNDED if wounded else SHORT_HIDDEN, row, col] += chance * (urgency - 1)
-                likeliest = max(likeliest, maps[CHANCE, row, col])
-    for row, col in np.ndindex(rows, cols):
-        maps[CHANCE, row, col] /= likeliest
-        maps[OPEN, row, col] = evidence.is_open[row, col]
+            if is_open[game, row, col]:
+                maps[CHANCE, game, row, col] += chance
+                maps[WOUNDED, game, row, col] += chance * wounded
+                maps[short, game, row, col] += chance * (urgency - 1)
+    for game in range(batch):
+        likeliest = max(max(maps[CHANCE, game].ravel()), TINY)
+        for row, col in np.ndindex(rows, cols):
+            maps[CHANCE, game, row, col] /= likeliest
+            maps[OPEN, game, row, col] = is_open[game, row, col]
     return maps, hidden
 
 
 @kernel
-def _weigh(maps: Floats, weights: Floats, is_open: Bools) -> Floats:
-    """Sum the maps on each cell and on the rings around it, weighted by `(maps, rings)`."""
-    (rows, cols), rim = is_open.shape, 2
-    rings = np.zeros((RINGS, rows + 2 * rim, cols + 2 * rim))
-    for kind, ring in np.ndindex(MAPS, RINGS):
-        for row in range(rows if weights[kind, ring] else 0):
-            for col in range(cols):
-                rings[ring, row + rim, col + rim] += weights[kind, ring] * maps[kind, row, col]
-    scores = np.zeros((rows, cols))
-    for row, col in np.ndindex(rows, cols):
-        y, x = row + rim, col + rim
-        scores[row, col] = rings[HERE, y, x]
-        for dy, dx in ((0, 1), (1, 0), (0, -1), (-1, 0)):
-            scores[row, col] += rings[BESIDE, y + dy, x + dx]
-            scores[row, col] += rings[DIAGONAL, y + dy + dx, x + dx - dy]
-            beyond = rings[BEYOND, y + 2 * dy, x + 2 * dx]
-            if beyond and is_open[row + dy, col + dx]:
-                scores[row, col] += beyond
+def _weigh(maps: Floats, weights: Floats) -> Floats:
+    """Sum the maps on each cell and on the rings around it, weighted by `(batch, maps, rings)`."""
+    _, batch, rows, cols = maps.shape
+    scores = np.zeros((batch, rows, cols))
+    for game in range(batch):
+        rings = np.zeros((RINGS, rows + 2 * RIM, cols + 2 * RIM))
+        for kind, ring in np.ndindex(MAPS, RINGS):
+            weight = weights[game, kind, ring]
+            for row, col in np.ndindex(rows if weight else 0, cols):
+                rings[ring, row + RIM, col + RIM] += weight * maps[kind, game, row, col]
+        for row, col in np.ndindex(rows, cols):
+            y, x = row + RIM, col + RIM
+            score = rings[HERE, y, x]
+            for dy, dx in ((0, 1), (1, 0), (0, -1), (-1, 0)):
+                score += rings[BESIDE, y + dy, x + dx] + rings[DIAGONAL, y + dy + dx, x + dx - dy]
+                beyond = rings[BEYOND, y + 2 * dy, x + 2 * dx]  # zero off the board
+                if beyond and maps[OPEN, game, row + dy, col + dx]:
+                    score += beyond
+            scores[game, row, col] = score
     return scores

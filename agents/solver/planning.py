@@ -13,37 +13,45 @@ from battleship_env.jit import kernel
 ROUNDS = 13
 SHARPNESS = 4  # how steeply a cell's place in the plan follows its yield
 CERTAIN = 0.97  # no cell is planned more surely, so that it can still be displaced
+TINY = 1e-30
 
 
 @kernel
-def plan_hunt(hidden: Floats, wounded: Floats, price: float) -> Floats:
-    """Return how surely each cell belongs to the plan: `(rows, cols)`, from 0 to 1.
+def plan_hunts(hidden: Floats, wounded: Floats, price: float) -> Floats:
+    """Return how surely each cell belongs to the plan: `(batch, rows, cols)`, from 0 to 1.
 
     Args:
-        hidden: What finding each position is worth, by length: `(longest + 1, 2, rows * cols)`.
-        wounded: Each cell's chance of holding a ship already hit, `(rows, cols)`.
+        hidden: What finding each position is worth, by length: `(batch, longest + 1, 2, cells)`.
+        wounded: Each cell's chance of holding a ship already hit, `(batch, rows, cols)`.
         price: The yield that earns a place, as a share of the best cell's on its own.
     """
-    anyway = wounded.ravel()
-    plan, spared, found = np.zeros(len(anyway)), np.zeros(len(anyway)), np.zeros(len(anyway))
-    best = 1e-30
+    plans = np.zeros(wounded.shape)
+    for game in range(len(plans)):
+        _settle(hidden[game], wounded[game].ravel(), wounded.shape[2], price, plans[game].ravel())
+    return plans
+
+
+@kernel
+def _settle(hidden: Floats, wounded: Floats, cols: int, price: float, plan: Floats) -> None:
+    """Move each cell of a flat, empty `plan` halfway to what its yield earns it, round by round."""
+    spared, found, best = np.zeros(len(plan)), np.zeros(len(plan)), TINY
     for turn in range(ROUNDS):
         for cell in range(len(plan)):
-            spared[cell], found[cell] = (1 - plan[cell]) * (1 - min(anyway[cell], CERTAIN)), 0
-        _sum_escapes(hidden, spared, wounded.shape[1], found)
-        for cell in range(len(plan) if turn == 0 else 0):
-            best = max(best, found[cell] / spared[cell])
+            spared[cell], found[cell] = (1 - plan[cell]) * (1 - min(wounded[cell], CERTAIN)), 0
+        _sum_escapes(hidden, spared, cols, found)
+        if turn == 0:
+            for cell in range(len(plan)):
+                best = max(best, found[cell] / spared[cell])
         for cell in range(len(plan)):
             odds = (found[cell] / (spared[cell] * price * best)) ** SHARPNESS
             plan[cell] = (plan[cell] + CERTAIN * odds / (1 + odds)) / 2
-    return plan.reshape(wounded.shape)
 
 
 @kernel
 def _sum_escapes(hidden: Floats, spared: Floats, cols: int, totals: Floats) -> None:
     """Add to each cell the worth of the positions over it, times their chance of being spared."""
     escapes = np.zeros(len(spared))
-    for length in range(1, len(hidden)):
+    for length in range(2, len(hidden)):  # one-cell ships are as likely under any plan
         for down in range(2):
             stride = cols if down else 1
             bows, any_hidden = len(spared) - (length - 1) * stride, False

@@ -11,56 +11,123 @@ from battleship_env.jit import kernel
 
 from .evidence import Evidence
 
+MAX_LAYOUTS = 1_000
+MAX_COMBINATIONS = 1_000_000  # of single ships' positions, which bounds the work of listing
+CANDIDATES = 4
+CANDIDATE_GAP = 0.15  # shots
+
 TOP, LEFT, BOTTOM, RIGHT, HITS = range(5)  # the columns of a table of positions
+CLOSED = -1
 WATER = 0  # in a listed layout, ship `i` is `i + 1`
 MISS, PLAIN_HIT, NAMED = range(3)  # ship `i` answers `NAMED + 2 * i`, plus one if it sinks
 OFF_PLAN = 4  # a hunt leaves its plan only for a cell this many times as likely
 
 
 @kernel
-def list_layouts(chances: Floats, evidence: Evidence, columns: Ints, count: int) -> Bytes:
-    """List the `count` layouts that remain, as the ship on each cell still to be hit.
+def play_out_best(
+    saved: Floats,
+    chances: Floats,
+    counts: Ints,
+    planned: Bools,
+    evidence: Evidence,
+    named_hits: bool,
+) -> None:
+    """Where few layouts remain, play the best cells out and add the misses they avoid to `saved`.
 
-    `columns` is `(rows, cols)`. It gives each such cell's place in a layout's row, and is negative
-    elsewhere.
+    The first judgement still counts, since playouts follow a cruder policy than the expert's own.
+
+    Args:
+        saved: The shots that each cell seems to save, `(batch, rows, cols)`.
+        chances: The chance of each position.
+        counts: The number of layouts, or zero if unknown.
+        planned: The cells of the hunt for a two-cell ship.
+        evidence: The observations.
+        named_hits: Whether a plain hit names its ship.
     """
-    table, sizes = _tabulate(chances, evidence)
+    _, is_open, hit, lengths, margin = evidence
+    for game, count in enumerate(counts):
+        if not 1 < count <= MAX_LAYOUTS:
+            continue
+        judged = saved[game].ravel()
+        cells = _candidates(judged)
+        table, sizes = _tabulate(chances[game], hit[game], lengths)
+        if len(cells) == 1 or np.prod(sizes.astype(np.float64)) > MAX_COMBINATIONS:
+            continue
+        columns, preferred = _number_cells(is_open[game], planned[game])
+        layouts = np.zeros((count, len(preferred)), np.int8)
+        _list_layouts(table, sizes, int(np.count_nonzero(hit[game])), margin, columns, layouts)
+        misses = [
+            _play_out(layouts, columns.ravel()[cell], preferred, lengths, named_hits)
+            for cell in cells
+        ]
+        for index, cell in enumerate(cells):
+            judged[cell] += max(misses) - misses[index]
+
+
+@kernel
+def _candidates(saved: Floats) -> list[int]:
+    """Return the best few cells that are close to the very best."""
+    left = saved.copy()
+    cells = [int(left.argmax())]
+    while len(cells) < CANDIDATES:
+        left[cells[-1]] = -np.inf
+        if left[left.argmax()] <= saved[cells[0]] - CANDIDATE_GAP:
+            break
+        cells.append(int(left.argmax()))
+    return cells
+
+
+@kernel
+def _number_cells(is_open: Bools, planned: Bools) -> tuple[Ints, Bools]:
+    """Give each open cell a column in the list of layouts, and rearrange `planned` to match."""
+    columns, preferred = np.full(is_open.shape, CLOSED), np.empty(is_open.size, np.bool_)
+    width = 0
+    for row, col in np.ndindex(is_open.shape):
+        if is_open[row, col]:
+            columns[row, col], preferred[width] = width, planned[row, col]
+            width += 1
+    return columns, preferred[:width]
+
+
+@kernel
+def _list_layouts(
+    table: Ints, sizes: Ints, hits: int, margin: int, columns: Ints, layouts: Bytes
+) -> None:
+    """Fill `layouts`, which has a row for each that remains, with the ship on each open cell."""
     ships = len(sizes)
     # The ships before `ship` must cover `needed[ship]` hits, since the others can cover no more.
-    needed = np.full(ships + 1, np.count_nonzero(evidence.hit))
+    needed = np.full(ships + 1, hits)
     for ship in range(ships - 1, -1, -1):
         needed[ship] = needed[ship + 1] - max(table[ship, : sizes[ship], HITS])
-    layouts = np.zeros((count, max(columns.ravel()) + 1), np.int8)
     choices, covered = np.full(ships, -1), np.full(ships + 1, 0)
     ship = listed = 0
-    while listed < count:
+    while listed < len(layouts):
         choices[ship] += 1
         if choices[ship] == sizes[ship]:
             choices[ship] = -1
             ship -= 1
             continue
         covered[ship + 1] = covered[ship] + table[ship, choices[ship], HITS]
-        if covered[ship + 1] < needed[ship + 1] or _clashes(table, choices, ship, evidence.margin):
+        if covered[ship + 1] < needed[ship + 1] or _clashes(table, choices, ship, margin):
             continue
         if ship + 1 < ships:
             ship += 1
         else:
             _paint(table, choices, columns, layouts[listed])
             listed += 1
-    return layouts
 
 
 @kernel
-def _tabulate(chances: Floats, evidence: Evidence) -> tuple[Ints, Ints]:
+def _tabulate(chances: Floats, hit: Bools, lengths: Ints) -> tuple[Ints, Ints]:
     """Return a table of each ship's possible positions, and how many each has."""
     ships, _, rows, cols = chances.shape
     table, sizes = np.empty((ships, 2 * rows * cols, HITS + 1), np.int64), np.full(ships, 0)
     for ship, down, top, left in np.ndindex(ships, 2, rows, cols):
         if chances[ship, down, top, left]:
             hits = 0
-            for part in range(evidence.lengths[ship]):
+            for part in range(lengths[ship]):
                 bottom, right = top + part * down, left + part * (1 - down)
-                hits += evidence.hit[bottom, right]
+                hits += hit[bottom, right]
             for column, value in enumerate((top, left, bottom, right, hits)):
                 table[ship, sizes[ship], column] = value
             sizes[ship] += 1
@@ -87,12 +154,12 @@ def _paint(table: Ints, choices: Ints, columns: Ints, layout: Bytes) -> None:
     for ship, choice in enumerate(choices):
         for row in range(table[ship, choice, TOP], table[ship, choice, BOTTOM] + 1):
             for col in range(table[ship, choice, LEFT], table[ship, choice, RIGHT] + 1):
-                if columns[row, col] >= 0:
+                if columns[row, col] != CLOSED:
                     layout[columns[row, col]] = ship + 1
 
 
 @kernel
-def play_out(layouts: Bytes, first: int, planned: Bools, lengths: Ints, named_hits: bool) -> float:
+def _play_out(layouts: Bytes, first: int, planned: Bools, lengths: Ints, named_hits: bool) -> float:
     """Return the mean misses to come if column `first` is the next shot and likely cells follow.
 
     While no ship is wounded and a two-cell ship is afloat, `planned` columns are preferred.
@@ -117,7 +184,7 @@ def play_out(layouts: Bytes, first: int, planned: Bools, lengths: Ints, named_hi
             misses += answers[row] == MISS
         _split(order, answers, start, stop, stops)
         first = -1
-    return misses / count
+    return float(misses / count)
 
 
 @kernel

@@ -1,5 +1,7 @@
 """Estimates for positions with too many layouts to count."""
 
+import math
+
 import numpy as np
 
 from battleship_env.arrays import Bools, Floats, Ints
@@ -9,26 +11,40 @@ from .evidence import Evidence
 
 SAMPLES = 10_000
 BALANCING_ROUNDS = 30
-GUIDE_WORTH = 10  # the balanced chances count as this many samples, which tells when few succeed
+GUIDE_WORTH = 10  # rough chances count as this many samples, which tells when few samples succeed
+
+Position = tuple[int, int, int, int]  # ship, down, top, left
 
 
-def balanced_chances(evidence: Evidence) -> Floats:
-    """Return rough chances of each position, in about the time that one sample in 200 takes.
+@kernel
+def rough_chances(allowed: Bools, hit: Bools, lengths: Ints) -> Floats:
+    """Return each position's chance as if ships never got in each other's way.
 
-    Ships are taken to be independent, and each hit's pull on the positions that cover it is
-    scaled until one ship covers it on average.
+    Each hit's pull on the positions over it is scaled until one ship covers it on average.
     """
-    return _balance(evidence.allowed, evidence.hit, evidence.lengths)
+    chances = allowed.astype(np.float64)
+    for game in range(len(chances)):
+        own = chances[game]
+        for _ in range(BALANCING_ROUNDS if hit[game].any() else 0):
+            masses = _normalise(own)
+            for row, col in np.ndindex(hit.shape[1:]):
+                if hit[game, row, col]:
+                    _scale_cover(own, lengths, row, col, masses)
+        _normalise(own)
+    return chances
 
 
-def sample_layouts(evidence: Evidence) -> tuple[Floats, int]:
-    """Estimate each position's chance, and the number of layouts, by importance sampling."""
-    guide = balanced_chances(evidence)
+def sample_layouts(guide: Floats, evidence: Evidence) -> tuple[Floats, int]:
+    """Estimate one observation's chances, and its number of layouts, by importance sampling.
+
+    `guide` holds its rough chances.
+    """
     # A fixed seed makes the answer a function of the observation.
-    sums, weights = _sample(guide, evidence, SAMPLES, np.random.default_rng(0))
+    rng = np.random.default_rng(0)
+    sums, weights = _sample(guide, evidence.hit[0], evidence.lengths, evidence.margin, rng)
     if not weights.any():
         possible = guide[guide > 0]
-        return guide, round(np.exp(-possible @ np.log(possible)))
+        return guide, round(math.exp(-possible @ np.log(possible)))
     shares = weights / weights.sum()
     effective = 1 / (shares @ shares)
     chances = (effective * sums / weights.sum() + GUIDE_WORTH * guide) / (effective + GUIDE_WORTH)
@@ -36,14 +52,29 @@ def sample_layouts(evidence: Evidence) -> tuple[Floats, int]:
 
 
 @kernel
+def _normalise(chances: Floats) -> Floats:
+    """Make each ship's chances add up to one, and return those sums."""
+    flat = chances.reshape(len(chances), -1)
+    for ship in range(len(flat)):
+        scale = 1 / flat[ship].sum()
+        for position in range(flat.shape[1]):
+            flat[ship, position] *= scale
+    return np.ones(len(flat))
+
+
+@kernel
 def _scale_cover(chances: Floats, lengths: Ints, row: int, col: int, masses: Floats) -> None:
-    """Scale the positions that cover a hit, so that their chances add up to one."""
+    """Scale the positions that cover a hit, so that their chances add up to one.
+
+    `masses` holds the sum of each ship's `chances`, and is kept up to date.
+    """
     covered = 0.0
     for ship, length in enumerate(lengths):
         for down in range(2):
             for part in range(min(length, (row if down else col) + 1)):
                 top, left = row - part * down, col - part * (1 - down)
-                covered += chances[ship, down, top, left] / masses[ship]
+                chance = chances[ship, down, top, left]
+                covered += chance / max(masses[ship], chance) if chance else 0
     for ship, length in enumerate(lengths):
         for down in range(2):
             for part in range(min(length, (row if down else col) + 1)):
@@ -55,24 +86,9 @@ def _scale_cover(chances: Floats, lengths: Ints, row: int, col: int, masses: Flo
 
 
 @kernel
-def _balance(allowed: Bools, hit: Bools, lengths: Ints) -> Floats:
-    chances, masses = allowed.astype(np.float64), np.ones(len(lengths))
-    flat = chances.reshape(len(lengths), -1)
-    for rounds_left in range(BALANCING_ROUNDS, -1, -1):
-        for ship in range(len(lengths)):
-            scale, masses[ship] = 1 / flat[ship].sum(), 1.0
-            for position in range(flat.shape[1]):
-                flat[ship, position] *= scale
-        for row, col in np.ndindex(hit.shape):
-            if hit[row, col] and rounds_left:
-                _scale_cover(chances, lengths, row, col, masses)
-    return chances
-
-
-@kernel
 def _draw_cover(
     free: Floats, masses: Floats, lengths: Ints, row: int, col: int, rng: np.random.Generator
-) -> tuple[tuple[int, int, int, int], float]:
+) -> tuple[Position, float]:
     """Draw a ship and a position that cover a hit. Return them with the odds against the draw."""
     pick, picked, total = (0, 0, 0, 0), 1.0, 0.0
     for ship, length in enumerate(lengths):
@@ -88,9 +104,7 @@ def _draw_cover(
 
 
 @kernel
-def _draw_position(
-    free: Floats, ship: int, rng: np.random.Generator
-) -> tuple[tuple[int, int, int, int], float]:
+def _draw_position(free: Floats, ship: int, rng: np.random.Generator) -> tuple[Position, float]:
     """Draw one of a ship's free positions evenly. Return it with their number."""
     flat = free[ship].ravel()
     count = 0
@@ -101,25 +115,21 @@ def _draw_position(
         position += 1
         skip -= flat[position] > 0
     down, bow = divmod(position, len(flat) // 2)
-    return (ship, down, *divmod(bow, free.shape[3])), float(count)
+    top, left = divmod(bow, free.shape[3])
+    return (ship, down, top, left), float(count)
 
 
 @kernel
 def _place(
-    free: Floats,
-    masses: Floats,
-    bare: Bools,
-    position: tuple[int, int, int, int],
-    evidence: Evidence,
+    position: Position, free: Floats, masses: Floats, bare: Bools, lengths: Ints, margin: int
 ) -> None:
     """Put a ship down: cover its cells, and take every position that it rules out from `free`."""
-    (owner, down, top, left), (rows, cols), margin = position, bare.shape, evidence.margin
-    reach = evidence.lengths[owner] - 1
-    bottom, right = top + reach * down, left + reach * (1 - down)
-    for part in range(reach + 1):
+    (owner, down, top, left), (rows, cols) = position, bare.shape
+    bottom, right = top + (lengths[owner] - 1) * down, left + (lengths[owner] - 1) * (1 - down)
+    for part in range(lengths[owner]):
         bare[top + part * down, left + part * (1 - down)] = False
     free[owner].fill(0)
-    for ship, length in enumerate(evidence.lengths):
+    for ship, length in enumerate(lengths):
         for down in range(2):
             tall, wide = (length - 1) * down, (length - 1) * (1 - down)
             for row in range(max(top - margin - tall, 0), min(bottom + margin + 1, rows)):
@@ -130,40 +140,38 @@ def _place(
 
 @kernel
 def _draw_layout(
-    guide: Floats, evidence: Evidence, rng: np.random.Generator, layout: Ints
-) -> float:
-    """Cover the hits, then place the other ships. Return one over the chance of that, or zero."""
-    free, bare, masses, weight = guide.copy(), evidence.hit.copy(), np.ones(len(guide)), 1.0
-    layout.fill(-1)
+    guide: Floats, hit: Bools, lengths: Ints, margin: int, rng: np.random.Generator
+) -> tuple[list[Position], float]:
+    """Cover the hits, then place the other ships.
+
+    Returns the layout and one over the chance of drawing it, or a weight of zero at a dead end.
+    """
+    free, bare, masses = guide.copy(), hit.copy(), np.ones(len(lengths))
+    layout, weight = [(-1, 0, 0, 0)] * len(lengths), 1.0
     for row, col in np.ndindex(bare.shape):
-        if bare[row, col]:
-            position, odds = _draw_cover(free, masses, evidence.lengths, row, col, rng)
+        if weight and bare[row, col]:
+            position, odds = _draw_cover(free, masses, lengths, row, col, rng)
+            layout[position[0]], weight = position, weight * odds
+            if weight:
+                _place(position, free, masses, bare, lengths, margin)
+    for ship in range(len(lengths)):
+        if weight and layout[ship][0] < 0:
+            layout[ship], odds = _draw_position(free, ship, rng)
             weight *= odds
-            if not weight:
-                return 0.0
-            _place(free, masses, bare, position, evidence)
-            layout[position[0]] = position
-    for ship in range(len(guide)):
-        if layout[ship, 0] < 0:
-            position, odds = _draw_position(free, ship, rng)
-            weight *= odds
-            if not weight:
-                return 0.0
-            _place(free, masses, bare, position, evidence)
-            layout[ship] = position
-    return weight
+            if weight:
+                _place(layout[ship], free, masses, bare, lengths, margin)
+    return layout, weight
 
 
 @kernel
 def _sample(
-    guide: Floats, evidence: Evidence, samples: int, rng: np.random.Generator
+    guide: Floats, hit: Bools, lengths: Ints, margin: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Return the weight drawn on each position, and each sample's weight."""
-    sums, weights = np.zeros(guide.shape), np.empty(samples)
-    layout = np.empty((len(guide), 4), np.int64)
-    for sample in range(samples):
-        weights[sample] = _draw_layout(guide, evidence, rng, layout)
+    sums, weights = np.zeros(guide.shape), np.zeros(SAMPLES)
+    for sample in range(SAMPLES):
+        layout, weights[sample] = _draw_layout(guide, hit, lengths, margin, rng)
         if weights[sample]:
-            for ship in range(len(guide)):
-                sums[ship, layout[ship, 1], layout[ship, 2], layout[ship, 3]] += weights[sample]
+            for position in layout:
+                sums[position] += weights[sample]
     return sums, weights

@@ -5,9 +5,11 @@ valued by what it does to each position that a ship may have, and each of its sh
 the cell where it adds most to the others.
 """
 
+import math
+
 import numpy as np
 
-from battleship_env.arrays import Bools, Floats
+from battleship_env.arrays import Bools, Floats, Ints
 from battleship_env.jit import kernel
 
 from .evidence import Evidence
@@ -20,46 +22,60 @@ FIRST_ON_WOUNDED, FURTHER_ON_WOUNDED = 1.0, 0.7
 COLOUR_BONUS = 0.75  # for hunting on one colour while a two-cell ship is hidden
 
 
-def plan_volley(chances: Floats, evidence: Evidence, called: Bools, shots: int) -> Bools:
-    """Return the `shots` open cells that best complete the volley begun in `called`."""
-    volley, cells = called.copy(), np.zeros(shots, np.int64)
-    colour = np.indices(called.shape).sum(axis=0) % 2 == 0
-    if (evidence.is_open & colour).sum() > (evidence.is_open & ~colour).sum():
-        colour = ~colour
-    for turn, shot in np.ndindex(PASSES, shots):
-        if turn:
-            volley.flat[cells[shot]] = False
-        cells[shot] = _gains(chances, evidence, volley, colour).argmax()
-        volley.flat[cells[shot]] = True
-    return volley & ~called
+@kernel
+def plan_volleys(chances: Floats, evidence: Evidence, called: Bools, shots_left: Ints) -> Bools:
+    """Return the volleys begun in `called`, `(batch, rows, cols)`, each with its shots added."""
+    _, is_open, hit, lengths, _ = evidence
+    volleys = called.copy()
+    for game, shots in enumerate(shots_left):
+        volley, cells = volleys[game].ravel(), np.full(shots, 0)
+        colour = _emptier_colour(is_open[game])
+        for turn, shot in np.ndindex(PASSES, shots):
+            if turn:
+                volley[cells[shot]] = False
+            gains = _gains(chances[game], is_open[game], hit[game], lengths, volleys[game], colour)
+            cells[shot] = gains.ravel().argmax()
+            volley[cells[shot]] = True
+    return volleys
 
 
 @kernel
-def _gains(chances: Floats, evidence: Evidence, volley: Bools, colour: Bools) -> Floats:
-    """Return the worth that each cell would add to a volley, or -1 if it cannot join."""
+def _emptier_colour(is_open: Bools) -> int:
+    """Return the chessboard colour, 0 or 1, that has fewer open cells."""
+    surplus = 0
+    for row, col in np.ndindex(is_open.shape):
+        if is_open[row, col]:
+            surplus += -1 if (row + col) % 2 else 1
+    return int(surplus > 0)
+
+
+@kernel
+def _gains(
+    chances: Floats, is_open: Bools, hit: Bools, lengths: Ints, volley: Bools, colour: int
+) -> Floats:
+    """Return the worth that each cell would add to one volley, or -1 if it cannot join."""
     ships, _, rows, cols = chances.shape
     gains, on_hidden, two_hidden = np.zeros((rows, cols)), np.zeros((rows, cols)), 0.0
     for ship, down, top, left in np.ndindex(ships, 2, rows, cols):
-        chance, length = chances[ship, down, top, left], evidence.lengths[ship]
+        chance, length = chances[ship, down, top, left], lengths[ship]
         if not chance:
             continue
         wounded = tried = False
         for part in range(length):
-            wounded |= evidence.hit[top + part * down, left + part * (1 - down)]
+            wounded |= hit[top + part * down, left + part * (1 - down)]
             tried |= volley[top + part * down, left + part * (1 - down)]
         if wounded:
             worth = FURTHER_ON_WOUNDED if tried else FIRST_ON_WOUNDED
         else:
-            worth = FURTHER_ON_HIDDEN if tried else FIRST_ON_HIDDEN / np.sqrt(length)
-            two_hidden += chance * (length == 2)
+            worth = FURTHER_ON_HIDDEN if tried else FIRST_ON_HIDDEN / math.sqrt(length)
+            two_hidden += float(chance) if length == 2 else 0.0
         for part in range(length):
             row, col = top + part * down, left + part * (1 - down)
             gains[row, col] += chance * worth
             on_hidden[row, col] += chance * worth * (not wounded)
     for row, col in np.ndindex(rows, cols):
-        gains[row, col] += (
-            COLOUR_BONUS * min(two_hidden, 1) * colour[row, col] * on_hidden[row, col]
-        )
-        if volley[row, col] or not evidence.is_open[row, col]:
+        if (row + col) % 2 == colour:
+            gains[row, col] += COLOUR_BONUS * min(two_hidden, 1) * on_hidden[row, col]
+        if volley[row, col] or not is_open[row, col]:
             gains[row, col] = -1
     return gains

@@ -1,0 +1,208 @@
+import copy
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from referee import Grid, all_layouts
+from strategies import make_rules, small_rules
+
+from battleship_agents.solver import belief, posterior
+from battleship_env import Plane, Rules
+
+CLASSIC = (5, 4, 3, 3, 2)
+# From the README of Canon-Regularis/mayflower.
+CLASSIC_QUADRANT = [
+    [0.0800, 0.1149, 0.1435, 0.1587, 0.1667],
+    [0.1149, 0.1426, 0.1655, 0.1777, 0.1842],
+    [0.1435, 0.1655, 0.1841, 0.1941, 0.1994],
+    [0.1587, 0.1777, 0.1941, 0.2034, 0.2084],
+    [0.1667, 0.1842, 0.1994, 0.2084, 0.2136],
+]
+# From 400,000 uniform fleets.
+TEN_SHIP_TOP_ROWS = [
+    [0.2363, 0.2254, 0.2561, 0.2520, 0.2471],
+    [0.2254, 0.1473, 0.1677, 0.1550, 0.1548],
+]
+LARGEST = make_rules(26, 26, [2, 3, 4, 5] * 8)
+
+
+def after(rules, cells=()):
+    env = gym.make("Battleship-v0", rules=rules)
+    observation, _ = env.reset(seed=0)
+    for cell in cells:
+        observation = env.step(cell)[0]
+    return observation
+
+
+def forged(rules, plane, cells):
+    """Return an empty board with some cells moved to another plane."""
+    observation = after(rules)
+    observation[Plane.OPEN].flat[cells], observation[plane].flat[cells] = 0, 1
+    return observation
+
+
+def grid_of(rules, layout):
+    grid = Grid(rules, ["A1"] * len(layout))
+    grid.ships = list(layout)
+    return grid
+
+
+def check_a_game_against_brute_force(rules, seed):
+    """Fire at every layout at once, and keep those whose answers match the hidden fleet's."""
+    rng, guns = np.random.default_rng(seed), len(rules.fleet)
+    grids = [grid_of(rules, layout) for layout in all_layouts(rules)]
+    hidden = copy.deepcopy(grids[rng.integers(len(grids))])
+    while True:
+        covered = [cell for grid in grids for ship in grid.ships for cell in ship]
+        found = posterior(hidden.observation(guns), rules)
+        assert (found.layouts, found.exact) == (len(grids), True)
+        expected = np.bincount(covered, minlength=rules.cells) / len(grids)
+        np.testing.assert_allclose(found.probabilities.ravel(), expected, atol=1e-12)
+        if not hidden.afloat():
+            return
+        cell = int(rng.choice(hidden.open()))
+        answers = hidden.fire(cell, guns)
+        grids = [
+            grid
+            for grid in grids
+            if grid.fire(cell, guns) == answers and grid.cleared == hidden.cleared
+        ]
+
+
+@pytest.mark.parametrize(
+    ("rules", "layouts"),
+    [  # From the READMEs of AdminGodZ/Broadside and Canon-Regularis/mayflower.
+        (Rules(), 30_093_975_536),
+        (Rules(touching=False), 3_851_502_784),
+        (Rules(8, 8), 1_142_253_520),
+        (Rules(6, 6), 6_687_136),
+        (make_rules(5, 5, (4, 3, 2)), 9_024),
+        (make_rules(4, 4, (3, 2)), 264),
+    ],
+)
+def test_empty_boards_have_the_published_counts(rules, layouts):
+    found = posterior(after(rules), rules)
+    assert (found.layouts, found.exact) == (layouts, True)
+    assert type(found.layouts) is int
+    assert found.probabilities.sum() == pytest.approx(sum(rules.lengths))
+
+
+def test_the_empty_classic_board_has_the_published_chances():
+    chances = posterior(after("classic")).probabilities
+    np.testing.assert_allclose(chances[:5, :5], CLASSIC_QUADRANT, atol=5e-5)
+
+
+@settings(max_examples=60)
+@given(small_rules(max_side=4, max_ships=3), st.integers(0, 2**32))
+def test_any_small_rules_match_brute_force(rules, seed):
+    check_a_game_against_brute_force(rules, seed)
+
+
+@pytest.mark.parametrize(
+    "flags", [{}, {"named_hits": True}, {"salvo": True}, {"salvo": True, "named_hits": True}]
+)
+def test_crowded_fleets_match_brute_force(flags):
+    for seed in range(3):
+        check_a_game_against_brute_force(make_rules(3, 4, (3, 2, 2, 2, 1), **flags), seed)
+
+
+@pytest.mark.parametrize("flags", [{"extra_shot": True}, {"salvo": True}])
+def test_fleets_kept_apart_match_brute_force(flags):
+    rules = make_rules(4, 5, (3, 2, 1, 1), touching=False, **flags)
+    for seed in range(3):
+        check_a_game_against_brute_force(rules, seed)
+
+
+@pytest.mark.parametrize("preset", ["classic", "named-hits", "salvo"])
+def test_five_ships_are_always_counted(preset):
+    env, layouts = gym.make("Battleship-v0", rules=preset), float("inf")
+    env.reset(seed=1)
+    for shot, cell in enumerate(np.random.default_rng(1).permutation(100)):
+        observation, _, done, _, _ = env.step(cell)
+        if shot % 5 == 4 or done:
+            found = posterior(observation, preset)
+            assert found.exact
+            assert 0 < found.layouts <= layouts
+            assert found.probabilities.sum() == pytest.approx(17)
+            layouts = found.layouts
+        if done:
+            break
+
+
+def test_a_duels_own_planes_are_ignored():
+    observation, _ = gym.make("BattleshipDuel-v0", rules=Rules(6, 6)).reset(seed=0)
+    assert posterior(observation, Rules(6, 6)).layouts == 6_687_136
+
+
+@pytest.mark.parametrize("shots", [0, 8, 16, 24])
+@pytest.mark.parametrize("touching", [True, False])
+def test_sampling_agrees_with_counting(touching, shots, monkeypatch):
+    rules = make_rules(8, 8, (4, 3, 3, 2, 1), touching=touching)
+    observation = after(rules, np.random.default_rng(shots).permutation(64)[:shots])
+    exact = posterior(observation, rules)
+    monkeypatch.setattr(belief, "SMALL_FLEET", 0)
+    monkeypatch.setattr(belief, "COUNTING_BUDGET", 0)
+    sampled = posterior(observation, rules)
+    assert exact.exact
+    assert not sampled.exact
+    assert sampled.layouts == pytest.approx(exact.layouts, rel=0.05)
+    np.testing.assert_allclose(sampled.probabilities, exact.probabilities, atol=0.03)
+
+
+def test_ten_ships_are_sampled_at_first_and_always_alike():
+    first, again = (posterior(after("ten-ship"), "ten-ship") for _ in range(2))
+    assert not first.exact
+    np.testing.assert_allclose(first.probabilities[:2, :5], TEN_SHIP_TOP_ROWS, atol=0.02)
+    assert first.layouts == again.layouts
+    assert (first.probabilities == again.probabilities).all()
+
+
+@pytest.mark.parametrize("shots", [0, 150, 450])
+def test_the_largest_game_gets_a_sampled_answer(shots):
+    observation = after(LARGEST, np.random.default_rng(0).permutation(676)[:shots])
+    found = posterior(observation, LARGEST)
+    assert not found.exact
+    assert found.layouts > (0 if shots == 450 else 2**64)
+    assert found.probabilities.sum() == pytest.approx(sum(LARGEST.lengths), rel=0.02)
+    assert (found.probabilities[observation[Plane.HIT] == 1] == 1).all()
+    assert not found.probabilities[observation[Plane.MISS] == 1].any()
+
+
+@pytest.mark.parametrize("shape", [(), (10, 10), (12, 10, 10), (1, 13, 10, 10), (13, 100)])
+def test_a_wrong_shape_is_refused(shape):
+    with pytest.raises(ValueError, match=r"has shape \(13, 10, 10\), not"):
+        posterior(np.zeros(shape, np.int8))
+
+
+@pytest.mark.parametrize("value", [2, -1, 0.5, 256, np.nan])
+def test_values_other_than_0_and_1_are_refused(value):
+    observation = after("classic").astype(float)
+    observation[Plane.MISS, 0, 0] = value
+    with pytest.raises(ValueError, match="only 0 and 1"):
+        posterior(observation)
+
+
+@pytest.mark.parametrize(
+    ("rules", "plane", "cells", "cause"),
+    [
+        ("classic", Plane.SINKING, [0], "exactly one of the first five planes"),
+        ("classic", Plane.MISS, list(range(0, 100, 3)), "Carrier fits nowhere"),
+        ("classic", Plane.HIT, [0, 11, 22, 33, 44, 55], "cannot cover every hit"),
+        ("named-hits", Plane.HIT, [0], "cannot cover every hit"),
+        ("ten-ship", Plane.HIT, [44, 55], "cannot cover every hit"),
+        (LARGEST, Plane.HIT, [*range(0, 676, 27), *range(13, 338, 27)], "cannot cover every hit"),
+        (make_rules(2, 4, (3, 3)), Plane.MISS, [1], "without clashing"),
+    ],
+)
+def test_what_no_layout_explains_is_refused(rules, plane, cells, cause):
+    with pytest.raises(ValueError, match=f"no layout can explain this observation: .*{cause}"):
+        posterior(forged(rules, plane, cells), rules)
+
+
+def test_a_ship_cannot_vanish_without_a_sinking():
+    observation = after("classic")
+    observation[Plane.AFLOAT, 0, 0] = 0
+    with pytest.raises(ValueError, match="one sinking hit"):
+        posterior(observation)
