@@ -13,7 +13,7 @@ import numba
 import numpy as np
 
 from battleship_agents.arena.evaluation import play_fleets
-from battleship_agents.league.equilibrium import solve
+from battleship_agents.league.equilibrium import training_shares
 from battleship_agents.league.population import Population, round_name
 from battleship_agents.league.run import run_any
 from battleship_agents.loading import load
@@ -105,8 +105,8 @@ def main() -> None:
             # Played again, since the highest of 264 noisy means is flattered.
             again = np.tile(layouts[np.argmax(means)], (10_000, 1))
             worst = play_fleets(shooter, RULES, again, rng).shots.mean()
-            table = population.table[1:number, : len(STYLES) + number]
-            shares = solve(table, config.smoothing, config.newest_share)
+            table = population.table[:number, : len(STYLES) + number]
+            shares = training_shares(table, config)
             dealt = population.mixture(np.pad(shares, (0, config.rounds + 1 - number))).place(
                 200_000, rng
             )

@@ -3,9 +3,10 @@ version: 1
 algorithm: league
 rules: classic
 init_from: ppo
-total_timesteps: 1_200_000
+total_timesteps: 1_000_000
 learning_rate: 0.002
 occupancy_coef: 20
 eval_games: 200
-rounds: 5
+rounds: 4
 table_games: 1000
+naive_share: 0.7

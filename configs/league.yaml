@@ -10,7 +10,8 @@ rounds: 6
 search_games: 4000
 variety: 1.5
 placer_step: 0.25
-newest_share: 0.5
+style_share: 0.2
+newest_share: 0.3
 smoothing: 0.5
 naive_share: 0.5
 table_games: 1000

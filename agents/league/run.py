@@ -27,7 +27,7 @@ from ..training.interrupts import StoppedError
 from ..training.run import torch_session, train
 from ..training.run_folder import BEST, CURVE, LAST, RESUME, claim
 from ..training.state import History, Score
-from .equilibrium import solve
+from .equilibrium import solve, training_shares
 from .population import Population, round_name
 from .search import blend, search_habit
 
@@ -67,7 +67,7 @@ class _League:
         elif population.rounds > 0:
             self._publish()  # in case the last process was killed just before it could
         for number in range(population.rounds + 1, config.rounds + 1):
-            shares = solve(population.table[1:], config.smoothing, config.newest_share)
+            shares = training_shares(population.table, config)
             steps = self._train_shooter(number, shares, start)
             on_uniform, on_response = self._add_placer(number)
             uniform, margin = mean_and_margin(on_uniform)

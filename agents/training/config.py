@@ -216,7 +216,9 @@ class LeagueConfig(PPOConfig):
     """The shots that a placer gives up for each nat that it stays nearer to uniform."""
     placer_step: Number = Field(0.25, gt=0, le=1)
     """How far each new placer moves from the last one toward the best response."""
-    newest_share: Number = Field(0.5, ge=0, le=1)
+    style_share: Number = Field(0.2, ge=0, le=1)
+    """The share of a shooter's fleets that is split evenly among the styles."""
+    newest_share: Number = Field(0.3, ge=0, le=1)
     """The newest placer's share of a shooter's fleets. The table decides the rest."""
     smoothing: Number = Field(0.5, ge=0.01)
     """In a solved mixture, a placer this many shots weaker gets 1/e of the share."""
@@ -229,6 +231,8 @@ class LeagueConfig(PPOConfig):
 
     @model_validator(mode="after")
     def _check_league(self) -> Self:
+        if self.style_share + self.newest_share > 1:
+            raise ValueError("style_share and newest_share must not add up to more than 1")
         if self.placement or self.opponent:
             raise ValueError("a league makes its own fleets, so it takes no placement or opponent")
         return self

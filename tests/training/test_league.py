@@ -25,7 +25,7 @@ RULES = make_rules(4, 4, [3, 2])
 def test_the_table_is_solved():
     table = np.array([[3.0, 0.0, -5.0], [0.0, 1.0, -5.0]])
     assert solve(table, smoothing=0.01) == pytest.approx([0.25, 0.75, 0], abs=0.01)
-    assert solve(table, smoothing=0.01, newest_share=0.5) == pytest.approx(
+    assert solve(table, smoothing=0.01, floor=np.array([0, 0, 0.5])) == pytest.approx(
         [0.125, 0.375, 0.5], abs=0.01
     )
     assert solve(np.array([[0.0, 1.0]]), smoothing=1) == pytest.approx(
