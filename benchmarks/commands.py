@@ -62,7 +62,9 @@ def startup() -> None:
 
 def main() -> None:
     """Run the chosen parts."""
-    sweep = "sweep ppo total_timesteps=150000 eval_interval=150000 eval_games=200 --seeds 4 --workers"
+    sweep = (
+        "sweep ppo total_timesteps=150000 eval_interval=150000 eval_games=200 --seeds 4 --workers"
+    )
     comparisons = {
         "tournament": [f"{c} density parity --games 10000" for c in ("evaluate", "tournament")],
         "scaling": [f"evaluate parity --games {games}" for games in (100_000, 1_000_000)],

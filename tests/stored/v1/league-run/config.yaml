@@ -48,9 +48,12 @@ clip_range: 0.2
 ent_coef: 0.01
 vf_coef: 0.5
 rounds: 1
-uniform_share: 0.35
-smoothing: 0.5
 search_games: 100
-variety: 1.0
+variety: 1.5
+placer_step: 0.25
+style_share: 0.2
+newest_share: 0.3
+smoothing: 0.5
+naive_share: 0.5
 table_games: 20
-temperature: 0.01
+temperature: 0.015
