@@ -2,7 +2,9 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Iterable
+from typing import Any
 
 
 class IllegalMoveError(ValueError):
@@ -25,7 +27,7 @@ def quote(value: object, limit: int = 60) -> str:
 
 def simplify(name: str) -> str:
     """Drop case and separators, so that `Ten Ship` and `ten_ship` equal `ten-ship`."""
-    return re.sub(r"[\s_-]+", "", name).casefold()
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
@@ -44,6 +46,13 @@ def match_name(kind: str, name: object, choices: Iterable[str]) -> str:
         if isinstance(name, str) and simplify(choice) == simplify(name):
             return choice
     raise ValueError(unknown(kind, name, choices))
+
+
+def as_written(value: Any) -> Any:
+    """Return the int that a file means by `8.0` or `"8"`, and any other value as it is."""
+    if isinstance(value, str) and re.fullmatch(r"\s*[0-9]{1,18}\s*", value):
+        return int(value)
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def whole_number(what: str, value: object, low: int, high: int) -> int:

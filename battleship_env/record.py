@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .errors import quote, unknown, whole_number
+from .errors import as_written, quote, unknown, whole_number
 from .rules import Rules, rules_from_data, rules_to_data
 
 FORMAT = "battleship-game"
@@ -36,7 +36,7 @@ class Record:
         data = _parse(text)
         if not isinstance(data, dict) or data.get("format") != FORMAT:
             raise ValueError("it is not a Battleship game record")
-        version = whole_number("version", data.get("version"), 1, 2**31)
+        version = whole_number("version", as_written(data.get("version")), 1, 2**31)
         if version > VERSION:
             raise ValueError(
                 f"it has format version {version}, newer than this release's {VERSION}; "
@@ -54,7 +54,7 @@ class Record:
             raise ValueError("layouts and ready must each have one entry for each of two players")
         return cls(
             rules=rules_from_data(_field(data, "rules", object)),
-            first=whole_number("first", _field(data, "first", object), 0, 1),
+            first=whole_number("first", as_written(_field(data, "first", object)), 0, 1),
             layouts=layouts,
             ready=ready,
             shots=_field(data, "shots", list),

@@ -1,15 +1,17 @@
 """A rule set as a value, and the four presets."""
 
 import dataclasses
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .errors import match_name, quote, unknown, whole_number
+from .errors import as_written, match_name, quote, unknown, whole_number
 
 MAX_SIDE = 26
 MAX_SHIPS = 32
 MAX_NAME_LENGTH = 40
+_UNPRINTABLE = ("Cc", "Cs", "Zl", "Zp")  # control codes, lone surrogates and line breaks
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,8 @@ class Ship:
 
     def __post_init__(self) -> None:
         name = self.name
-        if not (isinstance(name, str) and name.strip() and name.isprintable()):
+        is_text = isinstance(name, str) and name.strip()
+        if not is_text or any(unicodedata.category(c) in _UNPRINTABLE for c in name):
             raise ValueError(f"a ship's name must be one line of text, not {quote(name)}")
         if len(name) > MAX_NAME_LENGTH:
             raise ValueError(f"the ship name {quote(name)} is over {MAX_NAME_LENGTH} characters")
@@ -183,17 +186,17 @@ def rules_from_data(data: object) -> Rules:
     if not isinstance(fleet, list | tuple):
         raise ValueError(f"fleet must be a list of ships, not {quote(fleet)}")
     ships = tuple(_ship_from_data(ship, number) for number, ship in enumerate(fleet, 1))
-    return Rules(**{**data, "fleet": ships})
+    return Rules(**{key: as_written(data[key]) for key in data} | {"fleet": ships})
 
 
 def _ship_from_data(data: Any, number: int) -> Ship:
-    match data:
+    match data := as_written(data):
         case Ship():
             return data
         case int():
             return Ship(f"Ship {number}", data)
         case [name, length]:
-            return Ship(name, length)
+            return Ship(name, as_written(length))
         case {"name": name, "length": length, **rest} if not rest:
-            return Ship(name, length)
+            return Ship(name, as_written(length))
     raise ValueError(f"ship {number} must be a length, or a name and a length, not {quote(data)}")

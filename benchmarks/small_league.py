@@ -93,9 +93,7 @@ def main() -> None:
         config = LeagueConfig(rules=RULES, run_dir=folder, **SETTINGS)
         run_any(gather(config))
         population = Population.load(Path(folder, RESUME), RULES)
-        print(
-            "| round | worst layout | best reply to the placer | exploitability |\n|---|---|---|---|"
-        )
+        print("| round | worst layout | best reply | exploitability |\n|---|---|---|---|")
         for number in range(1, config.rounds + 1):
             shooter = load(Path(folder, round_name(number), LAST), temperature=config.temperature)
             means = [

@@ -3,6 +3,7 @@
 Commands import what they need when they run, so that `--help` waits for neither Numba nor torch.
 """
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -54,6 +55,8 @@ def _explain(error: Exception) -> str:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A mistake gives one message, or a traceback if BATTLESHIP_DEBUG is set."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII terminal still gets its results
+        sys.stdout.reconfigure(errors="replace")
     try:
         app(arguments, prog_name="battleship")
     except (ValueError, OSError, FloatingPointError, MemoryError, BrokenExecutor) as error:

@@ -59,6 +59,11 @@ def test_impossible_rules_are_refused(make, reason):
         make()
 
 
+def test_rules_as_other_programs_write_them():
+    data = {"rows": "8", "cols": 6.0, "fleet": [3.0, ["Tug 👨\u200d🔧", "2"]]}
+    assert rules_from_data(data) == Rules(8, 6, (Ship("Ship 1", 3), Ship("Tug 👨\u200d🔧", 2)))
+
+
 @given(small_rules())
 def test_rules_survive_storage(rules):
     assert rules_from_data(rules_to_data(rules)) == rules
