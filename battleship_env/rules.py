@@ -186,7 +186,8 @@ def rules_from_data(data: object) -> Rules:
     if not isinstance(fleet, list | tuple):
         raise ValueError(f"fleet must be a list of ships, not {quote(fleet)}")
     ships = tuple(_ship_from_data(ship, number) for number, ship in enumerate(fleet, 1))
-    return Rules(**{key: as_written(data[key]) for key in data} | {"fleet": ships})
+    fields: dict[str, Any] = {key: as_written(data[key]) for key in data} | {"fleet": ships}
+    return Rules(**fields)
 
 
 def _ship_from_data(data: Any, number: int) -> Ship:
