@@ -8,7 +8,7 @@ from typer import Argument, Option
 AgentsArgument = Annotated[
     list[str],
     Argument(
-        metavar="AGENT...",
+        metavar="AGENT",
         help="Built-in names (random, hunt, parity, density, expert, ppo, dqn, league), "
         "checkpoints, run folders or module:factory.",
         show_default=False,

@@ -18,10 +18,9 @@ def _softmax(scores: Floats) -> Floats:
 def solve(table: Floats, smoothing: float, floor: Floats | None = None) -> Floats:
     """Return the placers' shares in a smoothed equilibrium of a `(shooters, placers)` table.
 
-    Each placer gets its `floor` before the rest is shared out. An exact
-    equilibrium would chase the table's sampling noise and drop whole styles, so the placers are
-    paid `smoothing` shots per nat of entropy. The method is fictitious play, with a soft best
-    response on the placers' side.
+    Each placer gets its `floor` before the rest is shared out. An exact equilibrium would chase
+    the table's sampling noise and drop whole styles, so the placers are paid `smoothing` shots per
+    nat of entropy. The method is fictitious play, with a soft best response on the placers' side.
     """
     shooters, placers = table.shape
     floor = np.zeros(placers) if floor is None else floor
