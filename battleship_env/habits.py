@@ -11,6 +11,12 @@ from .positions import boxes, coverage, least_gap, on_board
 from .rules import MAX_SIDE, Rules
 
 _MOVES_PER_SHIP = 120
+WAVES = 5
+
+
+def waves(side: int) -> Floats:
+    """Return `(WAVES, side)` cosines, from flat to two periods. Even ones mirror themselves."""
+    return np.cos(np.pi * np.arange(WAVES)[:, None] * (np.arange(side) + 0.5) / side)
 
 
 @kernel

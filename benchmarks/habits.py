@@ -20,7 +20,7 @@ INSIST = 20.0
 
 
 def held_out() -> dict[str, Habit]:
-    """Return simple habits that a person might have."""
+    """Return simple habits that a person might have, and that no league trains on."""
     row, col = np.indices((RULES.rows, RULES.cols))
     rim, plain = rim_distance(RULES), Habit.from_cells(RULES)
     corners = (np.minimum(row, 9 - row) < 3) & (np.minimum(col, 9 - col) < 3)
@@ -31,6 +31,7 @@ def held_out() -> dict[str, Habit]:
     def liking(scores: np.ndarray) -> Habit:
         return Habit(RULES, plain.liking + scores, plain.spacing)
 
+    lengths = np.array(RULES.lengths)[:, None]
     return {
         "corners": within(corners),
         "centre": within(rim >= 2),
@@ -40,8 +41,19 @@ def held_out() -> dict[str, Habit]:
         "diagonal": within(abs(row - col) <= 2),
         "all across": liking(INSIST * (np.arange(2 * RULES.cells) < RULES.cells)),
         "far apart": Habit.from_cells(RULES, spacing=-INSIST * (np.arange(MAX_SIDE) < 3)),
-        "2-ship on the rim": liking(
-            within(rim == 0).liking * (np.array(RULES.lengths) == 2)[:, None]
+        "2-ship on the rim": liking(within(rim == 0).liking * (lengths == 2)),
+        # Those above guided the league's design. Those below were first played once it was fixed.
+        "top and bottom": within((row < 2) | (row > 7)),
+        "one quarter": within((row < 6) & (col < 6)),
+        "cross": within((abs(row - 4.5) < 1) | (abs(col - 4.5) < 1)),
+        "outer two rings": within(rim < 2),
+        "middles of the sides": within((rim < 2) & ~corners),
+        "every other row": within(row % 2 == 0),
+        "long ships out, short in": liking(
+            np.where(lengths > 3, within(rim == 0).liking, within(rim >= 2).liking)
+        ),
+        "long ships in, short out": liking(
+            np.where(lengths > 3, within(rim >= 2).liking, within(rim == 0).liking)
         ),
     }
 

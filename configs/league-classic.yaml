@@ -3,10 +3,10 @@ version: 1
 algorithm: league
 rules: classic
 init_from: ppo
-total_timesteps: 1_000_000
+network: adaptive
+total_timesteps: 2_400_000
 learning_rate: 0.002
 occupancy_coef: 20
 eval_games: 200
-rounds: 4
-table_games: 1000
+rounds: 6
 naive_share: 0.7

@@ -4,14 +4,17 @@ algorithm: league
 rules: classic
 total_timesteps: 1_800_000
 seed: 0
+network: adaptive
 
 # Add `init_from: ppo` to start from the shipped shooter, for the four presets.
 rounds: 6
 search_games: 4000
 variety: 1.5
 placer_step: 0.25
-style_share: 0.2
-newest_share: 0.3
+whim_share: 0.2
+uniform_share: 0.35
+style_share: 0.1
+newest_share: 0.25
 smoothing: 0.5
 naive_share: 0.5
 table_games: 1000

@@ -41,5 +41,6 @@ def training_shares(table: Floats, config: LeagueConfig) -> Floats:
     """
     floor = np.zeros(table.shape[1])
     floor[: len(STYLES)] = config.style_share / len(STYLES)
+    floor[0] += config.uniform_share
     floor[-1] = config.newest_share
     return solve(table[1:], config.smoothing, floor)

@@ -7,7 +7,7 @@ import numpy as np
 
 from battleship_env import Shooter
 from battleship_env.arrays import Floats, Ints
-from battleship_env.habits import Habit
+from battleship_env.habits import Habit, Mixture
 from battleship_env.rules import describe_rules
 from battleship_env.styles import HABITS
 
@@ -30,6 +30,7 @@ from ..training.state import History, Score
 from .equilibrium import solve, training_shares
 from .population import Population, round_name
 from .search import blend, search_habit
+from .whims import hard_whims
 
 
 def run_any(
@@ -98,7 +99,7 @@ class _League:
         if number > 1:
             start = self._checkpoint(number - 1)
             values["init_from"] = str(self.folder / round_name(number - 1) / LAST)
-        placer = self.population.mixture(shares)
+        placer = self._training_fleets(number, shares)
         ingredients = Ingredients(PPOConfig.model_validate(values), start, placer)
         label = f"Round {number} of {config.rounds}" if self.show else None
         try:
@@ -108,6 +109,17 @@ class _League:
             ).steps
         except StoppedError as stop:
             raise StoppedError(f"{stop} of round {number}") from None
+
+    def _training_fleets(self, number: int, shares: Floats) -> Mixture:
+        """Mix the population with the whims that trouble the last round's shooter."""
+        config, whims = self.config, []
+        if config.whim_share:
+            rng = stream(Purpose.SEARCH, config.seed, number, 1)
+            whims = hard_whims(self._shooter(number - 1), config.rules, config.search_games, rng)
+        each = [config.whim_share / len(whims) for _ in whims]
+        return Mixture(
+            (*self.population.habits, *whims), np.append((1 - config.whim_share) * shares, each)
+        )
 
     def _add_placer(self, number: int) -> tuple[Ints, Ints]:
         """Answer this round's shooter with a placer, and give both their entries in the table.

@@ -39,7 +39,8 @@ def _features(rules: Rules, classes: Ints, layouts: Ints) -> Floats:
     return np.hstack([counts, (slack[..., None] == np.arange(_NEAR_GAPS)).sum(axis=1)])
 
 
-def _play(shooter: Shooter, rules: Rules, layouts: Ints, rng: np.random.Generator) -> Ints:
+def play_layouts(shooter: Shooter, rules: Rules, layouts: Ints, rng: np.random.Generator) -> Ints:
+    """Return the shots that each layout costs, in chunks of bounded memory."""
     ends = np.cumsum(chunk_sizes(len(layouts)))[:-1]
     parts = [play_fleets(shooter, rules, part, rng).shots for part in np.split(layouts, ends)]
     return np.concatenate(parts)
@@ -68,7 +69,7 @@ def search_habit(
             features = _features(rules, classes, layouts)
             features -= features.mean(axis=0)
             gram += features.T @ features
-            moments += features.T @ _play(shooter, rules, layouts, rng)
+            moments += features.T @ play_layouts(shooter, rules, layouts, rng)
             if advance:
                 advance(count)
         scores = np.linalg.solve(gram, moments)
@@ -95,7 +96,7 @@ def search_layout(
     totals = np.zeros(len(layouts))
     for _ in range(stages):
         tries = budget // len(layouts)
-        shots = _play(shooter, rules, np.repeat(layouts, tries, axis=0), rng)
+        shots = play_layouts(shooter, rules, np.repeat(layouts, tries, axis=0), rng)
         totals += shots.reshape(len(layouts), tries).sum(axis=1)
         kept = np.argsort(-totals, kind="stable")[: max(len(layouts) // 5, 1)]
         layouts, totals = layouts[kept], totals[kept]

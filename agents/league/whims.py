@@ -2,28 +2,56 @@
 
 import numpy as np
 
-from battleship_env import Rules
+from battleship_env import Rules, Shooter
 from battleship_env.arrays import Floats
-from battleship_env.habits import Habit
+from battleship_env.habits import WAVES, Habit, waves
 from battleship_env.rules import MAX_SIDE
+from battleship_env.styles import rim_distance
 
-_WAVES = 5  # along each side, from flat to two whole periods
+from .search import play_layouts
+
 _STRENGTHS = (1.0, 8.0)  # the range of the standard deviation of a habit's cell scores
 _SPACING, _DIRECTION = 1.0, 0.7  # the same for its scores for gaps and for lying down
+_TRIES = 10  # games against each candidate
+_KEPT = 0.25
 
 
-def _waves(side: int, mirrored: bool) -> Floats:
-    """Return `(waves, side)` cosines, the slowest strongest. Even ones are their own mirrors."""
-    waves = np.arange(0, _WAVES, 1 + mirrored)[:, None]
-    return np.asarray(np.cos(np.pi * waves * (np.arange(side) + 0.5) / side) / (1 + waves / 2))
+def _cell_scores(rules: Rules, rng: np.random.Generator) -> Floats:
+    """Return `(rows, cols)` scores: smooth patches and rings, often mirrored or sharp-edged."""
+    sizes = 1 / (1 + np.arange(WAVES) / 2)
+    even = np.arange(WAVES) % 2 == 0
+    down, across = (sizes * (even | (rng.random() < 0.5)) for _ in range(2))
+    amounts = rng.normal(size=(WAVES, WAVES)) * down[:, None] * across
+    if rng.random() < 0.3:
+        amounts = amounts + amounts.T
+    if rng.random() < 0.3:  # the same when the board is turned round
+        amounts *= even[:, None] == even
+    scores = waves(rules.rows).T @ amounts @ waves(rules.cols)
+    if rng.random() < 0.3:
+        scores += 2 * scores.std() * rng.normal(size=MAX_SIDE)[rim_distance(rules)]
+    if rng.random() < 0.5:
+        scores = 1.0 * (scores > np.quantile(scores, rng.uniform(0.3, 0.75)))
+    return np.asarray(scores * np.exp(rng.uniform(*np.log(_STRENGTHS))) / (scores.std() or 1))
 
 
 def random_habit(rules: Rules, rng: np.random.Generator) -> Habit:
-    """Return a habit that likes smooth patches of the board, some spacing, and one direction."""
-    down, across = (_waves(side, rng.random() < 0.7) for side in (rules.rows, rules.cols))
-    field = down.T @ rng.normal(size=(len(down), len(across))) @ across
-    field *= np.exp(rng.uniform(*np.log(_STRENGTHS))) / (field.std() or 1)
-    spacing = rng.normal(0, _SPACING) * np.exp(1 - np.arange(MAX_SIDE, dtype=float))
-    habit = Habit.from_cells(rules, field, spacing)
+    """Return a taste for some cells, which only some ships may share, a spacing and a direction."""
+    liking = Habit.from_cells(rules, _cell_scores(rules, rng)).liking
+    if rng.random() < 0.3:
+        lengths = np.array(rules.lengths)
+        liking *= rng.choice([-1, 0, 0, 1], MAX_SIDE + 1)[lengths, None]
     upright = np.arange(2 * rules.cells) >= rules.cells
-    return Habit(rules, habit.liking + rng.normal(0, _DIRECTION) * upright, spacing)
+    spacing = rng.normal(0, _SPACING) * np.exp(1.0 - np.arange(MAX_SIDE))
+    return Habit(rules, liking + rng.normal(0, _DIRECTION) * upright, spacing)
+
+
+def hard_whims(shooter: Shooter, rules: Rules, games: int, rng: np.random.Generator) -> list[Habit]:
+    """Spend `games` on trying random habits, and return those that cost `shooter` most.
+
+    The easy ones are left out because they teach a shooter to gamble on rare habits.
+    """
+    habits = [random_habit(rules, rng) for _ in range(-(-games // _TRIES))]
+    layouts = np.vstack([habit.place(_TRIES, rng) for habit in habits])
+    shots = play_layouts(shooter, rules, layouts, rng).reshape(-1, _TRIES).mean(axis=1)
+    hardest = np.argsort(-shots, kind="stable")[: int(np.ceil(_KEPT * len(habits)))]
+    return [habits[index] for index in hardest]

@@ -13,11 +13,12 @@ from battleship_env.errors import match_name, unknown, whole_number
 from battleship_env.observation import observation_shape
 
 from ..importing import import_callable, is_import_path
-from .placement import PlacementNetwork
+from .placement import AdaptiveNetwork, PlacementNetwork
 from .plain import ConvNetwork, MlpNetwork
 
 TRUNKS: dict[str, Callable[..., nn.Module]] = {
     "placement": PlacementNetwork,
+    "adaptive": AdaptiveNetwork,
     "conv": ConvNetwork,
     "mlp": MlpNetwork,
 }

@@ -13,12 +13,14 @@ import torch
 from torch import Tensor, nn
 
 from battleship_env import Plane, Rules
+from battleship_env.habits import WAVES, waves
 
 from .inputs import board_maps, map_count, status
 
 _OFF_BOARD = -1e4
 _FLOOR = 1e-4  # keeps logarithms finite
 _SUMMARIES = 3
+_PATCH_GAIN = 8.0
 _GAIN = 4.0  # scores must grow large to rule a position out, and would get there slowly
 
 
@@ -69,9 +71,39 @@ class _Positions(nn.Module):
         return self.across.mT @ across + torch.bmm(self.down.mT, down.flatten(2)).view_as(down)
 
 
-class _Layer(nn.Module):
-    def __init__(self, ships: int, channels: int) -> None:
+class _Mean(nn.Module):
+    """Tells every cell the same about the whole board."""
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return maps.mean((1, 2), keepdim=True).expand_as(maps)
+
+
+class _Patches(nn.Module):
+    """Tells each cell about the parts of the board that are near it or mirror it.
+
+    It is a learned filter on the slowest cosine waves, and begins as the mean.
+    """
+
+    basis: Tensor
+
+    def __init__(self, rules: Rules) -> None:
         super().__init__()
+        down, across = (torch.tensor(waves(side)).float() for side in (rules.rows, rules.cols))
+        self.register_buffer("basis", torch.kron(down, across), persistent=False)
+        self.gains = nn.Parameter(torch.zeros(_SUMMARIES, WAVES, WAVES))
+        with torch.no_grad():
+            self.gains[:, 0, 0] = 0.5 / _PATCH_GAIN
+
+    def forward(self, maps: Tensor) -> Tensor:
+        gains = (self.gains + self.gains.mT).flatten(1)[..., None]  # alike for rows and columns
+        amounts = self.basis @ maps.flatten(1, 2) * (gains * _PATCH_GAIN / self.basis.shape[1])
+        return (self.basis.T @ amounts).view_as(maps)
+
+
+class _Layer(nn.Module):
+    def __init__(self, ships: int, channels: int, pool: nn.Module) -> None:
+        super().__init__()
+        self.pool = pool
         self.read = nn.Linear(channels, ships + _SUMMARIES)
         # Two things that a sum of shared cell features says badly: what a ship's own plane means
         # for it, and that a ship afloat cannot be hit from end to end.
@@ -87,10 +119,9 @@ class _Layer(nn.Module):
         logits = positions.gather(scores).add_(priors)
         ships = positions.spread(logits.flatten(1, 3).softmax(1).view_as(logits))
         beliefs = torch.cat([ships, ships.sum(0, keepdim=True)])
-        # Means over the board tell each cell of the whole game; the constant is the layer's bias.
-        board = torch.cat([summaries.mean((1, 2), keepdim=True), torch.ones_like(own[:1, :1, :1])])
         logs = (beliefs + _FLOOR).log().mul_(0.25).add_(1)
-        maps = torch.cat([beliefs, logs, board.expand(-1, *cells.shape[1:])])
+        bias = cells.new_ones(()).expand_as(cells[:1])
+        maps = torch.cat([beliefs, logs, self.pool(summaries), bias])
         update = self.from_cells.weight @ cells.flatten(1)
         return cells + update.addmm_(self.from_maps.weight, maps.flatten(1)).relu_().view_as(cells)
 
@@ -103,7 +134,12 @@ class PlacementNetwork(nn.Module):
         ships = len(rules.fleet)
         self.positions = _Positions(rules)
         self.embed = nn.Linear(map_count(rules) + ships + 1, channels)
-        self.layers = nn.ModuleList(_Layer(ships, channels) for _ in range(layers))
+        self.layers = nn.ModuleList(
+            _Layer(ships, channels, self._pool(rules)) for _ in range(layers)
+        )
+
+    def _pool(self, rules: Rules) -> nn.Module:
+        return _Mean()
 
     def forward(self, observations: Tensor) -> Tensor:
         """Return each cell's features."""
@@ -119,3 +155,10 @@ class PlacementNetwork(nn.Module):
         for layer in self.layers:
             cells = layer(cells, self.positions, own, all_hit)
         return cells.permute(3, 0, 1, 2)
+
+
+class AdaptiveNetwork(PlacementNetwork):
+    """A placement network that can guess, from the ships found, where their owner likes to hide."""
+
+    def _pool(self, rules: Rules) -> nn.Module:
+        return _Patches(rules)

@@ -89,7 +89,7 @@ class Config(BaseModel):
     threads: Whole = Field(1, ge=1, le=1024)
     """CPU threads for torch. A seed repeats a run only with the same number."""
     network: Text = "placement"
-    """`placement`, `conv`, `mlp`, or your own as `module:Class`."""
+    """`placement`, `adaptive`, `conv`, `mlp`, or your own as `module:Class`."""
     network_kwargs: dict[str, Any] = Field(default_factory=dict)
     """Arguments of the network: `channels` and `layers` for the built-in ones."""
     placement: Text | None = None
@@ -216,10 +216,14 @@ class LeagueConfig(PPOConfig):
     """The shots that a placer gives up for each nat that it stays nearer to uniform."""
     placer_step: Number = Field(0.25, gt=0, le=1)
     """How far each new placer moves from the last one toward the best response."""
-    style_share: Number = Field(0.2, ge=0, le=1)
-    """The share of a shooter's fleets that is split evenly among the styles."""
-    newest_share: Number = Field(0.3, ge=0, le=1)
-    """The newest placer's share of a shooter's fleets. The table decides the rest."""
+    whim_share: Number = Field(0.2, ge=0, le=1)
+    """The share of a shooter's fleets that come from random habits which it finds hard."""
+    uniform_share: Number = Field(0.35, ge=0, le=1)
+    """The share of its other fleets that is kept for uniform ones."""
+    style_share: Number = Field(0.1, ge=0, le=1)
+    """The share of those that is split evenly among the styles."""
+    newest_share: Number = Field(0.25, ge=0, le=1)
+    """The newest placer's share of those. The table decides the rest."""
     smoothing: Number = Field(0.5, ge=0.01)
     """In a solved mixture, a placer this many shots weaker gets 1/e of the share."""
     naive_share: Number = Field(0.5, ge=0, le=1)
@@ -231,8 +235,8 @@ class LeagueConfig(PPOConfig):
 
     @model_validator(mode="after")
     def _check_league(self) -> Self:
-        if self.style_share + self.newest_share > 1:
-            raise ValueError("style_share and newest_share must not add up to more than 1")
+        if self.uniform_share + self.style_share + self.newest_share > 1:
+            raise ValueError("uniform_share, style_share and newest_share add up to more than 1")
         if self.placement or self.opponent:
             raise ValueError("a league makes its own fleets, so it takes no placement or opponent")
         return self

@@ -1,7 +1,7 @@
 """Everything that a config names and that must be loaded or checked before a run begins."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 
@@ -43,6 +43,8 @@ def gather(config: Config, *, stored: Config | None = None, trust: bool = False)
     elif config.init_from:
         start = _starting_point(config, trust)
         options = start.network.options | options
+        if (start.network.trunk_name, name) == ("placement", "adaptive"):
+            start = _made_adaptive(start)
         if (name, options) != (start.network.trunk_name, start.network.options):
             raise ValueError(
                 f"init_from has the network {start.network.trunk_name} {start.network.options}, "
@@ -75,3 +77,11 @@ def _starting_point(config: Config, trust: bool) -> Checkpoint:
     start = load_checkpoint(path, trust=trust)
     check_same_rules(config.init_from, start.network.rules, config.rules)
     return start
+
+
+def _made_adaptive(start: Checkpoint) -> Checkpoint:
+    """Move a placement network's weights into an adaptive one, which then plays as it did."""
+    with torch.random.fork_rng(devices=[]):
+        network = Network(start.network.rules, "adaptive", start.network.options)
+    network.load_state_dict(start.network.state_dict(), strict=False)
+    return replace(start, network=network)

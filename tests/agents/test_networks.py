@@ -43,7 +43,7 @@ def rewritten(path, **changes):
     return path
 
 
-@pytest.mark.parametrize("trunk", ["placement", "conv", "mlp"])
+@pytest.mark.parametrize("trunk", ["placement", "adaptive", "conv", "mlp"])
 @pytest.mark.parametrize("rules", [Rules(), make_rules(3, 7, [5, 1], touching=False)])
 def test_a_checkpoint_plays_as_its_network_did(tmp_path, trunk, rules):
     network, observations = Network(rules, trunk, {"channels": 8}), midgame(rules)
@@ -57,8 +57,9 @@ def test_a_checkpoint_plays_as_its_network_did(tmp_path, trunk, rules):
 
 
 @pytest.mark.parametrize("turn", [lambda x: x[..., ::-1], lambda x: x.swapaxes(-1, -2)])
-def test_the_placement_network_is_symmetric(turn):
-    observations, shooter = midgame("classic"), load("ppo")
+@pytest.mark.parametrize("name", ["ppo", "league"])
+def test_the_placement_and_adaptive_networks_are_symmetric(name, turn):
+    observations, shooter = midgame("classic"), load(name)
     turned = turn(observations).copy()
     turned[:, [Plane.AFLOAT, Plane.SHOTS_LEFT]] = observations[:, [Plane.AFLOAT, Plane.SHOTS_LEFT]]
     assert np.allclose(shooter.scores(turned), turn(shooter.scores(observations)), atol=1e-3)

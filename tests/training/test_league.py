@@ -4,19 +4,25 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
-from strategies import make_rules
+from hypothesis import given
+from hypothesis import strategies as st
+from strategies import make_rules, small_rules
 from tiny import logged_steps, tiny_config
 
 from battleship_agents import load
 from battleship_agents.arena.evaluation import evaluate
 from battleship_agents.league import run as league_run
-from battleship_agents.league.equilibrium import solve
+from battleship_agents.league.equilibrium import solve, training_shares
 from battleship_agents.league.population import Population
 from battleship_agents.league.search import search_habit
+from battleship_agents.league.whims import hard_whims, random_habit
 from battleship_agents.loading import default_opponent, load_placer
+from battleship_agents.training.config import LeagueConfig
 from battleship_env import Rules
 from battleship_env.dealing import uniform_placer
-from battleship_env.positions import occupancy
+from battleship_env.habits import Mixture
+from battleship_env.notation import clashes
+from battleship_env.positions import occupancy, on_board
 from battleship_env.styles import rim_distance
 
 RULES = make_rules(4, 4, [3, 2])
@@ -39,6 +45,32 @@ def test_the_search_finds_that_density_neglects_the_rim():
     on_rim = occupancy(rules, habit.place(500, rng))[:, rim_distance(rules).ravel() == 0]
     assert on_rim.sum(axis=1).mean() > 7
     assert evaluate({"": shooter}, rules, habit, 1000, seed=0)[""].shots.mean() > 48
+
+
+@given(small_rules(), st.integers(0, 2**32))
+def test_whims_hide_legal_fleets(rules, seed):
+    rng = np.random.default_rng(seed)
+    for layout in random_habit(rules, rng).place(3, rng):
+        assert on_board(rules)[np.arange(len(layout)), layout].all()
+        assert not clashes(layout, rules)
+
+
+def test_hard_whims_cost_more_than_whims_in_general():
+    rules, shooter, rng = Rules(), load("density"), np.random.default_rng(0)
+
+    def cost(habits):
+        placer = Mixture(tuple(habits), np.ones(len(habits)))
+        return evaluate({"": shooter}, rules, placer, 1000, seed=0)[""].shots.mean()
+
+    hard = hard_whims(shooter, rules, 1000, rng)
+    assert len(hard) == 25
+    assert cost(hard) > cost([random_habit(rules, rng) for _ in range(100)]) + 2
+
+
+def test_every_floor_is_kept_in_a_shooters_fleets():
+    config = LeagueConfig(uniform_share=0.3, style_share=0.1, newest_share=0.2, smoothing=0.01)
+    table = np.array([[0.0, 9, 0, 0, 0, 0]] * 2)
+    assert training_shares(table, config) == pytest.approx([0.32, 0.42, 0.02, 0.02, 0.02, 0.2])
 
 
 def test_a_league_leaves_a_whole_opponent(cli):

@@ -6,13 +6,18 @@ import sys
 import time
 from pathlib import Path
 
+import gymnasium as gym
+import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
 from tiny import logged_steps, tiny_config
 
 from battleship_agents import load
+from battleship_agents.networks.shooter import NetworkShooter
 from battleship_agents.training import run as run_module
+from battleship_agents.training.config import PPOConfig
+from battleship_agents.training.ingredients import gather
 from battleship_agents.training.state import read_history
 
 ALGORITHMS = ["ppo", "dqn"]
@@ -75,6 +80,16 @@ def test_init_from_takes_the_network_and_its_weights(cli):
     assert all(torch.allclose(first[key], second[key]) for key in first)
     Path("first/best.safetensors").unlink()
     assert cli("train", "run", "total_timesteps=1280", "--resume").status == 0
+
+
+def test_an_adaptive_network_begins_by_playing_as_the_placement_network_it_came_from():
+    network = gather(PPOConfig(init_from="ppo", network="adaptive")).start.network
+    game = gym.make("Battleship-v0")
+    game.reset(seed=0)
+    observations = np.array([game.step(cell)[0] for cell in range(0, 100, 7)])
+    scores = NetworkShooter(network, network.rules).scores(observations)
+    assert network.trunk_name == "adaptive"
+    assert np.allclose(scores, load("ppo").scores(observations), atol=1e-3)
 
 
 @pytest.mark.parametrize(
