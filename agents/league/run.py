@@ -1,9 +1,12 @@
 """Running a league: each round a shooter answers the placers, and a placer answers that shooter."""
 
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
+from typing import cast
 
 import numpy as np
+from torch.optim.swa_utils import AveragedModel
 
 from battleship_env import Shooter
 from battleship_env.arrays import Floats, Ints
@@ -16,6 +19,7 @@ from ..arena.statistics import mean_and_margin
 from ..baselines.density import DensityShooter
 from ..importing import is_import_path
 from ..networks.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from ..networks.network import Network
 from ..networks.shooter import NetworkShooter
 from ..seeds import Purpose, draw_seed, stream
 from ..terminal import progress_bar, say
@@ -48,11 +52,22 @@ def run_any(
         return _League(config, folder, should_stop, show=bool(label)).run(ingredients.start)
 
 
+def _averaged(networks: list[Network]) -> Network:
+    """Return a network with the mean weights of some that were trained one from another."""
+    mean = AveragedModel(networks[0], use_buffers=True)
+    for network in networks:
+        mean.update_parameters(network)
+    return cast(Network, mean.module)
+
+
 class _League:
     def __init__(
         self, config: LeagueConfig, folder: Path, should_stop: Callable[[], object], show: bool
     ) -> None:
         self.config, self.folder, self.should_stop, self.show = config, folder, should_stop, show
+        self.whims: list[
+            list[Habit]
+        ] = []  # for each shooter; found again from the seed on resuming
         if (folder / RESUME).exists():
             self.population = Population.load(folder / RESUME, config.rules)
         else:
@@ -111,11 +126,14 @@ class _League:
             raise StoppedError(f"{stop} of round {number}") from None
 
     def _training_fleets(self, number: int, shares: Floats) -> Mixture:
-        """Mix the population with the whims that trouble the last round's shooter."""
-        config, whims = self.config, []
-        if config.whim_share:
-            rng = stream(Purpose.SEARCH, config.seed, number, 1)
-            whims = hard_whims(self._shooter(number - 1), config.rules, config.search_games, rng)
+        """Mix the population with the whims that have troubled any shooter so far."""
+        config = self.config
+        for past in range(len(self.whims), number if config.whim_share else 0):
+            rng = stream(Purpose.SEARCH, config.seed, past, 1)
+            self.whims.append(
+                hard_whims(self._shooter(past), config.rules, config.search_games, rng)
+            )
+        whims = list(chain(*self.whims))
         each = [config.whim_share / len(whims) for _ in whims]
         return Mixture(
             (*self.population.habits, *whims), np.append((1 - config.whim_share) * shares, each)
@@ -162,13 +180,14 @@ class _League:
         return solve(naive * table[0] + (1 - naive) * table[1:], self.config.smoothing)
 
     def _publish(self) -> None:
-        """Save the newest shooter, which has learnt from every round, with the solved placer."""
+        """Save the mean of the newest shooters, with the solved placer."""
         config, population = self.config, self.population
         training = {
             "steps": population.history.steps,
             "config": config.model_dump(exclude={"run_dir"}),
         }
-        network = self._checkpoint(population.rounds).network
+        numbers = range(1, population.rounds + 1)[-config.averaged_rounds :]
+        network = _averaged([self._checkpoint(number).network for number in numbers])
         placer = population.mixture(self._final_shares())
         for name in (LAST, BEST):
             save_checkpoint(

@@ -16,8 +16,17 @@ _TRIES = 10  # games against each candidate
 _KEPT = 0.25
 
 
-def _cell_scores(rules: Rules, rng: np.random.Generator) -> Floats:
-    """Return `(rows, cols)` scores: smooth patches and rings, often mirrored or sharp-edged."""
+def _band(rules: Rules, rng: np.random.Generator) -> Floats:
+    """Return `(rows, cols)` scores that fall away from a straight line."""
+    down, across = np.meshgrid(
+        *(np.linspace(-1, 1, side) for side in (rules.rows, rules.cols)), indexing="ij"
+    )
+    angle = rng.uniform(0, np.pi)
+    return np.asarray(-abs(down * np.cos(angle) + across * np.sin(angle) + rng.normal(0, 0.3)))
+
+
+def _patches(rules: Rules, rng: np.random.Generator) -> Floats:
+    """Return `(rows, cols)` scores in smooth patches, often mirrored, and sometimes in rings."""
     sizes = 1 / (1 + np.arange(WAVES) / 2)
     even = np.arange(WAVES) % 2 == 0
     down, across = (sizes * (even | (rng.random() < 0.5)) for _ in range(2))
@@ -29,7 +38,12 @@ def _cell_scores(rules: Rules, rng: np.random.Generator) -> Floats:
     scores = waves(rules.rows).T @ amounts @ waves(rules.cols)
     if rng.random() < 0.3:
         scores += 2 * scores.std() * rng.normal(size=MAX_SIDE)[rim_distance(rules)]
-    if rng.random() < 0.5:
+    return np.asarray(scores)
+
+
+def _cell_scores(rules: Rules, rng: np.random.Generator) -> Floats:
+    scores = (_band if rng.random() < 0.2 else _patches)(rules, rng)
+    if rng.random() < 0.5:  # a region with sharp edges
         scores = 1.0 * (scores > np.quantile(scores, rng.uniform(0.3, 0.75)))
     return np.asarray(scores * np.exp(rng.uniform(*np.log(_STRENGTHS))) / (scores.std() or 1))
 

@@ -230,6 +230,8 @@ class LeagueConfig(PPOConfig):
     """The share of opponents that the final placer expects to fire as `density` does."""
     table_games: Whole = Field(1000, ge=2, le=1_000_000)
     """Games behind each entry of the payoff table."""
+    averaged_rounds: Whole = Field(3, ge=1, le=100)
+    """The final shooter has the mean weights of this many last rounds."""
     temperature: Number = Field(0.015, ge=0)
     """How freely the league's shooter fires in play."""
 

@@ -1,0 +1,12 @@
+# The shipped `league` for named-hits rules is last.safetensors of `battleship train league-named-hits`.
+version: 1
+algorithm: league
+rules: named-hits
+init_from: ppo
+network: adaptive
+total_timesteps: 1_500_000
+learning_rate: 0.002
+occupancy_coef: 20
+eval_games: 200
+rounds: 5
+naive_share: 0.7
