@@ -106,9 +106,13 @@ def cluster_executor(address: str) -> Iterator[Executor]:
     """Connect to a Dask scheduler, which reruns the jobs of a worker that dies."""
     try:
         from distributed import Client, KilledWorker
+        from distributed.comm.addressing import get_address_host_port
     except ImportError:
         raise ValueError('--scheduler needs Dask: pip install ".[cluster]"') from None
     try:
+        # A client that fails on the address itself hangs as it is collected, then prints a trace.
+        if not 0 < get_address_host_port(address)[1] < 65_536:
+            raise ValueError("its port must be from 1 to 65535")
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ValueError(f"cannot reach a Dask scheduler at {address}: {error}") from None
@@ -127,5 +131,6 @@ def open_executor(workers: int | None, scheduler: str | None) -> Iterator[Execut
     if scheduler is None and workers is None:
         yield None
         return
-    with cluster_executor(scheduler) if scheduler else local_executor(workers or 1) as executor:
+    opened = local_executor(workers or 1) if scheduler is None else cluster_executor(scheduler)
+    with opened as executor:
         yield executor

@@ -12,7 +12,7 @@ def sweep(
     overrides: Annotated[
         list[str] | None,
         Argument(
-            metavar="[KEY=A,B,C]...",
+            metavar="KEY=A,B,C",
             help="Config keys to change. Every combination of the listed values is run.",
             show_default=False,
         ),

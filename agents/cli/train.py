@@ -19,7 +19,7 @@ def train(
     overrides: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[KEY=VALUE]...",
+            metavar="KEY=VALUE",
             help="Config keys to change, such as rules=salvo or total_timesteps=2e5.",
             show_default=False,
         ),
