@@ -1,38 +1,34 @@
 """A league on a 4×4 board with ships 3 and 2, scored after each round by best responses.
 
-The placer's best response is the worst of all 264 layouts for the round's shooter. The shooter's is
-optimal play against the mixture that it trained on, found by searching every line. Their gap, the
-exploitability, is 0 only at an equilibrium.
+The placer's best response is the worst of all 264 layouts for the checkpoint's shooter. The
+shooter's is optimal play against the checkpoint's placer, found by searching every line. Their gap,
+the exploitability, is 0 only at an equilibrium.
 """
 
 import tempfile
 from itertools import product
-from pathlib import Path
 
 import numba
 import numpy as np
 
 from battleship_agents.arena.evaluation import play_fleets
-from battleship_agents.league.equilibrium import training_shares
-from battleship_agents.league.population import Population, round_name
 from battleship_agents.league.run import run_any
 from battleship_agents.loading import load
 from battleship_agents.training.config import LeagueConfig
 from battleship_agents.training.ingredients import gather
-from battleship_agents.training.run_folder import LAST, RESUME
 from battleship_env import Rules, Ship
 from battleship_env.notation import clashes
 from battleship_env.positions import cells_of, on_board
-from battleship_env.styles import STYLES
 
 RULES = Rules(4, 4, (Ship("Cruiser", 3), Ship("Destroyer", 2)))
+ROUNDS, ROUND_STEPS = 10, 50_000
 SETTINGS = {
-    "total_timesteps": 400_000,
-    "rounds": 8,
+    "averaged_rounds": ROUNDS,
+    "naive_share": 0,
     "network_kwargs": {"channels": 16, "layers": 2},
     "smoothing": 0.1,
     "variety": 0.3,
-    "whim_share": 0,  # so that the population is all that a shooter meets
+    "whim_share": 0,
     "uniform_share": 0,
     "table_games": 4000,
     "temperature": 0.1,
@@ -91,25 +87,21 @@ def main() -> None:
         return optimal(ships, weights, keys, np.arange(len(layouts)), 0, memo)
 
     print(f"optimal play needs {best_shooter(np.ones(len(layouts))):.0f} shots over all layouts")
+    print("| round | worst layout | best reply | exploitability |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        config = LeagueConfig(rules=RULES, run_dir=folder, **SETTINGS)
-        run_any(gather(config))
-        population = Population.load(Path(folder, RESUME), RULES)
-        print("| round | worst layout | best reply | exploitability |\n|---|---|---|---|")
-        for number in range(1, config.rounds + 1):
-            shooter = load(Path(folder, round_name(number), LAST), temperature=config.temperature)
+        for number in range(1, ROUNDS + 1):
+            budget = {"rounds": number, "total_timesteps": number * ROUND_STEPS}
+            config = LeagueConfig(rules=RULES, run_dir=folder, **budget, **SETTINGS)
+            run_any(gather(config), resume=number > 1)
+            league = load(folder)
             means = [
-                play_fleets(shooter, RULES, np.tile(x, (TRIES, 1)), rng).shots.mean()
+                play_fleets(league, RULES, np.tile(x, (TRIES, 1)), rng).shots.mean()
                 for x in layouts
             ]
             # Played again, since the highest of 264 noisy means is flattered.
             again = np.tile(layouts[np.argmax(means)], (10_000, 1))
-            worst = play_fleets(shooter, RULES, again, rng).shots.mean()
-            table = population.table[:number, : len(STYLES) + number]
-            shares = training_shares(table, config)
-            dealt = population.mixture(np.pad(shares, (0, config.rounds + 1 - number))).place(
-                200_000, rng
-            )
+            worst = play_fleets(league, RULES, again, rng).shots.mean()
+            dealt = league.placer.place(200_000, rng)
             reply = best_shooter(np.array([(dealt == x).all(axis=1).mean() for x in layouts]))
             print(f"| {number} | {worst:.2f} | {reply:.2f} | {worst - reply:.2f} |", flush=True)
 
