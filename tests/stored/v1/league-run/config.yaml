@@ -18,7 +18,7 @@ run_dir: league-run
 init_from: null
 device: auto
 threads: 1
-network: placement
+network: adaptive
 network_kwargs:
   channels: 4
   layers: 1
@@ -51,9 +51,12 @@ rounds: 1
 search_games: 100
 variety: 1.5
 placer_step: 0.25
-style_share: 0.2
-newest_share: 0.3
+whim_share: 0.2
+uniform_share: 0.35
+style_share: 0.1
+newest_share: 0.25
 smoothing: 0.5
 naive_share: 0.5
 table_games: 20
+averaged_rounds: 3
 temperature: 0.015

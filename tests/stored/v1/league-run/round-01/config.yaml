@@ -18,7 +18,7 @@ run_dir: "league-run/round-01"
 init_from: null
 device: auto
 threads: 1
-network: placement
+network: adaptive
 network_kwargs:
   channels: 4
   layers: 1
