@@ -33,9 +33,8 @@ def measure(*arguments: str, **variables: str) -> tuple[float, float]:
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             sys.exit(f"failed: {' '.join(arguments)}")
-        return time.perf_counter() - start, usage.ru_maxrss / (
-            1e6 if sys.platform == "darwin" else 1e3
-        )
+        megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+        return time.perf_counter() - start, megabytes
 
 
 def battleship(arguments: str) -> tuple[float, float]:

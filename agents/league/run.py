@@ -65,9 +65,8 @@ class _League:
         self, config: LeagueConfig, folder: Path, should_stop: Callable[[], object], show: bool
     ) -> None:
         self.config, self.folder, self.should_stop, self.show = config, folder, should_stop, show
-        self.whims: list[
-            list[Habit]
-        ] = []  # for each shooter; found again from the seed on resuming
+        # One list for each shooter. On resuming they are found again from the seed.
+        self.whims: list[list[Habit]] = []
         if (folder / RESUME).exists():
             self.population = Population.load(folder / RESUME, config.rules)
         else:

@@ -149,9 +149,8 @@ class PlacementNetwork(nn.Module):
         cells = _per_cell(self.embed, torch.cat([maps, everywhere]))
         own = observations[:, Plane.SHIPS :].permute(1, 2, 3, 0).contiguous()
         hits = observations[:, Plane.HIT].permute(1, 2, 0).contiguous().expand_as(own)
-        all_hit = (self.positions.gather(hits) == self.positions.lengths) * known[
-            :-1, None, None, None
-        ]
+        afloat = known[:-1, None, None, None]
+        all_hit = (self.positions.gather(hits) == self.positions.lengths) * afloat
         for layer in self.layers:
             cells = layer(cells, self.positions, own, all_hit)
         return cells.permute(3, 0, 1, 2)

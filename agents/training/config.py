@@ -46,7 +46,7 @@ def _version(value: object) -> object:
     return value
 
 
-def one_of(kind: str, *choices: str) -> BeforeValidator:
+def _one_of(kind: str, *choices: str) -> BeforeValidator:
     """Accept any of `choices`, whatever its case."""
     return BeforeValidator(lambda value: match_name(kind, value, choices))
 
@@ -54,6 +54,7 @@ def one_of(kind: str, *choices: str) -> BeforeValidator:
 Whole = Annotated[int, BeforeValidator(_number)]
 Number = Annotated[float, BeforeValidator(_number)]
 Text = Annotated[str, BeforeValidator(_text), Field(min_length=1)]
+Device = Annotated[Literal["auto", "cpu", "cuda"], _one_of("device", "auto", "cpu", "cuda")]
 RulesField = Annotated[
     Rules,
     PlainValidator(_rules),
@@ -82,9 +83,7 @@ class Config(BaseModel):
     """The run folder. The default is a new one under `runs/`, named after the config."""
     init_from: Text | None = None
     """A checkpoint, run folder or shipped agent whose network and weights to start from."""
-    device: Annotated[Literal["auto", "cpu", "cuda"], one_of("device", "auto", "cpu", "cuda")] = (
-        "auto"
-    )
+    device: Device = "auto"
     """Where the network runs. `auto` takes a GPU if there is one."""
     threads: Whole = Field(1, ge=1, le=1024)
     """CPU threads for torch. A seed repeats a run only with the same number."""

@@ -16,7 +16,7 @@ from battleship_env.arrays import Ints
 
 from ..networks.network import CLOSED, Network, Output
 from .config import DQNConfig
-from .learning import descend, learning_rate, make_optimizer, occupancy_loss
+from .learning import descend, gumbel_like, learning_rate, make_optimizer, occupancy_loss
 from .replay import PackedReplay, Transitions
 from .vec_env import TrainingEnv
 
@@ -82,7 +82,7 @@ class MaskedDQN(DQN):
         epsilon = 1.0 if warming_up else self.exploration_rate
         at_random = torch.rand(len(observations), 1, device=self.device) < epsilon
         preferences = self.policy.q_net(observations).preferences
-        gumbel = -torch.rand_like(preferences).clamp_(min=1e-20).log_().neg_().log_()
+        gumbel = gumbel_like(preferences)
         scores = torch.where(
             at_random, gumbel, preferences + self.config.exploration_temperature * gumbel
         )

@@ -37,7 +37,7 @@ def gather(config: Config, *, stored: Config | None = None, trust: bool = False)
     if config.device == "cuda" and not torch.cuda.is_available():
         raise ValueError("device is cuda, but this build of torch finds no GPU")
     name, options, start = trunk_name(config.network), config.network_kwargs, None
-    json.dumps(options, allow_nan=False)
+    json.dumps(options, allow_nan=False)  # refuses now what a checkpoint could not store
     if stored and config.init_from and (folder_of(config) / RESUME).exists():
         options = stored.network_kwargs | options
     elif config.init_from:

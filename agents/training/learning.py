@@ -1,4 +1,4 @@
-"""What the updates of PPO and DQN have in common."""
+"""What PPO and DQN have in common."""
 
 from collections.abc import Iterable
 
@@ -22,6 +22,11 @@ def learning_rate(config: Config, remaining: float) -> float:
 def make_optimizer(parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
     """Return the optimiser. Its rate is set from the schedule before every update."""
     return torch.optim.Adam(parameters, betas=(0.9, 0.99), fused=True)
+
+
+def gumbel_like(scores: Tensor) -> Tensor:
+    """Return noise that turns the argmax of `scores` into a draw from their softmax."""
+    return -torch.rand_like(scores).clamp_(min=1e-20).log_().neg_().log_()
 
 
 def occupancy_loss(logits: Tensor, observations: Tensor, fleets: Tensor) -> Tensor:

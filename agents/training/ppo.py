@@ -13,7 +13,7 @@ from torch import Tensor
 
 from ..networks.network import Network, Output
 from .config import PPOConfig
-from .learning import descend, learning_rate, make_optimizer, occupancy_loss
+from .learning import descend, gumbel_like, learning_rate, make_optimizer, occupancy_loss
 from .vec_env import TrainingEnv
 
 
@@ -36,12 +36,8 @@ class _Policy(MaskableActorCriticPolicy):
     ) -> tuple[Tensor, Tensor, Tensor]:
         output = self.network(obs)
         log_probs = self.log_probs(output)
-        noise = (
-            0
-            if deterministic
-            else torch.rand_like(log_probs).clamp_(min=1e-20).log_().neg_().log_()
-        )
-        actions = (log_probs - noise).argmax(dim=1)
+        noise = 0 if deterministic else gumbel_like(log_probs)
+        actions = (log_probs + noise).argmax(dim=1)
         return actions, output.value, log_probs.gather(1, actions[:, None])[:, 0]
 
     def predict_values(self, obs: Any) -> Tensor:

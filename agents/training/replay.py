@@ -44,21 +44,17 @@ class PackedReplay(BaseBuffer):
         """Store one step of every game, over the oldest."""
         bits = np.hstack([obs.reshape(self.n_envs, -1), self._env.fleets])
         self._packed[self.pos] = np.packbits(bits, axis=1)
-        self._actions[self.pos], self._rewards[self.pos], self._dones[self.pos] = (
-            action,
-            reward,
-            done,
-        )
+        self._actions[self.pos] = action
+        self._rewards[self.pos] = reward
+        self._dones[self.pos] = done
         self.pos = (self.pos + 1) % self.buffer_size
         self.full = self.full or self.pos == 0
 
     def draw(self, count: int) -> Transitions:
         """Return `count` stored steps, drawn with replacement."""
         ages = torch.randint(2, self.size() + 1, (count,)).numpy()
-        steps, games = (
-            (self.pos - ages) % self.buffer_size,
-            torch.randint(self.n_envs, (count,)).numpy(),
-        )
+        steps = (self.pos - ages) % self.buffer_size
+        games = torch.randint(self.n_envs, (count,)).numpy()
         observations, fleets = self._unpack(steps, games)
         arrays = (
             observations,

@@ -109,10 +109,8 @@ def test_the_shipped_league_hides_well_and_varies_its_shots():
     rules, league = Rules(), load("league")
     assert default_opponent(rules) == "league"
     assert default_opponent(RULES) == "density"
-    shots = evaluate({"": load("density")}, rules, load_placer("league", rules), 3000, seed=0)[
-        ""
-    ].shots
-    assert shots.mean() > 46
+    results = evaluate({"": load("density")}, rules, load_placer("league", rules), 3000, seed=0)
+    assert results[""].shots.mean() > 46
     envs = gym.make_vec("Battleship-v0", 100)
     observations, _ = envs.reset(
         options={"layout": ["A1-A5", "J1-J4", "C10-E10", "H10-J10", "D1-E1"]}
