@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from battleship_env import Rules
-from battleship_env.errors import quote
+from battleship_env.errors import as_written, quote
 from battleship_env.files import StrPath, read_text
 from battleship_env.rules import rules_from_data
 
@@ -171,7 +171,7 @@ def read_rules(source: str) -> Rules:
             raise
     data = read_document(path)
     try:
-        if data.get("version", 1) != 1:
+        if as_written(data.get("version", 1)) != 1:
             raise ValueError(f"format version {quote(data['version'])} is not this release's, 1")
         fields = {key: value for key, value in data.items() if key != "version"}
         return rules_from_data(fields.get("rules", fields))

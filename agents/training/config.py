@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from battleship_env import Rules
-from battleship_env.errors import match_name, quote
+from battleship_env.errors import as_written, match_name, quote
 from battleship_env.observation import observation_shape
 from battleship_env.rules import preset_name, rules_from_data, rules_to_data
 
@@ -41,6 +41,7 @@ def _rules(value: object) -> Rules:
 
 
 def _version(value: object) -> object:
+    value = as_written(value)
     if isinstance(value, int) and value > VERSION:
         raise ValueError(f"{quote(value)} is newer than this release's {VERSION}; upgrade")
     return value

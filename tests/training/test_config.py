@@ -26,6 +26,7 @@ n_envs: 4000
 """
 MESSY = """\
 # réglages
+version: "1"
 Algorithm: PPO
 rules: Ten Ship
 total-timesteps: 1_000_000
