@@ -196,3 +196,7 @@ def test_any_opponent_note_is_refused_or_gives_a_printable_name(note):
     except ValueError:
         return
     assert "".join(names).isprintable()
+
+
+def test_a_human_opponent_may_be_written_in_any_case():
+    assert player_names(strip_game(" Human ")) == player_names(strip_game("human"))
