@@ -26,7 +26,7 @@ PIECE = 64  # the most observations that a thread takes at a time
 
 
 class ExpertShooter:
-    """The strongest built-in shooter. It assumes that fleets are dealt uniformly.
+    """The built-in shooter that calculates most. It assumes that fleets are dealt uniformly.
 
     Its liking for a cell depends on the observation alone. Chance only chooses among cells that
     it likes equally, such as mirror images.

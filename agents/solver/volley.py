@@ -16,8 +16,9 @@ from .evidence import Evidence
 
 PASSES = 2
 # What a hit is worth, as a volley's first on that ship and as a further one. Finding a ship counts
-# most, since it can then be finished while the hunt for the others goes on.
-FIRST_ON_HIDDEN, FURTHER_ON_HIDDEN = 9.0, 0.3  # the first is divided by the root of the length
+# most, since it can then be finished while the hunt for the others goes on. Valuing that more still
+# saves shots but loses duels, where each late sinking leaves the enemy a larger volley.
+FIRST_ON_HIDDEN, FURTHER_ON_HIDDEN = 2.5, 0.3  # the first is divided by the root of the length
 FIRST_ON_WOUNDED, FURTHER_ON_WOUNDED = 1.0, 0.7
 COLOUR_BONUS = 0.75  # for hunting on one colour while a two-cell ship is hidden
 

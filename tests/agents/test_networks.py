@@ -74,7 +74,7 @@ def test_a_network_is_greedy_unless_given_a_temperature():
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-@pytest.mark.parametrize("name", ["ppo", "dqn"])
+@pytest.mark.parametrize("name", ["ppo", "dqn", "league"])
 def test_shipped_agents_are_small_strong_and_made_by_their_configs(name, preset):
     rules = Rules.preset(preset)
     path = find_checkpoint(name, rules)

@@ -12,6 +12,7 @@ from strategies import PRESETS, make_rules, small_rules
 
 from battleship_agents import load
 from battleship_agents.arena.evaluation import play_fleets
+from battleship_agents.arena.tournament import play_tournament
 from battleship_agents.solver import ExpertShooter, expert, posterior
 from battleship_agents.solver.cover import smallest_covers
 from battleship_env import Plane, Rules
@@ -46,11 +47,17 @@ def test_it_plays_the_largest_game():
 
 
 @pytest.mark.parametrize(
-    ("preset", "most"), [("classic", 45.5), ("named-hits", 45), ("salvo", 51), ("ten-ship", 57.3)]
+    ("preset", "most"), [("classic", 45.5), ("named-hits", 45), ("salvo", 51.5), ("ten-ship", 57.3)]
 )
 def test_it_is_strong_on_every_preset(preset, most):
     rules = Rules.preset(preset)
     assert shots(ExpertShooter(rules), rules, 150).mean() < most
+
+
+def test_it_sinks_ships_early_enough_to_hold_its_own_in_salvo_duels():
+    rules = Rules.preset("salvo")
+    shooters = {name: load(name, rules) for name in ("expert", "density")}
+    assert play_tournament(shooters, rules, 200, seed=0)["expert", "density"].mean() > 0.38
 
 
 def test_it_is_close_to_optimal_on_a_solved_board():

@@ -123,7 +123,7 @@ def test_the_shipped_league_hides_well_and_varies_its_shots():
 
 def test_the_duel_uses_the_opponents_placer():
     def rim_cells(**options):
-        envs = gym.make_vec("BattleshipDuel-v0", 300, opponent=load("league"), **options)
+        envs = gym.make_vec("BattleshipDuel-v0", 3000, opponent=load("league"), **options)
         envs.reset(seed=0)
         return (envs.hidden_fleets()[:, rim_distance(Rules()).ravel() == 0] > 0).sum(axis=1).mean()
 
