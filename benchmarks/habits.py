@@ -42,9 +42,9 @@ def held_out() -> dict[str, Habit]:
         "all across": liking(INSIST * (np.arange(2 * RULES.cells) < RULES.cells)),
         "far apart": Habit.from_cells(RULES, spacing=-INSIST * (np.arange(MAX_SIDE) < 3)),
         "2-ship on the rim": liking(within(rim == 0).liking * (lengths == 2)),
-        # Those above guided the league's design. Those below were first played once it was fixed.
-        "top and bottom": within((row < 2) | (row > 7)),
         "one quarter": within((row < 6) & (col < 6)),
+        # Those above guided the league's design and length. Those below guided no choice.
+        "top and bottom": within((row < 2) | (row > 7)),
         "cross": within((abs(row - 4.5) < 1) | (abs(col - 4.5) < 1)),
         "outer two rings": within(rim < 2),
         "middles of the sides": within((rim < 2) & ~corners),

@@ -4,10 +4,10 @@ algorithm: league
 rules: classic
 init_from: ppo
 network: adaptive
-total_timesteps: 3_200_000
+total_timesteps: 4_800_000
 learning_rate: 0.002
 occupancy_coef: 20
 eval_games: 200
-rounds: 8
-averaged_rounds: 4
+rounds: 12
+averaged_rounds: 6
 naive_share: 0.7

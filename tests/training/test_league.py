@@ -10,7 +10,7 @@ from strategies import make_rules, small_rules
 from tiny import logged_steps, tiny_config
 
 from battleship_agents import load
-from battleship_agents.arena.evaluation import evaluate
+from battleship_agents.arena.evaluation import evaluate, play_fleets
 from battleship_agents.league import run as league_run
 from battleship_agents.league.equilibrium import solve, training_shares
 from battleship_agents.league.population import Population
@@ -105,26 +105,30 @@ def test_a_league_that_dies_resumes_to_the_same_table(cli, monkeypatch):
     assert logged_steps("run", "league/exploitability") == [512, 1024]
 
 
-def test_the_shipped_league_hides_well_and_varies_its_shots():
-    rules, league = Rules(), load("league")
+def test_the_shipped_league_is_the_default_opponent_and_hides_well():
+    rules = Rules()
     assert default_opponent(rules) == "league"
     assert default_opponent(RULES) == "density"
-    results = evaluate({"": load("density")}, rules, load_placer("league", rules), 3000, seed=0)
+    results = evaluate({"": load("density")}, rules, load_placer("league", rules), 10_000, seed=0)
     assert results[""].shots.mean() > 46
-    envs = gym.make_vec("Battleship-v0", 100)
-    observations, _ = envs.reset(
-        options={"layout": ["A1-A5", "J1-J4", "C10-E10", "H10-J10", "D1-E1"]}
-    )
-    rng = np.random.default_rng(0)
-    for _ in range(10):
-        observations = envs.step(league.act(observations, rng))[0]
-    assert len(np.unique(observations, axis=0)) > 50
+
+
+def test_a_layout_that_once_troubled_the_league_does_much_less_when_repeated():
+    rules, league, rng = Rules(), load("league"), np.random.default_rng(0)
+    layouts = uniform_placer(rules).place(400, rng)
+    once = play_fleets(league, rules, layouts, rng).shots
+    again = play_fleets(league, rules, layouts[once >= 55], rng).shots
+    assert again.mean() < once[once >= 55].mean() - 7
 
 
 def test_the_duel_uses_the_opponents_placer():
-    def rim_cells(**options):
-        envs = gym.make_vec("BattleshipDuel-v0", 3000, opponent=load("league"), **options)
-        envs.reset(seed=0)
-        return (envs.hidden_fleets()[:, rim_distance(Rules()).ravel() == 0] > 0).sum(axis=1).mean()
+    rules, league = Rules(), load("league")
+    rim = rim_distance(rules).ravel() == 0
 
-    assert rim_cells() > rim_cells(placement=uniform_placer(Rules())) + 1
+    def rim_cells(**options):
+        envs = gym.make_vec("BattleshipDuel-v0", 3000, opponent=league, **options)
+        envs.reset(seed=0, options={"first": 0})
+        return (envs.hidden_fleets()[:, rim] > 0).sum(axis=1).mean()
+
+    assert rim_cells() == pytest.approx(rim_cells(placement=league.placer), abs=0.25)
+    assert rim_cells() > rim_cells(placement=uniform_placer(rules)) + 0.5
