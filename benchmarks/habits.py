@@ -1,6 +1,6 @@
 """Shooters against every placement style, and against habits that no league trains on.
 
-Usage: `python benchmarks/habits.py [--games N] [--styles-only] [AGENT...]`.
+Usage: `python benchmarks/habits.py [AGENT...] [--games N] [--fleets NAME...]`.
 """
 
 import argparse
@@ -63,13 +63,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("agents", nargs="*", default=["density", "ppo", "league"])
     parser.add_argument("--games", type=int, default=2000)
-    parser.add_argument("--styles-only", action="store_true")
+    placers = {name: load_placer(name, RULES) for name in (*STYLES, "league")} | held_out()
+    parser.add_argument("--fleets", nargs="+", choices=placers, default=placers)
     arguments = parser.parse_args()
     shooters = {name: load(name, RULES) for name in arguments.agents}
-    placers = {name: load_placer(name, RULES) for name in (*STYLES, "league")}
     print("| fleets |", " | ".join(shooters), "|\n|---|" + "---|" * len(shooters))
-    for name, placer in (placers | ({} if arguments.styles_only else held_out())).items():
-        results = evaluate(shooters, RULES, placer, arguments.games, seed=0)
+    for name in arguments.fleets:
+        results = evaluate(shooters, RULES, placers[name], arguments.games, seed=0)
         cells = [plus_minus(*mean_and_margin(result.shots)) for result in results.values()]
         print(f"| {name} |", " | ".join(cells), "|", flush=True)
 
