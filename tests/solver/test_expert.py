@@ -47,7 +47,7 @@ def test_it_plays_the_largest_game():
 
 
 @pytest.mark.parametrize(
-    ("preset", "most"), [("classic", 45.5), ("named-hits", 45), ("salvo", 51.5), ("ten-ship", 57.3)]
+    ("preset", "most"), [("classic", 45.5), ("named-hits", 45), ("salvo", 51), ("ten-ship", 57.3)]
 )
 def test_it_is_strong_on_every_preset(preset, most):
     rules = Rules.preset(preset)
