@@ -36,6 +36,6 @@ setup: $(READY)
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/python scripts/install_torch.py $(TORCH)
-	$(PIP) --editable ".[dev,cluster]"
+	$(PIP) --editable ".[dev,cluster,export]"
 	rm -f .venv/ready-*
 	touch $@

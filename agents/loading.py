@@ -8,14 +8,16 @@ from typing import Any
 
 from battleship_env import Placer, Rules, Shooter
 from battleship_env.dealing import uniform_placer
-from battleship_env.errors import quote, simplify, unknown
+from battleship_env.errors import InputError, quote
 from battleship_env.files import StrPath
+from battleship_env.placers import as_placer
+from battleship_env.reading import simplify, unknown
 from battleship_env.rules import PRESETS, as_rules, check_same_rules, describe_rules, preset_name
-from battleship_env.styles import STYLES, as_placer
+from battleship_env.styles import STYLES
 
 from .baselines import BASELINES
-from .importing import import_callable
-from .importing import is_import_path as is_import_path
+from .support.importing import import_callable
+from .support.importing import is_import_path as is_import_path
 
 _SHIPPED = Path(__file__).parent / "shipped"
 _LEARNED = ("dqn", "ppo", "league")
@@ -44,13 +46,13 @@ def load(
     """
     wanted = None if rules is None else as_rules(rules)
     if temperature is not None and not 0 <= temperature < math.inf:
-        raise ValueError(f"temperature must be 0 or more, not {temperature}")
+        raise InputError(f"temperature must be 0 or more, not {temperature}")
     if (path := find_checkpoint(agent, wanted or Rules())) is not None:
         from .networks import load_shooter
 
         return load_shooter(path, wanted, seed, temperature, trust)
     if temperature is not None:
-        raise ValueError(f"only a network has a temperature, and {agent} is not one")
+        raise InputError(f"only a network has a temperature, and {agent} is not one")
     wanted = wanted or Rules()
     uniform_placer(wanted)  # refuses rules that cannot be played
     name = builtin_name(agent)
@@ -62,7 +64,7 @@ def load(
         return BASELINES[name](wanted, seed)
     shooter = _call_factory(str(agent), wanted, seed)
     if not isinstance(shooter, Shooter):
-        raise ValueError(f"{agent} returned {quote(shooter)}, which has no act(observations, rng)")
+        raise InputError(f"{agent} returned {quote(shooter)}, which has no act(observations, rng)")
     return _UserShooter(str(agent), shooter, wanted)
 
 
@@ -75,10 +77,10 @@ def load_placer(placement: str, rules: Rules, *, trust: bool = False) -> Placer:
     elif builtin_name(placement) or Path(placement).suffix or Path(placement).expanduser().exists():
         made = load(placement, rules, trust=trust)
     else:
-        raise ValueError(unknown("placement", placement, (*STYLES, "league")))
+        raise InputError(unknown("placement", placement, (*STYLES, "league")))
     placer = getattr(made, "placer", None) or made
     if not isinstance(placer, Placer):
-        raise ValueError(f"{placement} has no placer; it would place uniformly, as `uniform` does")
+        raise InputError(f"{placement} has no placer; it would place uniformly, as `uniform` does")
     return as_placer(placer, rules)
 
 
@@ -97,7 +99,7 @@ def find_checkpoint(agent: StrPath, rules: Rules) -> Path | None:
     if (name := builtin_name(agent)) in _LEARNED:
         if not _shipped(name, rules).is_file():
             presets = [preset for preset in PRESETS if _shipped(name, PRESETS[preset]).is_file()]
-            raise ValueError(
+            raise InputError(
                 f"no {name} is shipped for {describe_rules(rules)} rules, only for "
                 f"{', '.join(presets)}; train one with `battleship train {name} rules=...`"
             )
@@ -109,12 +111,12 @@ def find_checkpoint(agent: StrPath, rules: Rules) -> Path | None:
         for file in RUN_CHECKPOINTS:
             if (path / file).is_file():
                 return path / file
-        raise ValueError(f"{path} is not a run folder: it has no {' or '.join(RUN_CHECKPOINTS)}")
+        raise InputError(f"{path} is not a run folder: it has no {' or '.join(RUN_CHECKPOINTS)}")
     if path.is_file():
         return path
     if path.suffix or len(path.parts) > 1:
-        raise ValueError(f"there is no checkpoint or run folder at {path}")
-    raise ValueError(unknown("agent", os.fspath(agent), _NAMES))
+        raise InputError(f"there is no checkpoint or run folder at {path}")
+    raise InputError(unknown("agent", os.fspath(agent), _NAMES))
 
 
 def builtin_name(agent: StrPath) -> str | None:
@@ -134,7 +136,7 @@ def _call_factory(path: str, rules: Rules, seed: int | None) -> object:
         offered = {"rules": rules, "seed": seed}
         return factory(**{key: offered[key] for key in offered if takes_any or key in accepted})
     except Exception as error:
-        raise ValueError(f"{path} failed: {type(error).__name__}: {error}") from error
+        raise InputError(f"{path} failed: {type(error).__name__}: {error}") from error
 
 
 class _UserShooter:
@@ -149,7 +151,7 @@ class _UserShooter:
         try:
             return self._shooter.act(observations, rng=rng)
         except Exception as error:
-            raise ValueError(f"{self._name} failed: {type(error).__name__}: {error}") from error
+            raise InputError(f"{self._name} failed: {type(error).__name__}: {error}") from error
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):

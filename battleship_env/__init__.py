@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import gymnasium
 
-from .errors import IllegalLayoutError, IllegalMoveError
+from .errors import IllegalLayoutError, IllegalMoveError, InputError
 from .game import Game, Outcome, Report
 from .notation import cell_name, parse_cell
 from .observation import DuelPlane, Plane
@@ -24,6 +24,7 @@ __all__ = [
     "Game",
     "IllegalLayoutError",
     "IllegalMoveError",
+    "InputError",
     "Outcome",
     "Placer",
     "Plane",

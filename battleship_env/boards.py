@@ -4,11 +4,12 @@ import numpy as np
 
 from . import engine
 from .arrays import Bools, Bytes, Floats, Ints, Records
-from .errors import IllegalMoveError, whole_number
+from .errors import IllegalMoveError, InputError
 from .notation import cell_name
 from .observation import Plane, observation_shape
 from .protocols import Shooter
 from .random_shooter import RandomShooter, pick_open
+from .reading import whole_number
 from .rewards import DUEL_REWARDS, SOLO_REWARDS, Rewards
 from .rules import Rules
 
@@ -27,7 +28,7 @@ class _Boards:
         max_steps: int | None,
     ) -> None:
         if count * shape[0] * rules.cells > MAX_BATCH_BYTES:
-            raise ValueError(
+            raise InputError(
                 f"{count:,} boards are over the limit of {MAX_BATCH_BYTES >> 30} GiB of "
                 "observations; use fewer environments"
             )

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Floats, Ints
+from .errors import InputError
 from .jit import kernel, lean_kernel
 from .positions import boxes, gaps, least_gap, on_board
 from .rules import Rules, describe_rules
@@ -106,14 +107,14 @@ class UniformPlacer:
         self._words = _pack(box, margin=least_gap(rules) - 1)
         weights = self._anchor_weights(box.astype(np.int8), lengths).ravel()
         if not weights.any():
-            raise ValueError(f"the fleet cannot be laid out under {describe_rules(rules)} rules")
+            raise InputError(f"the fleet cannot be laid out under {describe_rules(rules)} rules")
         totals = np.cumsum(weights)
         self._pair_cdf = totals / totals[-1]
         steps = np.arange(len(weights)) / len(weights)
         self._guide = np.searchsorted(self._pair_cdf, steps, side="right").astype(np.int32)
         pilot = self._picks(_PILOT_FLEETS, _PILOT_FLEETS * MAX_MEAN_TRIES, np.random.default_rng(0))
         if len(pilot) < _PILOT_FLEETS:
-            raise ValueError(
+            raise InputError(
                 f"the fleet is too dense to deal uniformly under {describe_rules(rules)} rules: "
                 f"it takes over {MAX_MEAN_TRIES:,} tries. Use a larger board or fewer ships"
             )

@@ -1,13 +1,16 @@
-"""The errors that the game raises, and the wording of "no such name"."""
+"""The errors that a user's input or code can cause. Any other error is a fault of ours."""
 
-import difflib
-import re
-import unicodedata
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_OUR_PACKAGES = ("battleship_env.", "battleship_agents.")
 
 
-class IllegalMoveError(ValueError):
+class InputError(ValueError):
+    """A mistake in what a user gave: an argument, a file, a typed line or their own code."""
+
+
+class IllegalMoveError(InputError):
     """A move that the rules forbid. It has changed nothing."""
 
 
@@ -15,7 +18,7 @@ class MalformedCellError(IllegalMoveError):
     """Text that does not name a cell on any board."""
 
 
-class IllegalLayoutError(ValueError):
+class IllegalLayoutError(InputError):
     """A layout that the rules forbid, or that cannot be read."""
 
 
@@ -25,41 +28,20 @@ def quote(value: object, limit: int = 60) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
-def simplify(name: str) -> str:
-    """Drop case and separators, so that `Ten Ship` and `ten_ship` equal `ten-ship`."""
-    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name)).casefold()
+def is_ours(thing: object) -> bool:
+    """Return whether an object, a class or a function was defined in this project."""
+    return str(getattr(thing, "__module__", "")).startswith(_OUR_PACKAGES)
 
 
-def unknown(kind: str, name: object, choices: Iterable[str]) -> str:
-    """Word the message for a name that is not among `choices`, with the nearest one."""
-    by_key = {simplify(choice): choice for choice in choices}
-    message = f"unknown {kind} {quote(name)}"
-    if near := difflib.get_close_matches(simplify(str(name)[:100]), by_key, n=1):
-        return f"{message}; did you mean {by_key[near[0]]!r}?"
-    return f"{message}; choose from {', '.join(by_key.values())}"
+@contextmanager
+def user_code(name: str, callee: object = None) -> Iterator[None]:
+    """Wrap a call into a user's code, so that whatever it raises is one message naming it.
 
-
-def match_name(kind: str, name: object, choices: Iterable[str]) -> str:
-    """Return the choice that `name` spells, whatever its case and separators."""
-    choices = list(choices)
-    for choice in choices:
-        if isinstance(name, str) and simplify(choice) == simplify(name):
-            return choice
-    raise ValueError(unknown(kind, name, choices))
-
-
-def as_written(value: Any) -> Any:
-    """Return the int that a file means by `8.0` or `"8"`, and any other value as it is."""
-    if isinstance(value, str) and re.fullmatch(r"\s*[0-9]{1,18}\s*", value):
-        return int(value)
-    return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-def whole_number(what: str, value: object, low: int, high: int) -> int:
-    """Return `value` as an int, refusing other types and anything outside `low` to `high`."""
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
-        raise ValueError(f"{what} must be a whole number, not {quote(value)}")
-    number: int = value.__index__()
-    if not low <= number <= high:
-        raise ValueError(f"{what} must be from {low:,} to {high:,}, not {quote(number)}")
-    return number
+    Where the call may equally go to a built-in, pass its `callee`: ours raise what they raise.
+    """
+    try:
+        yield
+    except Exception as error:
+        if is_ours(callee):
+            raise
+        raise InputError(f"{name} failed: {type(error).__name__}: {error}") from error

@@ -5,6 +5,8 @@ import os
 import secrets
 from pathlib import Path
 
+from .errors import InputError
+
 MAX_TEXT_BYTES = 1 << 20
 PARTIAL_SUFFIX = ".partial"
 
@@ -16,7 +18,7 @@ def read_text(path: StrPath) -> str:
     with Path(path).open("rb") as file:
         data = file.read(MAX_TEXT_BYTES + 1)
     if len(data) > MAX_TEXT_BYTES:
-        raise ValueError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MiB for a text file")
+        raise InputError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MiB for a text file")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         encodings = ["utf-16"]
     elif b"\0" in data[:2]:
@@ -30,7 +32,7 @@ def read_text(path: StrPath) -> str:
             continue
         if "\0" not in text:
             return text.replace("\r\n", "\n").replace("\r", "\n")
-    raise ValueError(f"{path} is not a text file")
+    raise InputError(f"{path} is not a text file")
 
 
 def write_atomically(path: StrPath, content: bytes | str) -> None:

@@ -12,10 +12,11 @@ from .arrays import Bytes, Ints
 from .boards import Matches
 from .dealing import uniform_placer
 from .engine import NOBODY
-from .errors import IllegalMoveError, MalformedCellError, quote, whole_number
+from .errors import IllegalMoveError, InputError, MalformedCellError, quote
 from .files import StrPath, read_text, write_atomically
 from .notation import cell_name, layout_names, parse_cell, parse_layout
 from .observation import Plane
+from .reading import whole_number
 from .record import Record
 from .rules import Rules, as_rules
 
@@ -170,8 +171,8 @@ class Game:
         text = read_text(path)
         try:
             return replay(Record.from_json(text))
-        except ValueError as error:
-            raise ValueError(f"cannot open the game record {path}: {error}") from None
+        except InputError as error:
+            raise InputError(f"cannot open the game record {path}: {error}") from None
 
     def _open_cell(self, player: int, cell: object) -> int:
         if isinstance(cell, str):
@@ -229,8 +230,8 @@ def replay(record: Record) -> Game:
         for number, shot in enumerate(record.shots, 1):
             move = f"shot {number}"
             game.fire(shot)
-    except ValueError as error:
-        raise ValueError(f"{move}: {error}") from None
+    except InputError as error:
+        raise InputError(f"{move}: {error}") from None
     return game
 
 
@@ -238,7 +239,7 @@ def _continues(record: Record, path: StrPath) -> bool:
     """Whether the file at `path` is an earlier moment of the game in `record`."""
     try:
         old = record_of(Game.load(path))
-    except ValueError:
+    except InputError:
         return False
     same_start = (old.rules, old.first) == (record.rules, record.first)
     same_fleets = old.layouts == record.layouts or not all(old.ready)

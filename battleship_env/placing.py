@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from .arrays import Bools, Ints
+from .errors import InputError
 from .jit import kernel
 from .positions import boxes, least_gap, on_board
 from .rules import Rules, describe_rules
@@ -73,7 +74,7 @@ def first_ship_mask(rules: Rules) -> Bools:
     """Return the positions open to the first ship, or refuse a fleet too dense to search."""
     mask: Bools = _search(rules, np.zeros((1, len(rules.fleet)), int), np.zeros(1, int))[0]
     if not mask.any():
-        raise ValueError(
+        raise InputError(
             f"the fleet is too dense to place by actions under {describe_rules(rules)} rules: "
             f"no way to finish it was found in {SEARCH_BUDGET:,} steps. List long ships first"
         )

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .errors import as_written, quote, unknown, whole_number
+from .errors import InputError, quote
+from .reading import as_written, unknown, whole_number
 from .rules import Rules, rules_from_data, rules_to_data
 
 FORMAT = "battleship-game"
@@ -35,23 +36,23 @@ class Record:
         """Read a record, or say whether it is cut off, foreign, newer or malformed."""
         data = _parse(text)
         if not isinstance(data, dict) or data.get("format") != FORMAT:
-            raise ValueError("it is not a Battleship game record")
+            raise InputError("it is not a Battleship game record")
         version = whole_number("version", as_written(data.get("version")), 1, 2**31)
         if version > VERSION:
-            raise ValueError(
+            raise InputError(
                 f"it has format version {version}, newer than this release's {VERSION}; "
                 "upgrade to open it"
             )
         keys = ["format", "version", *cls.__dataclass_fields__]
         for key in data:
             if key not in keys:
-                raise ValueError(unknown("key", key, keys))
+                raise InputError(unknown("key", key, keys))
         layouts = _field(data, "layouts", list)
         data.setdefault("ready", [layout is not None for layout in layouts])
         data.setdefault("notes", {})
         ready = _field(data, "ready", list)
         if len(layouts) != 2 or len(ready) != 2 or not all(isinstance(r, bool) for r in ready):
-            raise ValueError("layouts and ready must each have one entry for each of two players")
+            raise InputError("layouts and ready must each have one entry for each of two players")
         return cls(
             rules=rules_from_data(_field(data, "rules", object)),
             first=whole_number("first", as_written(_field(data, "first", object)), 0, 1),
@@ -64,9 +65,9 @@ class Record:
 
 def _field(data: Mapping[str, Any], key: str, kind: type) -> Any:
     if key not in data:
-        raise ValueError(f"{key} is missing")
+        raise InputError(f"{key} is missing")
     if not isinstance(data[key], kind):
-        raise ValueError(f"{key} must be a {kind.__name__}, not {quote(data[key])}")
+        raise InputError(f"{key} must be a {kind.__name__}, not {quote(data[key])}")
     return data[key]
 
 
@@ -74,7 +75,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     data: dict[str, Any] = {}
     for key, value in pairs:
         if key in data:
-            raise ValueError(f"the key {quote(key)} is given twice")
+            raise InputError(f"the key {quote(key)} is given twice")
         data[key] = value
     return data
 
@@ -83,12 +84,12 @@ def _parse(text: str) -> object:
     try:
         return json.loads(text, object_pairs_hook=_without_repeats)
     except RecursionError:
-        raise ValueError("it is nested too deeply to be a game record") from None
+        raise InputError("it is nested too deeply to be a game record") from None
     except json.JSONDecodeError as error:
         if not text.strip():
-            raise ValueError("it is empty") from None
+            raise InputError("it is empty") from None
         if not text.lstrip().startswith("{"):
-            raise ValueError("it is not a Battleship game record") from None
+            raise InputError("it is not a Battleship game record") from None
         if error.pos >= len(text.rstrip()) or not text.rstrip().endswith("}"):
-            raise ValueError("it is cut off") from None
-        raise ValueError(f"line {error.lineno} is not valid JSON: {error.msg}") from None
+            raise InputError("it is cut off") from None
+        raise InputError(f"line {error.lineno} is not valid JSON: {error.msg}") from None

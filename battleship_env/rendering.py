@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Bools, Bytes, Ints
+from .errors import InputError
 from .observation import Plane
 
 Pixels = NDArray[np.uint8]
@@ -72,7 +73,7 @@ RENDER_MODES = ["ansi", "human", "rgb_array"]
 def check_render_mode(mode: str | None) -> str | None:
     """Return `mode` if it is one that `render` knows."""
     if mode is not None and mode not in RENDER_MODES:
-        raise ValueError(f"render_mode must be one of {', '.join(RENDER_MODES)}, not {mode!r}")
+        raise InputError(f"render_mode must be one of {', '.join(RENDER_MODES)}, not {mode!r}")
     return mode
 
 

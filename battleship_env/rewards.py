@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import NamedTuple
 
-from .errors import quote, unknown
+from .errors import InputError, quote
+from .reading import unknown
 
 
 class Rewards(NamedTuple):
@@ -26,20 +27,20 @@ DUEL_REWARDS = Rewards(win=1.0, loss=-1.0)
 def resolve_rewards(chosen: Mapping[str, float] | None, defaults: Rewards) -> Rewards:
     """Lay `chosen` over `defaults`. Unless set, `sunk` follows `hit` and `illegal` `miss`."""
     if not isinstance(chosen, Mapping | None):
-        raise ValueError(f"rewards must be a mapping such as {{'hit': 1}}, not {quote(chosen)}")
+        raise InputError(f"rewards must be a mapping such as {{'hit': 1}}, not {quote(chosen)}")
     values = {}
     for event, value in (chosen or {}).items():
         if event not in Rewards._fields:
-            raise ValueError(unknown("reward", event, Rewards._fields))
+            raise InputError(unknown("reward", event, Rewards._fields))
         number: object = value
         if not (isinstance(number, Real) and math.isfinite(number)):
-            raise ValueError(f"the {event} reward must be a finite number, not {quote(value)}")
+            raise InputError(f"the {event} reward must be a finite number, not {quote(value)}")
         values[event] = float(value)
     values.setdefault("sunk", values.get("hit", defaults.hit))
     values.setdefault("illegal", values.get("miss", defaults.miss))
     rewards = defaults._replace(**values)
     if rewards.illegal > rewards.miss:
-        raise ValueError(
+        raise InputError(
             f"the illegal reward ({rewards.illegal:g}) must not exceed a miss's ({rewards.miss:g})"
         )
     return rewards

@@ -6,7 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .errors import as_written, match_name, quote, unknown, whole_number
+from .errors import InputError, quote
+from .reading import as_written, match_name, unknown, whole_number
 
 MAX_SIDE = 26
 MAX_SHIPS = 32
@@ -25,9 +26,9 @@ class Ship:
         name = self.name
         is_text = isinstance(name, str) and name.strip()
         if not is_text or any(unicodedata.category(c) in _UNPRINTABLE for c in name):
-            raise ValueError(f"a ship's name must be one line of text, not {quote(name)}")
+            raise InputError(f"a ship's name must be one line of text, not {quote(name)}")
         if len(name) > MAX_NAME_LENGTH:
-            raise ValueError(f"the ship name {quote(name)} is over {MAX_NAME_LENGTH} characters")
+            raise InputError(f"the ship name {quote(name)} is over {MAX_NAME_LENGTH} characters")
         length = whole_number(f"the length of {name}", self.length, 1, MAX_SIDE)
         object.__setattr__(self, "length", length)
 
@@ -68,13 +69,13 @@ class Rules:
             object.__setattr__(self, side, whole_number(side, getattr(self, side), 1, MAX_SIDE))
         for flag in ("touching", "named_hits", "extra_shot", "salvo"):
             if getattr(self, flag) not in (True, False):
-                raise ValueError(f"{flag} must be true or false, not {quote(getattr(self, flag))}")
+                raise InputError(f"{flag} must be true or false, not {quote(getattr(self, flag))}")
             object.__setattr__(self, flag, bool(getattr(self, flag)))
         if self.salvo and self.extra_shot:
-            raise ValueError("salvo and extra_shot cannot be combined: a turn is one volley")
+            raise InputError("salvo and extra_shot cannot be combined: a turn is one volley")
         fleet: object = self.fleet
         if not (isinstance(fleet, list | tuple) and all(isinstance(s, Ship) for s in fleet)):
-            raise ValueError("fleet must be a sequence of Ship(name, length)")
+            raise InputError("fleet must be a sequence of Ship(name, length)")
         object.__setattr__(self, "fleet", tuple(fleet))
         self._check_fleet()
 
@@ -84,15 +85,15 @@ class Rules:
         names = [ship.name for ship in self.fleet]
         for ship in self.fleet:
             if names.count(ship.name) > 1:
-                raise ValueError(f"two ships are named {ship.name!r}; a sinking must say which")
+                raise InputError(f"two ships are named {ship.name!r}; a sinking must say which")
             if ship.length > max(self.rows, self.cols):
-                raise ValueError(f"{ship.name}, of length {ship.length}, does not fit on {board}")
+                raise InputError(f"{ship.name}, of length {ship.length}, does not fit on {board}")
         # A ship that may not be touched also takes up the cells to its right and below it.
         margin = 0 if self.touching else 1
         needed = sum((length + margin) * (1 + margin) for length in self.lengths)
         if needed > (self.rows + margin) * (self.cols + margin):
             how = "" if self.touching else " without touching"
-            raise ValueError(f"the fleet's {sum(self.lengths)} cells do not fit on {board}{how}")
+            raise InputError(f"the fleet's {sum(self.lengths)} cells do not fit on {board}{how}")
 
     @property
     def cells(self) -> int:
@@ -155,7 +156,7 @@ def check_same_rules(what: str, own: Rules, wanted: Rules) -> None:
     if rules_to_data(own) | {"fleet": own.lengths} != (
         rules_to_data(wanted) | {"fleet": wanted.lengths}
     ):
-        raise ValueError(
+        raise InputError(
             f"{what} was made for {describe_rules(own)} rules, not {describe_rules(wanted)}"
         )
 
@@ -175,16 +176,16 @@ def rules_from_data(data: object) -> Rules:
     if isinstance(data, Rules | str):
         return as_rules(data)
     if not isinstance(data, Mapping):
-        raise ValueError(f"rules must be a preset's name or a mapping, not {quote(data)}")
+        raise InputError(f"rules must be a preset's name or a mapping, not {quote(data)}")
     names = [field.name for field in dataclasses.fields(Rules)]
     for key in data:
         if key not in names:
-            raise ValueError(unknown("rule", key, names))
+            raise InputError(unknown("rule", key, names))
     fleet = data.get("fleet", _CLASSIC_FLEET)
     if isinstance(fleet, Mapping):
         fleet = list(fleet.items())
     if not isinstance(fleet, list | tuple):
-        raise ValueError(f"fleet must be a list of ships, not {quote(fleet)}")
+        raise InputError(f"fleet must be a list of ships, not {quote(fleet)}")
     ships = tuple(_ship_from_data(ship, number) for number, ship in enumerate(fleet, 1))
     fields: dict[str, Any] = {key: as_written(data[key]) for key in data} | {"fleet": ships}
     return Rules(**fields)
@@ -200,4 +201,4 @@ def _ship_from_data(data: Any, number: int) -> Ship:
             return Ship(name, as_written(length))
         case {"name": name, "length": length, **rest} if not rest:
             return Ship(name, as_written(length))
-    raise ValueError(f"ship {number} must be a length, or a name and a length, not {quote(data)}")
+    raise InputError(f"ship {number} must be a length, or a name and a length, not {quote(data)}")

@@ -1,19 +1,14 @@
-"""The named placement styles, and the one way to get checked layouts from any placer."""
+"""The named placement styles."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib import resources
-from typing import cast
 
 import numpy as np
 
 from .arrays import Floats, Ints
-from .dealing import UniformPlacer, uniform_placer
-from .errors import IllegalLayoutError, match_name, quote
-from .habits import Habit, Mixture
-from .notation import clashes, parse_layout
-from .positions import boxes, gaps, least_gap, on_board
-from .protocols import Placer
-from .rules import MAX_SIDE, Rules, check_same_rules
+from .habits import Habit
+from .positions import least_gap
+from .rules import MAX_SIDE, Rules
 
 _INSIST = 20.0  # a score so large that a taste gives way only where the rules force it to
 
@@ -53,71 +48,10 @@ HABITS: dict[str, Callable[[Rules], Habit]] = {
 STYLES = ("uniform", *HABITS)
 
 
-def as_placer(placement: Placer | str, rules: Rules) -> Placer:
-    """Return the placer that a `placement` argument stands for."""
-    uniform = uniform_placer(rules)
-    if isinstance(placement, str):
-        style = match_name("placement style", placement, STYLES)
-        return uniform if style == "uniform" else HABITS[style](rules)
-    if not isinstance(placement, Placer):
-        raise ValueError(
-            f"placement must be a style's name or have place(count, rng), not {quote(placement)}"
-        )
-    if isinstance(own := getattr(placement, "rules", None), Rules):
-        check_same_rules("the placer", own, rules)
-    return placement
+def __getattr__(name: str) -> object:
+    """Find `FleetSupply` here too, where pickled environments of the first release look for it."""
+    if name != "FleetSupply":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .placers import FleetSupply
 
-
-def placer_of(shooter: object, rules: Rules) -> Placer:
-    """Return the placer that comes with a shooter, or else the uniform one."""
-    return as_placer(getattr(shooter, "placer", None) or "uniform", rules)
-
-
-def draw_layouts(placer: Placer, rules: Rules, count: int, rng: np.random.Generator) -> Ints:
-    """Return `(count, ships)` positions from `placer`, checked unless it is one of our own."""
-    layouts = placer.place(count, rng)
-    if type(placer) in (UniformPlacer, Habit, Mixture):
-        return cast("Ints", layouts)
-    if not isinstance(layouts, Sequence | np.ndarray) or len(layouts) != count:
-        raise IllegalLayoutError(f"the placer must return {count} layouts, not {quote(layouts)}")
-    if isinstance(layouts, np.ndarray) and layouts.dtype.kind in "iu":
-        return _checked_positions(layouts, rules)
-    return np.array([parse_layout(layout, rules) for layout in layouts])
-
-
-def _checked_positions(layouts: Ints, rules: Rules) -> Ints:
-    ships = np.arange(len(rules.fleet))
-    if layouts.shape[1:] != ships.shape:
-        raise IllegalLayoutError(
-            f"the placer must return {len(ships)} positions a layout, not shape {layouts.shape}"
-        )
-    in_range = layouts.min() >= 0 and layouts.max() < 2 * rules.cells
-    if not (in_range and on_board(rules)[ships, layouts].all()):
-        raise IllegalLayoutError("the placer put a ship off the board")
-    layouts = layouts.astype(np.int16)
-    box = boxes(rules, layouts, np.array(rules.lengths))
-    one, other = np.triu_indices(len(ships), 1)
-    crowded = (gaps(box[:, one], box[:, other]) < least_gap(rules)).any(axis=1)
-    if crowded.any():
-        reason = clashes(layouts[crowded.argmax()], rules)[0][2]
-        raise IllegalLayoutError(f"the placer broke the rules: {reason}")
-    return layouts
-
-
-class FleetSupply:
-    """Hands out layouts a few at a time, but asks its placer for a whole block at once."""
-
-    def __init__(self, placer: Placer, rules: Rules, block: int) -> None:
-        self._placer, self._rules, self._block = placer, rules, block
-        self._stock: Ints = np.empty((0, len(rules.fleet)), np.int16)
-
-    def discard(self) -> None:
-        """Drop the stock, so that the next layouts depend only on the next generator."""
-        self._stock = self._stock[:0]
-
-    def take(self, count: int, rng: np.random.Generator) -> Ints:
-        """Return `count` layouts."""
-        if count > len(self._stock):
-            self._stock = draw_layouts(self._placer, self._rules, max(count, self._block), rng)
-        layouts, self._stock = self._stock[:count], self._stock[count:]
-        return layouts
+    return FleetSupply

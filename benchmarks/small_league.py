@@ -12,10 +12,10 @@ import numba
 import numpy as np
 
 from battleship_agents.arena.evaluation import play_fleets
-from battleship_agents.league.run import run_any
 from battleship_agents.loading import load
 from battleship_agents.training.config import LeagueConfig
 from battleship_agents.training.ingredients import gather
+from battleship_agents.training.league.run import run_any
 from battleship_env import Rules, Ship
 from battleship_env.notation import clashes
 from battleship_env.positions import cells_of, on_board

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from battleship_agents.figures import new_figure, save_figure
 from battleship_agents.loading import load_placer
+from battleship_agents.support.plotting import new_figure, save_figure
 from battleship_env import Rules
 from battleship_env.positions import occupancy
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from battleship_agents import load, posterior
-from battleship_agents.figures import new_figure, save_figure
+from battleship_agents.support.plotting import new_figure, save_figure
 from battleship_env import Plane, Rules, parse_cell
 
 PICTURE = Path(__file__).parents[1] / "docs" / "images" / "posterior.png"

@@ -18,7 +18,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture
 def cli(capsys, tmp_path, monkeypatch):
-    """Run the command in this process, in an empty folder. A traceback fails the test."""
+    """Run the command in this process, in an empty folder. A fault of ours fails the test."""
     from battleship_agents.cli import main
 
     monkeypatch.chdir(tmp_path)
@@ -29,6 +29,7 @@ def cli(capsys, tmp_path, monkeypatch):
         with pytest.raises(SystemExit) as exit_info:
             main([str(argument) for argument in arguments])
         out, err = capsys.readouterr()
+        assert "BATTLESHIP_DEBUG" not in err, err
         return SimpleNamespace(status=exit_info.value.code or 0, out=out, err=err)
 
     return run

@@ -42,7 +42,7 @@ def members(name, thing):
     if isinstance(thing, enum.EnumType):
         yield from (f"{name}.{member.name} = {member.value!r}" for member in thing)
     elif isinstance(thing, type) and issubclass(thing, Exception):
-        yield f"{name} is a {thing.__base__.__name__}"
+        yield from (f"{name} is a {base.__name__}" for base in thing.__mro__[1:-3])
     else:
         if not getattr(thing, "_is_protocol", False):
             yield from signature(name, thing)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from typing import TypeVar
 
-from battleship_env.errors import whole_number
+from battleship_env.reading import whole_number
 
 MAX_GAMES = 10_000_000
 _CHUNK_GAMES = 500

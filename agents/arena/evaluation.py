@@ -11,9 +11,9 @@ from battleship_env import Placer, Plane, Rules, Shooter
 from battleship_env.arrays import Ints
 from battleship_env.boards import SoloBoards, ask, refuse_closed
 from battleship_env.engine import WATER
-from battleship_env.styles import draw_layouts
+from battleship_env.placers import draw_layouts
 
-from ..seeds import Purpose, stream
+from ..support.seeds import Purpose, stream
 from .chunks import Advance, chunk_sizes, run_jobs
 from .statistics import mean_and_margin
 

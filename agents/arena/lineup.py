@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from battleship_env import Rules, Shooter
 
-from ..documents import read_rules
 from ..loading import builtin_name, find_checkpoint, load
+from ..support.yaml_files import read_rules
 
 
 def load_lineup(

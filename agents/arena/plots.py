@@ -8,7 +8,7 @@ import numpy as np
 
 from battleship_env.arrays import Floats
 
-from ..figures import new_figure, plain, save_figure
+from ..support.plotting import as_label, new_figure, save_figure
 from .evaluation import SoloResults
 
 
@@ -19,9 +19,9 @@ def plot_finishes(results: Mapping[str, SoloResults], title: str, path: Path) ->
     last = max(result.shots.max() for result in results.values())
     for name, result in results.items():
         finished = np.bincount(result.shots, minlength=last + 1).cumsum() / len(result.shots)
-        label = f"{plain(name)} ({result.shots.mean():.1f})"
+        label = f"{as_label(name)} ({result.shots.mean():.1f})"
         axes.step(np.arange(last + 1), 100 * finished, where="post", label=label)
-    axes.set(xlabel="shots", ylabel="games finished (%)", title=plain(title), xlim=(0, last + 1))
+    axes.set(xlabel="shots", ylabel="games finished (%)", title=as_label(title), xlim=(0, last + 1))
     axes.grid(alpha=0.3)
     axes.legend(title="agent (mean shots)", loc="upper left")
     save_figure(figure, path)
@@ -37,9 +37,9 @@ def plot_misses(summaries: Sequence[Mapping[str, Any]], title: str, path: Path) 
         bars = axes.barh(rows, misses, left=left, label=label)
         axes.bar_label(bars, fmt="%.1f", label_type="center", color="white")
         left = left + misses
-    axes.set_yticks(rows, [plain(summary["agent"]) for summary in summaries])
+    axes.set_yticks(rows, [as_label(summary["agent"]) for summary in summaries])
     axes.invert_yaxis()
-    axes.set(xlabel="misses per game", title=plain(title))
+    axes.set(xlabel="misses per game", title=as_label(title))
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
     save_figure(figure, path)
 
@@ -53,9 +53,9 @@ def plot_win_rates(names: Sequence[str], rates: Floats, title: str, path: Path) 
         if row != col:
             colour = "white" if abs(rate - 0.5) > 0.3 else "black"
             axes.text(col, row, f"{100 * rate:.1f}", ha="center", va="center", color=colour)
-    labels = [plain(name) for name in names]
+    labels = [as_label(name) for name in names]
     axes.set_xticks(range(len(names)), labels, rotation=30, ha="right")
     axes.set_yticks(range(len(names)), labels)
-    axes.set_title(plain(title))
+    axes.set_title(as_label(title))
     figure.colorbar(image, label="row's wins against column (%)")
     save_figure(figure, path)

@@ -12,9 +12,10 @@ from battleship_env import Rules, Shooter
 from battleship_env.arrays import Bools, Floats
 from battleship_env.boards import Matches
 from battleship_env.engine import NOBODY
-from battleship_env.styles import draw_layouts, placer_of
+from battleship_env.errors import InputError
+from battleship_env.placers import draw_layouts, placer_of
 
-from ..seeds import Purpose, stream
+from ..support.seeds import Purpose, stream
 from .chunks import Advance, chunk_sizes, run_jobs
 from .statistics import share_interval
 
@@ -56,7 +57,7 @@ def play_tournament(
 ) -> dict[tuple[str, str], Bools]:
     """Return, for each pair of agents, whether the first won each of `games` games."""
     if not 2 <= len(shooters) <= MAX_AGENTS:
-        raise ValueError(f"a tournament takes from 2 to {MAX_AGENTS} agents, not {len(shooters)}")
+        raise InputError(f"a tournament takes from 2 to {MAX_AGENTS} agents, not {len(shooters)}")
     pairs, chunks = list(combinations(shooters, 2)), list(enumerate(chunk_sizes(games)))
     jobs = (
         partial(_play_chunk, {name: shooters[name] for name in pair}, rules, seed, *chunk)

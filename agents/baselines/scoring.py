@@ -7,7 +7,7 @@ import numpy as np
 from battleship_env import Plane, Rules
 from battleship_env.arrays import Bytes, Floats, Ints
 from battleship_env.jit import kernel
-from battleship_env.observation import shooter_planes
+from battleship_env.validation import shooter_planes
 
 OPEN, HIT, SINKING = int(Plane.OPEN), int(Plane.HIT), int(Plane.SINKING)
 AFLOAT, SHIPS = int(Plane.AFLOAT), int(Plane.SHIPS)

@@ -8,27 +8,18 @@ import os
 import sys
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
+from importlib import import_module
 from importlib.metadata import version
+from pkgutil import iter_modules
 from typing import Annotated
 
 import typer
 
-from .evaluate import evaluate
-from .exploit import exploit
-from .play import play
-from .review import review
-from .sweep import sweep
-from .tournament import tournament
-from .train import train
-
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(train)
-app.command()(evaluate)
-app.command()(tournament)
-app.command()(play)
-app.command()(review)
-app.command()(sweep)
-app.command()(exploit)
+# A command is a function in a module of the same name.
+for _module in iter_modules(__path__):
+    if _command := getattr(import_module(f".{_module.name}", __name__), _module.name, None):
+        app.command()(_command)
 
 
 def _print_version(asked: bool) -> None:
@@ -48,18 +39,28 @@ def _battleship(
 
 
 def _explain(error: Exception) -> str:
+    """Say what went wrong, and whether the cause lies with us."""
+    from battleship_env.errors import InputError
+
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error) or "out of memory" * isinstance(error, MemoryError) or type(error).__name__
+    if isinstance(error, MemoryError):
+        return str(error) or "out of memory"
+    if isinstance(error, InputError | OSError | FloatingPointError | BrokenExecutor):
+        return str(error) or type(error).__name__
+    return (
+        f"{type(error).__name__}: {error}\nThis is a fault in battleship-rl, not in your input. "
+        "To see the traceback, set BATTLESHIP_DEBUG=1 and run the command again."
+    )
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Run a command. A mistake gives one message, or a traceback if BATTLESHIP_DEBUG is set."""
+    """Run a command. An error gives one message, or a traceback if BATTLESHIP_DEBUG is set."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII terminal still gets its results
         sys.stdout.reconfigure(errors="replace")
     try:
         app(arguments, prog_name="battleship")
-    except (ValueError, OSError, FloatingPointError, MemoryError, BrokenExecutor) as error:
+    except Exception as error:
         if os.environ.get("BATTLESHIP_DEBUG"):
             raise
         print(f"Error: {_explain(error)}", file=sys.stderr)

@@ -1,6 +1,6 @@
 """`python -m battleship_agents.cli` is the same as `battleship`."""
 
-from . import main
-
 if __name__ == "__main__":
+    from . import main
+
     main()

@@ -41,10 +41,10 @@ def evaluate(
     from ..arena import evaluation, plots
     from ..arena.chunks import chunk_sizes
     from ..arena.lineup import load_lineup
-    from ..executors import open_executor
-    from ..figures import check_figure_path
     from ..loading import load_placer
-    from ..terminal import progress_bar
+    from ..support.executors import open_executor
+    from ..support.plotting import check_figure_path
+    from ..support.terminal import progress_bar
 
     chunk_sizes(games)
     for path in filter(None, (plot, plot_misses)):
@@ -74,7 +74,7 @@ def evaluate(
 def print_summaries(summaries: list[dict[str, Any]], title: str) -> None:
     """Print an evaluation as a table, best agent first."""
     from ..arena.statistics import plus_minus
-    from ..terminal import print_table
+    from ..support.terminal import print_table
 
     ranked = sorted(summaries, key=lambda summary: summary["mean_shots"])
     references = {"best": ranked[0]["agent"]}

@@ -37,8 +37,8 @@ def play(
     trust: options.TrustOption = False,
 ) -> None:
     """Play a game against an agent or another person."""
-    from ..documents import read_rules
     from ..play.opening import Request
+    from ..support.yaml_files import read_rules
 
     chosen = None if rules is None else read_rules(rules)
     request = Request(opponent, chosen, seed, save, resume, carry_on, trust, force)

@@ -23,17 +23,18 @@ def review(
 ) -> None:
     """Judge each shot of a saved game, and how well the fleet was hidden."""
     from battleship_env import Game
+    from battleship_env.errors import InputError
 
-    from ..figures import check_figure_path
+    from ..play.review.analysis import as_data, review_game, review_steps
+    from ..play.review.text import print_reviews
     from ..play.saves import last_played
-    from ..review.analysis import as_data, review_game, review_steps
-    from ..review.text import print_reviews
-    from ..terminal import progress_bar
+    from ..support.plotting import check_figure_path
+    from ..support.terminal import progress_bar
 
     if plot:
         check_figure_path(plot, force)
     if not (file := file or last_played()):
-        raise ValueError("there is no game to review yet; play one, or name a saved game's file")
+        raise InputError("there is no game to review yet; play one, or name a saved game's file")
     game = Game.load(file)
     with progress_bar("Reviewing", review_steps(game)) as advance:
         reviews = review_game(game, advance)
@@ -42,6 +43,6 @@ def review(
     else:
         print_reviews(game, reviews, every_map=maps)
     if plot:
-        from ..review.picture import draw_reviews
+        from ..play.review.picture import draw_reviews
 
         draw_reviews(game, reviews, plot)

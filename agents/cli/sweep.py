@@ -23,17 +23,19 @@ def sweep(
     trust: options.TrustOption = False,
 ) -> None:
     """Train a grid of configs times seeds, on every core or a cluster, and rank the results."""
-    from ..sweep.grid import expand
+    from battleship_env.errors import InputError
+
     from ..training.config_files import read_settings
+    from ..training.sweep.grid import expand
 
     root, points = expand(read_settings(config), overrides or [], seeds)
 
     # Only now, so that a mistake in the grid is reported without waiting for torch.
-    from ..executors import open_executor, usable_cores
-    from ..league.run import run_any
-    from ..sweep.report import report
-    from ..sweep.runner import claim_sweep, pending_runs, run_all
-    from ..terminal import say
+    from ..support.executors import open_executor, usable_cores
+    from ..support.terminal import say
+    from ..training.league.run import run_any
+    from ..training.sweep.report import report
+    from ..training.sweep.runner import claim_sweep, pending_runs, run_all
 
     runs, total = pending_runs(points, trust), sum(len(point.configs) for point in points)
     if workers is None and scheduler is None:
@@ -44,4 +46,4 @@ def sweep(
         failures = run_all(runs, run_any, executor)
         report(root, points)
     if failures:
-        raise ValueError(f"{failures} of {total} runs failed; the same command tries them again")
+        raise InputError(f"{failures} of {total} runs failed; the same command tries them again")

@@ -29,9 +29,9 @@ def tournament(
     from ..arena.lineup import load_lineup
     from ..arena.plots import plot_win_rates
     from ..arena.tournament import play_tournament, standings
-    from ..executors import open_executor
-    from ..figures import check_figure_path
-    from ..terminal import progress_bar
+    from ..support.executors import open_executor
+    from ..support.plotting import check_figure_path
+    from ..support.terminal import progress_bar
 
     chunk_sizes(games)
     if plot:
@@ -57,7 +57,7 @@ def tournament(
 
 
 def _print_standings(table: list[dict[str, Any]], title: str) -> None:
-    from ..terminal import print_table
+    from ..support.terminal import print_table
 
     rows = []
     for rank, row in enumerate(table):

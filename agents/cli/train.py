@@ -30,7 +30,7 @@ def train(
     trust: options.TrustOption = False,
 ) -> None:
     """Train an agent, then print its score beside the baselines."""
-    from ..terminal import say
+    from ..support.terminal import say
     from ..training.config_files import read_settings, split_overrides, with_overrides
     from ..training.run_folder import default_folder
 
@@ -41,9 +41,9 @@ def train(
     chosen = settings.validate()
 
     # Only now, so that a mistake in the config is reported without waiting for torch.
-    from ..league.run import run_any
     from ..training.ingredients import prepare
     from ..training.interrupts import StoppedError, stop_requests
+    from ..training.league.run import run_any
 
     ingredients = prepare(chosen, resume=resume, trust=trust)
     folder_text = shlex.quote(str(chosen.run_dir))
@@ -62,13 +62,13 @@ def train(
 
 def _report(ingredients: "Ingredients") -> None:
     """Measure the run on fleets that played no part in training it or in choosing its best."""
+    from battleship_env.placers import placer_of
     from battleship_env.rules import describe_rules
-    from battleship_env.styles import placer_of
 
     from ..arena.evaluation import evaluate, summarise
     from ..baselines import BASELINES
     from ..loading import load
-    from ..terminal import progress_bar
+    from ..support.terminal import progress_bar
     from ..training.run_folder import folder_of
 
     config = ingredients.config

@@ -12,11 +12,11 @@ from torch import Tensor
 
 from battleship_env import Rules
 from battleship_env.dealing import uniform_placer
-from battleship_env.errors import quote
+from battleship_env.errors import InputError, quote
 from battleship_env.habits import Habit, Mixture
 from battleship_env.rules import MAX_SIDE, rules_from_data, rules_to_data
 
-from ..importing import is_import_path
+from ..support.importing import is_import_path
 from .network import Network, trunk_name
 from .storage import read_tensors, under_prefix, with_prefix, write_tensors
 
@@ -56,26 +56,26 @@ def load_checkpoint(path: Path, *, trust: bool = False) -> Checkpoint:
     try:
         return _build(header, tensors, trust)
     except ValueError as error:
-        raise ValueError(f"cannot load {path}: {error}") from None
+        raise InputError(f"cannot load {path}: {error}") from None
     except (KeyError, TypeError, AttributeError) as error:
-        raise ValueError(f"{path} is damaged: {type(error).__name__}: {error}") from None
+        raise InputError(f"{path} is damaged: {type(error).__name__}: {error}") from None
 
 
 def _build(header: Mapping[str, Any], tensors: Mapping[str, Tensor], trust: bool) -> Checkpoint:
     if header["observation_version"] != OBSERVATION_VERSION:
         version = quote(header["observation_version"])
-        raise ValueError(f"it reads observations of version {version}; upgrade to open it")
+        raise InputError(f"it reads observations of version {version}; upgrade to open it")
     rules, name = rules_from_data(header["rules"]), trunk_name(header["network"]["name"])
     uniform_placer(rules)
     if is_import_path(name) and not trust:
-        raise ValueError(
+        raise InputError(
             f"its network is {name}, and importing that runs its code. "
             "If you trust the file, pass --trust (trust=True in Python)"
         )
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
-        raise ValueError("some of its weights are not finite numbers")
+        raise InputError("some of its weights are not finite numbers")
     if not 0 <= header["temperature"] < math.inf:
-        raise ValueError(f"its temperature is {header['temperature']}")
+        raise InputError(f"its temperature is {header['temperature']}")
     with torch.random.fork_rng(devices=[]):  # loading must not move a learner's generator
         network = Network(rules, name, header["network"]["options"])
     load_weights(network, under_prefix("network", tensors))
@@ -90,7 +90,7 @@ def load_weights(module: torch.nn.Module, weights: Mapping[str, Tensor]) -> None
         module.load_state_dict(weights)
     except RuntimeError as error:
         detail = str(error).splitlines()[-1].strip()[:200]
-        raise ValueError(f"the stored weights do not fit the network: {detail}") from None
+        raise InputError(f"the stored weights do not fit the network: {detail}") from None
 
 
 def mixture_to_tensors(mixture: Mixture) -> dict[str, Tensor]:
@@ -113,5 +113,5 @@ def mixture_from_tensors(tensors: Mapping[str, Tensor], rules: Rules) -> Mixture
         or (shares < 0).any()
         or not shares.any()
     ):
-        raise ValueError("its placer does not fit its rules")
+        raise InputError("its placer does not fit its rules")
     return Mixture(tuple(Habit(rules, *pair) for pair in zip(liking, spacing, strict=True)), shares)

@@ -16,6 +16,7 @@ import torch
 
 from battleship_env import Rules, Shooter
 from battleship_env.arrays import Bytes, Floats
+from battleship_env.errors import InputError
 from battleship_env.observation import observation_shape
 from battleship_env.rules import describe_rules
 
@@ -37,7 +38,7 @@ def _global_generators_kept() -> Iterator[None]:
 def _algorithm(data: dict[str, Any]) -> Any:
     """Return a class that can load the model. PPO's loads any plain actor-critic, A2C's too."""
     if "n_lstm_layers" in str(data["policy_class"]) or "_last_lstm_states" in data:
-        raise ValueError("a recurrent policy keeps state between shots, which no shooter may")
+        raise InputError("a recurrent policy keeps state between shots, which no shooter may")
     if "exploration_rate" in data:
         return sb3_contrib.QRDQN if "n_quantiles" in data else stable_baselines3.DQN
     masked = "maskable" in str(data["policy_class"]).lower()
@@ -61,7 +62,7 @@ def load_zip(
 ) -> Shooter:
     """Load a `.zip` trained on `Battleship-v0`. It plays masked, however it was trained."""
     if not trust:
-        raise ValueError(
+        raise InputError(
             f"{path} is a stable-baselines3 file. Loading one unpickles it, which can run any "
             "code. If you trust where it came from, pass --trust (trust=True in Python)"
         )
@@ -71,9 +72,9 @@ def load_zip(
         with _global_generators_kept():
             model = algorithm.load(path, device="cpu", custom_objects={"buffer_size": 1})
     except Exception as error:
-        raise ValueError(f"cannot load {path} as a stable-baselines3 model: {error}") from error
+        raise InputError(f"cannot load {path} as a stable-baselines3 model: {error}") from error
     if model.observation_space.shape != observation_shape(rules):
-        raise ValueError(
+        raise InputError(
             f"{path} reads observations of shape {model.observation_space.shape}, but "
             f"Battleship-v0 gives {observation_shape(rules)} under {describe_rules(rules)} rules; "
             "name the rules that it was trained under"

@@ -9,12 +9,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from battleship_env import Plane, Rules
-from battleship_env.errors import match_name, unknown, whole_number
+from battleship_env.errors import InputError
 from battleship_env.observation import observation_shape
+from battleship_env.reading import match_name, unknown, whole_number
 
-from ..importing import import_callable, is_import_path
+from ..support.importing import import_callable, is_import_path
+from .generic import ConvNetwork, MlpNetwork
 from .placement import AdaptiveNetwork, PlacementNetwork
-from .plain import ConvNetwork, MlpNetwork
 
 TRUNKS: dict[str, Callable[..., nn.Module]] = {
     "placement": PlacementNetwork,
@@ -53,7 +54,7 @@ def trunk_options(name: str, options: Mapping[str, Any], rules: Rules) -> dict[s
         return dict(options)
     for key in options:
         if key not in _LIMITS:
-            raise ValueError(unknown("network option", key, _LIMITS))
+            raise InputError(unknown("network option", key, _LIMITS))
     defaults = inspect.signature(TRUNKS[name]).parameters
     full = {
         key: whole_number(key, options.get(key, defaults[key].default), 1, limit)
@@ -64,7 +65,7 @@ def trunk_options(name: str, options: Mapping[str, Any], rules: Rules) -> dict[s
     weights = layers * channels**2 * (9 if name == "conv" else 1)
     weights += (name == "mlp") * channels * rules.cells * (len(rules.fleet) + 13)
     if weights > MAX_WEIGHTS:
-        raise ValueError(
+        raise InputError(
             f"a network of about {weights:,} weights is over the limit of {MAX_WEIGHTS:,}"
         )
     return full
@@ -114,9 +115,9 @@ def _build_trunk(name: str, options: Mapping[str, Any], rules: Rules) -> tuple[n
         with torch.no_grad():
             shape = tuple(trunk.eval()(torch.zeros(2, *observation_shape(rules))).shape)
     except Exception as error:
-        raise ValueError(f"the network {name} failed: {type(error).__name__}: {error}") from error
+        raise InputError(f"the network {name} failed: {type(error).__name__}: {error}") from error
     if len(shape) != 4 or (shape[0], *shape[2:]) != (2, rules.rows, rules.cols):
-        raise ValueError(
+        raise InputError(
             f"the network {name} must return (batch, channels, {rules.rows}, {rules.cols}) "
             f"features, but for a batch of 2 returned {shape}"
         )

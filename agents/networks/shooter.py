@@ -7,7 +7,8 @@ import torch
 
 from battleship_env import Placer, Plane, Rules
 from battleship_env.arrays import Bytes, Floats, Ints
-from battleship_env.observation import shooter_planes
+from battleship_env.errors import InputError
+from battleship_env.validation import shooter_planes
 
 from .network import Network
 
@@ -57,7 +58,7 @@ class PreferenceShooter:
             preferences[rows] = self._prefer(planes[rows])
         preferences = preferences[twins]
         if np.isnan(preferences).any():
-            raise ValueError("the network's output is not a number")
+            raise InputError("the network's output is not a number")
         return np.where(planes[:, Plane.OPEN].reshape(preferences.shape), preferences, -np.inf)
 
 

@@ -8,8 +8,9 @@ from typing import Any
 import safetensors.torch
 from torch import Tensor
 
-from battleship_env.errors import whole_number
+from battleship_env.errors import InputError
 from battleship_env.files import write_atomically
+from battleship_env.reading import whole_number
 
 MAX_FILE_BYTES = 1 << 30
 _MAX_HEADER_BYTES = 16 << 20
@@ -28,7 +29,7 @@ def write_tensors(
 def read_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Any], dict[str, Tensor]]:
     """Read a file of one `kind`, or say whether it is cut off, foreign or newer."""
     if path.stat().st_size > MAX_FILE_BYTES:
-        raise ValueError(f"{path} is over the limit of {MAX_FILE_BYTES >> 30} GiB for a {kind}")
+        raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES >> 30} GiB for a {kind}")
     with path.open("rb") as file:
         start = file.read(9)
         foreign = ValueError(f"{path} is not a Battleship {kind}")
@@ -40,13 +41,13 @@ def read_tensors(path: Path, kind: str, version: int) -> tuple[dict[str, Any], d
             # Cloned, so that no tensor keeps the file mapped while a run replaces it.
             tensors = {name: opened.get_tensor(name).clone() for name in opened.keys()}  # noqa: SIM118
     except safetensors.SafetensorError:
-        raise ValueError(f"{path} is cut off or damaged") from None
+        raise InputError(f"{path} is cut off or damaged") from None
     except (KeyError, ValueError, RecursionError):
         raise foreign from None
     if not isinstance(header, dict) or header.get("format") != f"battleship-{kind}":
         raise foreign
     if whole_number(f"the version of {path}", header.get("version"), 1, 2**31) > version:
-        raise ValueError(
+        raise InputError(
             f"{path} has format version {header['version']}, newer than this release's {version}; "
             "upgrade to open it"
         )

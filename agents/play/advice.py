@@ -4,10 +4,11 @@ import numpy as np
 
 from battleship_env import Plane, Rules
 from battleship_env.arrays import Bytes, Floats
+from battleship_env.errors import InputError
 
 from ..loading import load
 from ..solver import posterior
-from .match import AGENT, Match, shots_of
+from .session import AGENT, Session, shots_of
 
 _SAMPLED_SHOTS = 64
 
@@ -24,7 +25,7 @@ def odds(observation: Bytes, rules: Rules) -> Floats:
     return posterior(observation, rules).probabilities
 
 
-def inclination(observation: Bytes, match: Match) -> Floats:
+def inclination(observation: Bytes, match: Session) -> Floats:
     """Return the agent's liking for each open cell, from 0 to 1.
 
     An agent that offers no scores is asked for many shots, and these are counted.
@@ -35,7 +36,7 @@ def inclination(observation: Bytes, match: Match) -> Floats:
         try:
             liking = np.asarray(agent.scores(observation[None]), np.float64).reshape(rules.cells)
         except Exception as error:  # a user's own code, which must not end the game
-            raise ValueError(f"{name} gave no score for each cell: {error}") from error
+            raise InputError(f"{name} gave no score for each cell: {error}") from error
     else:
         cells = shots_of(agent, name, rules, observation, np.random.default_rng(0), _SAMPLED_SHOTS)
         liking = np.bincount(cells, minlength=rules.cells).astype(np.float64)

@@ -10,9 +10,10 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.theme import Theme
 
-from ..terminal import say
+from battleship_env.errors import InputError
+
+from ..support.terminal import say
 from . import words
-from .match import Match
 from .opening import Request
 from .screens.battle import BattleScreen, Sequel
 from .screens.handover import HandoverScreen
@@ -20,6 +21,7 @@ from .screens.loading import LoadingScreen
 from .screens.placing import PlacingScreen
 from .screens.start import StartScreen
 from .screens.threads import ADVICE_THREAD, AGENT_THREAD
+from .session import Session
 
 _THEME = Theme(
     name="open-sea",
@@ -65,7 +67,7 @@ class BattleshipApp(App[Exception]):
     def __init__(self, request: Request) -> None:
         super().__init__()
         self.request = request
-        self.match: Match | None = None
+        self.match: Session | None = None
         self.register_theme(_THEME)
         self.theme = _THEME.name
 
@@ -84,29 +86,29 @@ class BattleshipApp(App[Exception]):
                     self.match = self.match.rematch()
                 else:
                     self.match = await self._choose(Request(trust=request.trust))
-        except (ValueError, OSError) as error:
+        except (InputError, OSError) as error:
             self.exit(error)
 
-    async def _open(self, request: Request) -> Match:
+    async def _open(self, request: Request) -> Session:
         opened = await self.push_screen_wait(LoadingScreen(request))
         if isinstance(opened, Exception):
             raise opened
         return opened
 
-    async def _choose(self, request: Request) -> Match:
+    async def _choose(self, request: Request) -> Session:
         """Offer the start screen until a choice can be played."""
         failure: Exception | None = None
         while True:
             request = await self.push_screen_wait(StartScreen(request, failure))
             try:
                 return await self._open(request)
-            except (ValueError, OSError) as error:
+            except (InputError, OSError) as error:
                 request, failure = replace(request, carry_on=False), error
 
-    async def _place(self, match: Match) -> None:
+    async def _place(self, match: Session) -> None:
         """Let each person place a fleet, behind a curtain whenever the keyboard changes hands."""
         seated = 0
-        while (player := match.placer) is not None:
+        while (player := match.to_place) is not None:
             if player == seated:
                 await self.push_screen_wait(PlacingScreen(match, player))
             else:

@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 
 from battleship_env import IllegalLayoutError, Rules, Ship, cell_name, parse_cell
-from battleship_env.errors import quote, simplify, unknown
+from battleship_env.errors import quote
 from battleship_env.notation import clashes, parse_position, position_name
 from battleship_env.positions import cells_of, on_board
+from battleship_env.reading import simplify, unknown
 
 _HEADING = re.compile(r"(.+?)[ ,]+(across|right|horizontal|down|vertical)", re.IGNORECASE)
 _MISSPELT_NAME = re.compile(r"([^\W\d]{3,}(?: \d+)?)\W+\S")

@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from battleship_env import Game, Rules, Shooter
-from battleship_env.errors import quote, simplify
+from battleship_env.errors import InputError, quote
+from battleship_env.reading import simplify
 from battleship_env.rules import check_same_rules
 
 from ..loading import builtin_name, default_opponent, is_import_path, load
-from ..review.players import HUMAN, opponent_of
 from . import saves
-from .match import AGENT, Match
+from .review.players import HUMAN, opponent_of
+from .session import AGENT, Session
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Request:
     def check(self) -> None:
         """Refuse choices that conflict, or that would replace a file other than the game's own."""
         if self.carry_on and self.resume:
-            raise ValueError("--continue and --resume each choose a game; give only one")
+            raise InputError("--continue and --resume each choose a game; give only one")
         if self.save is None or not self.save.exists():
             return
         if self.save.is_dir():
@@ -48,13 +49,13 @@ class Request:
             )
 
 
-def open_match(request: Request) -> Match:
+def open_match(request: Request) -> Session:
     """Load the opponent, and start or resume the game. This can take seconds."""
     request.check()
     if request.carry_on:
         request = replace(request, resume=saves.last_unfinished())
         if request.resume is None:
-            raise ValueError("there is no unfinished game to carry on")
+            raise InputError("there is no unfinished game to carry on")
     resumed = Game.load(request.resume) if request.resume else None
     if resumed is not None:
         request = _as_recorded(request, resumed)
@@ -70,7 +71,7 @@ def open_match(request: Request) -> Match:
     if agent is not None:
         _warm_up(agent, game)
     path = request.save or request.resume or saves.new_game_path()
-    match = Match(game, agent, path, np.random.default_rng(request.seed))
+    match = Session(game, agent, path, np.random.default_rng(request.seed))
     if request.save is not None:
         path.parent.mkdir(parents=True, exist_ok=True)
         game.save(path, overwrite=request.force)
@@ -85,7 +86,7 @@ def _as_recorded(request: Request, game: Game) -> Request:
     if opponent is None:
         opponent = opponent_of(game)
         if is_import_path(opponent) and not request.trust:
-            raise ValueError(
+            raise InputError(
                 f"the saved game's opponent, {quote(opponent)}, is Python code; to run it, "
                 "name it again with --opponent or pass --trust"
             )

@@ -11,14 +11,15 @@ from rich.table import Table
 from rich.text import Text
 
 from battleship_env import Outcome, Report, cell_name, parse_cell
+from battleship_env.errors import InputError
 from battleship_env.rendering import Mark, as_text, marks
 from battleship_env.rules import describe_rules
 
-from ..review.players import possessive, verdict
-from ..terminal import say
+from ..support.terminal import say
 from . import advice, words
-from .match import Match, Waters
 from .opening import Request, open_match
+from .review.players import possessive, verdict
+from .session import Session, Waters
 
 _COMMANDS = """\
 While placing
@@ -57,7 +58,7 @@ def play_plain(request: Request) -> None:
 class _PlainGame:
     """Prints a match and obeys the lines typed at it."""
 
-    def __init__(self, match: Match) -> None:
+    def __init__(self, match: Session) -> None:
         self._match, self._game, self._rules = match, match.game, match.rules
         self._console = Console()
         self._viewer: int | None = None
@@ -83,19 +84,19 @@ class _PlainGame:
         if match.agent_to_fire:
             self._news += match.fire(match.agent_shot())
             return
-        player = self._game.turn if match.placer is None else match.placer
+        player = self._game.turn if match.to_place is None else match.to_place
         assert player is not None
         if len(match.people) == 2 and player != self._viewer:
             self._hand_over(player)
         self._viewer = player
         self._show(player)
-        obey = self._fire if match.placer is None else self._place
+        obey = self._fire if match.to_place is None else self._place
         changed = False
         while not changed:
             line = self._read_command(player)
             try:
                 changed = obey(player, line)
-            except ValueError as error:
+            except InputError as error:
                 self._say(words.refusal(error), "yellow")
 
     def _read_command(self, player: int) -> str:
@@ -119,7 +120,7 @@ class _PlainGame:
     def _prompt(self, player: int) -> str:
         match = self._match
         who = f"{match.names[player]}. " if len(match.people) == 2 else ""
-        if match.placer is None:
+        if match.to_place is None:
             volley = f" ({match.shots_left} left in this volley)" if self._rules.salvo else ""
             return f"{who}Fire at{volley}> "
         if unplaced := match.draft(player).unplaced():
@@ -137,11 +138,11 @@ class _PlainGame:
             case "back" if player == 1:
                 match.unready(0)
             case "back":
-                raise ValueError("there is no ready to take back")
+                raise InputError("there is no ready to take back")
             case "hint":
-                raise ValueError("hints come once firing has started; auto places a fleet for you")
+                raise InputError("hints come once firing has started; auto places a fleet for you")
             case "":
-                raise ValueError("that line is empty; type where a ship goes, auto, ready or help")
+                raise InputError("that line is empty; type where a ship goes, auto, ready or help")
             case _:
                 _refuse_typo(line, "auto", "ready")
                 match.arrange(player, match.draft(player).typed(line))
@@ -156,9 +157,9 @@ class _PlainGame:
                     cell = advice.hint(self._game.observation(player), self._rules)
                 self._say(f"The expert would fire at {cell_name(cell, self._rules)}.")
             case "auto" | "ready" | "back":
-                raise ValueError("firing has started, so the fleets stay where they are")
+                raise InputError("firing has started, so the fleets stay where they are")
             case "":
-                raise ValueError("that line is empty; type a cell such as B4, hint, help or quit")
+                raise InputError("that line is empty; type a cell such as B4, hint, help or quit")
             case _:
                 _refuse_typo(line, "hint")
                 for cell in self._cells(line):
@@ -171,13 +172,13 @@ class _PlainGame:
         """Read one cell or, for a volley, several."""
         try:
             return [parse_cell(line, self._rules)]
-        except ValueError:
+        except InputError:
             names = line.replace(",", " ").replace(";", " ").split()
             if len(names) < 2 or min(map(len, names)) < 2:
                 raise
         cells = [parse_cell(name, self._rules) for name in names]
         if len(cells) > (left := self._match.shots_left):
-            raise ValueError(f"that is {len(cells)} cells, but you have {left} to call")
+            raise InputError(f"that is {len(cells)} cells, but you have {left} to call")
         self._match.rehearse(cells)  # so that a line with a bad cell calls none
         return cells
 
@@ -195,7 +196,7 @@ class _PlainGame:
             self._console.clear()
             if self._console.is_terminal and not self._console.is_dumb_terminal:
                 self._console.file.write(_CLEAR_SCROLLBACK)
-        elif self._match.placer == 0:
+        elif self._match.to_place == 0:
             return
         if sys.stdin.isatty():
             self._tell_news()
@@ -204,7 +205,7 @@ class _PlainGame:
                 raise EOFError
 
     def _show(self, viewer: int) -> None:
-        placing = self._match.placer is not None
+        placing = self._match.to_place is not None
         sides = [self._side(owner, viewer) for owner in (viewer, 1 - viewer)[: 1 if placing else 2]]
         table = Table.grid(padding=(0, 6))
         if 2 * (2 * self._rules.cols + 2) + 6 <= self._console.width:
@@ -220,7 +221,7 @@ class _PlainGame:
     def _side(self, owner: int, viewer: int) -> Group:
         waters = self._match.waters(owner, viewer)
         title = Text(f"{possessive(self._game, owner)} fleet", "bold")
-        return Group(title, _grid(waters), _fleet(waters, placing=self._match.placer is not None))
+        return Group(title, _grid(waters), _fleet(waters, placing=self._match.to_place is not None))
 
     def _say(self, message: str, style: str = "") -> None:
         self._console.print(Text(message, style), soft_wrap=True)
@@ -252,7 +253,7 @@ def _refuse_typo(line: str, *commands: str) -> None:
     if line.isalpha():
         near = difflib.get_close_matches(line.casefold()[:20], [*commands, "board", "help", "quit"])
         if near:
-            raise ValueError(f"there is no such command; did you mean {near[0]}?")
+            raise InputError(f"there is no such command; did you mean {near[0]}?")
 
 
 def _grid(waters: Waters) -> Text:

@@ -6,10 +6,10 @@ from itertools import groupby
 from battleship_env import Outcome, Report, Rules, cell_name
 
 from . import saves
-from .match import Match
+from .session import Session
 
 
-def answer(match: Match, report: Report) -> str:
+def answer(match: Session, report: Report) -> str:
     """Word the answer to a shot, naming the ship where the rules do."""
     if report.outcome is Outcome.MISS:
         return "Miss."
@@ -20,12 +20,12 @@ def answer(match: Match, report: Report) -> str:
     return f"It sank your {report.ship}!"
 
 
-def call(match: Match, report: Report) -> str:
+def call(match: Session, report: Report) -> str:
     """Word a shot and its answer: `B4: Hit. Submarine.`."""
     return f"{cell_name(report.cell, match.rules)}: {answer(match, report)}"
 
 
-def sinkings(match: Match) -> list[str]:
+def sinkings(match: Session) -> list[str]:
     """Word the sinkings of the last turn and, if that was an agent's, of the turn before."""
     turns = [list(turn) for _, turn in groupby(match.game.reports, lambda shot: shot.player)]
     recent = turns[-1:] if turns and turns[-1][0].player in match.people else turns[-2:]
@@ -71,7 +71,7 @@ def refusal(reason: object) -> str:
     return f"Sorry, {reason}" + ("" if str(reason).endswith("?") else ".")
 
 
-def farewell(match: Match) -> str | None:
+def farewell(match: Session) -> str | None:
     """Say where the game is saved and what can be done with it."""
     if match.save_error or not match.path.exists():
         return match.save_error

@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from battleship_env.arrays import Floats, Ints
-from battleship_env.observation import observation_shape, shooter_planes
+from battleship_env.errors import InputError
+from battleship_env.observation import observation_shape
 from battleship_env.rules import Rules, as_rules, describe_rules
+from battleship_env.validation import shooter_planes
 
 from .counting import count_layouts
 from .evidence import UNEXPLAINED, Evidence, cell_chances, read_evidence
@@ -39,16 +41,16 @@ def posterior(observation: ArrayLike, rules: Rules | str = "classic") -> Posteri
     The same observation always gives the same answer, even when that is sampled.
 
     Raises:
-        ValueError: If the observation has the wrong shape, or no layout can explain it.
+        InputError: If the observation has the wrong shape, or no layout can explain it.
     """
     rules, planes = as_rules(rules), np.asarray(observation)
     if planes.shape not in (observation_shape(rules), observation_shape(rules, duel=True)):
-        raise ValueError(
+        raise InputError(
             f"an observation for {describe_rules(rules)} rules has shape "
             f"{observation_shape(rules)}, not {planes.shape}"
         )
     if not np.isin(planes, (0, 1)).all():
-        raise ValueError("an observation must hold only 0 and 1")
+        raise InputError("an observation must hold only 0 and 1")
     evidence = read_evidence(shooter_planes(planes[None], rules), rules)
     chances, counts = position_chances(evidence, COUNTING_BUDGET)
     layouts = int(counts[0])
@@ -70,7 +72,7 @@ def position_chances(evidence: Evidence, budget: int) -> tuple[Floats, Ints]:
     counts, complete = count_layouts(evidence, math.inf if small else budget * SMALL_BOARD / cells)
     layouts = counts[:, 0].sum(axis=(1, 2, 3)) * complete
     if (complete & (layouts == 0)).any():
-        raise ValueError(f"{UNEXPLAINED}: the ships cannot cover every hit without clashing")
+        raise InputError(f"{UNEXPLAINED}: the ships cannot cover every hit without clashing")
     chances = np.ascontiguousarray(counts / layouts.clip(min=1).reshape(-1, 1, 1, 1, 1))
     rough = ~complete
     chances[rough] = rough_chances(evidence.allowed[rough], evidence.hit[rough], evidence.lengths)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from battleship_env.arrays import Bools, Bytes, Floats, Ints
+from battleship_env.errors import InputError
 from battleship_env.jit import kernel
 from battleship_env.observation import Plane
 from battleship_env.positions import least_gap
@@ -38,17 +39,17 @@ def read_evidence(batch: Bytes, rules: Rules) -> Evidence:
     allowed = np.zeros((len(batch), len(lengths), 2, rules.rows, rules.cols), np.bool_)
     hit, sharing = batch[:, HIT] != 0, np.zeros((len(batch), rules.rows, rules.cols))
     if not _read(batch, lengths, margin, rules.named_hits, allowed, sharing):
-        raise ValueError(
+        raise InputError(
             f"{UNEXPLAINED}: each cell must be in exactly one of the first five planes, and each "
             "sunk ship must have one sinking hit"
         )
     has_room = allowed.any(axis=(2, 3, 4)).all(axis=0)
     if not has_room.all():
-        raise ValueError(f"{UNEXPLAINED}: {rules.fleet[has_room.argmin()].name} fits nowhere")
+        raise InputError(f"{UNEXPLAINED}: {rules.fleet[has_room.argmin()].name} fits nowhere")
     # A hit that shares its ship with at most n - 1 others takes up at least 1 / n of a ship.
     ships_needed = (hit / sharing.clip(min=SLACK)).sum(axis=(1, 2))
     if (ships_needed > len(lengths) + SLACK).any():
-        raise ValueError(f"{UNEXPLAINED}: the ships cannot cover every hit")
+        raise InputError(f"{UNEXPLAINED}: the ships cannot cover every hit")
     return Evidence(allowed, batch[:, OPEN] != 0, hit, lengths, margin)
 
 

@@ -7,13 +7,14 @@ import numba
 import numpy as np
 
 from battleship_env.arrays import Bytes, Floats, Ints
-from battleship_env.observation import Plane, observation_shape, shooter_planes
+from battleship_env.observation import Plane, observation_shape
 from battleship_env.rules import Rules, Ship
+from battleship_env.validation import shooter_planes
 
 from .belief import position_chances
 from .evidence import cell_chances, read_evidence
-from .intuition import LONG_PLAN, judge_shots
 from .playout import play_out_best
+from .shot_values import LONG_PLAN, estimate_savings
 from .symmetry import standardise, symmetries, turn_back
 from .volley import plan_volleys
 
@@ -48,7 +49,7 @@ class ExpertShooter:
         """Return the liking for each cell: 1 for the best, less for others, and 0 if closed.
 
         Raises:
-            ValueError: If the shape is wrong, or no layout can explain an observation.
+            InputError: If the shape is wrong, or no layout can explain an observation.
         """
         batch = shooter_planes(observations, self.rules)
         score = partial(_score, rules=self.rules)
@@ -102,7 +103,7 @@ def _likings(batch: Bytes, rules: Rules) -> Floats:
         volleys = plan_volleys(chances, evidence, batch[:, Plane.CALLED] != 0, shots_left)
         likings = np.maximum(volleys, cell_chances(chances, evidence.lengths).clip(max=1) / 2)
     else:
-        saved, maps = judge_shots(chances, evidence)
+        saved, maps = estimate_savings(chances, evidence)
         play_out_best(saved, chances, counts, maps[LONG_PLAN] > PLANNED, evidence, rules.named_hits)
         likings = np.exp2((saved - saved.max(axis=(1, 2), keepdims=True)) / HALVING_LOSS)
     return np.where(evidence.is_open, np.maximum(likings, LEAST_LIKING), 0)

@@ -13,12 +13,13 @@ from pydantic import (
 )
 
 from battleship_env import Rules
-from battleship_env.errors import as_written, match_name, quote
+from battleship_env.errors import InputError, quote
 from battleship_env.observation import observation_shape
+from battleship_env.reading import as_written, match_name
 from battleship_env.rules import preset_name, rules_from_data, rules_to_data
 
-from ..documents import read_rules
-from ..seeds import MAX_SEED
+from ..support.seeds import MAX_SEED
+from ..support.yaml_files import read_rules
 
 VERSION = 1
 MAX_STEPS = 10**12
@@ -28,7 +29,7 @@ MAX_BATCH_CELLS = 1 << 23
 
 def _number(value: object) -> object:
     if isinstance(value, bool):
-        raise ValueError(f"expected a number, not {str(value).lower()}")
+        raise InputError(f"expected a number, not {str(value).lower()}")
     return value
 
 
@@ -43,7 +44,7 @@ def _rules(value: object) -> Rules:
 def _version(value: object) -> object:
     value = as_written(value)
     if isinstance(value, int) and value > VERSION:
-        raise ValueError(f"{quote(value)} is newer than this release's {VERSION}; upgrade")
+        raise InputError(f"{quote(value)} is newer than this release's {VERSION}; upgrade")
     return value
 
 
@@ -136,14 +137,14 @@ class Config(BaseModel):
         for key in ("n_envs", "batch_size"):
             if getattr(self, key) * self.rules.cells > MAX_BATCH_CELLS:
                 limit = MAX_BATCH_CELLS // self.rules.cells
-                raise ValueError(f"{key} is over the limit of {limit:,} for this board")
+                raise InputError(f"{key} is over the limit of {limit:,} for this board")
         return self
 
     def _check_buffer(self, key: str, steps: int, bytes_per_plane_cell: float) -> None:
         planes = observation_shape(self.rules)[0] + 5  # with the fleet, masks and the rest
         limit = int(MAX_BUFFER_BYTES / (planes * self.rules.cells * bytes_per_plane_cell))
         if steps > limit:
-            raise ValueError(
+            raise InputError(
                 f"{key} is over the limit of {limit:,} steps ({MAX_BUFFER_BYTES >> 30} GiB)"
             )
 
@@ -238,9 +239,9 @@ class LeagueConfig(PPOConfig):
     @model_validator(mode="after")
     def _check_league(self) -> Self:
         if self.uniform_share + self.style_share + self.newest_share > 1:
-            raise ValueError("uniform_share, style_share and newest_share add up to more than 1")
+            raise InputError("uniform_share, style_share and newest_share add up to more than 1")
         if self.placement or self.opponent:
-            raise ValueError("a league makes its own fleets, so it takes no placement or opponent")
+            raise InputError("a league makes its own fleets, so it takes no placement or opponent")
         return self
 
 

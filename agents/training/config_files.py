@@ -10,10 +10,11 @@ import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from battleship_env.errors import match_name, quote, simplify, unknown
+from battleship_env.errors import InputError, quote
+from battleship_env.reading import match_name, simplify, unknown
 from battleship_env.rules import Rules, rules_to_data
 
-from ..documents import parse_yaml, read_document
+from ..support.yaml_files import parse_yaml, read_document
 from .config import ALGORITHMS, Config
 
 RUN_CONFIG = "config.yaml"
@@ -44,14 +45,14 @@ class Settings:
         try:
             algorithm = match_name("algorithm", self.values.get("algorithm", "ppo"), ALGORITHMS)
         except ValueError as error:
-            raise ValueError(f"{self.origins['algorithm']}: {error}") from None
+            raise InputError(f"{self.origins['algorithm']}: {error}") from None
         try:
             return ALGORITHMS[algorithm].model_validate(self.values | {"algorithm": algorithm})
         except ValidationError as error:
             faults = error.errors()
             # A config from a later release is not at fault for keys that this one lacks.
             faults = [fault for fault in faults if fault["loc"] == ("version",)] or faults
-            raise ValueError("\n".join(self._explain(f, algorithm) for f in faults[:10])) from None
+            raise InputError("\n".join(self._explain(f, algorithm) for f in faults[:10])) from None
 
     def _explain(self, fault: ErrorDetails, algorithm: str) -> str:
         key = str(fault["loc"][0]) if fault["loc"] else ""
@@ -85,19 +86,19 @@ def read_settings(source: str) -> Settings:
         path = shipped[match_name("config", source, shipped)]
     elif path.is_dir():
         if not (path / RUN_CONFIG).is_file():
-            raise ValueError(f"{path} is not a run folder: it has no {RUN_CONFIG}")
+            raise InputError(f"{path} is not a run folder: it has no {RUN_CONFIG}")
         # The folder may have been moved since it was made.
         return read_settings(str(path / RUN_CONFIG)).override("run_dir", str(path))
     elif not path.exists():
         if path.suffix or len(path.parts) > 1:
-            raise ValueError(f"there is no config file or run folder at {path}")
-        raise ValueError(unknown("config", source, shipped))
+            raise InputError(f"there is no config file or run folder at {path}")
+        raise InputError(unknown("config", source, shipped))
     document = read_document(path)
     settings = Settings(path, {})
     for written, value in document.items():
         key, line = _key_name(written), document.lines.get(written)
         if key in settings.values:
-            raise ValueError(f"{path}: line {line}: {key} is given twice")
+            raise InputError(f"{path}: line {line}: {key} is given twice")
         settings.values[key] = value
         settings.origins[key] = f"{path}: line {line}" if line else str(path)
     return settings
@@ -109,9 +110,9 @@ def split_overrides(overrides: Sequence[str]) -> dict[str, str]:
     for override in overrides:
         key, equals, text = override.partition("=")
         if not (equals and key.strip()):
-            raise ValueError(f"an override is written key=value, not {quote(override)}")
+            raise InputError(f"an override is written key=value, not {quote(override)}")
         if _key_name(key) in map(_key_name, texts):
-            raise ValueError(f"{key} is given twice on the command line")
+            raise InputError(f"{key} is given twice on the command line")
         texts[key.strip()] = text
     return texts
 
@@ -124,7 +125,7 @@ def parse_value(key: str, text: str) -> Any:
         return parse_yaml(text)
     except ValueError as error:
         reason = str(error).removeprefix("line 1: ")
-        raise ValueError(f"the command line: {key}: {reason}") from None
+        raise InputError(f"the command line: {key}: {reason}") from None
 
 
 def with_overrides(settings: Settings, texts: Mapping[str, str]) -> Settings:

@@ -7,6 +7,7 @@ import torch
 
 from battleship_env import Placer, Shooter
 from battleship_env.dealing import uniform_placer
+from battleship_env.errors import InputError
 from battleship_env.rules import check_same_rules
 
 from ..loading import find_checkpoint, load, load_placer
@@ -35,7 +36,7 @@ def gather(config: Config, *, stored: Config | None = None, trust: bool = False)
     rules = config.rules
     uniform_placer(rules)
     if config.device == "cuda" and not torch.cuda.is_available():
-        raise ValueError("device is cuda, but this build of torch finds no GPU")
+        raise InputError("device is cuda, but this build of torch finds no GPU")
     name, options, start = trunk_name(config.network), config.network_kwargs, None
     json.dumps(options, allow_nan=False)  # refuses now what a checkpoint could not store
     if stored and config.init_from and (folder_of(config) / RESUME).exists():
@@ -46,7 +47,7 @@ def gather(config: Config, *, stored: Config | None = None, trust: bool = False)
         if (start.network.trunk_name, name) == ("placement", "adaptive"):
             start = _made_adaptive(start)
         if (name, options) != (start.network.trunk_name, start.network.options):
-            raise ValueError(
+            raise InputError(
                 f"init_from has the network {start.network.trunk_name} {start.network.options}, "
                 f"but the config asks for {name} {config.network_kwargs}"
             )
@@ -73,7 +74,7 @@ def _starting_point(config: Config, trust: bool) -> Checkpoint:
     assert config.init_from is not None
     path = find_checkpoint(config.init_from, config.rules)
     if path is None:
-        raise ValueError(f"init_from must be a trained network, and {config.init_from} is not one")
+        raise InputError(f"init_from must be a trained network, and {config.init_from} is not one")
     start = load_checkpoint(path, trust=trust)
     check_same_rules(config.init_from, start.network.rules, config.rules)
     return start

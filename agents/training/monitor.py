@@ -7,16 +7,16 @@ from statistics import fmean
 
 from stable_baselines3.common.callbacks import BaseCallback
 
+from battleship_env.placers import placer_of
 from battleship_env.rules import describe_rules
-from battleship_env.styles import placer_of
 
 from ..arena.evaluation import evaluate
 from ..arena.statistics import mean_and_margin, plus_minus
 from ..networks.checkpoint import Checkpoint, save_checkpoint
 from ..networks.network import Network
 from ..networks.shooter import NetworkShooter
-from ..seeds import Purpose
-from ..terminal import Progress
+from ..support.seeds import Purpose
+from ..support.terminal import Progress
 from .curves import plot_curves
 from .events import EventLog
 from .ingredients import Ingredients

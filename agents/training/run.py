@@ -8,8 +8,8 @@ import torch
 from stable_baselines3.common.logger import Logger
 
 from ..networks.network import Network
-from ..seeds import Purpose, draw_seed, stream
-from ..terminal import progress_bar
+from ..support.seeds import Purpose, draw_seed, stream
+from ..support.terminal import progress_bar
 from .config import Config, DQNConfig, PPOConfig
 from .dqn import MaskedDQN
 from .ingredients import Ingredients

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import filelock
 
+from battleship_env.errors import InputError
 from battleship_env.files import PARTIAL_SUFFIX, write_atomically
 from battleship_env.rules import describe_rules
 
@@ -46,7 +47,7 @@ def locked(folder: Path) -> Iterator[None]:
     try:
         lock.acquire()
     except filelock.Timeout:
-        raise ValueError(f"another process is using {folder}") from None
+        raise InputError(f"another process is using {folder}") from None
     try:
         for partial in folder.glob(f".*{PARTIAL_SUFFIX}"):
             partial.unlink()
@@ -63,20 +64,20 @@ def is_unused(folder: Path) -> bool:
 def stored_config(folder: Path, *, resume: bool) -> Config | None:
     """Return the config of the run to resume, or None for a new run. Refuse any other case."""
     if folder.exists() and not folder.is_dir():
-        raise ValueError(f"run_dir {folder} is a file, not a folder")
+        raise InputError(f"run_dir {folder} is a file, not a folder")
     is_run = (folder / RUN_CONFIG).is_file()
     if resume and is_run:
         return read_settings(str(folder)).validate()
     if resume and not (folder.exists() and is_unused(folder)):
-        raise ValueError(f"there is no run to resume in {folder}")
+        raise InputError(f"there is no run to resume in {folder}")
     if is_run:
         with locked(folder):
-            raise ValueError(
+            raise InputError(
                 f"{folder} already holds a run; pass --resume to carry it on, "
                 "or choose another run_dir"
             )
     if not is_unused(folder):
-        raise ValueError(f"{folder} is not empty; choose another run_dir")
+        raise InputError(f"{folder} is not empty; choose another run_dir")
     return None
 
 
@@ -86,7 +87,7 @@ def changes_on_resume(stored: Config, config: Config) -> list[str]:
     old["rules"], new["rules"] = describe_rules(stored.rules), describe_rules(config.rules)
     for key in _FIXED_KEYS:
         if getattr(stored, key) != getattr(config, key):
-            raise ValueError(
+            raise InputError(
                 f"cannot resume {config.run_dir} with {key} {new[key]}: it began with {old[key]}"
             )
     changed = [key for key in new if old[key] != new[key] and key != "run_dir"]
@@ -100,9 +101,9 @@ def claim(config: Config, *, resume: bool) -> Iterator[Path]:
     stored_config(folder, resume=resume)
     with locked(folder):
         if not (resume or is_unused(folder)):  # another process came and went since the check
-            raise ValueError(f"{folder} already holds a run")
+            raise InputError(f"{folder} already holds a run")
         if (folder / BEST).exists() and not (folder / RESUME).exists():
-            raise ValueError(
+            raise InputError(
                 f"cannot resume {folder}: {RESUME} is missing. "
                 f"To start a new run from its weights, pass init_from={folder}"
             )

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from stable_baselines3.common.policies import BasePolicy
 
+from battleship_env.errors import InputError
+
 from ..networks.checkpoint import load_weights
 from ..networks.storage import read_tensors, under_prefix, with_prefix, write_tensors
 
@@ -48,7 +50,7 @@ def read_history(path: Path) -> History:
     try:
         return History(int(header["steps"]), [Score(*score) for score in header["curve"]])
     except (KeyError, TypeError, ValueError) as error:
-        raise ValueError(f"{path} is damaged: {type(error).__name__}: {error}") from None
+        raise InputError(f"{path} is damaged: {type(error).__name__}: {error}") from None
 
 
 def restore_policy(path: Path, policy: BasePolicy) -> None:

@@ -12,8 +12,9 @@ from ..arrays import Bytes
 from ..boards import Matches
 from ..dealing import uniform_placer
 from ..engine import NOBODY
-from ..errors import IllegalMoveError, whole_number
+from ..errors import IllegalMoveError, InputError
 from ..notation import parse_layout
+from ..reading import whole_number
 from ..rewards import DUEL_REWARDS, resolve_rewards
 from ..rules import Rules, as_rules
 from .seats import Seat
@@ -73,7 +74,7 @@ class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
         first = whole_number("first", options.get("first", self._rng.integers(2)), 0, 1)
         if "layouts" in options:
             if len(options["layouts"]) != 2:
-                raise ValueError("layouts must hold one layout for each of the two players")
+                raise InputError("layouts must hold one layout for each of the two players")
             layouts = [parse_layout(layout, self.rules) for layout in options["layouts"]]
         else:
             layouts = [] if self._place_ships else list(self._placer.place(2, self._rng))

@@ -9,13 +9,14 @@ from gymnasium.vector import AutoresetMode
 from ..arrays import Bools, Bytes, Ints, Records
 from ..boards import Matches
 from ..engine import NOBODY, WATER
-from ..errors import quote, whole_number
+from ..errors import InputError, quote
 from ..notation import parse_layout
+from ..placers import FleetSupply, as_placer, placer_of
 from ..protocols import Placer, Shooter
 from ..random_shooter import RandomShooter
+from ..reading import whole_number
 from ..rewards import DUEL_REWARDS, resolve_rewards
 from ..rules import Rules, as_rules, check_same_rules
-from ..styles import FleetSupply, as_placer, placer_of
 from .seats import Seat
 from .single import SingleEnv
 from .task import Step, Task
@@ -28,7 +29,7 @@ def _checked_opponent(opponent: Shooter | None, rules: Rules) -> Shooter:
     if opponent is None:
         return RandomShooter(rules)
     if not isinstance(opponent, Shooter):
-        raise ValueError(
+        raise InputError(
             f"opponent must have act(observations, rng), but is {quote(opponent)}; "
             "battleship_agents.load turns a name or a checkpoint into a shooter"
         )

@@ -11,11 +11,11 @@ from ..boards import SoloBoards
 from ..engine import OPEN, WATER, step_solo
 from ..jit import specialised
 from ..notation import parse_layout
+from ..placers import FleetSupply, as_placer
 from ..protocols import Placer
 from ..rendering import marks
 from ..rewards import SOLO_REWARDS, resolve_rewards
 from ..rules import Rules, as_rules
-from ..styles import FleetSupply, as_placer
 from .single import Info, SingleEnv, checked_action
 from .task import Step, Task
 from .vector import BatchEnv, checked_num_envs

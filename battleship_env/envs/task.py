@@ -8,8 +8,9 @@ import numpy as np
 from gymnasium import spaces
 
 from ..arrays import Bools, Bytes, Floats, Ints, Records
-from ..errors import IllegalMoveError, unknown
+from ..errors import IllegalMoveError, InputError
 from ..notation import cell_name
+from ..reading import unknown
 from ..rules import Rules
 
 Step = tuple[Floats, Bools, Bools, Bools]
@@ -62,7 +63,7 @@ class Task(ABC):
         """Refuse a reset option that this task does not know."""
         for key in options:
             if key not in self.options:
-                raise ValueError(unknown("reset option", key, self.options))
+                raise InputError(unknown("reset option", key, self.options))
 
     def refuse_illegal(self, actions: Ints, active: Bools) -> None:
         """Raise for the first active row whose action is masked out."""

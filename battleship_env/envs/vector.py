@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike
 from .. import rendering
 from ..arrays import Bools, Bytes, Floats, Ints
 from ..boards import first_outside
-from ..errors import IllegalMoveError, match_name, whole_number
+from ..errors import IllegalMoveError, InputError
+from ..reading import match_name, whole_number
 from .single import METADATA, Info
 from .task import Task
 
@@ -69,7 +70,7 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
         self._task.check_options(options)
         if isinstance(seed, Sequence | np.ndarray):
             if len(seed) != self.num_envs:
-                raise ValueError(f"got {len(seed)} seeds for {self.num_envs} environments")
+                raise InputError(f"got {len(seed)} seeds for {self.num_envs} environments")
             for row in which:
                 self._task.discard_dealt()
                 self._task.reset(np.array([row]), np.random.default_rng(seed[row]), options)
@@ -122,7 +123,7 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
             return np.arange(self.num_envs)
         mask = np.asarray(mask)
         if mask.dtype != np.bool_ or mask.shape != (self.num_envs,):
-            raise ValueError(f"reset_mask must be a bool array of shape ({self.num_envs},)")
+            raise InputError(f"reset_mask must be a bool array of shape ({self.num_envs},)")
         if not (self._started or mask.all()):
             raise gym.error.ResetNeeded("reset every environment before resetting some")
         return np.flatnonzero(mask)

@@ -9,7 +9,7 @@ from battleship_agents import load
 from battleship_agents.arena.evaluation import play_fleets
 from battleship_agents.arena.statistics import mean_and_margin, share_interval
 from battleship_agents.arena.tournament import play_tournament, ratings, win_interval
-from battleship_agents.seeds import Purpose, stream
+from battleship_agents.support.seeds import Purpose, stream
 from battleship_env import Rules
 from battleship_env.notation import parse_layout
 

@@ -10,8 +10,9 @@ from strategies import PRESETS, make_rules, small_rules
 
 from battleship_env import IllegalLayoutError, Rules
 from battleship_env.notation import clashes
+from battleship_env.placers import as_placer
 from battleship_env.positions import boxes, cells_of, gaps, occupancy, on_board
-from battleship_env.styles import STYLES, as_placer, rim_distance
+from battleship_env.styles import STYLES, rim_distance
 
 # One quadrant of each table. Classic is exact, from Canon-Regularis/mayflower on GitHub;
 # ten-ship is from 400,000 fleets dealt by plain rejection.

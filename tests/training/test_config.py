@@ -6,7 +6,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from battleship_agents.documents import parse_yaml, read_rules
+from battleship_agents.support.yaml_files import parse_yaml, read_rules
 from battleship_agents.training.config import ALGORITHMS, PPOConfig
 from battleship_agents.training.config_files import (
     config_to_yaml,

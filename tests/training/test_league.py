@@ -11,13 +11,13 @@ from tiny import logged_steps, tiny_config
 
 from battleship_agents import load
 from battleship_agents.arena.evaluation import evaluate, play_fleets
-from battleship_agents.league import run as league_run
-from battleship_agents.league.equilibrium import solve, training_shares
-from battleship_agents.league.population import Population
-from battleship_agents.league.search import search_habit
-from battleship_agents.league.whims import hard_whims, random_habit
 from battleship_agents.loading import default_opponent, load_placer
 from battleship_agents.training.config import LeagueConfig
+from battleship_agents.training.league import run as league_run
+from battleship_agents.training.league.equilibrium import solve, training_shares
+from battleship_agents.training.league.population import Population
+from battleship_agents.training.league.random_habits import hard_habits, random_habit
+from battleship_agents.training.league.search import search_habit
 from battleship_env import Rules
 from battleship_env.dealing import uniform_placer
 from battleship_env.habits import Mixture
@@ -55,14 +55,14 @@ def test_whims_hide_legal_fleets(rules, seed):
         assert not clashes(layout, rules)
 
 
-def test_hard_whims_cost_more_than_whims_in_general():
+def test_hard_habits_cost_more_than_whims_in_general():
     rules, shooter, rng = Rules(), load("density"), np.random.default_rng(0)
 
     def cost(habits):
         placer = Mixture(tuple(habits), np.ones(len(habits)))
         return evaluate({"": shooter}, rules, placer, 1000, seed=0)[""].shots.mean()
 
-    hard = hard_whims(shooter, rules, 1000, rng)
+    hard = hard_habits(shooter, rules, 1000, rng)
     assert len(hard) == 25
     assert cost(hard) > cost([random_habit(rules, rng) for _ in range(100)]) + 2
 

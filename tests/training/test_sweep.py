@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from tiny import tiny_config
 
 from battleship_agents import load
-from battleship_agents.sweep.grid import expand, split_values
-from battleship_agents.sweep.report import csv_text
 from battleship_agents.training.config_files import read_settings
+from battleship_agents.training.sweep.grid import expand, split_values
+from battleship_agents.training.sweep.report import csv_text
 
 
 def results():

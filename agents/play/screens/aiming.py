@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from battleship_env import Rules
+from battleship_env.errors import InputError
 
 _LONGEST_TYPED = 12
 
@@ -43,4 +44,4 @@ class Aim:
         elif len(self.marked) < volley:
             self.marked.append(cell)
         else:
-            raise ValueError("the volley is full; fire it, or unmark a cell")
+            raise InputError("the volley is full; fire it, or unmark a cell")

@@ -15,10 +15,11 @@ from textual.widgets import Static
 
 from battleship_env import Report, cell_name, parse_cell
 from battleship_env.arrays import Floats
+from battleship_env.errors import InputError
 
-from ...review.players import possessive, verdict
 from .. import advice, words
-from ..match import AGENT, Match
+from ..review.players import possessive, verdict
+from ..session import AGENT, Session
 from .aiming import Aim
 from .board import LEFT_BUTTON
 from .page import STANDARD_SIZE, Control, Page
@@ -60,7 +61,7 @@ class BattleScreen(Page[Sequel]):
         Binding("n", "new_game", "New game"),
     ]
 
-    def __init__(self, match: Match) -> None:
+    def __init__(self, match: Session) -> None:
         super().__init__(match.rules)
         self._match, self._game = match, match.game
         self._sides = [Side(match, owner) for owner in (0, 1)]
@@ -203,12 +204,12 @@ class BattleScreen(Page[Sequel]):
         """Mark a cell. Without salvo one mark is a whole volley, and is fired at once."""
         try:
             if self._match.agent_to_fire:
-                raise ValueError("it is not your turn yet")
+                raise InputError("it is not your turn yet")
             cell = parse_cell(target, self.rules) if isinstance(target, str) else target
             self._aim.cursor = cell
             self._match.rehearse([cell])
             self._aim.toggle(cell, self._match.shots_left)
-        except ValueError as error:
+        except InputError as error:
             self._redraw(words.refusal(error))
         else:
             if not self.rules.salvo:
@@ -234,7 +235,7 @@ class BattleScreen(Page[Sequel]):
         try:
             while not answers:
                 answers = self._match.fire(await AGENT_THREAD.run(self._match.agent_shot))
-        except ValueError as error:
+        except InputError as error:
             self.app.exit(error)
         else:
             self._next_turn()
@@ -251,7 +252,7 @@ class BattleScreen(Page[Sequel]):
                 job = ADVICE_THREAD.run(advice.odds, known, self.rules)
             try:
                 self._heat[owner] = await job
-            except ValueError as error:
+            except InputError as error:
                 self._inclination_on, self._message = False, words.refusal(error)
             self._redraw(self._message)
 

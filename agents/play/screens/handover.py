@@ -7,7 +7,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
-from ..match import Match
+from ..session import Session
 from .page import Control, Page
 
 
@@ -20,7 +20,7 @@ class HandoverScreen(Page[None]):
         Binding("backspace", "take_back", "Take Ready back"),
     ]
 
-    def __init__(self, match: Match, player: int) -> None:
+    def __init__(self, match: Session, player: int) -> None:
         super().__init__(match.rules)
         self._match, self._player = match, player
 

@@ -6,14 +6,15 @@ from textual.containers import Vertical
 from textual.widgets import LoadingIndicator, Static
 
 from battleship_env import Rules
+from battleship_env.errors import InputError
 
-from ..match import Match
 from ..opening import Request, open_match
+from ..session import Session
 from .page import Page
 from .threads import AGENT_THREAD
 
 
-class LoadingScreen(Page[Match | Exception]):
+class LoadingScreen(Page[Session | Exception]):
     """Opens a match in a thread, and leaves with it or with the reason why not."""
 
     def __init__(self, request: Request) -> None:
@@ -38,5 +39,5 @@ class LoadingScreen(Page[Match | Exception]):
     async def _open(self) -> None:
         try:
             self.finish(await AGENT_THREAD.run(open_match, self._request))
-        except (ValueError, OSError) as error:
+        except (InputError, OSError) as error:
             self.finish(error)

@@ -12,9 +12,9 @@ from textual.events import MouseDown, MouseMove, MouseUp
 from textual.geometry import Size
 from textual.widgets import Static
 
-from ...review.players import possessive
 from ..drafts import Draft
-from ..match import Match
+from ..review.players import possessive
+from ..session import Session
 from .board import LEFT_BUTTON, Board, board_size
 from .page import STANDARD_SIZE, Control, Page
 from .tiles import Peg, tiles_of
@@ -49,7 +49,7 @@ class PlacingScreen(Page[None]):
         Binding("backspace", "take_back", show=False),
     ]
 
-    def __init__(self, match: Match, player: int) -> None:
+    def __init__(self, match: Session, player: int) -> None:
         super().__init__(match.rules)
         self._match, self._player = match, player
         self._draft = match.draft(player).filled_from(match.random_draft())

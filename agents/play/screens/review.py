@@ -13,11 +13,11 @@ from textual.widgets import DataTable, ProgressBar, Static
 
 from battleship_env import Game
 
-from ...review.analysis import Review, review_game, review_steps
-from ...review.players import possessive
-from ...review.text import SHOT_HEADER, comparison, headline, shot_row, summary_text
 from ..drafts import Draft
-from ..match import Waters
+from ..review.analysis import Review, review_game, review_steps
+from ..review.players import possessive
+from ..review.text import SHOT_HEADER, comparison, headline, shot_row, summary_text
+from ..session import Waters
 from .board import Board, board_size
 from .page import STANDARD_SIZE, Page
 from .threads import ADVICE_THREAD

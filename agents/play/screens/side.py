@@ -11,9 +11,9 @@ from textual.widgets import Static
 
 from battleship_env import Outcome, Rules
 
-from ...review.players import possessive
 from .. import words
-from ..match import Match, Waters
+from ..review.players import possessive
+from ..session import Session, Waters
 from .board import Board, board_size
 from .tiles import Tile
 
@@ -39,7 +39,7 @@ def least_side_size(rules: Rules) -> Size:
 class Side(Vertical):
     """Shows the waters of `owner`."""
 
-    def __init__(self, match: Match, owner: int) -> None:
+    def __init__(self, match: Session, owner: int) -> None:
         super().__init__(classes="panel")
         self.board = Board(match.rules)
         self.border_title = Text(f"{possessive(match.game, owner)} fleet")

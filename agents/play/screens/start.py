@@ -16,9 +16,9 @@ from battleship_env import Rules
 from battleship_env.rules import PRESETS, preset_name
 
 from ...loading import builtin_names, default_opponent
-from ...review.players import HUMAN
 from .. import saves, words
 from ..opening import Request
+from ..review.players import HUMAN
 from .page import Control, Page
 from .threads import ADVICE_THREAD
 

@@ -12,8 +12,8 @@ from battleship_env import Plane
 from battleship_env.arrays import Floats
 from battleship_env.rendering import Mark, marks
 
-from ...review.heat import heat_colours, heat_label, warmth
-from ..match import Waters
+from ..review.heat import heat_colours, heat_label, warmth
+from ..session import Waters
 
 CURSOR, LATEST, BEST = "><", "()", "**"
 _HULL = "■■"  # what is left of a ship under a heat map

@@ -11,12 +11,13 @@ import numpy as np
 from battleship_env import Game, IllegalLayoutError, Plane, Report, Rules, Shooter
 from battleship_env.arrays import Bytes
 from battleship_env.boards import ask, refuse_closed
+from battleship_env.errors import InputError
 from battleship_env.game import record_of
-from battleship_env.styles import as_placer, draw_layouts, placer_of
+from battleship_env.placers import as_placer, draw_layouts, placer_of
 
-from ..review.players import opponent_of, people, player_names
 from . import saves
 from .drafts import Draft
+from .review.players import opponent_of, people, player_names
 
 AGENT = 1
 
@@ -40,7 +41,7 @@ class Waters:
         return bool(self.observation[Plane.AFLOAT].flat[ship])
 
 
-class Match:
+class Session:
     """Takes a game from placing to its end, and saves it after every move.
 
     Args:
@@ -68,7 +69,7 @@ class Match:
             game.ready(AGENT)
 
     @property
-    def placer(self) -> int | None:
+    def to_place(self) -> int | None:
         """The person who is to place a fleet now, or None once firing has started."""
         return next((player for player in self.people if not self.game.is_ready(player)), None)
 
@@ -144,11 +145,11 @@ class Match:
         observation = self.game.observation(AGENT)
         return shots_of(self.agent, self.names[AGENT], self.rules, observation, self._agent_rng)[0]
 
-    def rematch(self) -> "Match":
+    def rematch(self) -> "Session":
         """Start a new game between the same players, to be saved in the data folder."""
         game = Game(self.rules, int(self._agent_rng.integers(2**63)))
         game.notes["opponent"] = opponent_of(self.game)
-        return Match(game, self.agent, saves.new_game_path(), self._agent_rng)
+        return Session(game, self.agent, saves.new_game_path(), self._agent_rng)
 
     def _set_draft(self, player: int, draft: Draft) -> None:
         """Give a legal fleet to the referee. Keep any other in the notes, so that it is saved."""
@@ -191,12 +192,12 @@ def shots_of(
 def _stored_drafts(game: Game) -> list[Draft]:
     noted = game.notes.get("drafts", [None, None])
     if not (isinstance(noted, list) and len(noted) == 2):
-        raise ValueError("the record's drafts must have one entry for each of two players")
+        raise InputError("the record's drafts must have one entry for each of two players")
     drafts = []
     for player, layout in enumerate(record_of(game).layouts):
         names = layout if game.is_ready(player) else noted[player] or layout
         try:
             drafts.append(Draft.from_names(game.rules, names or [None] * len(game.rules.fleet)))
-        except ValueError as error:
-            raise ValueError(f"the record's draft of player {player}: {error}") from None
+        except InputError as error:
+            raise InputError(f"the record's draft of player {player}: {error}") from None
     return drafts

@@ -8,12 +8,13 @@ import numpy as np
 
 from battleship_env import Rules
 from battleship_env.arrays import Floats
+from battleship_env.errors import InputError
 from battleship_env.habits import Habit, Mixture
 from battleship_env.styles import STYLES
 
-from ..networks.checkpoint import mixture_from_tensors, mixture_to_tensors
-from ..networks.storage import read_tensors, write_tensors
-from ..training.state import KIND, VERSION, History, read_history
+from ...networks.checkpoint import mixture_from_tensors, mixture_to_tensors
+from ...networks.storage import read_tensors, write_tensors
+from ..state import KIND, VERSION, History, read_history
 
 
 def round_name(number: int) -> str:
@@ -68,5 +69,5 @@ class Population:
             habits = list(mixture_from_tensors(tensors, rules).habits)
             table = np.array(header["table"], float).reshape(len(habits) - len(STYLES), len(habits))
         except (KeyError, TypeError, ValueError) as error:
-            raise ValueError(f"{path} is damaged: {type(error).__name__}: {error}") from None
+            raise InputError(f"{path} is damaged: {type(error).__name__}: {error}") from None
         return cls(habits, table, read_history(path))

@@ -87,7 +87,7 @@ _WITH_A_ONE_APART = _weights(
 )
 
 
-def judge_shots(chances: Floats, evidence: Evidence) -> tuple[Floats, Floats]:
+def estimate_savings(chances: Floats, evidence: Evidence) -> tuple[Floats, Floats]:
     """Return roughly the shots that each cell saves, and the maps behind that.
 
     The first is `(batch, rows, cols)`, up to a constant for each board, and minus infinity on a

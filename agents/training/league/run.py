@@ -14,27 +14,27 @@ from battleship_env.habits import Habit, Mixture
 from battleship_env.rules import describe_rules
 from battleship_env.styles import HABITS
 
-from ..arena.evaluation import evaluate
-from ..arena.statistics import mean_and_margin
-from ..baselines.density import DensityShooter
-from ..importing import is_import_path
-from ..networks.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
-from ..networks.network import Network
-from ..networks.shooter import NetworkShooter
-from ..seeds import Purpose, draw_seed, stream
-from ..terminal import progress_bar, say
-from ..training.config import LeagueConfig, PPOConfig
-from ..training.curves import plot_curves
-from ..training.events import EventLog
-from ..training.ingredients import Ingredients
-from ..training.interrupts import StoppedError
-from ..training.run import torch_session, train
-from ..training.run_folder import BEST, CURVE, LAST, RESUME, claim
-from ..training.state import History, Score
+from ...arena.evaluation import evaluate
+from ...arena.statistics import mean_and_margin
+from ...baselines.density import DensityShooter
+from ...networks.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from ...networks.network import Network
+from ...networks.shooter import NetworkShooter
+from ...support.importing import is_import_path
+from ...support.seeds import Purpose, draw_seed, stream
+from ...support.terminal import progress_bar, say
+from ..config import LeagueConfig, PPOConfig
+from ..curves import plot_curves
+from ..events import EventLog
+from ..ingredients import Ingredients
+from ..interrupts import StoppedError
+from ..run import torch_session, train
+from ..run_folder import BEST, CURVE, LAST, RESUME, claim
+from ..state import History, Score
 from .equilibrium import solve, training_shares
 from .population import Population, round_name
+from .random_habits import hard_habits
 from .search import blend, search_habit
-from .whims import hard_whims
 
 
 def run_any(
@@ -130,7 +130,7 @@ class _League:
         for past in range(len(self.whims), number if config.whim_share else 0):
             rng = stream(Purpose.SEARCH, config.seed, past, 1)
             self.whims.append(
-                hard_whims(self._shooter(past), config.rules, config.search_games, rng)
+                hard_habits(self._shooter(past), config.rules, config.search_games, rng)
             )
         whims = list(chain(*self.whims))
         each = [config.whim_share / len(whims) for _ in whims]

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from battleship_env.files import write_atomically
 
-from ..arena.statistics import mean_and_margin, plus_minus
-from ..terminal import print_table
-from ..training.curves import plot_curves
-from ..training.run_folder import RESUME, folder_of
-from ..training.state import Score, read_history
+from ...arena.statistics import mean_and_margin, plus_minus
+from ...support.terminal import print_table
+from ..curves import plot_curves
+from ..run_folder import RESUME, folder_of
+from ..state import Score, read_history
 from .grid import Point
 
 _MAX_CURVES = 10

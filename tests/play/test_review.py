@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from battleship_agents.play import saves
-from battleship_agents.review import hiding
-from battleship_agents.review.aim import judge_shots
-from battleship_agents.review.analysis import Review, review_game, review_steps
-from battleship_agents.review.players import player_names
+from battleship_agents.play.review import hiding
+from battleship_agents.play.review.aim import judge_shots
+from battleship_agents.play.review.analysis import Review, review_game, review_steps
+from battleship_agents.play.review.players import player_names
 from battleship_env import Game, Rules, Ship
 from battleship_env.notation import clashes, parse_layout
 from battleship_env.positions import occupancy

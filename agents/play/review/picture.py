@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from battleship_env import Game, Plane, Rules, cell_name
 
-from ..figures import new_figure, plain, save_figure
+from ...support.plotting import as_label, new_figure, save_figure
 from .analysis import Review
 from .heat import RAMP, warmth
 from .players import possessive
@@ -31,7 +31,7 @@ def draw_reviews(game: Game, reviews: list[Review], path: Path) -> None:
     ]
     totals = [sum(parts) for parts in heights]
     figure = new_figure(_WIDTH, sum(totals) + 0.4)
-    figure.suptitle(plain(headline(game)), fontweight="bold")
+    figure.suptitle(as_label(headline(game)), fontweight="bold")
     panels = figure.subfigures(len(reviews), squeeze=False, height_ratios=totals)[:, 0]
     for panel, review, parts in zip(panels, reviews, heights, strict=True):
         _draw_review(panel, game, review, parts)
@@ -42,7 +42,7 @@ def _draw_review(panel: SubFigure, game: Game, review: Review, heights: tuple[fl
     words, chart, maps = panel.subplots(3, height_ratios=heights)
     lines = [textwrap.fill(f"{key}: {line}", 140) for key, line in summary(game, review).items()]
     words.set_title(f"{possessive(game, review.player)} game", loc="left")
-    words.text(0, 1, plain("\n".join(lines)), va="top", linespacing=1.5)
+    words.text(0, 1, as_label("\n".join(lines)), va="top", linespacing=1.5)
     words.axis("off")
     maps.axis("off")
     if review.shots:

@@ -10,13 +10,14 @@ from concurrent.futures import Executor, as_completed
 from contextlib import contextmanager
 from pathlib import Path
 
+from battleship_env.errors import InputError
 from battleship_env.files import write_atomically
 
-from ..terminal import progress_bar, say
-from ..training.config import Config
-from ..training.config_files import RUN_CONFIG, config_to_yaml
-from ..training.ingredients import Ingredients, gather
-from ..training.run_folder import (
+from ...support.terminal import progress_bar, say
+from ..config import Config
+from ..config_files import RUN_CONFIG, config_to_yaml
+from ..ingredients import Ingredients, gather
+from ..run_folder import (
     LOCK,
     RESUME,
     changes_on_resume,
@@ -25,7 +26,7 @@ from ..training.run_folder import (
     locked,
     stored_config,
 )
-from ..training.state import read_history
+from ..state import read_history
 from .grid import Point
 
 _MARKER = "sweep.json"
@@ -40,7 +41,7 @@ Trainer = Callable[[Ingredients], object]
 def claim_sweep(root: Path) -> Iterator[None]:
     """Hold a folder that is new, or that an earlier sweep made."""
     if not ((root / _MARKER).is_file() or (is_unused(root) and not root.is_file())):
-        raise ValueError(f"{root} is in use and is not a sweep's folder; choose another run_dir")
+        raise InputError(f"{root} is in use and is not a sweep's folder; choose another run_dir")
     with locked(root):
         write_atomically(root / _MARKER, json.dumps({"format": "battleship-sweep", "version": 1}))
         yield
@@ -67,7 +68,7 @@ def _check_finished(config: Config) -> None:
     if not changes and read_history(folder / RESUME).steps < config.total_timesteps:
         changes = ["it is unfinished"]
     if changes:
-        raise ValueError(f"{folder} is not this sweep's run ({changes[0]}); choose another run_dir")
+        raise InputError(f"{folder} is not this sweep's run ({changes[0]}); choose another run_dir")
 
 
 def _train_remotely(trainer: Trainer, ingredients: Ingredients) -> dict[str, bytes]:

@@ -10,7 +10,7 @@ from battleship_env import Game, Rules, cell_name
 from battleship_env.rendering import Mark, marks
 from battleship_env.rules import describe_rules
 
-from ..terminal import print_table
+from ...support.terminal import print_table
 from .aim import Shot
 from .analysis import Review
 from .heat import heat_colours, heat_label, warmth

@@ -59,7 +59,9 @@ def random_habit(rules: Rules, rng: np.random.Generator) -> Habit:
     return Habit(rules, liking + rng.normal(0, _DIRECTION) * upright, spacing)
 
 
-def hard_whims(shooter: Shooter, rules: Rules, games: int, rng: np.random.Generator) -> list[Habit]:
+def hard_habits(
+    shooter: Shooter, rules: Rules, games: int, rng: np.random.Generator
+) -> list[Habit]:
     """Spend `games` on trying random habits, and return those that cost `shooter` most.
 
     The easy ones are left out because they teach a shooter to gamble on rare habits.

@@ -5,7 +5,7 @@ import numpy as np
 from battleship_env.arrays import Floats
 from battleship_env.styles import STYLES
 
-from ..training.config import LeagueConfig
+from ..config import LeagueConfig
 
 _ITERATIONS = 3000
 

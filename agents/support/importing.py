@@ -7,6 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from battleship_env.errors import InputError
+
 _IMPORT_PATH = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*:[^\W\d]\w*")
 
 
@@ -24,7 +26,7 @@ def import_callable(path: str) -> Callable[..., Any]:
     try:
         found = getattr(importlib.import_module(module_name), name)
     except Exception as error:
-        raise ValueError(f"cannot import {path}: {type(error).__name__}: {error}") from error
+        raise InputError(f"cannot import {path}: {type(error).__name__}: {error}") from error
     if not callable(found):
-        raise ValueError(f"{path} must be a function or a class")
+        raise InputError(f"{path} must be a function or a class")
     return found  # type: ignore[no-any-return]

@@ -5,6 +5,7 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from battleship_env.errors import InputError
 from battleship_env.files import write_atomically
 
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 _FORMATS = (".png", ".svg", ".pdf")
 
 
-def plain(text: str) -> str:
+def as_label(text: str) -> str:
     """Escape a user's text, so that matplotlib neither reads it as math nor hides the label."""
     text = text.replace("$", r"\$")
     return " " + text if text.startswith("_") else text
@@ -29,11 +30,11 @@ def new_figure(width: float, height: float) -> "Figure":
 def check_figure_path(path: Path, force: bool) -> None:
     """Refuse, before any long work, a path that `save_figure` should not or could not write."""
     if path.suffix.lower() not in _FORMATS:
-        raise ValueError(f"cannot draw {path}: the name must end in {', '.join(_FORMATS)}")
+        raise InputError(f"cannot draw {path}: the name must end in {', '.join(_FORMATS)}")
     if not path.parent.is_dir():
-        raise ValueError(f"cannot draw {path}: the folder {path.parent} does not exist")
+        raise InputError(f"cannot draw {path}: the folder {path.parent} does not exist")
     if path.exists() and not force:
-        raise ValueError(f"{path} already exists; pass --force to replace it")
+        raise InputError(f"{path} already exists; pass --force to replace it")
 
 
 def save_figure(figure: "Figure", path: Path) -> None:

@@ -9,7 +9,7 @@ from battleship_env import Game, Outcome, Plane, Report
 from battleship_env.arrays import Bytes, Floats
 from battleship_env.game import record_of, replay
 
-from ..solver import posterior
+from ...solver import posterior
 
 _TIE = 1e-9
 

@@ -7,8 +7,9 @@ from typing import Any
 import yaml
 
 from battleship_env import Rules
-from battleship_env.errors import as_written, quote
+from battleship_env.errors import InputError, quote
 from battleship_env.files import StrPath, read_text
+from battleship_env.reading import as_written
 from battleship_env.rules import rules_from_data
 
 MAX_DEPTH = 16
@@ -50,9 +51,9 @@ class _Loader(yaml.SafeLoader):
 
 def _check_size(depth: int, values: int) -> None:
     if depth > MAX_DEPTH:
-        raise ValueError(f"nesting is over the limit of {MAX_DEPTH} levels")
+        raise InputError(f"nesting is over the limit of {MAX_DEPTH} levels")
     if values > MAX_VALUES:
-        raise ValueError(f"it is over the limit of {MAX_VALUES:,} values, with aliases written out")
+        raise InputError(f"it is over the limit of {MAX_VALUES:,} values, with aliases written out")
 
 
 class _Builder:
@@ -70,7 +71,7 @@ class _Builder:
         _check_size(depth, self._values)
         line = node.start_mark.line + 1
         if not re.fullmatch(r"tag:yaml.org,2002:\w+", node.tag):
-            raise ValueError(f"line {line}: the tag {quote(node.tag)} is not allowed")
+            raise InputError(f"line {line}: the tag {quote(node.tag)} is not allowed")
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, depth)
         if isinstance(node, yaml.SequenceNode):
@@ -85,14 +86,14 @@ class _Builder:
         for key_node, value in node.value:
             line = key_node.start_mark.line + 1
             if not isinstance(key_node, yaml.ScalarNode):
-                raise ValueError(f"line {line}: a key must be a name")
+                raise InputError(f"line {line}: a key must be a name")
             key = key_node.value.strip()
             # Between braces, `gamma: 0,3` reads as `gamma: 0` and a key `3` with no value.
             if previous and value.value == "" and _COMMA_NUMBER.fullmatch(f"{previous[1]},{key}"):
                 raise _comma_error(line, previous[0], f"{previous[1]},{key}")
             if key in document:
                 first = document.lines[key]
-                raise ValueError(f"line {line}: {key} is given twice, first on line {first}")
+                raise InputError(f"line {line}: {key} is given twice, first on line {first}")
             data = self.build(value, key, depth + 1)
             if key == "<<" and isinstance(data, dict):
                 inherited.update(data)
@@ -104,7 +105,7 @@ class _Builder:
 
 
 def _comma_error(line: int, key: str, text: str) -> ValueError:
-    return ValueError(
+    return InputError(
         f"line {line}: {key or 'the value'} has a comma in {quote(text)}; "
         "write decimals with a point, as 0.5, and thousands as 1_000"
     )
@@ -123,7 +124,7 @@ def _scalar(text: str) -> Any:
 def parse_yaml(text: str) -> Any:
     """Return the plain data in `text`, or raise a `ValueError` that names the line at fault."""
     if len(text) > MAX_CHARACTERS:
-        raise ValueError(f"it is over the limit of {MAX_CHARACTERS:,} characters")
+        raise InputError(f"it is over the limit of {MAX_CHARACTERS:,} characters")
     lines = _PASTED_SPACES.sub(lambda run: " " * len(run[0]), text).split("\n")
     for number, line in enumerate(lines, 1):
         content = line.strip()
@@ -133,15 +134,15 @@ def parse_yaml(text: str) -> Any:
             and not content.startswith(("#", '"', "{", "}", "]"))
         ):
             name = content.split(":")[0]
-            raise ValueError(f"line {number}: {quote(name)} is indented with a tab; use spaces")
+            raise InputError(f"line {number}: {quote(name)} is indented with a tab; use spaces")
     try:
         node = yaml.compose("\n".join(lines).replace("\t", " ").rstrip("\x1a"), _Loader)
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         where = f"line {mark.line + 1}: " if mark else ""
-        raise ValueError(f"{where}not valid YAML: {error.problem}") from None
+        raise InputError(f"{where}not valid YAML: {error.problem}") from None
     except yaml.YAMLError as error:
-        raise ValueError(f"not valid YAML: {str(error).splitlines()[0]}") from None
+        raise InputError(f"not valid YAML: {str(error).splitlines()[0]}") from None
     return None if node is None else _Builder().build(node, "", 1)
 
 
@@ -151,10 +152,10 @@ def read_document(path: StrPath) -> Document:
     try:
         data = parse_yaml(text)
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise InputError(f"{path}: {error}") from None
     if not isinstance(data, Document):
         found = "nothing" if data is None else quote(data)
-        raise ValueError(f"{path} must hold `key: value` lines, but holds {found}")
+        raise InputError(f"{path} must hold `key: value` lines, but holds {found}")
     return data
 
 
@@ -172,8 +173,8 @@ def read_rules(source: str) -> Rules:
     data = read_document(path)
     try:
         if as_written(data.get("version", 1)) != 1:
-            raise ValueError(f"format version {quote(data['version'])} is not this release's, 1")
+            raise InputError(f"format version {quote(data['version'])} is not this release's, 1")
         fields = {key: value for key, value in data.items() if key != "version"}
         return rules_from_data(fields.get("rules", fields))
     except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+        raise InputError(f"{path}: {error}") from None

@@ -7,7 +7,8 @@ is also what a record without that note is taken to mean.
 from pathlib import Path
 
 from battleship_env import Game
-from battleship_env.errors import quote, simplify
+from battleship_env.errors import InputError, quote
+from battleship_env.reading import simplify
 
 HUMAN = "human"
 _MAX_NAME_LENGTH = 4096
@@ -17,7 +18,7 @@ def opponent_of(game: Game) -> str:
     """Return the agent that plays as player 1, or `HUMAN`."""
     name = game.notes.get("opponent", HUMAN)
     if not (isinstance(name, str) and 0 < len(name) <= _MAX_NAME_LENGTH and name.isprintable()):
-        raise ValueError(f"the record's opponent must be an agent's name, not {quote(name)}")
+        raise InputError(f"the record's opponent must be an agent's name, not {quote(name)}")
     return HUMAN if simplify(name) == HUMAN else name
 
 

@@ -12,8 +12,8 @@ from battleship_env.dealing import uniform_placer
 from battleship_env.engine import WATER
 from battleship_env.positions import boxes
 
-from ..arena.statistics import mean_and_margin
-from ..baselines.density import DensityShooter
+from ...arena.statistics import mean_and_margin
+from ...baselines.density import DensityShooter
 
 BATCHES = 8
 _TRIES_PER_RANDOM_FLEET = 16

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
-from ..training.config import Config
-from ..training.config_files import Settings, split_overrides, with_overrides
+from battleship_env.errors import InputError
+
+from ..config import Config
+from ..config_files import Settings, split_overrides, with_overrides
 
 MAX_RUNS = 2000
 _MAX_NAME_LENGTH = 80
@@ -57,17 +59,17 @@ def expand(settings: Settings, overrides: Sequence[str], seeds: int) -> tuple[Pa
     }
     runs = seeds * math.prod(map(len, grid.values()))
     if runs > MAX_RUNS:
-        raise ValueError(f"a sweep of {runs:,} runs is over the limit of {MAX_RUNS:,}")
+        raise InputError(f"a sweep of {runs:,} runs is over the limit of {MAX_RUNS:,}")
     for key, texts in grid.items():
         if "" in texts or len(set(texts)) < len(texts):
-            raise ValueError(f"the values of {key} must all differ, and none may be empty")
+            raise InputError(f"the values of {key} must all differ, and none may be empty")
     settings = with_overrides(
         settings, {k: texts[0] for k, texts in grid.items() if len(texts) == 1}
     )
     swept = {key: texts for key, texts in grid.items() if len(texts) > 1}
     listed_seeds = swept.pop("seed", None)
     if listed_seeds and seeds > 1:
-        raise ValueError("give either a list of seeds or --seeds, not both")
+        raise InputError("give either a list of seeds or --seeds, not both")
     root = Path(str(settings.values.get("run_dir") or f"runs/{settings.path.stem}-sweep"))
     points = []
     for combination in product(*swept.values()):

@@ -19,6 +19,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
+from battleship_env.errors import InputError
+
 Result = TypeVar("Result")
 
 ATTEMPTS = 3
@@ -61,7 +63,7 @@ class _LocalExecutor(ThreadPoolExecutor):
         try:
             pickle.dumps(job)
         except (pickle.PicklingError, TypeError, AttributeError) as error:
-            raise ValueError(f"an agent or placer cannot be sent to a worker: {error}") from None
+            raise InputError(f"an agent or placer cannot be sent to a worker: {error}") from None
         return super().submit(self._run, job)
 
     def _run(self, job: Callable[[], Result]) -> Result:
@@ -108,14 +110,14 @@ def cluster_executor(address: str) -> Iterator[Executor]:
         from distributed import Client, KilledWorker
         from distributed.comm.addressing import get_address_host_port
     except ImportError:
-        raise ValueError('--scheduler needs Dask: pip install ".[cluster]"') from None
+        raise InputError('--scheduler needs Dask: pip install ".[cluster]"') from None
     try:
         # A client that fails on the address itself hangs as it is collected, then prints a trace.
         if not 0 < get_address_host_port(address)[1] < 65_536:
-            raise ValueError("its port must be from 1 to 65535")
+            raise InputError("its port must be from 1 to 65535")
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise ValueError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
         try:
             yield client.get_executor(pure=False)
@@ -127,7 +129,7 @@ def cluster_executor(address: str) -> Iterator[Executor]:
 def open_executor(workers: int | None, scheduler: str | None) -> Iterator[Executor | None]:
     """Give the executor that the options ask for, or None to work in this process."""
     if scheduler is not None and workers is not None:
-        raise ValueError("give either --workers or --scheduler; a cluster brings its own workers")
+        raise InputError("give either --workers or --scheduler; a cluster brings its own workers")
     if scheduler is None and workers is None:
         yield None
         return
