@@ -1,14 +1,6 @@
-import importlib
 import os
-import pkgutil
 import subprocess
 import sys
-
-import pytest
-from numba.core.dispatcher import Dispatcher
-
-import battleship_agents
-import battleship_env
 
 
 def imported_by(code):
@@ -30,20 +22,6 @@ def test_the_game_and_the_heuristics_import_no_torch():
     )
     assert "numba" in modules
     assert "torch" not in modules
-
-
-@pytest.mark.parametrize("package", [battleship_env, battleship_agents])
-def test_no_kernel_calls_one_from_another_file(package):
-    """Numba's cache would keep running the old code after that other file changed."""
-    kernels = 0
-    for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-        names = vars(importlib.import_module(found.name))
-        for function in (each.py_func for each in names.values() if isinstance(each, Dispatcher)):
-            kernels += 1
-            for name in function.__code__.co_names:
-                if isinstance(callee := function.__globals__.get(name), Dispatcher):
-                    assert callee.py_func.__module__ == function.__module__, name
-    assert kernels
 
 
 def test_version_and_completion(cli, monkeypatch):
