@@ -1,0 +1,16 @@
+"""The keys of a training config, each with its default, limits and description.
+
+Nothing here imports torch, so a mistake in a config is reported at once.
+"""
+
+from .common import Config
+from .league import LeagueConfig
+from .learners import DQNConfig, PPOConfig
+
+__all__ = ["ALGORITHMS", "Config", "DQNConfig", "LeagueConfig", "PPOConfig"]
+
+ALGORITHMS: dict[str, type[Config]] = {
+    "ppo": PPOConfig,
+    "dqn": DQNConfig,
+    "league": LeagueConfig,
+}

@@ -1,0 +1,106 @@
+"""The keys of every kind of run."""
+
+from typing import Any, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    model_validator,
+)
+
+from battleship_env import Rules
+from battleship_env.errors import InputError
+from battleship_env.observation import observation_shape
+
+from ...support.seeds import MAX_SEED
+from .fields import Device, Number, RulesField, Text, Version, Whole
+
+MAX_STEPS = 10**12
+MAX_BUFFER_BYTES = 8 << 30
+MAX_BATCH_CELLS = 1 << 23
+
+
+class Config(BaseModel):
+    """The keys of every kind of run."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    version: Version = 1
+    """The version of the config format."""
+    algorithm: str
+    """`ppo`, `dqn` or `league`."""
+    rules: RulesField = Rules()
+    """A preset's name, a file of rules, or the fields of `Rules`."""
+    total_timesteps: Whole = Field(500_000, ge=1, le=MAX_STEPS)
+    """Shots to train on."""
+    seed: Whole = Field(0, ge=0, le=MAX_SEED)
+    """Decides the first weights and every game."""
+    run_dir: Text | None = None
+    """The run folder. The default is a new one under `runs/`, named after the config."""
+    init_from: Text | None = None
+    """A checkpoint, run folder or shipped agent whose network and weights to start from."""
+    device: Device = "auto"
+    """Where the network runs. `auto` takes a GPU if there is one."""
+    threads: Whole = Field(1, ge=1, le=1024)
+    """CPU threads for torch. A seed repeats a run only with the same number."""
+    network: Text = "placement"
+    """`placement`, `adaptive`, `conv`, `mlp`, or your own as `module:Class`."""
+    network_kwargs: dict[str, Any] = Field(default_factory=dict)
+    """Arguments of the network: `channels` and `layers` for the built-in ones."""
+    placement: Text | None = None
+    """How fleets are hidden, as in `--placement`. The default is uniform, or the opponent's way."""
+    opponent: Text | None = None
+    """Train on the duel against this agent, not on the one-player game."""
+    n_envs: Whole = Field(128, ge=1, le=65_536)
+    """Games played side by side."""
+    batch_size: Whole = Field(128, ge=1, le=65_536)
+    """Steps in a minibatch."""
+    learning_rate: Number = Field(0.005, gt=0)
+    """The peak rate, which falls in a straight line to 0."""
+    warmup_fraction: Number = Field(0.02, ge=0, le=1)
+    """The share of the run over which the rate rises."""
+    max_grad_norm: Number = Field(1.0, gt=0)
+    """Gradients are clipped to this norm."""
+    gamma: Number = Field(0.3, ge=0, le=1)
+    """The discount. Luck swamps a long horizon."""
+    occupancy_coef: Number = Field(ge=0)
+    """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
+    exploration_temperature: Number = Field(0.1, ge=0.001, le=100)
+    """In training, a shot's chance is its worth to the power of 1 over this."""
+    hit_reward: Number = 1.0
+    """Paid to the step that calls a hit, even inside a volley."""
+    miss_reward: Number = 0.0
+    """Paid to the step that calls a miss."""
+    colour_bonus: Number = Field(0.25, ge=0)
+    """While a 2-ship is the shortest afloat, a hit on the leading colour earns this share more."""
+    find_bonus: Number = Field(3.0, ge=0)
+    """Under salvo, the first call to hit a ship earns this share more, which spreads a volley."""
+    win_reward: Number = 1.0
+    """In the duel, paid for a win and taken for a loss."""
+    eval_interval: Whole | None = Field(None, ge=1, le=MAX_STEPS)
+    """Steps between measurements on held-out fleets. The default is a tenth of the run."""
+    eval_games: Whole = Field(1000, ge=2, le=1_000_000)
+    """The number of held-out fleets."""
+    save_interval: Whole = Field(20_000, ge=1, le=MAX_STEPS)
+    """Steps between logging and saving what resuming needs."""
+    checkpoint_interval: Whole | None = Field(None, ge=1, le=MAX_STEPS)
+    """Also keep a numbered checkpoint every this many steps."""
+
+    @model_validator(mode="after")
+    def _check_batches(self) -> Self:
+        for key in ("n_envs", "batch_size"):
+            if getattr(self, key) * self.rules.cells > MAX_BATCH_CELLS:
+                limit = MAX_BATCH_CELLS // self.rules.cells
+                raise InputError(f"{key} is over the limit of {limit:,} for this board")
+        return self
+
+    def _check_buffer(self, key: str, steps: int, bytes_per_plane_cell: float) -> None:
+        planes = observation_shape(self.rules)[0] + 5  # with the fleet, masks and the rest
+        limit = int(MAX_BUFFER_BYTES / (planes * self.rules.cells * bytes_per_plane_cell))
+        if steps > limit:
+            raise InputError(
+                f"{key} is over the limit of {limit:,} steps ({MAX_BUFFER_BYTES >> 30} GiB)"
+            )
