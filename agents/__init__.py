@@ -13,7 +13,20 @@ if TYPE_CHECKING:
 __all__ = ["load", "posterior"]
 
 # Imported on first use, so that `battleship --help` waits for neither Numba nor torch.
-_HOMES = {"load": ".loading", "posterior": ".solver"}
+_HOMES = {
+    "BattleshipPolicy": ".networks.policy",
+    "compare": ".training.comparison",
+    "evaluate": ".arena.evaluation",
+    "exploit": ".training.league.exploit",
+    "export": ".exporting",
+    "load": ".loading",
+    "make_sb3_env": ".training.sb3_env",
+    "posterior": ".solver",
+    "review": ".play.review",
+    "sweep": ".training.sweep",
+    "tournament": ".arena.tournament",
+    "train": ".training.run",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from battleship_env.errors import InputError
-from battleship_env.files import write_atomically
+from battleship_env.files import StrPath, write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -44,3 +44,11 @@ def save_figure(figure: "Figure", path: Path) -> None:
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # a name in another script
         figure.savefig(image, format=path.suffix[1:].lower())
     write_atomically(path, image.getvalue())
+
+
+def finish(figure: "Figure", path: StrPath | None, overwrite: bool) -> "Figure":
+    """End a result's `plot(path=None, *, overwrite=False)`: save it if asked, and return it."""
+    if path is not None:
+        check_figure_path(Path(path), overwrite)
+        save_figure(figure, Path(path))
+    return figure

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from rich import box, progress
+from rich import progress
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
-_WIDE = 10_000  # a table in a pipe or a file is never wrapped
+from .results import Table
 
 
 def say(message: str) -> None:
@@ -61,11 +60,4 @@ def progress_bar(
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Print a title and a table, with names in the first column and figures in the others."""
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for index, name in enumerate(header):
-        table.add_column(Text(name), justify="right" if index else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*map(Text, row))
-    console = Console() if Console().is_terminal else Console(width=_WIDE)
-    console.print(Text(title), soft_wrap=True)
-    console.print(table)
+    Table(title, list(header), [list(row) for row in rows]).show()
