@@ -1,5 +1,9 @@
 """Progress on standard error and tables on standard output. Users' text is never markup."""
 
+import os
+import re
+import shlex
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -13,6 +17,23 @@ from .results import Table
 def say(message: str) -> None:
     """Print a message on standard error."""
     Console(stderr=True).print(Text(message), soft_wrap=True)
+
+
+def shell_command(*words: str | os.PathLike[str]) -> str:
+    """Join words into a command, or quote one path, so that it can be pasted into the user's shell.
+
+    Windows gets double quotes, which cmd and PowerShell both read.
+    """
+    quote = _quote_for_windows if sys.platform == "win32" else shlex.quote
+    return " ".join(quote(os.fspath(word)) for word in words)
+
+
+def _quote_for_windows(word: str) -> str:
+    if re.fullmatch(r"[\w+=:./\\-]+", word):
+        return word
+    # Backslashes are literal, except that those before a quotation mark are read in pairs.
+    escaped = re.sub(r'(\\*)"', r'\1\1\\"', word)
+    return '"' + re.sub(r"(\\+)\Z", r"\1\1", escaped) + '"'
 
 
 class Progress:
