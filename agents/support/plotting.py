@@ -1,6 +1,7 @@
 """Making and saving plots, without a window and without pyplot's global state."""
 
 import io
+import tempfile
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -33,8 +34,15 @@ def check_figure_path(path: Path, force: bool) -> None:
         raise InputError(f"cannot draw {path}: the name must end in {', '.join(_FORMATS)}")
     if not path.parent.is_dir():
         raise InputError(f"cannot draw {path}: the folder {path.parent} does not exist")
+    if path.is_dir():
+        raise InputError(f"cannot draw {path}: it is a folder")
     if path.exists() and not force:
-        raise InputError(f"{path} already exists; pass --force to replace it")
+        raise InputError(f"{path} already exists; to replace it, pass --force or overwrite=True")
+    try:
+        # Only a trial tells: permission bits miss read-only mounts and access lists.
+        tempfile.NamedTemporaryFile(dir=path.parent).close()
+    except OSError as error:
+        raise InputError(f"cannot draw {path}: {error.strerror}") from None
 
 
 def save_figure(figure: "Figure", path: Path) -> None:
@@ -49,6 +57,7 @@ def save_figure(figure: "Figure", path: Path) -> None:
 def finish(figure: "Figure", path: StrPath | None, overwrite: bool) -> "Figure":
     """End a result's `plot(path=None, *, overwrite=False)`: save it if asked, and return it."""
     if path is not None:
-        check_figure_path(Path(path), overwrite)
-        save_figure(figure, Path(path))
+        path = Path(path).expanduser()
+        check_figure_path(path, overwrite)
+        save_figure(figure, path)
     return figure
