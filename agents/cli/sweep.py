@@ -31,8 +31,9 @@ def sweep(
     root, points = expand(read_settings(config), overrides or [], seeds)
 
     # Only now, so that a mistake in the grid is reported without waiting for torch.
-    from ..support.executors import open_executor, usable_cores
+    from ..support.executors import open_executor
     from ..support.terminal import say
+    from ..support.threads import usable_cores
     from ..training.league.run import run_any
     from ..training.sweep.report import report
     from ..training.sweep.runner import claim_sweep, pending_runs, run_all

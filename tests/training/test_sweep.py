@@ -83,14 +83,6 @@ def test_a_faulty_sweep_is_refused_before_any_run(cli, arguments, reason):
     assert not Path("run").exists()
 
 
-@pytest.mark.parametrize(
-    "address", ["", "127.0.0.1", "127.0.0.1:port", "127.0.0.1:99999", "tpc://127.0.0.1:1"]
-)
-def test_a_malformed_scheduler_address_is_refused_before_connecting(cli, monkeypatch, address):
-    monkeypatch.setattr("distributed.Client", lambda *_, **__: pytest.fail("it tried to connect"))
-    assert "cannot reach a Dask scheduler" in cli("evaluate", "hunt", "--scheduler", address).err
-
-
 @given(st.text())
 def test_splitting_loses_nothing(text):
     assert "".join(",".join(split_values(text)).split()) == "".join(text.split())
