@@ -80,8 +80,8 @@ async def main() -> None:
     async with app.run_test(size=TERMINAL) as pilot:
         await press(pilot)
         await press(pilot, "enter")
-        assert app.match is not None
-        game, shots = app.match.game, 0
+        assert app.session is not None
+        game, shots = app.session.game, 0
         while game.winner is None:
             if shots == SHOTS_BEFORE_PICTURE:
                 await press(pilot, "m", "t")

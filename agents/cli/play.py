@@ -44,9 +44,9 @@ def play(
     request = Request(opponent, chosen, seed, save, resume, carry_on, trust, force)
     request.check()
     if plain or not _has_full_screen():
-        from ..play.plain import play_plain
+        from ..play.line_by_line import play_line_by_line
 
-        play_plain(request)
+        play_line_by_line(request)
     else:
         from ..play.app import play_full_screen
 

@@ -1,6 +1,5 @@
 """`battleship review`."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -22,27 +21,15 @@ def review(
     force: options.ForceOption = False,
 ) -> None:
     """Judge each shot of a saved game, and how well the fleet was hidden."""
-    from battleship_env import Game
-    from battleship_env.errors import InputError
-
-    from ..play.review.analysis import as_data, review_game, review_steps
-    from ..play.review.text import print_reviews
-    from ..play.saves import last_played
+    from ..play.review import review
     from ..support.plotting import check_figure_path
-    from ..support.terminal import progress_bar
 
     if plot:
         check_figure_path(plot, force)
-    if not (file := file or last_played()):
-        raise InputError("there is no game to review yet; play one, or name a saved game's file")
-    game = Game.load(file)
-    with progress_bar("Reviewing", review_steps(game)) as advance:
-        reviews = review_game(game, advance)
+    result = review(file, progress=True)
     if as_json:
-        print(json.dumps(as_data(game, reviews)))
+        print(result.to_json())
     else:
-        print_reviews(game, reviews, every_map=maps)
+        result.show(maps=maps)
     if plot:
-        from ..play.review.picture import draw_reviews
-
-        draw_reviews(game, reviews, plot)
+        result.plot(plot, overwrite=force)

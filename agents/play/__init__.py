@@ -1,1 +1,1 @@
-"""The game for people: one flow, `match`, shown line by line in `plain` or full-screen in `app`."""
+"""The game for people: one flow, `session`, shown by `line_by_line` or full-screen by `app`."""

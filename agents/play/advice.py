@@ -25,12 +25,12 @@ def odds(observation: Bytes, rules: Rules) -> Floats:
     return posterior(observation, rules).probabilities
 
 
-def inclination(observation: Bytes, match: Session) -> Floats:
+def inclination(observation: Bytes, session: Session) -> Floats:
     """Return the agent's liking for each open cell, from 0 to 1.
 
     An agent that offers no scores is asked for many shots, and these are counted.
     """
-    agent, name, rules = match.agent, match.names[AGENT], match.rules
+    agent, name, rules = session.agent, session.names[AGENT], session.rules
     assert agent is not None
     if hasattr(agent, "scores"):
         try:

@@ -20,8 +20,8 @@ from .screens.handover import HandoverScreen
 from .screens.loading import LoadingScreen
 from .screens.placing import PlacingScreen
 from .screens.start import StartScreen
-from .screens.threads import ADVICE_THREAD, AGENT_THREAD
 from .session import Session
+from .threads import ADVICE_THREAD, AGENT_THREAD
 
 _THEME = Theme(
     name="open-sea",
@@ -40,7 +40,7 @@ def play_full_screen(request: Request) -> None:
     """Play until the user quits, then say where the game is saved."""
     app = BattleshipApp(request)
     error = app.run()
-    if app.match is not None and (farewell := words.farewell(app.match)):
+    if app.session is not None and (farewell := words.farewell(app.session)):
         say(farewell)
     if error is not None:
         raise error
@@ -53,7 +53,7 @@ def play_full_screen(request: Request) -> None:
 
 
 class BattleshipApp(App[Exception]):
-    """Plays match after match. Its result is the error that ended it, if one did."""
+    """Plays game after game. Its result is the error that ended it, if one did."""
 
     TITLE = "Battleship"
     CSS_PATH = "screens/styles.tcss"
@@ -67,7 +67,7 @@ class BattleshipApp(App[Exception]):
     def __init__(self, request: Request) -> None:
         super().__init__()
         self.request = request
-        self.match: Session | None = None
+        self.session: Session | None = None
         self.register_theme(_THEME)
         self.theme = _THEME.name
 
@@ -79,13 +79,13 @@ class BattleshipApp(App[Exception]):
     async def _play(self) -> None:
         request = self.request
         try:
-            self.match = await (self._open if request.chooses_game else self._choose)(request)
+            self.session = await (self._open if request.chooses_game else self._choose)(request)
             while True:
-                await self._place(self.match)
-                if await self.push_screen_wait(BattleScreen(self.match)) is Sequel.REMATCH:
-                    self.match = self.match.rematch()
+                await self._place(self.session)
+                if await self.push_screen_wait(BattleScreen(self.session)) is Sequel.REMATCH:
+                    self.session = self.session.rematch()
                 else:
-                    self.match = await self._choose(Request(trust=request.trust))
+                    self.session = await self._choose(Request(trust=request.trust))
         except (InputError, OSError) as error:
             self.exit(error)
 
@@ -105,12 +105,12 @@ class BattleshipApp(App[Exception]):
             except (InputError, OSError) as error:
                 request, failure = replace(request, carry_on=False), error
 
-    async def _place(self, match: Session) -> None:
+    async def _place(self, session: Session) -> None:
         """Let each person place a fleet, behind a curtain whenever the keyboard changes hands."""
         seated = 0
-        while (player := match.to_place) is not None:
+        while (player := session.to_place) is not None:
             if player == seated:
-                await self.push_screen_wait(PlacingScreen(match, player))
+                await self.push_screen_wait(PlacingScreen(session, player))
             else:
-                await self.push_screen_wait(HandoverScreen(match, player))
+                await self.push_screen_wait(HandoverScreen(session, player))
                 seated = player

@@ -1,4 +1,4 @@
-"""From what the user asked for to a match that is ready to play."""
+"""From what the user asked for to a session that is ready to play."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,7 +12,7 @@ from battleship_env.rules import check_same_rules
 
 from ..loading import builtin_name, default_opponent, is_import_path, load
 from . import saves
-from .review.players import HUMAN, opponent_of
+from .notes import HUMAN, opponent_of
 from .session import AGENT, Session
 
 
@@ -49,7 +49,7 @@ class Request:
             )
 
 
-def open_match(request: Request) -> Session:
+def open_session(request: Request) -> Session:
     """Load the opponent, and start or resume the game. This can take seconds."""
     request.check()
     if request.carry_on:
@@ -71,11 +71,11 @@ def open_match(request: Request) -> Session:
     if agent is not None:
         _warm_up(agent, game)
     path = request.save or request.resume or saves.new_game_path()
-    match = Session(game, agent, path, np.random.default_rng(request.seed))
+    session = Session(game, agent, path, np.random.default_rng(request.seed))
     if request.save is not None:
         path.parent.mkdir(parents=True, exist_ok=True)
         game.save(path, overwrite=request.force)
-    return match
+    return session
 
 
 def _as_recorded(request: Request, game: Game) -> Request:

@@ -17,7 +17,7 @@ from battleship_env.placers import as_placer, draw_layouts, placer_of
 
 from . import saves
 from .drafts import Draft
-from .review.players import opponent_of, people, player_names
+from .notes import opponent_of, people, player_names
 
 AGENT = 1
 

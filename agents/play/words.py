@@ -9,27 +9,29 @@ from . import saves
 from .session import Session
 
 
-def answer(match: Session, report: Report) -> str:
+def answer(session: Session, report: Report) -> str:
     """Word the answer to a shot, naming the ship where the rules do."""
     if report.outcome is Outcome.MISS:
         return "Miss."
     if report.outcome is Outcome.HIT:
         return f"Hit. {report.ship}." if report.ship else "Hit."
-    if report.player in match.people:
+    if report.player in session.people:
         return f"You sank my {report.ship}!"
     return f"It sank your {report.ship}!"
 
 
-def call(match: Session, report: Report) -> str:
+def call(session: Session, report: Report) -> str:
     """Word a shot and its answer: `B4: Hit. Submarine.`."""
-    return f"{cell_name(report.cell, match.rules)}: {answer(match, report)}"
+    return f"{cell_name(report.cell, session.rules)}: {answer(session, report)}"
 
 
-def sinkings(match: Session) -> list[str]:
+def sinkings(session: Session) -> list[str]:
     """Word the sinkings of the last turn and, if that was an agent's, of the turn before."""
-    turns = [list(turn) for _, turn in groupby(match.game.reports, lambda shot: shot.player)]
-    recent = turns[-1:] if turns and turns[-1][0].player in match.people else turns[-2:]
-    return [answer(match, shot) for turn in recent for shot in turn if shot.outcome is Outcome.SUNK]
+    turns = [list(turn) for _, turn in groupby(session.game.reports, lambda shot: shot.player)]
+    recent = turns[-1:] if turns and turns[-1][0].player in session.people else turns[-2:]
+    return [
+        answer(session, shot) for turn in recent for shot in turn if shot.outcome is Outcome.SUNK
+    ]
 
 
 def explain(rules: Rules) -> list[str]:
@@ -71,13 +73,13 @@ def refusal(reason: object) -> str:
     return f"Sorry, {reason}" + ("" if str(reason).endswith("?") else ".")
 
 
-def farewell(match: Session) -> str | None:
+def farewell(session: Session) -> str | None:
     """Say where the game is saved and what can be done with it."""
-    if match.save_error or not match.path.exists():
-        return match.save_error
-    name = shlex.quote(str(match.path))
-    is_last = saves.is_last(match.path)
-    if match.game.winner is None:
+    if session.save_error or not session.path.exists():
+        return session.save_error
+    name = shlex.quote(str(session.path))
+    is_last = saves.is_last(session.path)
+    if session.game.winner is None:
         command = "battleship play " + ("--continue" if is_last else f"--resume {name}")
         return f"Saved as {name}\nTo carry on: {command}"
     command = "battleship review" + ("" if is_last else f" {name}")

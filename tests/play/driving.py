@@ -63,7 +63,7 @@ class Person:
 
     @property
     def game(self):
-        return self.app.match.game
+        return self.app.session.game
 
     @property
     def page(self):

@@ -8,11 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import battleship_agents
 from battleship_agents.play import saves
+from battleship_agents.play.notes import player_names
 from battleship_agents.play.review import hiding
-from battleship_agents.play.review.aim import judge_shots
-from battleship_agents.play.review.analysis import Review, review_game, review_steps
-from battleship_agents.play.review.players import player_names
+from battleship_agents.play.review.aim import judge_aim
+from battleship_agents.play.review.analysis import PlayerReview, review_game, review_steps
 from battleship_env import Game, Rules, Ship
 from battleship_env.notation import clashes, parse_layout
 from battleship_env.positions import occupancy
@@ -65,7 +66,7 @@ def test_figures_worked_out_by_hand():
 
 def test_the_three_costliest_shots_come_worst_first():
     game = played(SMALL, SMALL_LAYOUTS, "A1 A2 C3 B2 E1 C2 E5 D2 A2 E2")
-    review = Review(0, list(judge_shots(game, 0)), None)
+    review = PlayerReview(0, list(judge_aim(game, 0)), None)
     costs = sorted((shot.cost for shot in review.shots), reverse=True)
     assert costs[3] > 0
     assert [shot.cost for shot in review.costliest] == costs[:3]
@@ -74,7 +75,7 @@ def test_the_three_costliest_shots_come_worst_first():
 def test_a_volley_is_judged_as_a_whole_on_what_was_known_before_it():
     rules = Rules(5, 5, SMALL.fleet, salvo=True, named_hits=True)
     for volley in ("C3 A1", "A1 C3"):
-        shots = {s.report.cell: s for s in judge_shots(played(rules, SMALL_LAYOUTS, volley), 0)}
+        shots = {s.report.cell: s for s in judge_aim(played(rules, SMALL_LAYOUTS, volley), 0)}
         assert shots[12].cost == 0
         assert shots[0].best in (7, 11, 13, 17)
         assert shots[0].chances[2, 2] < 1
@@ -149,6 +150,19 @@ def test_the_json_keys_are_kept(review):
         "exact": True,
         "heat_map": [[0.25, 0.5, 0.5, 0.5, 0.25]],
     }
+
+
+def test_the_function_gives_the_commands_figures_and_prints_nothing(review, capsys):
+    printed = review(strip_game(), "--json")
+    for game in (strip_game(), "game.json"):
+        result = battleship_agents.review(game)
+        assert result.to_json() == printed.strip()
+    assert capsys.readouterr() == ("", "")
+    assert result.players[0].accuracy == pytest.approx(29 / 32)
+    assert str(result).splitlines()[-1].split()[:5] == ["You", "4", "2", "91%", "-0.4"]
+    assert result.plot().get_suptitle().endswith("You win in 4 shots!")
+    with pytest.raises(ValueError, match="takes a Game or a saved game's file, not 3"):
+        battleship_agents.review(3)
 
 
 def test_text_and_picture_show_names_as_typed(review, tmp_path):

@@ -25,7 +25,7 @@ def placing_game():
 
 
 def layout(person):
-    return person.app.match.draft(0).names()
+    return person.app.session.draft(0).names()
 
 
 @synchronous
@@ -145,7 +145,7 @@ async def test_a_volley_can_be_changed_until_it_is_fired():
 async def test_water_fills_in_around_a_sunk_ship():
     game = started_game("ten-ship")
     async with resuming(game) as person:
-        cell = parse_cell(person.app.match.draft(1).names()[-1])
+        cell = parse_cell(person.app.session.draft(1).names()[-1])
         await person.choose(cell, "mouse")
         assert "You sank my Submarine 4!  Your turn" in person.text
         around = [

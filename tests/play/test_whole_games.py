@@ -26,7 +26,7 @@ async def play_out(person, by, hidden):
             assert_hides_fleet(person, owner)
         ships, is_first = ship_cells(game, 1 - shooter), len(open_cells(game, shooter)) == 100
         cells = sorted(open_cells(game, shooter), key=lambda cell: (cell in ships) == is_first)
-        answered, volley = len(game.reports), cells[: person.app.match.shots_left]
+        answered, volley = len(game.reports), cells[: person.app.session.shots_left]
         for cell in volley:
             await person.choose(cell, by)
         if game.rules.salvo:

@@ -1,1 +1,5 @@
 """The review of a recorded game: how well each shot was aimed, and how well the fleet hid."""
+
+from .result import Review, review
+
+__all__ = ["Review", "review"]

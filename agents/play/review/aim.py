@@ -55,7 +55,7 @@ class Shot:
         return self.best_chance - self.chance
 
 
-def judge_shots(game: Game, player: int) -> Iterator[Shot]:
+def judge_aim(game: Game, player: int) -> Iterator[Shot]:
     """Replay a game and judge each of a player's answered shots."""
     rerun = replay(replace(record_of(game), shots=[]))
     known, number = rerun.observation(player), 0

@@ -1,4 +1,4 @@
-"""The whole review of a game, as figures and as JSON data."""
+"""Each person's part of a review, as figures and as JSON data."""
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -12,15 +12,15 @@ from battleship_env.game import record_of
 from battleship_env.notation import parse_layout
 from battleship_env.rules import describe_rules
 
-from .aim import Shot, judge_shots
+from ..notes import people, player_names, winner_of
+from .aim import Shot, judge_aim
 from .hiding import BATCHES, Hiding, hunt_random_fleets, judge_hiding
-from .players import people, player_names
 
 _COSTLIEST = 3
 
 
 @dataclass(frozen=True)
-class Review:
+class PlayerReview:
     """One person's game. `hiding` is None while it could tell the other player anything."""
 
     player: int
@@ -55,18 +55,18 @@ class Review:
         return sorted(wasteful, key=lambda shot: -shot.cost)[:_COSTLIEST]
 
 
-def review_game(game: Game, advance: Callable[[int], None] = lambda _: None) -> list[Review]:
+def review_game(game: Game, advance: Callable[[int], None] = lambda _: None) -> list[PlayerReview]:
     """Review each person's play. The amounts given to `advance` add up to `review_steps`."""
     fleets, reviews = _judgeable_fleets(game), []
     others = hunt_random_fleets(game.rules, advance) if fleets else np.empty(0, np.int64)
     for player in people(game):
         shots = []
-        for shot in judge_shots(game, player):
+        for shot in judge_aim(game, player):
             shots.append(shot)
             advance(1)
         hiding = judge_hiding(fleets[player], game.rules, others) if fleets else None
         advance(1)
-        reviews.append(Review(player, shots, hiding))
+        reviews.append(PlayerReview(player, shots, hiding))
     return reviews
 
 
@@ -78,17 +78,17 @@ def review_steps(game: Game) -> int:
 
 def _judgeable_fleets(game: Game) -> list[Ints]:
     """Return the people's layouts, or none while one person's is a secret from another."""
-    if game.winner is None and (len(people(game)) == 2 or not game.is_ready(0)):
+    if winner_of(game) is None and (len(people(game)) == 2 or not game.is_ready(0)):
         return []
     layouts = record_of(game).layouts
     return [parse_layout(layouts[player] or [], game.rules) for player in people(game)]
 
 
-def as_data(game: Game, reviews: list[Review]) -> dict[str, Any]:
+def as_data(game: Game, reviews: list[PlayerReview]) -> dict[str, Any]:
     """Return a review as `battleship review --json` prints it."""
     return {
         "rules": describe_rules(game.rules),
-        "winner": game.winner,
+        "winner": winner_of(game),
         "players": [
             {
                 "player": review.player,

@@ -2,20 +2,19 @@
 
 import math
 import textwrap
-from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.figure import SubFigure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from battleship_env import Game, Plane, Rules, cell_name
 
-from ...support.plotting import as_label, new_figure, save_figure
-from .analysis import Review
-from .heat import RAMP, warmth
-from .players import possessive
+from ...support.plotting import as_label, new_figure
+from ..heat import RAMP, warmth
+from ..notes import possessive
+from .analysis import PlayerReview
 from .text import headline, summary
 
 _WIDTH, _SUMMARY_HEIGHT, _CHART_HEIGHT = 11.0, 1.4, 2.4  # inches
@@ -23,7 +22,7 @@ _GAP, _CAPTION = 1, 2  # cells between maps, across and down
 _HIT, _MISS, _TAKEN, _BEST = "#e5383b", "#f5f5f5", "#1fb6f2", "#19b36b"
 
 
-def draw_reviews(game: Game, reviews: list[Review], path: Path) -> None:
+def draw_reviews(game: Game, reviews: list[PlayerReview]) -> Figure:
     """Draw each person's review, one below the other."""
     heights = [
         (_SUMMARY_HEIGHT, _CHART_HEIGHT, _maps_height(len(review.shots), game.rules))
@@ -35,10 +34,12 @@ def draw_reviews(game: Game, reviews: list[Review], path: Path) -> None:
     panels = figure.subfigures(len(reviews), squeeze=False, height_ratios=totals)[:, 0]
     for panel, review, parts in zip(panels, reviews, heights, strict=True):
         _draw_review(panel, game, review, parts)
-    save_figure(figure, path)
+    return figure
 
 
-def _draw_review(panel: SubFigure, game: Game, review: Review, heights: tuple[float, ...]) -> None:
+def _draw_review(
+    panel: SubFigure, game: Game, review: PlayerReview, heights: tuple[float, ...]
+) -> None:
     words, chart, maps = panel.subplots(3, height_ratios=heights)
     lines = [textwrap.fill(f"{key}: {line}", 140) for key, line in summary(game, review).items()]
     words.set_title(f"{possessive(game, review.player)} game", loc="left")
@@ -52,7 +53,7 @@ def _draw_review(panel: SubFigure, game: Game, review: Review, heights: tuple[fl
         chart.axis("off")
 
 
-def _draw_chances(axes: Axes, review: Review) -> None:
+def _draw_chances(axes: Axes, review: PlayerReview) -> None:
     numbers = [shot.number for shot in review.shots]
     axes.bar(
         numbers, [shot.best_chance for shot in review.shots], color="#cfe8db", label="best cell"
@@ -80,7 +81,7 @@ def _maps_height(shots: int, rules: Rules) -> float:
     return 0.92 * _WIDTH * min(aspect, 2) + 0.4
 
 
-def _draw_maps(axes: Axes, review: Review, rules: Rules) -> None:
+def _draw_maps(axes: Axes, review: PlayerReview, rules: Rules) -> None:
     """Draw all the maps as a single image, which is many times faster than an axes for each."""
     down, across = _sheet_shape(len(review.shots))
     height, width = rules.rows + _CAPTION, rules.cols + _GAP

@@ -1,23 +1,19 @@
 """A review in words, tables and printed heat maps."""
 
-from string import ascii_uppercase
-
 from rich.columns import Columns
 from rich.console import Console
 from rich.text import Text
 
 from battleship_env import Game, Rules, cell_name
-from battleship_env.rendering import Mark, marks
 from battleship_env.rules import describe_rules
 
-from ...support.terminal import print_table
+from ...support.results import Table
+from ..heat import heat_text
+from ..notes import player_names, possessive, verdict
 from .aim import Shot
-from .analysis import Review
-from .heat import heat_colours, heat_label, warmth
-from .players import player_names, possessive, verdict
+from .analysis import PlayerReview
 
 SHOT_HEADER = ("shot", "cell", "result", "chance", "best", "chance")
-_PEGS = {Mark.MISS: ("•", "bold"), Mark.HIT: ("X", "bold red"), Mark.CLEARED: ("-", "dim")}
 
 
 def headline(game: Game) -> str:
@@ -45,7 +41,7 @@ def comparison(shot: Shot, rules: Rules) -> str:
     return f"{cell} {chance}" + (", the best" if best == cell else f", best {best} {best_chance}")
 
 
-def summary(game: Game, review: Review) -> dict[str, str]:
+def summary(game: Game, review: PlayerReview) -> dict[str, str]:
     """Sum a review up, a sentence under each heading."""
     lines = {"Shots": "none so far."}
     if review.accuracy is not None:
@@ -73,13 +69,13 @@ def summary(game: Game, review: Review) -> dict[str, str]:
     return lines
 
 
-def summary_text(game: Game, review: Review) -> Text:
+def summary_text(game: Game, review: PlayerReview) -> Text:
     """Return the summary with its headings in bold."""
     lines = summary(game, review).items()
     return Text("\n").join(Text.assemble((f"{key}: ", "bold"), line) for key, line in lines)
 
 
-def print_reviews(game: Game, reviews: list[Review], *, every_map: bool) -> None:
+def print_reviews(game: Game, reviews: list[PlayerReview], *, every_map: bool) -> None:
     """Print each person's shots, the maps of the costliest or of all, and the summary."""
     console = Console()
     console.print(Text(headline(game), "bold"), soft_wrap=True)
@@ -87,8 +83,8 @@ def print_reviews(game: Game, reviews: list[Review], *, every_map: bool) -> None
         whose = possessive(game, review.player)
         if review.shots:
             console.print()
-            rows = [shot_row(shot, game.rules) for shot in review.shots]
-            print_table(f"{whose} shots, and their chances of a hit", SHOT_HEADER, rows)
+            rows = [list(shot_row(shot, game.rules)) for shot in review.shots]
+            Table(f"{whose} shots, and their chances of a hit", list(SHOT_HEADER), rows).show()
         if mapped := review.shots if every_map else review.costliest:
             which = "Each shot" if every_map else "The costliest shots"
             console.print(f"\n{which}, with chances in percent: > the shot, * the best cell\n")
@@ -99,17 +95,5 @@ def print_reviews(game: Game, reviews: list[Review], *, every_map: bool) -> None
 
 
 def _heat_map(shot: Shot, rules: Rules) -> Text:
-    text = Text(f"#{shot.number} {comparison(shot, rules)}\n  ")
-    text.append("".join(f"{letter:>3}" for letter in ascii_uppercase[: rules.cols]))
-    levels = warmth(shot.chances, shot.observation)
-    pointers = {shot.best: "*", shot.report.cell: ">"}
-    for cell, mark in enumerate(marks(shot.observation).ravel().tolist()):
-        if cell % rules.cols == 0:
-            text.append(f"\n{cell // rules.cols + 1:2}")
-        if mark in _PEGS:
-            label, style = _PEGS[Mark(mark)]
-        else:
-            label = pointers.get(cell, "") + heat_label(shot.chances.item(cell))
-            style = " on ".join(heat_colours(levels.item(cell)))
-        text.append(f"{label:>3}", style)
-    return text
+    grid = heat_text(shot.chances, shot.observation, {shot.best: "*", shot.report.cell: ">"})
+    return Text.assemble(f"#{shot.number} {comparison(shot, rules)}\n", grid)

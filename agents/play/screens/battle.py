@@ -18,14 +18,13 @@ from battleship_env.arrays import Floats
 from battleship_env.errors import InputError
 
 from .. import advice, words
-from ..review.players import possessive, verdict
+from ..notes import possessive, verdict
 from ..session import AGENT, Session
+from ..threads import ADVICE_THREAD, AGENT_THREAD
 from .aiming import Aim
 from .board import LEFT_BUTTON
 from .page import STANDARD_SIZE, Control, Page
-from .review import ReviewScreen
 from .side import Side, least_side_size
-from .threads import ADVICE_THREAD, AGENT_THREAD
 from .tiles import CURSOR, Peg, lay_heat, point_out, tiles_of
 
 _LINES = 3  # the banner, the prompt and the footer
@@ -43,7 +42,7 @@ class Sequel(Enum):
 
 
 class BattleScreen(Page[Sequel]):
-    """Both sides of a match. Two people share it, so it then shows neither's ships."""
+    """Both sides of a game. Two people share it, so it then shows neither's ships."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up", "move(-1, 0)", "Aim", key_display="↑↓←→"),
@@ -61,11 +60,11 @@ class BattleScreen(Page[Sequel]):
         Binding("n", "new_game", "New game"),
     ]
 
-    def __init__(self, match: Session) -> None:
-        super().__init__(match.rules)
-        self._match, self._game = match, match.game
-        self._sides = [Side(match, owner) for owner in (0, 1)]
-        self._aims = [Aim(match.rules), Aim(match.rules)]
+    def __init__(self, session: Session) -> None:
+        super().__init__(session.rules)
+        self._session, self._game = session, session.game
+        self._sides = [Side(session, owner) for owner in (0, 1)]
+        self._aims = [Aim(session.rules), Aim(session.rules)]
         self._message = ""
         self._odds_on = self._inclination_on = False
         self._heat: dict[int, Floats] = {}  # by the owner of the waters
@@ -103,7 +102,7 @@ class BattleScreen(Page[Sequel]):
     @property
     def _shooter(self) -> int:
         """The person who is to fire, or who is waiting to."""
-        return (self._game.turn or 0) if self._match.agent is None else 0
+        return (self._game.turn or 0) if self._session.agent is None else 0
 
     @property
     def _aim(self) -> Aim:
@@ -166,7 +165,7 @@ class BattleScreen(Page[Sequel]):
         if self._volley_is_full():
             cells, self._aim.marked = self._aim.marked, []
             for cell in cells:
-                self._match.fire(cell)
+                self._session.fire(cell)
             self._next_turn()
 
     def action_odds(self) -> None:
@@ -181,7 +180,7 @@ class BattleScreen(Page[Sequel]):
 
     def action_hint(self) -> None:
         """Put the cursor where the expert would fire."""
-        if not self._match.agent_to_fire:
+        if not self._session.agent_to_fire:
             self._redraw("Asking the expert…")
             self._ask_expert()
 
@@ -195,20 +194,25 @@ class BattleScreen(Page[Sequel]):
 
     def action_review(self) -> None:
         """Go through the game."""
+        from .review import ReviewScreen  # with the solver and scipy, which would slow the start
+
         self.app.push_screen(ReviewScreen(self._game))
 
     def _volley_is_full(self) -> bool:
-        return not self._match.agent_to_fire and len(self._aim.marked) == self._match.shots_left > 0
+        return (
+            not self._session.agent_to_fire
+            and len(self._aim.marked) == self._session.shots_left > 0
+        )
 
     def _choose(self, target: int | str) -> None:
         """Mark a cell. Without salvo one mark is a whole volley, and is fired at once."""
         try:
-            if self._match.agent_to_fire:
+            if self._session.agent_to_fire:
                 raise InputError("it is not your turn yet")
             cell = parse_cell(target, self.rules) if isinstance(target, str) else target
             self._aim.cursor = cell
-            self._match.rehearse([cell])
-            self._aim.toggle(cell, self._match.shots_left)
+            self._session.rehearse([cell])
+            self._aim.toggle(cell, self._session.shots_left)
         except InputError as error:
             self._redraw(words.refusal(error))
         else:
@@ -220,7 +224,7 @@ class BattleScreen(Page[Sequel]):
         self.workers.cancel_group(self, "hint")
         self._heat.clear()
         self._update_heat()
-        if self._match.agent_to_fire:
+        if self._session.agent_to_fire:
             self._let_agent_fire()
         elif self._game.winner is not None:
             self.refresh_bindings()
@@ -234,7 +238,7 @@ class BattleScreen(Page[Sequel]):
         answers: list[Report] = []
         try:
             while not answers:
-                answers = self._match.fire(await AGENT_THREAD.run(self._match.agent_shot))
+                answers = self._session.fire(await AGENT_THREAD.run(self._session.agent_shot))
         except InputError as error:
             self.app.exit(error)
         else:
@@ -247,7 +251,7 @@ class BattleScreen(Page[Sequel]):
                 continue
             known = self._game.observation(1 - owner)
             if self._is_agents_target(owner):
-                job = AGENT_THREAD.run(advice.inclination, known, self._match)
+                job = AGENT_THREAD.run(advice.inclination, known, self._session)
             else:
                 job = ADVICE_THREAD.run(advice.odds, known, self.rules)
             try:
@@ -258,21 +262,21 @@ class BattleScreen(Page[Sequel]):
 
     @work(exclusive=True, group="hint")
     async def _ask_expert(self) -> None:
-        known = self._match.rehearse(self._aim.marked)
+        known = self._session.rehearse(self._aim.marked)
         cell = self._aim.cursor = await ADVICE_THREAD.run(advice.hint, known, self.rules)
         self._redraw(f"The expert would fire at {cell_name(cell, self.rules)}.")
 
     def _is_agents_target(self, owner: int) -> bool:
-        return self._match.agent is not None and owner != AGENT
+        return self._session.agent is not None and owner != AGENT
 
     def _heated_waters(self) -> list[int]:
         return [1 - self._shooter] * self._odds_on + [self._shooter] * self._inclination_on
 
     def _redraw(self, message: str = "") -> None:
-        match, aim, over = self._match, self._aim, self._game.winner is not None
+        session, aim, over = self._session, self._aim, self._game.winner is not None
         self._message = message
         for owner, side in enumerate(self._sides):
-            waters = match.waters(owner, viewer=None if match.agent is None else 0)
+            waters = session.waters(owner, viewer=None if session.agent is None else 0)
             tiles, targeted = tiles_of(waters), owner != self._shooter and not over
             heated = owner in self._heated_waters() and not over
             if heated and owner in self._heat:
@@ -282,7 +286,7 @@ class BattleScreen(Page[Sequel]):
                     tiles[cell] = tiles[cell].showing(Peg.CALLED)
                 point_out(tiles, self._pointed_at(), CURSOR)
             side.show(waters, tiles)
-            side.set_class(targeted and not match.agent_to_fire, "targeted")
+            side.set_class(targeted and not session.agent_to_fire, "targeted")
             side.border_subtitle = self._heat_title(owner) if heated else ""
         self.query_one("#banner", Static).update(self._banner(), layout=False)
         self.query_one("#banner").set_class(over, "over")
@@ -303,24 +307,24 @@ class BattleScreen(Page[Sequel]):
         return "its aim, 0 to 99" if self._is_agents_target(owner) else "chance of a ship, %"
 
     def _banner(self) -> str:
-        match = self._match
+        session = self._session
         if self._game.winner is not None:
             return verdict(self._game)
-        if match.agent_to_fire:
-            turn = f"{match.names[AGENT]} is thinking…"
+        if session.agent_to_fire:
+            turn = f"{session.names[AGENT]} is thinking…"
         else:
             turn = f"{possessive(self._game, self._shooter)} turn"
-        return "  ".join([*words.sinkings(match)[-2:], turn])
+        return "  ".join([*words.sinkings(session)[-2:], turn])
 
     def _prompt(self) -> str:
-        match, aim = self._match, self._aim
+        session, aim = self._session, self._aim
         if aim.typed:
             return f"Fire at: {aim.typed.upper()}▏"
-        if match.save_error:
-            return match.save_error
+        if session.save_error:
+            return session.save_error
         if self._game.winner is not None:
             return "Both fleets are revealed."
-        if not self.rules.salvo or match.agent_to_fire:
+        if not self.rules.salvo or session.agent_to_fire:
             return "Click a cell, or type one such as B4 and press Enter."
         cells = " ".join(cell_name(cell, self.rules) for cell in aim.marked)
-        return f"Mark your volley, {len(aim.marked)} of {match.shots_left}: {cells}"
+        return f"Mark your volley, {len(aim.marked)} of {session.shots_left}: {cells}"

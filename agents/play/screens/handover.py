@@ -20,13 +20,13 @@ class HandoverScreen(Page[None]):
         Binding("backspace", "take_back", "Take Ready back"),
     ]
 
-    def __init__(self, match: Session, player: int) -> None:
-        super().__init__(match.rules)
-        self._match, self._player = match, player
+    def __init__(self, session: Session, player: int) -> None:
+        super().__init__(session.rules)
+        self._session, self._player = session, player
 
     def compose_content(self) -> ComposeResult:
         """Yield the request and its buttons."""
-        names = self._match.names
+        names = self._session.names
         with Vertical(classes="middle"):
             yield Static(f"[b]Pass the keyboard to {names[self._player]}.[/]")
             yield Static(f"{names[1 - self._player]}, look away!")
@@ -37,7 +37,7 @@ class HandoverScreen(Page[None]):
 
     def offers(self, action: str) -> bool:
         """Offer to take ready back only when there is one."""
-        return action != "take_back" or self._match.game.is_ready(0)
+        return action != "take_back" or self._session.game.is_ready(0)
 
     def action_go_on(self) -> None:
         """Lift the curtain."""
@@ -45,5 +45,5 @@ class HandoverScreen(Page[None]):
 
     def action_take_back(self) -> None:
         """Give the first person the fleet back."""
-        self._match.unready(0)
+        self._session.unready(0)
         self.finish(None)

@@ -8,14 +8,14 @@ from textual.widgets import LoadingIndicator, Static
 from battleship_env import Rules
 from battleship_env.errors import InputError
 
-from ..opening import Request, open_match
+from ..opening import Request, open_session
 from ..session import Session
+from ..threads import AGENT_THREAD
 from .page import Page
-from .threads import AGENT_THREAD
 
 
 class LoadingScreen(Page[Session | Exception]):
-    """Opens a match in a thread, and leaves with it or with the reason why not."""
+    """Opens a session in a thread, and leaves with it or with the reason why not."""
 
     def __init__(self, request: Request) -> None:
         super().__init__(request.rules or Rules())
@@ -38,6 +38,6 @@ class LoadingScreen(Page[Session | Exception]):
     @work
     async def _open(self) -> None:
         try:
-            self.finish(await AGENT_THREAD.run(open_match, self._request))
+            self.finish(await AGENT_THREAD.run(open_session, self._request))
         except (InputError, OSError) as error:
             self.finish(error)

@@ -13,7 +13,7 @@ from textual.geometry import Size
 from textual.widgets import Static
 
 from ..drafts import Draft
-from ..review.players import possessive
+from ..notes import possessive
 from ..session import Session
 from .board import LEFT_BUTTON, Board, board_size
 from .page import STANDARD_SIZE, Control, Page
@@ -49,18 +49,18 @@ class PlacingScreen(Page[None]):
         Binding("backspace", "take_back", show=False),
     ]
 
-    def __init__(self, match: Session, player: int) -> None:
-        super().__init__(match.rules)
-        self._match, self._player = match, player
-        self._draft = match.draft(player).filled_from(match.random_draft())
+    def __init__(self, session: Session, player: int) -> None:
+        super().__init__(session.rules)
+        self._session, self._player = session, player
+        self._draft = session.draft(player).filled_from(session.random_draft())
         self._selected = 0
         self._grip: _Grip | None = None
-        self._board = Board(match.rules)
+        self._board = Board(session.rules)
 
     def compose_content(self) -> ComposeResult:
         """Yield the grid, the list of ships and the buttons."""
-        match = self._match
-        who = f"{match.names[self._player]}: place" if len(match.people) == 2 else "Place"
+        session = self._session
+        who = f"{session.names[self._player]}: place" if len(session.people) == 2 else "Place"
         yield Static(f"{who} your fleet. {_HOW}", id="banner")
         with Horizontal(id="table"):
             with Vertical(classes="panel", id="waters"):
@@ -72,11 +72,11 @@ class PlacingScreen(Page[None]):
             yield Control("Auto Place", "auto")
             yield Control("Ready", "ready", primary=True)
             if self.offers("take_back"):
-                yield Control(f"{match.names[0]} takes Ready back", "take_back")
+                yield Control(f"{session.names[0]} takes Ready back", "take_back")
 
     def on_mount(self) -> None:
         """Draw the fleet."""
-        whose = possessive(self._match.game, self._player)
+        whose = possessive(self._session.game, self._player)
         self.query_one("#waters").border_title = f"{whose} waters"
         self.query_one("#roster").border_title = f"{whose} fleet"
         self._redraw()
@@ -144,19 +144,19 @@ class PlacingScreen(Page[None]):
 
     def action_auto(self) -> None:
         """Deal again."""
-        self._arrange(self._match.random_draft())
+        self._arrange(self._session.random_draft())
 
     def action_ready(self) -> None:
         """Leave, if the fleet is right."""
         if self._draft.problem() is None:
-            self._match.arrange(self._player, self._draft)
-            self._match.ready(self._player)
+            self._session.arrange(self._player, self._draft)
+            self._session.ready(self._player)
             self.finish(None)
 
     def action_take_back(self) -> None:
         """Give the first person the fleet back."""
         self._arrange(self._draft)
-        self._match.unready(0)
+        self._session.unready(0)
         self.finish(None)
 
     def _bow(self) -> tuple[int, int]:
@@ -164,18 +164,18 @@ class PlacingScreen(Page[None]):
 
     def _arrange(self, draft: Draft) -> None:
         self._draft = draft
-        self._match.arrange(self._player, draft)
+        self._session.arrange(self._player, draft)
         self._redraw()
 
     def _redraw(self) -> None:
         draft, problem = self._draft, self._draft.problem()
-        tiles = tiles_of(replace(self._match.waters(self._player, self._player), ships=draft))
+        tiles = tiles_of(replace(self._session.waters(self._player, self._player), ships=draft))
         for cell in draft.cells(self._selected):
             if tiles[cell].peg is Peg.SHIP:
                 tiles[cell] = replace(tiles[cell], paper=_SELECTED)
         self._board.show(tiles)
         self.query_one("#ships", Static).update(self._roster())
-        complaint = f"Not ready: {problem}." if problem else self._match.save_error
+        complaint = f"Not ready: {problem}." if problem else self._session.save_error
         self.query_one("#message", Static).update(complaint or "")
         self.query_one("#ready").disabled = problem is not None
 

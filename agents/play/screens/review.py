@@ -14,13 +14,13 @@ from textual.widgets import DataTable, ProgressBar, Static
 from battleship_env import Game
 
 from ..drafts import Draft
-from ..review.analysis import Review, review_game, review_steps
-from ..review.players import possessive
+from ..notes import possessive
+from ..review.analysis import PlayerReview, review_game, review_steps
 from ..review.text import SHOT_HEADER, comparison, headline, shot_row, summary_text
 from ..session import Waters
+from ..threads import ADVICE_THREAD
 from .board import Board, board_size
 from .page import STANDARD_SIZE, Page
-from .threads import ADVICE_THREAD
 from .tiles import BEST, CURSOR, lay_heat, point_out, tiles_of
 
 _AROUND_BOARD = Size(47, 11)  # the list of shots; the summary, the borders and the other lines
@@ -43,7 +43,7 @@ class ReviewScreen(Page[None]):
     def __init__(self, game: Game) -> None:
         super().__init__(game.rules)
         self._game = game
-        self._reviews: list[Review] = []  # the first is on show
+        self._reviews: list[PlayerReview] = []  # the first is on show
         self._board = Board(game.rules)
         self._shots: DataTable[str] = DataTable(cursor_type="row", cell_padding=1, classes="panel")
 

@@ -12,7 +12,7 @@ from textual.widgets import Static
 from battleship_env import Outcome, Rules
 
 from .. import words
-from ..review.players import possessive
+from ..notes import possessive
 from ..session import Session, Waters
 from .board import Board, board_size
 from .tiles import Tile
@@ -39,41 +39,41 @@ def least_side_size(rules: Rules) -> Size:
 class Side(Vertical):
     """Shows the waters of `owner`."""
 
-    def __init__(self, match: Session, owner: int) -> None:
+    def __init__(self, session: Session, owner: int) -> None:
         super().__init__(classes="panel")
-        self.board = Board(match.rules)
-        self.border_title = Text(f"{possessive(match.game, owner)} fleet")
-        self._match, self._owner = match, owner
+        self.board = Board(session.rules)
+        self.border_title = Text(f"{possessive(session.game, owner)} fleet")
+        self._session, self._owner = session, owner
         self._answered = -1
 
     def compose(self) -> ComposeResult:
         """Yield the three parts."""
         yield self.board
         with VerticalScroll(classes="fleet", can_focus=False) as fleet:
-            fleet.styles.height = _fleet_lines(self._match.rules)
+            fleet.styles.height = _fleet_lines(self._session.rules)
             yield Static()
         with VerticalScroll(classes="calls", can_focus=False):
             yield Static()
 
     def fit(self, room: Size) -> None:
         """Draw the grid as large as the room allows."""
-        board = self.board.fit(room - _around_board(self._match.rules))
+        board = self.board.fit(room - _around_board(self._session.rules))
         self.styles.width = max(board.width, _LEAST_WIDTH) + _FRAME.width
 
     def show(self, waters: Waters, tiles: list[Tile]) -> None:
         """Draw the grid, and bring the fleet and the log up to date."""
         self.board.show(tiles)
-        if self._answered != len(self._match.game.reports):
-            self._answered = len(self._match.game.reports)
+        if self._answered != len(self._session.game.reports):
+            self._answered = len(self._session.game.reports)
             self.query_one(".fleet Static", Static).update(_fleet(waters))
             self.query_one(".calls Static", Static).update(self._calls(waters))
             self.query_one(".calls").anchor()
 
     def _calls(self, waters: Waters) -> Text:
-        reports = [report for report in self._match.game.reports if report.player != self._owner]
+        reports = [report for report in self._session.game.reports if report.player != self._owner]
         lines = []
         for number, report in enumerate(reports, 1):
-            line = Text(f"{number:2} {words.call(self._match, report)}")
+            line = Text(f"{number:2} {words.call(self._session, report)}")
             line.stylize(_CALL_STYLES[report.outcome])
             if report.cell not in waters.latest:
                 line.stylize("dim")

@@ -17,10 +17,10 @@ from battleship_env.rules import PRESETS, preset_name
 
 from ...loading import builtin_names, default_opponent
 from .. import saves, words
+from ..notes import HUMAN
 from ..opening import Request
-from ..review.players import HUMAN
+from ..threads import ADVICE_THREAD
 from .page import Control, Page
-from .threads import ADVICE_THREAD
 
 _TITLE = """\
 █▀▄ ▄▀▄ ▀█▀ ▀█▀ █   █▀▀ ▄▀▀ █ █ ▀█▀ █▀▄

@@ -12,7 +12,7 @@ from battleship_env import Plane
 from battleship_env.arrays import Floats
 from battleship_env.rendering import Mark, marks
 
-from ..review.heat import heat_colours, heat_label, warmth
+from ..heat import heat_colours, heat_label, warmth
 from ..session import Waters
 
 CURSOR, LATEST, BEST = "><", "()", "**"

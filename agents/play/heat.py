@@ -1,12 +1,23 @@
 """How a heat map looks, the same in text, on screen and in pictures."""
 
+from collections.abc import Mapping
+from string import ascii_uppercase
+
 import numpy as np
+from rich.text import Text
 
 from battleship_env import Plane
 from battleship_env.arrays import Bytes, Floats
+from battleship_env.rendering import Mark, marks
 
 RAMP = ("#0d2137", "#3b2f6e", "#8f3b76", "#e8743b", "#ffe27a")
 _STOPS = np.array([list(bytes.fromhex(colour[1:])) for colour in RAMP])
+_PEGS = {
+    Mark.MISS: ("•", "bold"),
+    Mark.HIT: ("X", "bold red"),
+    Mark.CLEARED: ("-", "dim"),
+    Mark.CALLED: ("?", "yellow"),
+}
 
 
 def warmth(chances: Floats, observation: Bytes) -> Floats:
@@ -26,3 +37,19 @@ def heat_colours(level: float) -> tuple[str, str]:
 def heat_label(chance: float) -> str:
     """Write a chance as a percentage of at most two digits, which is 0 only if there is none."""
     return str(min(max(round(100 * chance), int(chance > 0)), 99))
+
+
+def heat_text(chances: Floats, observation: Bytes, pointers: Mapping[int, str]) -> Text:
+    """Draw a grid of percentages for printing, with a character in front of some cells."""
+    cols, levels = observation.shape[2], warmth(chances, observation)
+    text = Text("  " + "".join(f"{letter:>3}" for letter in ascii_uppercase[:cols]))
+    for cell, mark in enumerate(marks(observation).ravel().tolist()):
+        if cell % cols == 0:
+            text.append(f"\n{cell // cols + 1:2}")
+        if mark in _PEGS:
+            label, style = _PEGS[Mark(mark)]
+        else:
+            label = pointers.get(cell, "") + heat_label(chances.item(cell))
+            style = " on ".join(heat_colours(levels.item(cell)))
+        text.append(f"{label:>3}", style)
+    return text

@@ -17,8 +17,8 @@ from battleship_env.rules import describe_rules
 
 from ..support.terminal import say
 from . import advice, words
-from .opening import Request, open_match
-from .review.players import possessive, verdict
+from .notes import possessive, verdict
+from .opening import Request, open_session
 from .session import Session, Waters
 
 _COMMANDS = """\
@@ -41,32 +41,32 @@ _MOST_FLEET_LINES, _FLEET_WIDTH = 6, 37
 _CLEAR_SCROLLBACK = "\x1b[3J"
 
 
-def play_plain(request: Request) -> None:
+def play_line_by_line(request: Request) -> None:
     """Play on standard input and output until the game ends, someone quits or the input does."""
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a stray byte or an ASCII terminal ends no game
     with _waiting("Loading the opponent"):
-        match = open_match(request)
+        session = open_session(request)
     try:
-        _PlainGame(match).run()
+        _PlainGame(session).run()
     finally:
-        if farewell := words.farewell(match):
+        if farewell := words.farewell(session):
             say(farewell)
 
 
 class _PlainGame:
-    """Prints a match and obeys the lines typed at it."""
+    """Prints a game and obeys the lines typed at it."""
 
-    def __init__(self, match: Session) -> None:
-        self._match, self._game, self._rules = match, match.game, match.rules
+    def __init__(self, session: Session) -> None:
+        self._session, self._game, self._rules = session, session.game, session.rules
         self._console = Console()
         self._viewer: int | None = None
         self._news: list[Report] = []  # kept to print under the next grids, where the eye is
         self._save_error: str | None = None
 
     def run(self) -> None:
-        one, other = self._match.names
+        one, other = self._session.names
         self._say(
             f"Battleship, {describe_rules(self._rules)} rules: {one} against {other}.", "bold"
         )
@@ -80,17 +80,17 @@ class _PlainGame:
         self._say(verdict(self._game), "bold")
 
     def _take_turn(self) -> None:
-        match = self._match
-        if match.agent_to_fire:
-            self._news += match.fire(match.agent_shot())
+        session = self._session
+        if session.agent_to_fire:
+            self._news += session.fire(session.agent_shot())
             return
-        player = self._game.turn if match.to_place is None else match.to_place
+        player = self._game.turn if session.to_place is None else session.to_place
         assert player is not None
-        if len(match.people) == 2 and player != self._viewer:
+        if len(session.people) == 2 and player != self._viewer:
             self._hand_over(player)
         self._viewer = player
         self._show(player)
-        obey = self._fire if match.to_place is None else self._place
+        obey = self._fire if session.to_place is None else self._place
         changed = False
         while not changed:
             line = self._read_command(player)
@@ -102,9 +102,9 @@ class _PlainGame:
     def _read_command(self, player: int) -> str:
         """Return the next line that is a move, having answered those that only ask for a look."""
         while True:
-            if self._match.save_error not in (None, self._save_error):
-                say(str(self._match.save_error))
-            self._save_error = self._match.save_error
+            if self._session.save_error not in (None, self._save_error):
+                say(str(self._session.save_error))
+            self._save_error = self._session.save_error
             line = _read_line(self._prompt(player)).strip()
             match _command(line):
                 case "quit":
@@ -118,25 +118,25 @@ class _PlainGame:
                     return line
 
     def _prompt(self, player: int) -> str:
-        match = self._match
-        who = f"{match.names[player]}. " if len(match.people) == 2 else ""
-        if match.to_place is None:
-            volley = f" ({match.shots_left} left in this volley)" if self._rules.salvo else ""
+        session = self._session
+        who = f"{session.names[player]}. " if len(session.people) == 2 else ""
+        if session.to_place is None:
+            volley = f" ({session.shots_left} left in this volley)" if self._rules.salvo else ""
             return f"{who}Fire at{volley}> "
-        if unplaced := match.draft(player).unplaced():
+        if unplaced := session.draft(player).unplaced():
             ship = self._rules.fleet[unplaced[0]]
             return f"{who}Place your {ship.name}, length {ship.length} (as A1 down), or auto> "
         return f"{who}Type ready, move a ship, or auto> "
 
     def _place(self, player: int, line: str) -> bool:
-        match = self._match
+        session = self._session
         match _command(line):
             case "auto":
-                match.arrange(player, match.random_draft())
+                session.arrange(player, session.random_draft())
             case "ready":
-                match.ready(player)
+                session.ready(player)
             case "back" if player == 1:
-                match.unready(0)
+                session.unready(0)
             case "back":
                 raise InputError("there is no ready to take back")
             case "hint":
@@ -145,12 +145,12 @@ class _PlainGame:
                 raise InputError("that line is empty; type where a ship goes, auto, ready or help")
             case _:
                 _refuse_typo(line, "auto", "ready")
-                match.arrange(player, match.draft(player).typed(line))
+                session.arrange(player, session.draft(player).typed(line))
         return True
 
     def _fire(self, player: int, line: str) -> bool:
         """Obey a line typed in battle, and return whether it brought answers."""
-        match = self._match
+        session = self._session
         match _command(line):
             case "hint":
                 with _waiting("Asking the expert"):
@@ -163,7 +163,7 @@ class _PlainGame:
             case _:
                 _refuse_typo(line, "hint")
                 for cell in self._cells(line):
-                    if reports := match.fire(cell):
+                    if reports := session.fire(cell):
                         self._news += reports
                         return True
         return False
@@ -177,17 +177,21 @@ class _PlainGame:
             if len(names) < 2 or min(map(len, names)) < 2:
                 raise
         cells = [parse_cell(name, self._rules) for name in names]
-        if len(cells) > (left := self._match.shots_left):
+        if len(cells) > (left := self._session.shots_left):
             raise InputError(f"that is {len(cells)} cells, but you have {left} to call")
-        self._match.rehearse(cells)  # so that a line with a bad cell calls none
+        self._session.rehearse(cells)  # so that a line with a bad cell calls none
         return cells
 
     def _tell_news(self) -> None:
         """Print the calls, a turn to a line."""
-        match = self._match
+        session = self._session
         for player, turn in groupby(self._news, lambda report: report.player):
-            calls = [Text(words.call(match, shot), _OUTCOME_STYLES[shot.outcome]) for shot in turn]
-            who = f"{match.names[player]} {'fire' if match.people == (player,) else 'fires'} at "
+            calls = [
+                Text(words.call(session, shot), _OUTCOME_STYLES[shot.outcome]) for shot in turn
+            ]
+            who = (
+                f"{session.names[player]} {'fire' if session.people == (player,) else 'fires'} at "
+            )
             self._console.print(Text.assemble(who, Text("  ").join(calls)), soft_wrap=True)
 
     def _hand_over(self, player: int) -> None:
@@ -196,16 +200,16 @@ class _PlainGame:
             self._console.clear()
             if self._console.is_terminal and not self._console.is_dumb_terminal:
                 self._console.file.write(_CLEAR_SCROLLBACK)
-        elif self._match.to_place == 0:
+        elif self._session.to_place == 0:
             return
         if sys.stdin.isatty():
             self._tell_news()
-            line = _read_line(f"Pass the keyboard to {self._match.names[player]}, then Enter> ")
+            line = _read_line(f"Pass the keyboard to {self._session.names[player]}, then Enter> ")
             if _command(line) == "quit":
                 raise EOFError
 
     def _show(self, viewer: int) -> None:
-        placing = self._match.to_place is not None
+        placing = self._session.to_place is not None
         sides = [self._side(owner, viewer) for owner in (viewer, 1 - viewer)[: 1 if placing else 2]]
         table = Table.grid(padding=(0, 6))
         if 2 * (2 * self._rules.cols + 2) + 6 <= self._console.width:
@@ -219,9 +223,11 @@ class _PlainGame:
         self._news.clear()
 
     def _side(self, owner: int, viewer: int) -> Group:
-        waters = self._match.waters(owner, viewer)
+        waters = self._session.waters(owner, viewer)
         title = Text(f"{possessive(self._game, owner)} fleet", "bold")
-        return Group(title, _grid(waters), _fleet(waters, placing=self._match.to_place is not None))
+        return Group(
+            title, _grid(waters), _fleet(waters, placing=self._session.to_place is not None)
+        )
 
     def _say(self, message: str, style: str = "") -> None:
         self._console.print(Text(message, style), soft_wrap=True)
