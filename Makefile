@@ -1,14 +1,16 @@
 # Every target sets up .venv first. For a GPU, name torch's build: make train TORCH=cu130
+# Where the pinned versions have no wheels, as on macOS 13, let pip choose: make train TORCH=any
 PYTHON ?= python3
 TORCH ?= cpu
 CONFIG ?= configs/ppo.yaml
 ARGS ?=
 
 BIN := .venv/bin
-PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PINS := $(if $(filter any,$(TORCH)),,--constraint constraints.txt)
 READY := .venv/ready-$(TORCH)
+BENCHMARKS := $(filter-out %/first_release.py %/report.py,$(wildcard benchmarks/*.py))
 
-.PHONY: train play test lint wheel-check benchmark setup
+.PHONY: train play test lint wheel-check oldest-check benchmark setup
 
 train: $(READY)
 	$(BIN)/python train.py $(CONFIG) $(ARGS)
@@ -17,7 +19,7 @@ play: $(READY)
 	$(BIN)/battleship play $(ARGS)
 
 test: $(READY)
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -28,14 +30,22 @@ lint: $(READY)
 wheel-check: $(READY)
 	scripts/check_wheel.sh
 
-benchmark: $(READY)
-	for script in benchmarks/*.py; do $(BIN)/python $$script || exit; done
+oldest-check: $(READY)
+	$(BIN)/python scripts/check_oldest.py $(or $(ARGS),-n auto --dist worksteal)
 
+benchmark: $(READY)
+	for script in $(BENCHMARKS); do $(BIN)/python $$script || exit; done
+
+# The other targets compile each kernel when they first need it.
 setup: $(READY)
+	@echo "Compiling the kernels that play and evaluation use. They are kept for later runs."
+	$(BIN)/battleship tournament hunt parity density expert ppo league --games 2 >/dev/null
+	$(BIN)/python -c "import battleship_agents as a, battleship_env as e; a.posterior(e.Game().observation(0))"
 
 $(READY): pyproject.toml constraints.txt
+	@echo "Installing the project and its dependencies into .venv."
 	$(PYTHON) -m venv .venv
 	$(BIN)/python scripts/install_torch.py $(TORCH)
-	$(PIP) --editable ".[dev,cluster,export]"
+	$(BIN)/python -m pip install --quiet $(PINS) --editable ".[dev,cluster,export]"
 	rm -f .venv/ready-*
 	touch $@

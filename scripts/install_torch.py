@@ -1,12 +1,16 @@
-"""Install one build of the pinned torch: `cpu`, a GPU build such as `cu130`, or `default`.
+"""Install one build of torch, as the Makefile's TORCH names it.
 
-On Linux, the default build comes with gigabytes of CUDA libraries, so `cpu` is asked for by name.
+`cpu`, or a GPU build such as `cu130`, is that build of the pinned version. `default` is PyPI's,
+which on Linux comes with gigabytes of CUDA libraries. `any` is whichever version pip finds.
 """
 
+import platform
 import re
 import subprocess
 import sys
 from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
 
 
 def pip_install(*arguments: str, quiet: bool = False) -> bool:
@@ -15,22 +19,40 @@ def pip_install(*arguments: str, quiet: bool = False) -> bool:
     return subprocess.run(command, capture_output=quiet, check=False).returncode == 0
 
 
-def main(build: str) -> None:
+def requirement(file: str, pattern: str) -> str:
+    """Return the first match of `pattern` in one of the project's files."""
+    return re.findall(pattern, (ROOT / file).read_text(encoding="utf-8"), re.MULTILINE)[0]
+
+
+def install(build: str) -> bool:
     """Try the indexes that pip is configured with, and then PyTorch's own."""
-    constraints = ["--constraint", "constraints.txt"]
-    pin = re.findall(r"^torch==\S+", Path("constraints.txt").read_text(), re.MULTILINE)[0]
+    if build == "any":
+        return pip_install(requirement("pyproject.toml", r'"(torch>=[^"]+)"'))
+    constraints = ["--constraint", str(ROOT / "constraints.txt")]
+    pin = requirement("constraints.txt", r"^torch==\S+")
     if build == "default" or sys.platform == "darwin":  # macOS has one build only
-        installed = pip_install(pin, *constraints)
-    else:
-        index = ["--index-url", f"https://download.pytorch.org/whl/{build}"]
-        wanted = f"{pin}+{build}"
-        # Its dependencies come with the project's, from the usual index.
-        installed = pip_install(wanted, *constraints, quiet=True) or pip_install(
-            wanted, "--no-deps", *index
+        return pip_install(pin, *constraints)
+    index = ["--index-url", f"https://download.pytorch.org/whl/{build}"]
+    wanted = f"{pin}+{build}"
+    # Its dependencies come with the project's, from the usual index.
+    return pip_install(wanted, *constraints, quiet=True) or pip_install(wanted, "--no-deps", *index)
+
+
+def advice(build: str) -> str:
+    """Say what to do when `build` could not be installed."""
+    if sys.platform == "darwin" and platform.machine() == "x86_64":
+        return (
+            "torch has no wheels for Intel Macs after 2.2, which is too old for stable-baselines3. "
+            "Use a Linux container or, on Apple silicon, a Python built for arm64."
         )
-    if not installed:
-        sys.exit(f"Cannot install the {build} build of torch. TORCH=default takes pip's choice.")
+    if build == "any":
+        return f"pip finds no recent torch for Python {platform.python_version()} on this system."
+    return (
+        f"Cannot install the {build} build of the pinned torch. Add TORCH=any to each make "
+        "command, and pip will choose versions that have wheels for this system."
+    )
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    if not install(sys.argv[1]):
+        sys.exit(advice(sys.argv[1]))
