@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs the last commit from a wheel, and with --git from its URL too, outside the checkout, and
 # uses it with the package folder read-only. To save minutes, dependencies are borrowed from .venv.
+# It also checks that the sdist, from which that wheel is built, holds every file of the commit.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
@@ -29,6 +30,11 @@ use() { # FOLDER
 
 git clone --quiet "$root" source
 "$root/.venv/bin/python" -m build --outdir dist source >/dev/null
+missing=$(comm -23 <(git -C source ls-files | sort) <(tar -tzf dist/*.tar.gz | cut -d/ -f2- | sort))
+if [ -n "$missing" ]; then
+    printf 'MANIFEST.in leaves these out of the sdist:\n%s\n' "$missing" >&2
+    exit 1
+fi
 install from-wheel dist/*.whl
 use "$work/from-wheel"
 if [ "${1:-}" = --git ]; then
