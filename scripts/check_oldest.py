@@ -51,7 +51,9 @@ def main(arguments: list[str]) -> None:
     print("Testing with", *pins, flush=True)
     # Two releases of Numba would keep overwriting each other's cache.
     environment = os.environ | {"NUMBA_CACHE_DIR": str(FOLDER / "kernels")}
-    sys.exit(subprocess.call([python, "-m", "pytest", *arguments], cwd=ROOT, env=environment))
+    # The newer releases behind these may announce pytest plugins that the old ones lack.
+    pytest = [python, "-m", "pytest", "--disable-plugin-autoload", "-p", "xdist"]
+    sys.exit(subprocess.call([*pytest, *arguments], cwd=ROOT, env=environment))
 
 
 if __name__ == "__main__":
