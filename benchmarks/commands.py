@@ -1,7 +1,7 @@
 """Time and memory of whole commands, each beside the run that it should be compared with.
 
-Name the parts to run, or none for all: startup, tournament, scaling, sweep, memory. The sweep needs
-two idle cores.
+Name the parts to run, or none for all: startup, play, scaling. The sweep in `scaling` needs two
+idle cores.
 """
 
 import os
@@ -9,14 +9,34 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Mapping
 from statistics import median
 
+import first_release
+import report
+
+BATTLESHIP = ["-m", "battleship_agents.cli"]
 FIRST_STEP = """\
 import gymnasium
 env = gymnasium.make("battleship_env:Battleship-v0")
 env.reset(seed=0)
 env.step(0)
 """
+SWEEP = "sweep ppo total_timesteps=30000 eval_games=50 --seeds 4 --workers"
+TRAIN = "train dqn buffer_size=10000 eval_games=50 total_timesteps="
+# What is measured and its command, then the same for what it is compared with.
+SCALING = [
+    (
+        ("`density` against `parity`, 5,000 games", "tournament density parity --games 5000"),
+        ("evaluating both", "evaluate density parity --games 5000"),
+    ),
+    (
+        ("evaluating `parity` on 100,000 games", "evaluate parity --games 100000"),
+        ("10,000 games", "evaluate parity --games 10000"),
+    ),
+    (("training `dqn` for 100,000 steps", f"{TRAIN}100000"), ("10,000 steps", f"{TRAIN}10000")),
+    (("a sweep of 4 short runs with one worker", f"{SWEEP} 1"), ("two workers", f"{SWEEP} 2")),
+]
 
 
 def measure(*arguments: str, **variables: str) -> tuple[float, float]:
@@ -37,17 +57,28 @@ def measure(*arguments: str, **variables: str) -> tuple[float, float]:
         return time.perf_counter() - start, megabytes
 
 
-def battleship(arguments: str) -> tuple[float, float]:
-    """Measure one command."""
-    return measure("-m", "battleship_agents.cli", *arguments.split())
-
-
-def compare(name: str, first: str, second: str) -> None:
-    """Print two commands' seconds and memory, and the second's as a ratio to the first's."""
-    (seconds, memory), (more_seconds, more_memory) = battleship(first), battleship(second)
-    print(f"{name}\n  {first}: {seconds:.1f} s, {memory:.0f} MB")
-    print(f"  {second}: {more_seconds:.1f} s, {more_memory:.0f} MB")
-    print(f"  time {more_seconds / seconds:.2f}x, memory {more_memory / memory:.2f}x", flush=True)
+def seconds_until_ready(environment: Mapping[str, str]) -> float:
+    """Time a new game against the default opponent, with a random fleet, up to its first prompt."""
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        with subprocess.Popen(
+            [sys.executable, *BATTLESHIP, "play", "--plain", "--seed", "0", "--save", "game.json"],
+            cwd=folder,
+            env={**environment, "XDG_DATA_HOME": folder},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+        ) as game:
+            game.stdin.write(b"auto\nready\n")
+            screen = b""
+            while b"Fire at" not in screen:
+                if not (more := game.stdout.read(4096)):
+                    sys.exit("the game ended before it asked for a shot")
+                screen += more
+            seconds = time.perf_counter() - start
+            game.communicate(b"quit\n")
+    return seconds
 
 
 def startup() -> None:
@@ -55,28 +86,44 @@ def startup() -> None:
     with tempfile.TemporaryDirectory() as cache:
         cold, *warm = (measure("-c", FIRST_STEP, NUMBA_CACHE_DIR=cache)[0] for _ in range(6))
     peer = median(measure("-c", "import gymnasium, numba")[0] for _ in range(5))
-    print(f"first step: {cold:.1f} s the first time, then {median(warm):.2f} s", end=", ")
-    print(f"{median(warm) / peer:.1f}x the time to import Gymnasium and Numba", flush=True)
-
-
-def main() -> None:
-    """Run the chosen parts."""
-    sweep = (
-        "sweep ppo total_timesteps=150000 eval_interval=150000 eval_games=200 --seeds 4 --workers"
+    report.table(
+        "startup",
+        ["From import to the first step", "Seconds", "Times importing Gymnasium and Numba"],
+        [
+            [name, f"{seconds:.2f}", f"{seconds / peer:.1f}"]
+            for name, seconds in [("the first time", cold), ("from then on", median(warm))]
+        ],
     )
-    comparisons = {
-        "tournament": [f"{c} density parity --games 10000" for c in ("evaluate", "tournament")],
-        "scaling": [f"evaluate parity --games {games}" for games in (100_000, 1_000_000)],
-        "sweep": [f"{sweep} 2", f"{sweep} 1"],
-        "memory": [f"train dqn-classic total_timesteps={steps}" for steps in (10**5, 10**6)],
-    }
-    battleship("tournament density parity --games 2")  # compiles the kernels
-    for name in sys.argv[1:] or ["startup", *comparisons]:
-        if name == "startup":
-            startup()
-        else:
-            compare(name, *comparisons[name])
+
+
+def play() -> None:
+    """Time `battleship play` in turns with the first release. The first turn fills the caches."""
+    environments = [os.environ, first_release.environment()]
+    turns = [[seconds_until_ready(each) for each in environments] for _ in range(4)]
+    now, before = map(median, zip(*turns[1:], strict=True))
+    report.table(
+        "play-start",
+        ["`battleship play --plain`, warm start", "Seconds until ready to fire", "Ratio"],
+        [["now", f"{now:.2f}", f"{now / before:.2f}"], ["first release", f"{before:.2f}", "1"]],
+    )
+
+
+def scaling() -> None:
+    """Show how time and peak memory grow with the games, the steps and the workers."""
+    for warm_up in (
+        "tournament density parity --games 2",
+        "train ppo total_timesteps=2048 eval_games=2",
+    ):
+        measure(*BATTLESHIP, *warm_up.split())  # compiles the kernels
+    rows = []
+    for (name, command), (peer_name, peer_command) in SCALING:
+        peer_seconds, peer_memory = measure(*BATTLESHIP, *peer_command.split())
+        seconds, memory = measure(*BATTLESHIP, *command.split())
+        ratios = f"{seconds / peer_seconds:.2f}×", f"{memory / peer_memory:.2f}×"
+        rows.append([name, f"{seconds:.1f} s, {memory:.0f} MB", peer_name, *ratios])
+    report.table("commands", ["Run", "Takes", "Compared with", "Time", "Memory"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    for part in report.parts("startup", "play", "scaling"):
+        {"startup": startup, "play": play, "scaling": scaling}[part]()
