@@ -70,7 +70,7 @@ def _move_ships(
     # By claim, `SEVERAL` last: the cells that its ship may use, those hit, and the count of those.
     room, struck, hits_in = lines = np.zeros((3, len(lengths) + 2, rows + cols), np.int64)
     for game in range(len(fleets)):
-        _stake_claims(fleets[game], cols, apart, claims)
+        stake_claims(fleets[game], cols, apart, claims)
         lines.fill(0)
         for row, col in np.ndindex(rows, cols):
             cell = row * cols + col
@@ -94,7 +94,7 @@ def _move_ships(
 
 
 @lean_kernel
-def _stake_claims(fleet: Bytes, cols: int, apart: bool, claims: Bytes) -> None:
+def stake_claims(fleet: Bytes, cols: int, apart: bool, claims: Bytes) -> None:
     """Mark each cell with the ship that keeps others off it, or `NOBODY`, or `SEVERAL`."""
     rows, margin = len(fleet) // cols, int(apart)
     for cell in range(len(fleet)):
