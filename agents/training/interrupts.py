@@ -1,6 +1,7 @@
-"""Turning Ctrl-C and SIGTERM into a request to save and stop."""
+"""Holding back Ctrl-C and SIGTERM until a run has saved."""
 
 import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -10,19 +11,29 @@ class StoppedError(Exception):
 
 
 @contextmanager
-def stop_requests() -> Iterator[Callable[[], int]]:
-    """Give a function that returns the signal received, or 0. A second signal stops at once."""
-    received = 0
+def deferred_signals() -> Iterator[Callable[[], bool]]:
+    """Give a function that says whether a signal has come. A second one stops the block at once.
+
+    When the block ends, the process's own handlers are put back and are given the signal. So Ctrl-C
+    still ends in `KeyboardInterrupt`, only later.
+    """
+    received: list[int] = []
 
     def note(number: int, _frame: object) -> None:
-        nonlocal received
         if received:
+            received.clear()
             raise KeyboardInterrupt
-        received = number
+        received.append(number)
 
-    before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+    before = {}
+    if threading.current_thread() is threading.main_thread():  # no other thread gets signals
+        for number in (signal.SIGINT, signal.SIGTERM):
+            if signal.getsignal(number) not in (signal.SIG_IGN, None):
+                before[number] = signal.signal(number, note)
     try:
-        yield lambda: received
+        yield lambda: bool(received)
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+        if received:
+            signal.raise_signal(received[0])

@@ -1,29 +1,20 @@
-"""Watching a run: measuring it on held-out fleets, saving it, and logging it."""
+"""Watching a run: measuring it on held-out games, saving it, and logging it."""
 
 import time
 from collections.abc import Callable
-from pathlib import Path
 from statistics import fmean
 
 from stable_baselines3.common.callbacks import BaseCallback
 
-from battleship_env.placers import placer_of
-from battleship_env.rules import describe_rules
-
-from ..arena.evaluation import evaluate
-from ..arena.statistics import mean_and_margin, plus_minus
-from ..networks.checkpoint import Checkpoint, save_checkpoint
-from ..networks.network import Network
-from ..networks.shooter import NetworkShooter
-from ..support.seeds import Purpose
 from ..support.terminal import Progress
-from .curves import plot_curves
-from .events import EventLog
-from .ingredients import Ingredients
-from .run_folder import BEST, CURVE, LAST, RESUME, folder_of
-from .state import History, Score, save_state
+from .learners import Learner
+from .measuring import measure
+from .plan import Plan
+from .run_folder import BEST, LAST, RESUME, folder_of, save_past_readers
+from .state import History, save_state
 
 _MEASUREMENTS = 10
+_EARLY_HALVINGS = 3  # most of the learning is over before the first tenth is
 
 
 class Monitor(BaseCallback):
@@ -35,44 +26,50 @@ class Monitor(BaseCallback):
 
     def __init__(
         self,
-        ingredients: Ingredients,
-        network: Network,
+        plan: Plan,
+        learner: Learner,
         history: History,
         progress: Progress,
-        should_stop: Callable[[], object],
+        should_stop: Callable[[], bool],
     ) -> None:
         super().__init__()
-        self._ingredients, self._config = ingredients, ingredients.config
-        self._network, self._history = network, history
+        config = plan.config
+        self._plan, self._config, self._folder = plan, config, folder_of(config)
+        self._learner, self._history = learner, history
         self._progress, self._should_stop = progress, should_stop
-        self._folder = folder_of(self._config)
-        self._events = EventLog(self._folder)
-        self._events.hyperparameters(self._config.model_dump(exclude={"run_dir"}))
+        self._curve_games = min(config.curve_games or config.eval_games, config.eval_games)
         self._clock = time.perf_counter()
+        self.interrupted = False
 
     def _on_training_start(self) -> None:
-        self._save_checkpoint(self._folder / LAST)
-        save_state(self._folder / RESUME, self._history, self.model.policy)
+        self.locals["curve"] = self._history.curve  # all callbacks share these variables
+        self._save()
+        if not (self._history.steps or self._history.curve):
+            self._record(self._curve_games)
 
     def _on_step(self) -> bool:
         self._progress(self._config.n_envs)
-        return not self._should_stop()
+        self.interrupted = self._should_stop()
+        return not self.interrupted
 
     def _on_rollout_start(self) -> None:
         config = self._config
-        measure = self._passed(config.eval_interval or -(-config.total_timesteps // _MEASUREMENTS))
-        if (
-            measure
-            or self._passed(config.save_interval)
-            or self._passed(config.checkpoint_interval)
-        ):
-            self._record(measure)
+        if self._measurement_due():
+            self._record(self._curve_games)
+        elif self._passed(config.save_interval) or self._passed(config.checkpoint_interval):
+            self._record(games=0)
 
     def _on_training_end(self) -> None:
-        self._record(measure=self.model.num_timesteps >= self._config.total_timesteps)
-        if self._history.curve:
-            title = f"{self._config.algorithm} on {describe_rules(self._config.rules)}"
-            plot_curves({self._folder.name: self._history.curve}, title, self._folder / CURVE)
+        self.interrupted &= self.model.num_timesteps < self._config.total_timesteps
+        self._record(0 if self.interrupted else self._config.eval_games)
+
+    def _measurement_due(self) -> bool:
+        if self._config.eval_interval:
+            return self._passed(self._config.eval_interval)
+        tenth = -(-self._config.total_timesteps // _MEASUREMENTS)
+        early = (tenth >> halvings for halvings in range(1, _EARLY_HALVINGS + 1))
+        before, now = self._history.steps, self.model.num_timesteps
+        return self._passed(tenth) or any(before < step <= now for step in early)
 
     def _passed(self, interval: int | None) -> bool:
         """Whether a multiple of `interval` has gone by since the last record."""
@@ -80,41 +77,40 @@ class Monitor(BaseCallback):
             self.model.num_timesteps // interval > self._history.steps // interval
         )
 
-    def _record(self, measure: bool) -> None:
-        steps, history = self.model.num_timesteps, self._history
-        scalars = dict(self.logger.name_to_value)
-        scalars["time/fps"] = (steps - history.steps) / (time.perf_counter() - self._clock)
+    def _record(self, games: int) -> None:
+        """Save the run and log it, after measuring it on that many games if there are any."""
+        steps, history, logger = self.model.num_timesteps, self._history, self.logger
+        if steps > history.steps:
+            logger.record("time/fps", (steps - history.steps) / (time.perf_counter() - self._clock))
         if self.model.ep_info_buffer:
-            scalars["rollout/mean_shots"] = fmean(game["l"] for game in self.model.ep_info_buffer)
+            logger.record("rollout/mean_shots", fmean(e["l"] for e in self.model.ep_info_buffer))
         if self._passed(self._config.checkpoint_interval):
-            self._save_checkpoint(self._folder / f"step-{steps:012}.safetensors")
-        if measure:
-            score = self._measure()
-            history.curve.append(score)
-            scalars["eval/mean_shots"] = score.mean_shots
-            self._progress.note(f"{steps:,} steps: {plus_minus(*score[1:])} shots")
-            if score is history.best:
-                self._save_checkpoint(self._folder / BEST)
+            self._save_checkpoint(f"step-{steps:012}.safetensors")
+        if games:
+            self._measure(games)
         history.steps = steps
-        self._save_checkpoint(self._folder / LAST)
-        save_state(self._folder / RESUME, history, self.model.policy)
-        self._events.scalars(scalars, steps)
-        self.logger.dump()
+        self._save()
+        logger.dump(steps)
         self._clock = time.perf_counter()
 
-    def _measure(self) -> Score:
-        config, rules = self._config, self._config.rules
-        placer = self._ingredients.placer or placer_of(self._ingredients.opponent, rules)
-        shooter = {"the network": NetworkShooter(self._network, rules)}
-        (result,) = evaluate(
-            shooter, rules, placer, config.eval_games, config.seed, purpose=Purpose.VALIDATION
-        ).values()
-        mean, margin = mean_and_margin(result.shots)
-        return Score(self.model.num_timesteps, mean, margin or 0.0)
+    def _measure(self, games: int) -> None:
+        score = measure(self._learner.agent(), self._plan, games, self.model.num_timesteps)
+        self._history.curve.append(score)
+        self.logger.record("eval/mean_shots", score.mean_shots)
+        self._progress.note(f"{score.steps:,} steps: {score.describe()}")
+        # An untrained network is never the best, or a run that stops early would load as one.
+        if score is self._history.best and (score.steps or self._plan.start):
+            self._save_checkpoint(BEST)
 
-    def _save_checkpoint(self, path: Path) -> None:
+    def _save(self) -> None:
+        self._save_checkpoint(LAST)
+        history, policy = self._history, self.model.policy
+        save_past_readers(self._folder / RESUME, lambda path: save_state(path, history, policy))
+
+    def _save_checkpoint(self, name: str) -> None:
         training = {
             "steps": self.model.num_timesteps,
             "config": self._config.model_dump(exclude={"run_dir"}),
         }
-        save_checkpoint(path, Checkpoint(self._network, training))
+        save = self._learner.save_checkpoint
+        save_past_readers(self._folder / name, lambda path: save(path, training))

@@ -1,96 +1,127 @@
-"""One training run, from its ingredients to its folder."""
+"""`train`: from a config to a trained agent in its run folder.
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+Torch is imported only once the config has been read, so that a mistake in it is reported at once.
+"""
 
-import numpy as np
-import torch
-from stable_baselines3.common.logger import Logger
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
 
-from ..networks.network import Network
-from ..support.seeds import Purpose, draw_seed, stream
-from ..support.terminal import progress_bar
-from .config import Config, DQNConfig, PPOConfig
-from .dqn import MaskedDQN
-from .ingredients import Ingredients
-from .interrupts import StoppedError
-from .monitor import Monitor
-from .ppo import OccupancyPPO
-from .run_folder import RESUME, claim
-from .state import History, read_history, restore_policy
-from .vec_env import TrainingEnv
+from battleship_env.dealing import uniform_placer
+from battleship_env.files import StrPath
 
+from ..loading import load, load_placer
+from ..support.terminal import say, shell_command
+from .config import Config, LeagueConfig
+from .config_files import Settings
+from .interrupts import StoppedError, deferred_signals
+from .plan import Plan, Sources
+from .run_config import resolve_config
+from .run_folder import CURVE, RESUME, changes_on_resume, folder_of, save_past_readers
 
-@contextmanager
-def torch_session(threads: int, seed: int) -> Iterator[None]:
-    """Seed and tune torch for the length of a run, and then put back what it had."""
-    # glibc hands freed memory back to the system until it has seen one large block come and go.
-    # Without this, every minibatch would fault its activations' pages in again.
-    np.empty(30 << 20, np.uint8)
-    before = torch.get_num_threads()
-    torch.set_num_threads(threads)
-    # A confident softmax makes denormal numbers, which CPUs multiply very slowly.
-    torch.set_flush_denormal(True)
-    try:
-        with torch.random.fork_rng(devices=range(torch.cuda.device_count())):
-            torch.manual_seed(seed)
-            yield
-    finally:
-        torch.set_flush_denormal(False)
-        torch.set_num_threads(before)
-
-
-def make_model(config: Config, env: TrainingEnv, network: Network) -> OccupancyPPO | MaskedDQN:
-    """Return the algorithm that a config asks for."""
-    model: OccupancyPPO | MaskedDQN
-    if isinstance(config, DQNConfig):
-        model = MaskedDQN(config, env, network)
-    else:
-        assert isinstance(config, PPOConfig)
-        model = OccupancyPPO(config, env, network)
-    model.set_logger(Logger(None, []))
-    return model
+if TYPE_CHECKING:
+    from .callbacks import Callbacks
+    from .result import TrainingRun
 
 
 def train(
-    ingredients: Ingredients,
+    config: StrPath | Mapping[str, Any] | Settings = "ppo",
     *,
     resume: bool = False,
-    should_stop: Callable[[], object] = bool,
-    label: str | None = None,
-) -> History:
-    """Train until `total_timesteps`, or until `should_stop()`, which raises `StoppedError`.
+    trust: bool = False,
+    callback: "Callbacks" = None,
+    progress: bool = False,
+    **keys: Any,
+) -> "TrainingRun":
+    """Train an agent into a run folder, and return the run.
 
-    A progress bar is shown if it is given a `label`.
+    Ctrl-C and SIGTERM take effect once the run has saved what resuming needs.
+
+    Args:
+        config: A shipped config's name, a YAML file, a run folder, or a mapping of keys.
+        resume: Carries on the run in `run_dir`, or the config's latest, with its own settings.
+        trust: Allows files that can run code, as in `load`.
+        callback: A stable-baselines3 callback, a function of `(locals, globals)`, or a list of
+            them. One that returns False ends the run early.
+        progress: Reports on standard error as the run goes.
+        **keys: Config keys to change, such as `total_timesteps=2e5`. A key that names an agent
+            also takes an agent object or a stable-baselines3 model.
     """
-    config = ingredients.config
-    with claim(config, resume=resume) as folder:
-        state = folder / RESUME
-        history = read_history(state) if state.exists() else History()
-        if history.steps >= config.total_timesteps:
-            return history
-        # The step count is part of the seed, so a resumed run goes on to new games.
-        rng = stream(Purpose.TRAINING, config.seed, history.steps)
-        with (
-            torch_session(config.threads, draw_seed(rng)),
-            progress_bar(
-                label or "", config.total_timesteps, done=history.steps, show=bool(label)
-            ) as progress,
-        ):
-            network = Network(config.rules, config.network, config.network_kwargs)
-            if ingredients.start:
-                network.load_state_dict(ingredients.start.network.state_dict())
-            env = TrainingEnv(config, draw_seed(rng), ingredients.placer, ingredients.opponent)
-            model = make_model(config, env, network)
-            if state.exists():
-                restore_policy(state, model.policy)
-            model.num_timesteps = history.steps
-            model.learn(
-                config.total_timesteps - history.steps,
-                Monitor(ingredients, network, history, progress, should_stop),
-                log_interval=None,  # type: ignore[arg-type]
-                reset_num_timesteps=False,
+    sources = Sources(trust)
+    chosen, stored = resolve_config(config, keys, sources, resume=resume)
+    plan = make_plan(chosen, sources, resumed=resume and (folder_of(chosen) / RESUME).exists())
+    changes = changes_on_resume(stored, plan.config) if stored else []
+    if progress:
+        say(f"{'Resuming' if resume else 'Training'} {chosen.algorithm} in {chosen.run_dir}")
+        for change in changes:
+            say(f"Note: {change}")
+    with deferred_signals() as signalled:
+        try:
+            return run_plan(
+                plan, resume=resume, callback=callback, should_stop=signalled, progress=progress
             )
-    if history.steps < config.total_timesteps:
-        raise StoppedError(f"Stopped and saved at step {history.steps:,}")
-    return history
+        except StoppedError as stop:
+            if progress:
+                command = shell_command("battleship", "train", str(chosen.run_dir), "--resume")
+                say(f"{stop}. To carry on: {command}")
+            raise
+
+
+def make_plan(config: Config, sources: Sources, *, resumed: bool = False) -> Plan:
+    """Load and check all that a config names. Nothing is written."""
+    from .learners import LEARNERS
+
+    rules, trust = config.rules, sources.trust
+    uniform_placer(rules)  # refuses rules that cannot be played
+    loaded: dict[str, Any] = {}
+    if config.placement:
+        placement = sources.find("placement", config.placement)
+        loaded["placer"] = load_placer(placement, rules, trust=trust)
+    for key in ("opponent", "teacher"):
+        if name := getattr(config, key, None):
+            loaded[key] = load(sources.find(key, name), rules, trust=trust)
+    return LEARNERS[config.algorithm].complete(Plan(config, **loaded), sources, resumed)
+
+
+def run_plan(
+    plan: Plan,
+    *,
+    resume: bool = False,
+    callback: "Callbacks" = None,
+    should_stop: Callable[[], bool] = bool,
+    progress: bool = False,
+) -> "TrainingRun":
+    """Carry out a plan in this process, which may be a worker's, and draw its learning curve."""
+    from .callbacks import UserCallbacks
+    from .league.run import run_league
+    from .loop import learn
+    from .result import TrainingRun
+
+    callbacks, label = UserCallbacks(callback), "Training" if progress else None
+    if isinstance(plan.config, LeagueConfig):
+        history = run_league(
+            plan, resume=resume, callbacks=callbacks, should_stop=should_stop, show=progress
+        )
+    else:
+        history = learn(
+            plan, resume=resume, callbacks=callbacks, should_stop=should_stop, label=label
+        )
+    run = TrainingRun(plan, history, progress)
+    save_past_readers(run.folder / CURVE, lambda path: run.plot(path, overwrite=True))
+    return run
+
+
+def __getattr__(name: str) -> Any:
+    """Serve two names that have moved, until their callers have."""
+    if name not in ("make_model", "torch_session"):
+        raise AttributeError(name)
+    from stable_baselines3.common.logger import Logger
+
+    from .learners import LEARNERS
+    from .process import torch_session
+
+    def make_model(config: Config, env: Any, network: Any) -> Any:
+        model = LEARNERS[config.algorithm].algorithm(config, env, network)  # type: ignore[attr-defined]
+        model.set_logger(Logger(None, []))
+        return model
+
+    return {"make_model": make_model, "torch_session": torch_session}[name]

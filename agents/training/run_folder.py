@@ -1,8 +1,9 @@
 """A run's folder: what is in it, and who may write to it."""
 
 import itertools
-from collections.abc import Iterator
-from contextlib import contextmanager
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import filelock
@@ -12,6 +13,7 @@ from battleship_env.files import PARTIAL_SUFFIX, write_atomically
 from battleship_env.rules import describe_rules
 
 from ..loading import RUN_CHECKPOINTS
+from ..support.terminal import shell_command
 from .config import Config
 from .config_files import RUN_CONFIG, config_to_yaml, read_settings
 
@@ -19,6 +21,7 @@ BEST, LAST = RUN_CHECKPOINTS
 RESUME = "resume.safetensors"
 CURVE = "learning_curve.png"
 LOCK = ".lock"
+_WAITING = "new-"
 _FIXED_KEYS = ("algorithm", "rules", "network", "network_kwargs")
 
 
@@ -105,7 +108,40 @@ def claim(config: Config, *, resume: bool) -> Iterator[Path]:
         if (folder / BEST).exists() and not (folder / RESUME).exists():
             raise InputError(
                 f"cannot resume {folder}: {RESUME} is missing. "
-                f"To start a new run from its weights, pass init_from={folder}"
+                f"To start a new run from its weights, pass {shell_command(f'init_from={folder}')}"
             )
         write_atomically(folder / RUN_CONFIG, config_to_yaml(config))
-        yield folder
+        _move_in_waiting(folder)
+        try:
+            yield folder
+        finally:
+            for path in _move_in_waiting(folder):
+                warnings.warn(
+                    f"another program holds {path.name.removeprefix(_WAITING)} open, so its newest "
+                    f"version is {path}; resuming the run moves it into place",
+                    stacklevel=1,
+                )
+
+
+def save_past_readers(path: Path, save: Callable[[Path], object]) -> None:
+    """Save a file of a claimed folder. If a reader holds it open, the new version waits beside it.
+
+    Windows cannot replace a file that is open.
+    """
+    waiting = path.with_name(_WAITING + path.name)
+    waiting.unlink(missing_ok=True)
+    try:
+        save(path)
+    except PermissionError:
+        if not path.exists():
+            raise
+        save(waiting)
+
+
+def _move_in_waiting(folder: Path) -> list[Path]:
+    """Put waiting files in their places, and return those that must wait longer."""
+    waiting = [folder / (_WAITING + name) for name in (BEST, LAST, RESUME, CURVE)]
+    for path in waiting:
+        with suppress(FileNotFoundError, PermissionError):
+            path.replace(folder / path.name.removeprefix(_WAITING))
+    return [path for path in waiting if path.exists()]

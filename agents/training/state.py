@@ -1,5 +1,6 @@
 """What resuming needs, in one file, so that a kill can never leave its parts out of step."""
 
+import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from stable_baselines3.common.policies import BasePolicy
 
 from battleship_env.errors import InputError
 
+from ..arena.statistics import plus_minus
 from ..networks.checkpoint import load_weights
 from ..networks.storage import read_tensors, under_prefix, with_prefix, write_tensors
 
@@ -22,6 +24,14 @@ class Score(NamedTuple):
     mean_shots: float
     ci95: float
 
+    def describe(self) -> str:
+        """Write the score for a progress line."""
+        return f"{plus_minus(self.mean_shots, self.ci95)} shots"
+
+    def is_clearly_behind(self, other: "Score") -> bool:
+        """Whether this score is worse than another by more than luck explains."""
+        return self.mean_shots - other.mean_shots > math.hypot(self.ci95, other.ci95)
+
 
 @dataclass
 class History:
@@ -32,8 +42,15 @@ class History:
 
     @property
     def best(self) -> Score | None:
-        """The lowest score so far, and the latest of equals."""
-        return min(reversed(self.curve), key=lambda score: score.mean_shots, default=None)
+        """The latest score that is not clearly behind an earlier one.
+
+        Late checkpoints differ by far less than the noise of a measurement, so the lowest mean
+        would be chosen by luck. More training is the better guide, unless the run has got worse.
+        """
+        for index, score in reversed(list(enumerate(self.curve))):
+            if not any(map(score.is_clearly_behind, self.curve[:index])):
+                return score
+        return None
 
 
 def save_state(path: Path, history: History, policy: BasePolicy) -> None:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from strategies import make_rules, small_rules
 from tiny import logged_steps, tiny_config
 
-from battleship_agents import load
+from battleship_agents import load, train
 from battleship_agents.arena.evaluation import evaluate, play_fleets
 from battleship_agents.loading import default_opponent, load_placer
 from battleship_agents.training.config import LeagueConfig
@@ -95,7 +95,7 @@ def test_a_league_that_dies_resumes_to_the_same_table(cli, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(league_run, "search_habit", lambda *given: next(searches)(*given))
         with pytest.raises(StopIteration):
-            cli("train", "tiny.yaml")
+            train("tiny.yaml")
     assert len(load("run").placer.habits) == 7
     assert cli("train", "run", "--resume").status == 0
     whole, resumed = (

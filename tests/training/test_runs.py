@@ -15,9 +15,10 @@ from tiny import logged_steps, tiny_config
 
 from battleship_agents import load
 from battleship_agents.networks.shooter import NetworkShooter
-from battleship_agents.training import run as run_module
+from battleship_agents.training import loop
 from battleship_agents.training.config import PPOConfig
-from battleship_agents.training.ingredients import gather
+from battleship_agents.training.plan import Sources
+from battleship_agents.training.run import make_plan
 from battleship_agents.training.state import read_history
 
 ALGORITHMS = ["ppo", "dqn"]
@@ -43,8 +44,9 @@ def test_a_run_leaves_its_folder_and_repeats_from_its_seed(cli, algorithm):
         *(f"{name}.safetensors" for name in ("best", "last", "resume")),
         *(f"step-{steps:012}.safetensors" for steps in (512, 1024)),
     }
-    for tag in ("eval/mean_shots", "train/occupancy_loss", "time/fps"):
+    for tag in ("train/occupancy_loss", "time/fps"):
         assert logged_steps("run", tag) == [512, 1024]
+    assert logged_steps("run", "eval/mean_shots") == [0, 512, 1024]
     assert same_tensors(
         "run/best.safetensors", f"run/step-{read_history(STATE).best.steps:012}.safetensors"
     )
@@ -83,7 +85,7 @@ def test_init_from_takes_the_network_and_its_weights(cli):
 
 
 def test_an_adaptive_network_begins_by_playing_as_the_placement_network_it_came_from():
-    network = gather(PPOConfig(init_from="ppo", network="adaptive")).start.network
+    network = make_plan(PPOConfig(init_from="ppo", network="adaptive"), Sources()).start.network
     game = gym.make("Battleship-v0")
     game.reset(seed=0)
     observations = np.array([game.step(cell)[0] for cell in range(0, 100, 7)])
@@ -126,20 +128,20 @@ def test_a_refused_run_touches_nothing(cli, arguments, reason):
 def test_resuming_restores_the_state_and_goes_on_to_new_games(cli, algorithm, monkeypatch):
     starts = []
 
-    class Spy(run_module.Monitor):
+    class Spy(loop.Monitor):
         def _on_training_start(self):
             super()._on_training_start()
             starts.append((load_file(STATE), self.model.env._games.hidden_fleets().tobytes()))
 
-    monkeypatch.setattr(run_module, "Monitor", Spy)
+    monkeypatch.setattr(loop, "Monitor", Spy)
     cli("train", tiny_config(algorithm))
     end, curve = {k: v.clone() for k, v in load_file(STATE).items()}, read_history(STATE).curve
     assert any(key.endswith("exp_avg_sq") for key in end)
     assert "total_timesteps changes" in cli("train", "run", "total_timesteps=2048", "--resume").err
     assert same_tensors(starts[1][0], end)
     assert starts[1][1] != starts[0][1]
-    assert read_history(STATE).curve[:2] == curve
-    assert logged_steps("run", "eval/mean_shots") == [512, 1024, 1536, 2048]
+    assert read_history(STATE).curve[:3] == curve
+    assert logged_steps("run", "eval/mean_shots") == [0, 512, 1024, 1536, 2048]
 
 
 def test_dqn_refills_its_buffer_before_it_learns_again(cli):

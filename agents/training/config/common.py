@@ -1,6 +1,7 @@
 """The keys of every kind of run."""
 
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
 
 from pydantic import (
     BaseModel,
@@ -19,6 +20,17 @@ from .fields import Device, Number, RulesField, Text, Version, Whole
 MAX_STEPS = 10**12
 MAX_BUFFER_BYTES = 8 << 30
 MAX_BATCH_CELLS = 1 << 23
+
+
+@dataclass(frozen=True)
+class Formerly:
+    """Marks a key that was added after the first release, with the value that runs had before.
+
+    Write `key: Annotated[Number, Formerly(0.0)] = 1.0`. A stored run spells out every key of its
+    day, so it is not affected by a change of default, and this gives it the keys that it lacks.
+    """
+
+    value: object
 
 
 class Config(BaseModel):
@@ -44,8 +56,8 @@ class Config(BaseModel):
     """A checkpoint, run folder or shipped agent whose network and weights to start from."""
     device: Device = "auto"
     """Where the network runs. `auto` takes a GPU if there is one."""
-    threads: Whole = Field(1, ge=1, le=1024)
-    """CPU threads for torch. A seed repeats a run only with the same number."""
+    threads: Whole | None = Field(1, ge=1, le=1024)
+    """CPU threads. The default is one for each core, up to 4, and 1 in a sweep's worker."""
     network: Text = "placement"
     """`placement`, `adaptive`, `conv`, `mlp`, or your own as `module:Class`."""
     network_kwargs: dict[str, Any] = Field(default_factory=dict)
@@ -83,11 +95,26 @@ class Config(BaseModel):
     eval_interval: Whole | None = Field(None, ge=1, le=MAX_STEPS)
     """Steps between measurements on held-out fleets. The default is a tenth of the run."""
     eval_games: Whole = Field(1000, ge=2, le=1_000_000)
-    """The number of held-out fleets."""
+    """The number of held-out games in a run's last measurement."""
+    curve_games: Annotated[Whole | None, Formerly(None)] = Field(200, ge=2, le=1_000_000)
+    """The number in each earlier measurement, at most `eval_games`. `null` means all of them."""
     save_interval: Whole = Field(20_000, ge=1, le=MAX_STEPS)
     """Steps between logging and saving what resuming needs."""
     checkpoint_interval: Whole | None = Field(None, ge=1, le=MAX_STEPS)
     """Also keep a numbered checkpoint every this many steps."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_stored(cls, values: Any) -> Any:
+        """Give a config that spells out all the older keys, as a run's does, the former values."""
+        former = {
+            key: mark.value
+            for key, field in cls.model_fields.items()
+            for mark in field.metadata
+            if isinstance(mark, Formerly)
+        }
+        older = cls.model_fields.keys() - former.keys() - {"run_dir"}
+        return former | values if isinstance(values, dict) and older <= values.keys() else values
 
     @model_validator(mode="after")
     def _check_batches(self) -> Self:

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import cast
 
 import numpy as np
+from stable_baselines3.common.logger import Logger
 from torch.optim.swa_utils import AveragedModel
 
 from battleship_env import Shooter
 from battleship_env.arrays import Floats, Ints
 from battleship_env.habits import Habit, Mixture
-from battleship_env.rules import describe_rules
 from battleship_env.styles import HABITS
 
 from ...arena.evaluation import evaluate
@@ -23,13 +23,14 @@ from ...networks.shooter import NetworkShooter
 from ...support.importing import is_import_path
 from ...support.seeds import Purpose, draw_seed, stream
 from ...support.terminal import progress_bar, say
+from ..callbacks import UserCallbacks
 from ..config import LeagueConfig, PPOConfig
-from ..curves import plot_curves
-from ..events import EventLog
-from ..ingredients import Ingredients
+from ..events import open_log
 from ..interrupts import StoppedError
-from ..run import torch_session, train
-from ..run_folder import BEST, CURVE, LAST, RESUME, claim
+from ..loop import learn
+from ..plan import Plan
+from ..process import check_device, torch_session
+from ..run_folder import BEST, LAST, RESUME, claim, save_past_readers
 from ..state import History, Score
 from .equilibrium import solve, training_shares
 from .population import Population, round_name
@@ -37,19 +38,24 @@ from .random_habits import hard_habits
 from .search import blend, search_habit
 
 
-def run_any(
-    ingredients: Ingredients,
+def run_league(
+    plan: Plan,
     *,
-    resume: bool = False,
-    should_stop: Callable[[], object] = bool,
-    label: str | None = None,
+    resume: bool,
+    callbacks: UserCallbacks,
+    should_stop: Callable[[], bool],
+    show: bool,
 ) -> History:
-    """Do what `train` does, for a league's config too."""
-    config = ingredients.config
-    if not isinstance(config, LeagueConfig):
-        return train(ingredients, resume=resume, should_stop=should_stop, label=label)
-    with claim(config, resume=resume) as folder, torch_session(config.threads, config.seed):
-        return _League(config, folder, should_stop, show=bool(label)).run(ingredients.start)
+    """Play a league's rounds. A callback that ends a round's training makes that round the last."""
+    config = plan.config
+    assert isinstance(config, LeagueConfig)
+    on_gpu = check_device(config)
+    with (
+        claim(config, resume=resume) as folder,
+        torch_session(config.threads, config.seed, on_gpu=on_gpu),
+        open_log(config, "league/uniform_shots") as logger,
+    ):
+        return _League(config, folder, callbacks, should_stop, show).run(plan.start, logger)
 
 
 def _averaged(networks: list[Network]) -> Network:
@@ -62,8 +68,14 @@ def _averaged(networks: list[Network]) -> Network:
 
 class _League:
     def __init__(
-        self, config: LeagueConfig, folder: Path, should_stop: Callable[[], object], show: bool
+        self,
+        config: LeagueConfig,
+        folder: Path,
+        callbacks: UserCallbacks,
+        should_stop: Callable[[], bool],
+        show: bool,
     ) -> None:
+        self.callbacks = callbacks
         self.config, self.folder, self.should_stop, self.show = config, folder, should_stop, show
         # One list for each shooter. On resuming they are found again from the seed.
         self.whims: list[list[Habit]] = []
@@ -73,10 +85,8 @@ class _League:
             styles = [make(config.rules) for make in (Habit.from_cells, *HABITS.values())]
             self.population = Population(styles, np.zeros((0, len(styles))))
 
-    def run(self, start: Checkpoint | None) -> History:
+    def run(self, start: Checkpoint | None, logger: Logger) -> History:
         config, population = self.config, self.population
-        events = EventLog(self.folder)
-        events.hyperparameters(config.model_dump(exclude={"run_dir"}))
         if population.rounds < 0:
             self._add_placer(0)
         elif population.rounds > 0:
@@ -88,15 +98,18 @@ class _League:
             uniform, margin = mean_and_margin(on_uniform)
             population.history.steps += steps
             population.history.curve.append(Score(population.history.steps, uniform, margin or 0))
-            population.save(self.folder / RESUME)
+            save_past_readers(self.folder / RESUME, population.save)
             self._publish()
             # The shooter is itself the best response to the mixture that it trained on.
             gap = float(on_response.mean() - population.table[-1, :-1] @ shares)
-            scalars = {"league/uniform_shots": uniform, "league/exploitability": gap}
-            events.scalars(scalars, population.history.steps)
-            events.text("league/payoffs", population.as_markdown(self._final_shares()), number)
+            logger.record("league/uniform_shots", uniform)
+            logger.record("league/exploitability", gap)
+            logger.record("league/payoffs", population.as_markdown(self._final_shares()))
+            logger.dump(population.history.steps)
             if self.show:
                 say(f"Round {number}: {uniform:.2f} on uniform fleets, exploitability {gap:.2f}")
+            if self.callbacks.stopped:
+                break
         return population.history
 
     def _train_shooter(self, number: int, shares: Floats, start: Checkpoint | None) -> int:
@@ -114,12 +127,15 @@ class _League:
             start = self._checkpoint(number - 1)
             values["init_from"] = str(self.folder / round_name(number - 1) / LAST)
         placer = self._training_fleets(number, shares)
-        ingredients = Ingredients(PPOConfig.model_validate(values), start, placer)
+        plan = Plan(PPOConfig.model_validate(values), start, placer)
         label = f"Round {number} of {config.rounds}" if self.show else None
         try:
-            resume = folder.exists()
-            return train(
-                ingredients, resume=resume, should_stop=self.should_stop, label=label
+            return learn(
+                plan,
+                resume=folder.exists(),
+                callbacks=self.callbacks,
+                should_stop=self.should_stop,
+                label=label,
             ).steps
         except StoppedError as stop:
             raise StoppedError(f"{stop} of round {number}") from None
@@ -188,12 +204,9 @@ class _League:
         numbers = range(1, population.rounds + 1)[-config.averaged_rounds :]
         network = _averaged([self._checkpoint(number).network for number in numbers])
         placer = population.mixture(self._final_shares())
+        checkpoint = Checkpoint(network, training, config.temperature, placer)
         for name in (LAST, BEST):
-            save_checkpoint(
-                self.folder / name, Checkpoint(network, training, config.temperature, placer)
-            )
-        title = f"league on {describe_rules(config.rules)}"
-        plot_curves({"uniform fleets": population.history.curve}, title, self.folder / CURVE)
+            save_past_readers(self.folder / name, lambda path: save_checkpoint(path, checkpoint))
 
     def _checkpoint(self, number: int) -> Checkpoint:
         path = self.folder / round_name(number) / LAST
@@ -204,3 +217,10 @@ class _League:
             return DensityShooter(self.config.rules)
         network = self._checkpoint(number).network
         return NetworkShooter(network, self.config.rules, self.config.temperature)
+
+
+def run_any(plan: Plan, *, resume: bool = False) -> object:
+    """Call `run.run_plan`, which replaces this name."""
+    from ..run import run_plan
+
+    return run_plan(plan, resume=resume)

@@ -1,0 +1,58 @@
+"""A run's plan: its complete config, and the agents and weights that the config names."""
+
+import re
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from battleship_env import Placer, Shooter
+from battleship_env.errors import InputError
+
+from .config import Config
+
+if TYPE_CHECKING:
+    from ..networks.checkpoint import Checkpoint
+
+AGENT_KEYS = ("init_from", "placement", "opponent", "teacher")
+_STAND_IN = re.compile(r"<.+ object( [0-9]+)?>")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that a run needs, loaded and checked. It can be sent to another machine."""
+
+    config: Config
+    start: "Checkpoint | None" = None
+    placer: Placer | None = None
+    opponent: Shooter | None = None
+    teacher: Shooter | None = None
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Where the agents that a config names come from.
+
+    A config holds only text. So an object that a caller gives for one of `AGENT_KEYS` is kept
+    here, and the config gets a stand-in for it such as `<MaskablePPO object>`.
+    """
+
+    trust: bool = False
+    objects: dict[str, object] = field(default_factory=dict)
+
+    def name(self, agent: object) -> str:
+        """Keep an object, and return its stand-in."""
+        kind = type(agent).__name__
+        name, copies = f"<{kind} object>", 1
+        while name in self.objects:
+            copies += 1
+            name = f"<{kind} object {copies}>"
+        self.objects[name] = agent
+        return name
+
+    def find(self, key: str, name: str) -> Any:
+        """Return the object that `name` stands in for, or else the name itself."""
+        if name not in self.objects and _STAND_IN.fullmatch(name):
+            raise InputError(
+                f"{key} was given from Python as {name}, which a run does not store; "
+                f"pass {key} again"
+            )
+        return self.objects.get(name, name)

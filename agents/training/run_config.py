@@ -1,0 +1,69 @@
+"""The config of one run: what the caller gave, over what a resumed run has stored."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+from battleship_env.files import StrPath
+
+from .config import Config
+from .config_files import Settings, read_settings, shipped_configs
+from .plan import AGENT_KEYS, Sources
+from .run_folder import default_folder, folder_of, stored_config
+
+
+def resolve_config(
+    source: StrPath | Mapping[str, Any] | Settings,
+    keys: Mapping[str, Any],
+    sources: Sources,
+    *,
+    resume: bool,
+) -> tuple[Config, Config | None]:
+    """Return the config to train with, which names its folder, and that of the run to resume.
+
+    Objects given for keys that name agents are moved into `sources`.
+    """
+    settings = _settings(source, keys)
+    named = {k: _named(v, sources) for k, v in settings.values.items() if k in AGENT_KEYS}
+    settings = replace(settings, values=settings.values | named)
+    config = settings.validate()
+    if config.run_dir is None:
+        folder = default_folder(settings.path.stem, latest=resume)
+        settings = settings.override("run_dir", str(folder))
+        config = settings.validate()
+    stored = stored_config(folder_of(config), resume=resume)
+    if stored is None or stored.algorithm != config.algorithm:
+        return config, stored
+    kept = stored.model_dump()
+    config = replace(settings, values=kept | _chosen_by_user(settings)).validate()
+    if config.network.lower() == stored.network.lower():
+        options = stored.network_kwargs | config.network_kwargs
+        config = config.model_copy(update={"network_kwargs": options})
+    return config, stored
+
+
+def _settings(source: Any, keys: Mapping[str, Any]) -> Settings:
+    from pathlib import Path
+
+    if isinstance(source, Mapping):
+        source, keys = Settings(Path(source.get("algorithm", "ppo")), {}), {**source, **keys}
+    settings = source if isinstance(source, Settings) else read_settings(str(source))
+    for key, value in keys.items():
+        settings = settings.override(key, str(value) if isinstance(value, PathLike) else value)
+    return settings
+
+
+def _named(value: object, sources: Sources) -> object:
+    if isinstance(value, list | tuple):
+        return [_named(each, sources) for each in value]
+    is_data = isinstance(value, str | PathLike | int | float | Mapping | None)
+    return value if is_data else sources.name(value)
+
+
+def _chosen_by_user(settings: Settings) -> dict[str, Any]:
+    """Leave out the values of a shipped config, which may have changed since the run began."""
+    if settings.path not in shipped_configs().values():
+        return settings.values
+    shipped = read_settings(str(settings.path)).origins
+    return {k: v for k, v in settings.values.items() if settings.origins[k] != shipped.get(k)}
