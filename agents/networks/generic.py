@@ -5,24 +5,26 @@ from torch import Tensor, nn
 
 from battleship_env import Rules
 
-from .inputs import board_maps, map_count, status
+from .constants import map_count, status_count
+from .inputs import board_maps, status
 
 
 class ConvNetwork(nn.Module):
     """Residual 3×3 convolutions."""
 
-    def __init__(self, rules: Rules, channels: int = 24, layers: int = 4) -> None:
+    def __init__(self, rules: Rules, channels: int, layers: int, duel: bool) -> None:
         super().__init__()
-        self.maps = nn.Conv2d(map_count(rules), channels, 3, padding=1)
-        self.status = nn.Linear(len(rules.fleet) + 1, channels, bias=False)
+        self.ships = len(rules.fleet)
+        self.maps = nn.Conv2d(map_count(self.ships), channels, 3, padding=1)
+        self.status = nn.Linear(status_count(self.ships, duel), channels, bias=False)
         self.layers = nn.ModuleList(
             nn.Conv2d(channels, channels, 3, padding=1) for _ in range(layers)
         )
 
     def forward(self, observations: Tensor) -> Tensor:
         """Return each cell's features."""
-        cells = self.maps(board_maps(observations))
-        cells = cells + self.status(status(observations))[..., None, None]
+        cells = self.maps(board_maps(observations, self.ships))
+        cells = cells + self.status(status(observations, self.ships))[..., None, None]
         for layer in self.layers:
             cells = cells + layer(cells.relu())
         return torch.relu(cells)
@@ -33,9 +35,10 @@ class MlpNetwork(nn.Module):
 
     _FEATURES = 4
 
-    def __init__(self, rules: Rules, channels: int = 256, layers: int = 2) -> None:
+    def __init__(self, rules: Rules, channels: int, layers: int, duel: bool) -> None:
         super().__init__()
-        width = map_count(rules) * rules.cells + len(rules.fleet) + 1
+        self.ships = len(rules.fleet)
+        width = map_count(self.ships) * rules.cells + status_count(self.ships, duel)
         stack: list[nn.Module] = []
         for _ in range(layers):
             stack += [nn.Linear(width, channels), nn.ReLU()]
@@ -44,6 +47,7 @@ class MlpNetwork(nn.Module):
 
     def forward(self, observations: Tensor) -> Tensor:
         """Return each cell's features."""
-        flat = torch.cat([board_maps(observations).flatten(1), status(observations)], dim=1)
+        maps = board_maps(observations, self.ships).flatten(1)
+        flat = torch.cat([maps, status(observations, self.ships)], dim=1)
         cells: Tensor = self.layers(flat)
         return cells.view(-1, self._FEATURES, *observations.shape[2:])

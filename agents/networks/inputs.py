@@ -3,10 +3,9 @@
 import torch
 from torch import Tensor
 
-from battleship_env import Plane, Rules
+from battleship_env import DuelPlane, Plane
 
-_MAPS = (Plane.OPEN, Plane.MISS, Plane.HIT, Plane.CALLED, Plane.SINKING)
-_RINGS = 3
+from .constants import MAPS, RINGS
 
 
 def leading_colour(observations: Tensor) -> Tensor:
@@ -21,28 +20,36 @@ def leading_colour(observations: Tensor) -> Tensor:
     return (sign * (tried * sign).sum((1, 2), keepdim=True) > 0).float()
 
 
-def map_count(rules: Rules) -> int:
-    """Return the number of maps that `board_maps` gives."""
-    return len(_MAPS) + len(rules.fleet) + 1 + _RINGS
-
-
-def board_maps(observations: Tensor) -> Tensor:
+def board_maps(observations: Tensor, ships: int) -> Tensor:
     """Return the planes that are maps, the leading colour, and the outer rings of the board."""
     rows, cols = (torch.arange(n, device=observations.device) for n in observations.shape[2:])
     rim = torch.minimum(rows.minimum(rows.flip(0))[:, None], cols.minimum(cols.flip(0)))
-    rings = rim == torch.arange(_RINGS, device=rim.device)[:, None, None]
+    rings = rim == torch.arange(RINGS, device=rim.device)[:, None, None]
     maps = [
-        observations[:, list(_MAPS)],
-        observations[:, Plane.SHIPS :],
+        observations[:, list(MAPS)],
+        observations[:, Plane.SHIPS : Plane.SHIPS + ships],
         leading_colour(observations)[:, None],
-        rings.float().expand(len(observations), -1, -1, -1),
+        rings.float().expand(observations.shape[0], -1, -1, -1),
     ]
     return torch.cat(maps, dim=1)
 
 
-def status(observations: Tensor) -> Tensor:
-    """Return which ships are afloat, and the share of a volley left: `(batch, ships + 1)`."""
-    ships = observations.shape[1] - Plane.SHIPS
+def status(observations: Tensor, ships: int) -> Tensor:
+    """Return `(batch, n)` numbers about the whole game.
+
+    They say which of the enemy's ships are afloat and what share of a volley is left. The duel view
+    adds which of the player's own ships are afloat, what share of each of those has been hit, and
+    what share of the board the enemy has fired at. Where things lie on the player's own grid says
+    nothing about the enemy's, so none of that is a map.
+    """
     afloat = observations[:, Plane.AFLOAT].flatten(1)[:, :ships]
     shots_left = observations[:, Plane.SHOTS_LEFT].sum((1, 2))[:, None]
-    return torch.cat([afloat, shots_left / ships], dim=1)
+    numbers = [afloat, shots_left / ships]
+    if observations.shape[1] > Plane.SHIPS + ships:
+        own = observations[:, Plane.SHIPS + ships : DuelPlane.PLACING].flatten(2)
+        incoming = observations[:, DuelPlane.INCOMING].flatten(1)
+        size, hits = own.sum(2), (own * incoming[:, None]).sum(2)
+        own_afloat = (size > hits).float()
+        damage = own_afloat * hits / size.clamp(min=1)
+        numbers += [own_afloat, damage, incoming.mean(1, keepdim=True)]
+    return torch.cat(numbers, dim=1)

@@ -6,7 +6,10 @@ believes each ship to be, which updates the cells' features. All scores are lear
 told the shapes of the ships, but not what a hit or a miss means for them.
 
 Tensors are `(channels, rows, cols, batch)`. With the batch last, sums along rows and columns are
-small matrix products over contiguous memory, which is what a CPU does best.
+small matrix products over contiguous memory.
+
+These modules define the network, and run on a GPU and in an export. On the CPU the kernels in
+`fused/` compute the same, so a change here needs the same change there.
 """
 
 import torch
@@ -15,13 +18,10 @@ from torch import Tensor, nn
 from battleship_env import Plane, Rules
 from battleship_env.habits import WAVES, waves
 
-from .inputs import board_maps, map_count, status
+from .constants import FLOOR, GAIN, LOG_SCALE, MAPS, PATCH_GAIN, SUMMARIES, map_count, status_count
+from .inputs import board_maps, status
 
 _OFF_BOARD = -1e4
-_FLOOR = 1e-4  # keeps logarithms finite
-_SUMMARIES = 3
-_PATCH_GAIN = 8.0
-_GAIN = 4.0  # scores must grow large to rule a position out, and would get there slowly
 
 
 def _windows(side: int, lengths: tuple[int, ...]) -> Tensor:
@@ -90,13 +90,13 @@ class _Patches(nn.Module):
         super().__init__()
         down, across = (torch.tensor(waves(side)).float() for side in (rules.rows, rules.cols))
         self.register_buffer("basis", torch.kron(down, across), persistent=False)
-        self.gains = nn.Parameter(torch.zeros(_SUMMARIES, WAVES, WAVES))
+        self.gains = nn.Parameter(torch.zeros(SUMMARIES, WAVES, WAVES))
         with torch.no_grad():
-            self.gains[:, 0, 0] = 0.5 / _PATCH_GAIN
+            self.gains[:, 0, 0] = 0.5 / PATCH_GAIN
 
     def forward(self, maps: Tensor) -> Tensor:
         gains = (self.gains + self.gains.mT).flatten(1)[..., None]  # alike for rows and columns
-        amounts = self.basis @ maps.flatten(1, 2) * (gains * _PATCH_GAIN / self.basis.shape[1])
+        amounts = self.basis @ maps.flatten(1, 2) * (gains * PATCH_GAIN / self.basis.shape[1])
         return (self.basis.T @ amounts).view_as(maps)
 
 
@@ -104,22 +104,22 @@ class _Layer(nn.Module):
     def __init__(self, ships: int, channels: int, pool: nn.Module) -> None:
         super().__init__()
         self.pool = pool
-        self.read = nn.Linear(channels, ships + _SUMMARIES)
+        self.read = nn.Linear(channels, ships + SUMMARIES)
         # Two things that a sum of shared cell features says badly: what a ship's own plane means
         # for it, and that a ship afloat cannot be hit from end to end.
         self.own_plane = nn.Parameter(torch.zeros(()))
         self.all_hit = nn.Parameter(torch.zeros(()))
         self.from_cells = nn.Linear(channels, channels, bias=False)
-        self.from_maps = nn.Linear(2 * (ships + 1) + _SUMMARIES + 1, channels, bias=False)
+        self.from_maps = nn.Linear(2 * (ships + 1) + SUMMARIES + 1, channels, bias=False)
 
     def forward(self, cells: Tensor, positions: _Positions, own: Tensor, all_hit: Tensor) -> Tensor:
-        scores, summaries = torch.split(_per_cell(self.read, cells), [len(own), _SUMMARIES])
-        scores = _GAIN * scores.addcmul(_GAIN * self.own_plane, own)
-        priors = positions.off_board.addcmul(_GAIN**2 * self.all_hit, all_hit)
+        scores, summaries = torch.split(_per_cell(self.read, cells), [len(own), SUMMARIES])
+        scores = GAIN * scores.addcmul(GAIN * self.own_plane, own)
+        priors = positions.off_board.addcmul(GAIN**2 * self.all_hit, all_hit)
         logits = positions.gather(scores).add_(priors)
         ships = positions.spread(logits.flatten(1, 3).softmax(1).view_as(logits))
         beliefs = torch.cat([ships, ships.sum(0, keepdim=True)])
-        logs = (beliefs + _FLOOR).log().mul_(0.25).add_(1)
+        logs = (beliefs + FLOOR).log().mul_(LOG_SCALE).add_(1)
         bias = cells.new_ones(()).expand_as(cells[:1])
         maps = torch.cat([beliefs, logs, self.pool(summaries), bias])
         update = self.from_cells.weight @ cells.flatten(1)
@@ -129,11 +129,11 @@ class _Layer(nn.Module):
 class PlacementNetwork(nn.Module):
     """Maps observations to `(batch, channels, rows, cols)` features, alike under reflections."""
 
-    def __init__(self, rules: Rules, channels: int = 24, layers: int = 3) -> None:
+    def __init__(self, rules: Rules, channels: int, layers: int, duel: bool) -> None:
         super().__init__()
-        ships = len(rules.fleet)
+        self.ships = ships = len(rules.fleet)
         self.positions = _Positions(rules)
-        self.embed = nn.Linear(map_count(rules) + ships + 1, channels)
+        self.embed = nn.Linear(map_count(ships) + status_count(ships, duel), channels)
         self.layers = nn.ModuleList(
             _Layer(ships, channels, self._pool(rules)) for _ in range(layers)
         )
@@ -143,13 +143,13 @@ class PlacementNetwork(nn.Module):
 
     def forward(self, observations: Tensor) -> Tensor:
         """Return each cell's features."""
-        maps = board_maps(observations).permute(1, 2, 3, 0).contiguous()
-        known = status(observations).T.contiguous()
+        maps = board_maps(observations, self.ships).permute(1, 2, 3, 0).contiguous()
+        known = status(observations, self.ships).T.contiguous()
         everywhere = known[:, None, None].expand(-1, *maps.shape[1:])
         cells = _per_cell(self.embed, torch.cat([maps, everywhere]))
-        own = observations[:, Plane.SHIPS :].permute(1, 2, 3, 0).contiguous()
+        own = maps[len(MAPS) : len(MAPS) + self.ships]
         hits = observations[:, Plane.HIT].permute(1, 2, 0).contiguous().expand_as(own)
-        afloat = known[:-1, None, None, None]
+        afloat = known[: self.ships, None, None, None]
         all_hit = (self.positions.gather(hits) == self.positions.lengths) * afloat
         for layer in self.layers:
             cells = layer(cells, self.positions, own, all_hit)

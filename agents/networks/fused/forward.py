@@ -1,0 +1,205 @@
+"""The forward pass of the placement network, for one group of games at a time.
+
+It follows `inputs.py`, `placement.py` and `Network.forward_in_torch`, which define the network.
+"""
+
+import math
+
+from battleship_env import Plane
+from battleship_env.arrays import Bytes, Floats, Ints
+from battleship_env.jit import kernel
+
+from ..constants import (
+    CLOSED,
+    CORRECTION_SCALE,
+    FLOOR,
+    GAIN,
+    LOG_SCALE,
+    MAPS,
+    PATCH_GAIN,
+    RINGS,
+    SUMMARIES,
+)
+from .lanes import LANES, LaneArray, as_lanes, every_lane, exp, helper, log, maximum
+from .layout import Board, Heads, Tape, Weights
+from .operations import (
+    ADD_POSITIVE,
+    SET,
+    add_scaled,
+    dot,
+    fill,
+    from_lanes,
+    gather,
+    multiply,
+    spread,
+    to_lanes,
+    total,
+)
+
+_MAPS = tuple(map(int, MAPS))
+_HIT, _MISS, _CALLED = int(Plane.HIT), int(Plane.MISS), int(Plane.CALLED)
+_AFLOAT, _SHOTS_LEFT, _SHIPS = int(Plane.AFLOAT), int(Plane.SHOTS_LEFT), int(Plane.SHIPS)
+OPEN_INPUT, SHIP_INPUTS = MAPS.index(Plane.OPEN), len(MAPS)
+
+
+@helper
+def _read_maps(seen: LaneArray, colours: Floats, rings: Floats, maps: LaneArray) -> None:
+    """Write what `board_maps` gives."""
+    colour = len(maps) - RINGS - 1
+    lead = every_lane(0)
+    for cell in range(len(colours)):
+        lead += colours[cell] * (seen[_MISS, cell] + seen[_CALLED, cell])
+    for index in range(colour):
+        plane = _MAPS[index] if index < SHIP_INPUTS else _SHIPS + index - SHIP_INPUTS
+        for cell in range(len(colours)):
+            maps[index, cell] = seen[plane, cell]
+    for cell in range(len(colours)):
+        maps[colour, cell] = colours[cell] * lead > 0
+        for ring in range(RINGS):
+            maps[colour + 1 + ring, cell] = every_lane(rings[ring, cell])
+
+
+@helper
+def _read_status(seen: LaneArray, ships: int, status: LaneArray) -> None:
+    """Write what `status` gives, on every cell, and then a plane of ones."""
+    for ship in range(ships):
+        fill(status[ship], seen[_AFLOAT, ship])
+    fill(status[ships], total(seen[_SHOTS_LEFT]) / ships)
+    if len(seen) > _SHIPS + ships:
+        duel, incoming = status[ships + 1 :], seen[len(seen) - 1]
+        for ship in range(ships):
+            own = seen[_SHIPS + ships + ship]
+            size, hits = total(own), dot(own, incoming)
+            fill(duel[ship], size > hits)
+            fill(duel[ships + ship], (size > hits) * hits / maximum(size, 1))
+        fill(duel[2 * ships], total(incoming) / len(incoming))
+    fill(status[len(status) - 1], every_lane(1))
+
+
+@helper
+def _softmax(values: LaneArray) -> None:
+    largest, sum_ = every_lane(-math.inf), every_lane(0)
+    for index in range(len(values)):
+        largest = maximum(largest, values[index])
+    for index in range(len(values)):
+        values[index] = exp(values[index] - largest)
+        sum_ += values[index]
+    scale = 1 / sum_
+    for index in range(len(values)):
+        values[index] *= scale
+
+
+@helper
+def _believe(
+    scores: LaneArray, covers: Ints, all_hit: LaneArray, weight: float, chances: LaneArray
+) -> None:
+    """Turn one ship's scores for cells into a chance for each of its positions."""
+    gather(scores, covers, chances)
+    for position in range(len(chances)):
+        chances[position] = GAIN * (chances[position] + GAIN * weight * all_hit[position])
+    _softmax(chances)
+
+
+@helper
+def _add_sum_and_logs(stage: LaneArray, ships: int) -> None:
+    for cell in range(stage.shape[1]):
+        any_ship = every_lane(0)
+        for ship in range(ships):
+            any_ship += stage[ship, cell]
+        stage[ships, cell] = any_ship
+    for belief in range(ships + 1):
+        for cell in range(stage.shape[1]):
+            stage[ships + 1 + belief, cell] = 1 + LOG_SCALE * log(stage[belief, cell] + FLOOR)
+
+
+@helper
+def apply_gains(amounts: LaneArray, gains: Floats, cells: int, out: LaneArray) -> None:
+    """Scale `(waves ** 2, SUMMARIES)` amounts by gains that are alike for rows and columns."""
+    waves = gains.shape[1]
+    for summary in range(SUMMARIES):
+        for i in range(waves):
+            for j in range(waves):
+                gain = (gains[summary, i, j] + gains[summary, j, i]) * (PATCH_GAIN / cells)
+                out[i * waves + j, summary] = gain * amounts[i * waves + j, summary]
+
+
+@helper
+def _prefer(heads: LaneArray, is_open: LaneArray) -> None:
+    """Replace the correction, which follows the occupancy in `heads`, by the preference."""
+    for cell in range(len(is_open)):
+        logit = heads[0, cell]
+        below = maximum(0 - logit, 0)
+        log_chance = 0 - below - log(1 + exp(0 - maximum(logit, below)))
+        closed = is_open[cell] == 0
+        preference = log_chance + CORRECTION_SCALE * heads[1, cell]
+        heads[1, cell] = (1 - closed) * preference + closed * CLOSED
+
+
+@kernel
+def forward(
+    observations: Bytes,
+    start: int,
+    stop: int,
+    weights: Weights,
+    board: Board,
+    tape: Tape,
+    work: tuple[Floats, Floats, Floats, Floats],
+    out: Heads,
+) -> None:
+    """Run the groups from `start` to `stop` of `(batch, planes * cells)` observations.
+
+    `work` is room for the planes that are read, for a layer's reading or the heads, for the
+    filtered waves, and for the input of the value head.
+    """
+    ships, cells = len(board.lengths), len(board.colours)
+    maps, ones = SHIP_INPUTS + ships + 1 + RINGS, 2 * (ships + 1) + SUMMARIES
+    seen, planes, filtered = as_lanes(work[0]), as_lanes(work[1]), as_lanes(work[2])
+    scores, heads = planes[: ships + SUMMARIES], planes[: len(weights.head)]
+    for group in range(start, stop):
+        games, slot = slice(group * LANES, (group + 1) * LANES), group % len(tape.inputs)
+        inputs, all_hit = as_lanes(tape.inputs)[slot], as_lanes(tape.all_hit)[slot]
+        stages = as_lanes(tape.stages)[slot]
+
+        for plane in range(len(seen)):
+            to_lanes(observations[games, plane * cells :], work[0][plane])
+        _read_maps(seen, board.colours, board.rings, inputs[:maps])
+        _read_status(seen, ships, inputs[maps:])
+        for ship in range(ships):
+            first, last, length = board.starts[ship], board.starts[ship + 1], board.lengths[ship]
+            gather(seen[_HIT], board.covers[first:last, :length], all_hit[first:last])
+            for position in range(first, last):
+                all_hit[position] = (all_hit[position] == length) * seen[_AFLOAT, ship]
+        for index in range(len(stages)):
+            fill(stages[index, ones], every_lane(1))
+        stage = stages[0]
+        multiply(weights.embed, inputs, stage[ones + 1 :], SET, stage[ones + 1 :])
+
+        for layer in range(len(weights.read)):
+            kept = layer % tape.chances.shape[1]
+            amounts = as_lanes(tape.amounts)[slot, kept]
+            multiply(weights.read[layer], stage[ones:], scores, SET, scores)
+            for ship in range(ships):
+                first, last = board.starts[ship], board.starts[ship + 1]
+                covers = board.covers[first:last, : board.lengths[ship]]
+                chances = as_lanes(tape.chances)[slot, kept, first:last]
+                own = inputs[SHIP_INPUTS + ship]
+                add_scaled(scores[ship], GAIN * weights.own_plane[layer], own)
+                _believe(scores[ship], covers, all_hit[first:last], weights.all_hit[layer], chances)
+                spread(chances, covers, stage[ship])
+            _add_sum_and_logs(stage, ships)
+            summaries = stage[ones - SUMMARIES : ones].T
+            multiply(board.to_waves, scores[ships:].T, amounts, SET, amounts)
+            apply_gains(amounts, weights.gains[layer], cells, filtered)
+            multiply(board.from_waves, filtered, summaries, SET, summaries)
+            following = stages[(layer + 1) % len(stages)]
+            features = stage[ones + 1 :]
+            multiply(weights.update[layer], stage, following[ones + 1 :], ADD_POSITIVE, features)
+            stage = following
+
+        multiply(weights.head, stage[ones:], heads, SET, heads)
+        _prefer(heads, inputs[OPEN_INPUT])
+        for index in range(len(work[3])):
+            as_lanes(work[3])[index] = total(heads[2 + index]) / cells
+        from_lanes(work[1][0], out.occupancy[games])
+        from_lanes(work[1][1], out.preferences[games])
+        from_lanes(work[3], out.for_value[games])

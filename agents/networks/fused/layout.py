@@ -1,0 +1,138 @@
+"""The arrays that the kernels work on: weights, tables of the board, and activations.
+
+A *stage* is the stack of planes that one layer works on:
+
+    beliefs (ships + 1) | their logs (ships + 1) | summaries | ones | features (channels)
+
+A layer reads `ones | features`, fills in the planes before them, and from the whole stage makes the
+features of the next. The plane of ones turns every bias into a column of a matrix.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from battleship_env import Rules
+from battleship_env.arrays import Floats, Ints
+from battleship_env.habits import waves
+
+from ..constants import RINGS
+
+
+class Weights(NamedTuple):
+    """A network's weights up to its value head, or their gradients."""
+
+    embed: Floats
+    """`(channels, inputs + 1)`, with the bias last."""
+    read: Floats
+    """`(layers, ships + SUMMARIES, 1 + channels)`."""
+    own_plane: Floats
+    """`(layers,)`."""
+    all_hit: Floats
+    """`(layers,)`."""
+    gains: Floats
+    """`(layers, SUMMARIES, waves, waves)`. A mean is a filter on one wave, the flat one."""
+    update: Floats
+    """`(layers, channels, planes of a stage)`."""
+    head: Floats
+    """`(2 + VALUE_INPUTS, 1 + channels)`."""
+
+
+def named_views(weights: Weights, *, adaptive: bool) -> dict[str, Floats]:
+    """Return the part of `weights` that each parameter of the torch module stands for."""
+    channels = len(weights.embed)
+    views = {
+        "trunk.embed.weight": weights.embed[:, :-1],
+        "trunk.embed.bias": weights.embed[:, -1],
+        "cell_head.weight": weights.head[:, 1:],
+        "cell_head.bias": weights.head[:, 0],
+    }
+    for layer in range(len(weights.read)):
+        prefix = f"trunk.layers.{layer}."
+        views[prefix + "read.weight"] = weights.read[layer, :, 1:]
+        views[prefix + "read.bias"] = weights.read[layer, :, 0]
+        views[prefix + "own_plane"] = weights.own_plane[layer, ...]
+        views[prefix + "all_hit"] = weights.all_hit[layer, ...]
+        views[prefix + "from_maps.weight"] = weights.update[layer, :, :-channels]
+        views[prefix + "from_cells.weight"] = weights.update[layer, :, -channels:]
+        if adaptive:
+            views[prefix + "pool.gains"] = weights.gains[layer]
+    return views
+
+
+class Board(NamedTuple):
+    """What the kernels need to know of the rules."""
+
+    lengths: Ints
+    """`(ships,)`."""
+    starts: Ints
+    """`(ships + 1,)`: where each ship's positions begin in the list of all positions."""
+    covers: Ints
+    """`(positions, longest ship)`: the cells of each position, padded."""
+    colours: Floats
+    """`(cells,)`: 1 and -1 in a checkerboard."""
+    rings: Floats
+    """`(RINGS, cells)`."""
+    to_waves: Floats
+    """`(waves ** 2, cells)`."""
+    from_waves: Floats
+    """The transpose of `to_waves`."""
+
+
+@lru_cache(maxsize=16)
+def board_tables(rules: Rules, wave_count: int) -> Board:
+    """Return the tables for `rules`, with so many waves along each side."""
+    grid = np.arange(rules.cells).reshape(rules.rows, rules.cols)
+    by_ship = [
+        [
+            np.pad(cells, (0, max(rules.lengths) - length))
+            for axis in range(2)
+            if length <= grid.shape[axis]
+            for cells in sliding_window_view(grid, length, axis).reshape(-1, length)
+        ]
+        for length in rules.lengths
+    ]
+    row, col = np.divmod(grid.ravel(), rules.cols)
+    rim = np.min([row, col, rules.rows - 1 - row, rules.cols - 1 - col], axis=0)
+    basis = np.kron(waves(rules.rows)[:wave_count], waves(rules.cols)[:wave_count])
+    return Board(
+        lengths=np.array(rules.lengths),
+        starts=np.cumsum([0, *map(len, by_ship)]),
+        covers=np.concatenate(by_ship).astype(np.uint16),
+        colours=(1 - 2 * ((row + col) % 2)).astype(np.float32),
+        rings=(rim == np.arange(RINGS)[:, None]).astype(np.float32),
+        to_waves=basis.astype(np.float32),
+        from_waves=np.ascontiguousarray(basis.T, np.float32),
+    )
+
+
+class Tape(NamedTuple):
+    """The activations that the backward pass needs, as lanes, with a first axis for the group.
+
+    Where no gradient is wanted it has room for one group and two stages, which are used in turn
+    and so stay in the processor's cache.
+    """
+
+    inputs: Floats
+    """`(groups, inputs + 1, cells)`."""
+    all_hit: Floats
+    """`(groups, positions)`: 1 where a ship afloat would be hit from end to end."""
+    stages: Floats
+    """`(groups, layers + 1, planes of a stage, cells)`."""
+    chances: Floats
+    """`(groups, layers, positions)`."""
+    amounts: Floats
+    """`(groups, layers, waves ** 2, SUMMARIES)`: how much of each wave each summary holds."""
+
+
+class Heads(NamedTuple):
+    """What the forward pass gives for a batch, or the gradients of that."""
+
+    preferences: Floats
+    """`(batch, cells)`."""
+    occupancy: Floats
+    """`(batch, cells)`."""
+    for_value: Floats
+    """`(batch, VALUE_INPUTS)`, the input of the value head."""

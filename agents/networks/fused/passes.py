@@ -1,0 +1,159 @@
+"""Running the kernels over a batch: sizing their arrays and sharing the groups among threads."""
+
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from battleship_env import Rules
+from battleship_env.arrays import Bytes, Floats
+from battleship_env.habits import WAVES
+from battleship_env.observation import observation_shape
+
+from ..constants import PATCH_GAIN, SUMMARIES, VALUE_INPUTS, map_count, status_count
+from .backward import Work, backward
+from .forward import forward
+from .lanes import LANES, lane_arrays
+from .layout import Heads, Tape, Weights, board_tables, named_views
+
+FUSED_TRUNKS = ("placement", "adaptive")
+# A batch is cut into parts whatever the number of threads, and their gradients are added in order.
+# So the threads change no bit of a result.
+_MAX_PARTS = 32
+
+_Part = tuple[int, int, int]  # its number, its first group, and the group after its last
+
+
+class FusedNetwork:
+    """A network's weights, packed for the kernels. It has all but the value head.
+
+    Raises:
+        ValueError: If a parameter has the wrong shape.
+        KeyError: If one is missing.
+    """
+
+    def __init__(
+        self,
+        rules: Rules,
+        trunk: str,
+        options: Mapping[str, int],
+        parameters: Mapping[str, Floats],
+        *,
+        duel: bool = False,
+    ) -> None:
+        ships, channels, layers = len(rules.fleet), options["channels"], options["layers"]
+        self._adaptive = trunk == "adaptive"
+        self._shape = observation_shape(rules, duel=duel)
+        waves = WAVES if self._adaptive else 1
+        self._board = board_tables(rules, waves)
+        inputs = map_count(ships) + status_count(ships, duel)
+        stage = 2 * (ships + 1) + SUMMARIES + 1 + channels
+        self._weights = Weights(
+            embed=np.empty((channels, inputs + 1), np.float32),
+            read=np.empty((layers, ships + SUMMARIES, 1 + channels), np.float32),
+            own_plane=np.empty(layers, np.float32),
+            all_hit=np.empty(layers, np.float32),
+            gains=np.full((layers, SUMMARIES, waves, waves), 0.5 / PATCH_GAIN, np.float32),
+            update=np.empty((layers, channels, stage), np.float32),
+            head=np.empty((2 + VALUE_INPUTS, 1 + channels), np.float32),
+        )
+        for name, view in named_views(self._weights, adaptive=self._adaptive).items():
+            if parameters[name].shape != view.shape:
+                raise ValueError(f"{name} has shape {parameters[name].shape}, not {view.shape}")
+            view[...] = parameters[name]
+
+    def predict(self, observations: Bytes, threads: int) -> Heads:
+        """Return the outputs for `(batch, planes, rows, cols)` observations."""
+        return self._forward(observations, threads, None)
+
+    def record(self, observations: Bytes, threads: int) -> tuple[Heads, Tape]:
+        """Return the outputs, and the activations that `gradients` needs."""
+        groups = -(-len(observations) // LANES)
+        tape = Tape(*lane_arrays(*self._tape_shapes(groups, len(self._weights.read))))
+        return self._forward(observations, threads, tape), tape
+
+    def gradients(
+        self, tape: Tape, occupancy: Floats, d_out: Heads, threads: int
+    ) -> dict[str, Floats]:
+        """Return each parameter's gradient, from a recorded pass and its outputs' gradients."""
+        weights, board, cells = self._weights, self._board, len(self._board.colours)
+        channels, stage = weights.update.shape[1:]
+        scores = weights.read.shape[1]
+        shapes = [
+            (len(weights.head), cells),
+            (VALUE_INPUTS,),
+            (cells,),
+            (channels, cells),
+            (channels, cells),
+            (stage - channels - 1, cells),
+            (scores, cells),
+            (len(board.covers),),
+            (len(board.to_waves), SUMMARIES),
+            (max(channels, scores, len(weights.head)), max(stage, weights.embed.shape[1])),
+        ]
+        parts = _parts(len(occupancy))
+        by_part = [np.zeros((len(parts), *each.shape), np.float32) for each in weights]
+
+        def run(mine: Iterator[_Part]) -> None:
+            work = Work(*lane_arrays(*shapes))
+            for number, start, stop in mine:
+                d_weights = Weights(*(each[number] for each in by_part))
+                backward(d_out, occupancy, start, stop, weights, board, tape, work, d_weights)
+
+        _share(run, parts, threads)
+        summed = Weights(*(each.sum(axis=0) for each in by_part))
+        return named_views(summed, adaptive=self._adaptive)
+
+    def _forward(self, observations: Bytes, threads: int, tape: Tape | None) -> Heads:
+        planes, rows, cols = self._shape
+        if observations.shape[2:] != (rows, cols) or observations.shape[1] < planes:
+            raise ValueError(f"observations of shape {observations.shape} lack {self._shape}")
+        weights, board, batch, cells = self._weights, self._board, len(observations), rows * cols
+        flat = np.require(observations, np.int8, ["C", "W"])
+        flat = flat.reshape(batch, observations.shape[1] * cells)
+        out = Heads(*(np.empty((batch, n), np.float32) for n in (cells, cells, VALUE_INPUTS)))
+        shapes = [
+            (planes, cells),
+            (max(weights.read.shape[1], len(weights.head)), cells),
+            (len(board.to_waves), SUMMARIES),
+            (VALUE_INPUTS,),
+            *([] if tape else self._tape_shapes(1, 1)),
+        ]
+
+        def run(mine: Iterator[_Part]) -> None:
+            seen, scores, filtered, for_value, *reused = lane_arrays(*shapes)
+            work, kept = (seen, scores, filtered, for_value), tape or Tape(*reused)
+            for _, start, stop in mine:
+                forward(flat, start, stop, weights, board, kept, work, out)
+
+        _share(run, _parts(batch), threads)
+        return out
+
+    def _tape_shapes(self, groups: int, layers: int) -> list[tuple[int, ...]]:
+        cells, positions = len(self._board.colours), len(self._board.covers)
+        return [
+            (groups, self._weights.embed.shape[1], cells),
+            (groups, positions),
+            (groups, layers + 1, self._weights.update.shape[2], cells),
+            (groups, layers, positions),
+            (groups, layers, len(self._board.to_waves), SUMMARIES),
+        ]
+
+
+def _parts(batch: int) -> list[_Part]:
+    groups = -(-batch // LANES)
+    count = min(groups, _MAX_PARTS)
+    return [(n, n * groups // count, (n + 1) * groups // count) for n in range(count)]
+
+
+def _share(run: Callable[[Iterator[_Part]], None], parts: list[_Part], threads: int) -> None:
+    """Call `run` on several threads, this one included, which take parts until none is left."""
+    remaining, others = iter(parts), min(threads, len(parts) // 2) - 1
+    if others < 1:
+        return run(remaining)
+    with ThreadPoolExecutor(others) as pool:
+        futures = [pool.submit(run, remaining) for _ in range(others)]
+        run(remaining)
+    for future in futures:
+        future.result()
+    return None
