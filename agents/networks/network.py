@@ -16,7 +16,6 @@ from ..support.importing import import_callable
 from .autograd import fused_heads
 from .constants import CLOSED as CLOSED
 from .constants import CORRECTION_SCALE, VALUE_INPUTS
-from .fused import FUSED_TRUNKS
 from .generic import ConvNetwork, MlpNetwork
 from .options import trunk_name as trunk_name
 from .options import trunk_options as trunk_options
@@ -107,7 +106,7 @@ class Network(nn.Module):
         """The kernels read whole numbers on the CPU, and a tracer cannot see into them."""
         weight = self.cell_head.weight
         return (
-            self.trunk_name in FUSED_TRUNKS
+            type(self.trunk) in (PlacementNetwork, AdaptiveNetwork)
             and not (torch.jit.is_tracing() or torch.compiler.is_compiling())
             and (observations.is_cpu and weight.is_cpu and weight.dtype == torch.float32)
             and not observations.requires_grad
