@@ -23,11 +23,11 @@ def draw_curve(curve: Sequence[Score], baselines: Mapping[str, float], title: st
     figure.suptitle(as_label(title))
     whole, close = figure.subplots(1, 2)
     for axes in (whole, close):
-        _draw_band(axes, [score[:3] for score in curve], "this run")
+        draw_band(axes, [score[:3] for score in curve], "this run")
         for index, (name, shots) in enumerate(baselines.items()):
             style = _LINE_STYLES[index % len(_LINE_STYLES)]
             axes.axhline(shots, color="0.35", linestyle=style, linewidth=1, label=name)
-        _label_steps(axes)
+        label_steps(axes)
     whole.set(ylabel="mean shots on held-out fleets")
     whole.legend(fontsize="small", loc="upper right")
     ours = min(score.mean_shots for score in curve)
@@ -41,21 +41,23 @@ def plot_curves(curves: Mapping[str, Sequence[Score]], title: str, path: Path) -
     figure = new_figure(7, 4.2)
     axes = figure.subplots()
     for name, curve in curves.items():
-        _draw_band(axes, [score[:3] for score in curve], as_label(name))
-    _label_steps(axes)
+        draw_band(axes, [score[:3] for score in curve], as_label(name))
+    label_steps(axes)
     axes.set(ylabel="mean shots on held-out fleets", title=as_label(title))
     axes.legend(fontsize="small")
     save_figure(figure, path)
 
 
-def _draw_band(axes: "Axes", points: Sequence[Sequence[float]], label: str) -> None:
+def draw_band(axes: "Axes", points: Sequence[Sequence[float]], label: str) -> None:
+    """Draw a line through points of steps, mean and 95% margin, with the margin as a band."""
     steps, means, margins = np.array(points).reshape(-1, 3).T
     (line,) = axes.plot(steps, means, marker="o", markersize=3, label=label)
     band = means - margins, means + margins
     axes.fill_between(steps, *band, color=line.get_color(), alpha=0.15, linewidth=0)
 
 
-def _label_steps(axes: "Axes") -> None:
+def label_steps(axes: "Axes") -> None:
+    """Make the horizontal axis one of training steps."""
     from matplotlib.ticker import EngFormatter
 
     axes.set_xlabel("steps")

@@ -24,23 +24,32 @@ def resolve_config(
 
     Objects given for keys that name agents are moved into `sources`.
     """
-    settings = _settings(source, keys)
-    named = {k: _named(v, sources) for k, v in settings.values.items() if k in AGENT_KEYS}
-    settings = replace(settings, values=settings.values | named)
+    settings = name_objects(_settings(source, keys), sources)
     config = settings.validate()
     if config.run_dir is None:
         folder = default_folder(settings.path.stem, latest=resume)
         settings = settings.override("run_dir", str(folder))
         config = settings.validate()
     stored = stored_config(folder_of(config), resume=resume)
-    if stored is None or stored.algorithm != config.algorithm:
-        return config, stored
-    kept = stored.model_dump()
-    config = replace(settings, values=kept | _chosen_by_user(settings)).validate()
+    return (continued(settings, stored) if stored else config), stored
+
+
+def continued(settings: Settings, stored: Config) -> Config:
+    """Return a stored run's config, changed only in the keys that the user has set."""
+    config = settings.validate()
+    if config.algorithm != stored.algorithm:  # for `changes_on_resume` to refuse
+        return config
+    config = replace(settings, values=stored.model_dump() | _chosen_by_user(settings)).validate()
     if config.network.lower() == stored.network.lower():
         options = stored.network_kwargs | config.network_kwargs
         config = config.model_copy(update={"network_kwargs": options})
-    return config, stored
+    return config
+
+
+def name_objects(settings: Settings, sources: Sources) -> Settings:
+    """Return the settings with a stand-in for each agent object, which moves into `sources`."""
+    names = {k: named(v, sources) for k, v in settings.values.items() if k in AGENT_KEYS}
+    return replace(settings, values=settings.values | names)
 
 
 def _settings(source: Any, keys: Mapping[str, Any]) -> Settings:
@@ -54,9 +63,10 @@ def _settings(source: Any, keys: Mapping[str, Any]) -> Settings:
     return settings
 
 
-def _named(value: object, sources: Sources) -> object:
+def named(value: object, sources: Sources) -> object:
+    """Return the value of a key that names agents, with stand-ins for any objects."""
     if isinstance(value, list | tuple):
-        return [_named(each, sources) for each in value]
+        return [named(each, sources) for each in value]
     is_data = isinstance(value, str | PathLike | int | float | Mapping | None)
     return value if is_data else sources.name(value)
 

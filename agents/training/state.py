@@ -13,24 +13,34 @@ from ..arena.statistics import plus_minus
 from ..networks.checkpoint import load_weights
 from ..networks.storage import read_tensors, under_prefix, with_prefix, write_tensors
 
-VERSION = 1
+VERSION = 2  # a score of version 1 has no win rate
 KIND = "training-state"
 
 
 class Score(NamedTuple):
-    """Mean shots on the held-out fleets after some steps, with its 95% margin."""
+    """The figures on the held-out games after some steps, each with its 95% margin.
+
+    Only a run with an opponent has a win rate, which is a share from 0 to 1.
+    """
 
     steps: int
     mean_shots: float
     ci95: float
+    win_rate: float | None = None
+    win_ci95: float | None = None
 
     def describe(self) -> str:
         """Write the score for a progress line."""
-        return f"{plus_minus(self.mean_shots, self.ci95)} shots"
+        shots = f"{plus_minus(self.mean_shots, self.ci95)} shots"
+        if self.win_rate is None:
+            return shots
+        return f"wins {self.win_rate:.1%} ± {self.win_ci95:.1%}, {shots}"
 
     def is_clearly_behind(self, other: "Score") -> bool:
-        """Whether this score is worse than another by more than luck explains."""
-        return self.mean_shots - other.mean_shots > math.hypot(self.ci95, other.ci95)
+        """Whether this score is worse than another by more than luck explains. Wins come first."""
+        if self.win_rate is None or other.win_rate is None:
+            return self.mean_shots - other.mean_shots > math.hypot(self.ci95, other.ci95)
+        return other.win_rate - self.win_rate > math.hypot(self.win_ci95 or 0, other.win_ci95 or 0)
 
 
 @dataclass
