@@ -10,32 +10,16 @@ cancels, so every layout is equally likely, and most clashes never happen.
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .arrays import Floats, Ints
 from .errors import InputError
+from .geometry import clash
 from .jit import kernel, lean_kernel
-from .positions import boxes, gaps, least_gap, on_board
+from .positions import boxes, gaps, least_gap, on_board, packed_boxes
 from .rules import Rules, describe_rules
 
 MAX_MEAN_TRIES = 50_000
 _PILOT_FLEETS = 20
-
-Words = NDArray[np.int64]
-_BYTE_SHIFTS = np.array([1, 1 << 8, 1 << 16, 1 << 24])
-_GUARDS = 0x80808080
-
-
-def _pack(box: Ints, margin: int) -> Words:
-    """Pack boxes into two words of four bytes, so that one subtraction compares all four sides.
-
-    Ship `a` clashes with ship `b` when every byte of `a`'s second word is at least the matching
-    byte of `b`'s first. The guard bit on top of each byte survives just when that holds.
-    """
-    top, left, bottom, right = np.moveaxis(box, -1, 0)
-    near = np.stack([top, left, 32 - bottom, 32 - right], axis=-1)
-    far = np.stack([bottom, right, 32 - top, 32 - left], axis=-1) + margin
-    return np.stack([near @ _BYTE_SHIFTS, far @ _BYTE_SHIFTS | _GUARDS], axis=-1)
 
 
 @lean_kernel
@@ -50,7 +34,7 @@ def _next_chance(state: np.uint64) -> tuple[np.uint64, float]:
 
 @kernel
 def _deal(
-    words: Words,
+    words: Ints,
     counts: Ints,
     pair_cdf: Floats,
     guide: Ints,
@@ -60,12 +44,12 @@ def _deal(
 ) -> Ints:
     """Deal up to `fleets` layouts in `tries` tries, as indices into each ship's positions.
 
-    `words` is `(ships, positions, 2)`, longest ship first. `guide[i]` is the first anchor pair
+    `words` holds the packed boxes, longest ship first. `guide[i]` is the first anchor pair
     whose cumulative chance passes `i / len(guide)`, which saves a binary search.
     """
     ships = len(counts)
     picks = np.empty((fleets, ships), np.int16)
-    far = np.empty(ships, np.int64)
+    berths = np.empty(ships, np.int64)
     dealt = 0
     while dealt < fleets and tries > 0:
         tries -= 1
@@ -74,19 +58,19 @@ def _deal(
         while pair_cdf[pair] <= chance:
             pair += 1
         picks[dealt, 0], picks[dealt, 1] = divmod(pair, counts[1])
-        far[0], far[1] = words[0, picks[dealt, 0], 1], words[1, picks[dealt, 1], 1]
-        ship, clash = 2, False
-        while ship < ships and not clash:
+        berths[0], berths[1] = words[0, picks[dealt, 0], 1], words[1, picks[dealt, 1], 1]
+        ship, spoilt = 2, False
+        while ship < ships and not spoilt:
             state, chance = _next_chance(state)
             pick = int(chance * counts[ship])
-            near = words[ship, pick, 0]
-            if ((far[0] - near) & _GUARDS == _GUARDS) | ((far[1] - near) & _GUARDS == _GUARDS):
+            hull = words[ship, pick, 0]
+            if clash(hull, berths[0]) | clash(hull, berths[1]):
                 continue
             for other in range(2, ship):
-                clash |= (far[other] - near) & _GUARDS == _GUARDS
-            picks[dealt, ship], far[ship] = pick, words[ship, pick, 1]
+                spoilt |= clash(hull, berths[other])
+            picks[dealt, ship], berths[ship] = pick, words[ship, pick, 1]
             ship += 1
-        dealt += not clash
+        dealt += not spoilt
     return picks[:dealt]
 
 
@@ -104,7 +88,7 @@ class UniformPlacer:
         if len(order) == 1:
             return
         box = boxes(rules, self._positions, lengths[:, None])
-        self._words = _pack(box, margin=least_gap(rules) - 1)
+        self._words = packed_boxes(rules)[order[:, None], self._positions]
         weights = self._anchor_weights(box.astype(np.int8), lengths).ravel()
         if not weights.any():
             raise InputError(f"the fleet cannot be laid out under {describe_rules(rules)} rules")
@@ -137,7 +121,9 @@ class UniformPlacer:
         if len(self._counts) == 1:
             return rng.integers(self._counts[0], size=(count, 1))
         state = np.uint64(rng.bit_generator.random_raw())
-        return _deal(self._words, self._counts, self._pair_cdf, self._guide, count, tries, state)
+        tables = self._words, self._counts, self._pair_cdf, self._guide
+        with np.errstate(over="ignore"):  # SplitMix64 wraps round, which warns when not compiled
+            return _deal(*tables, count, tries, state)
 
     def place(self, count: int, rng: np.random.Generator) -> Ints:
         """Return `(count, ships)` positions."""

@@ -6,7 +6,9 @@ import numpy as np
 
 from .arrays import Bools, Floats, Ints
 from .dealing import uniform_placer
-from .jit import kernel
+from .errors import InputError
+from .geometry import Box, gap
+from .jit import kernel, lean_kernel
 from .positions import boxes, coverage, least_gap, on_board
 from .rules import MAX_SIDE, Rules
 
@@ -19,18 +21,23 @@ def waves(side: int) -> Floats:
     return np.cos(np.pi * np.arange(WAVES)[:, None] * (np.arange(side) + 0.5) / side)
 
 
-@kernel
+@lean_kernel
+def _box(box: Ints, ship: int, position: int) -> Box:
+    return (
+        box[ship, position, 0],
+        box[ship, position, 1],
+        box[ship, position, 2],
+        box[ship, position, 3],
+    )
+
+
+@lean_kernel
 def _spacing_score(box: Ints, layout: Ints, ship: int, position: int, spacing: Floats) -> float:
     """Sum `spacing` over the gaps between `ship`, at `position`, and every other ship."""
-    score = 0.0
+    score, own = 0.0, _box(box, ship, position)
     for other in range(len(layout)):
         if other != ship:
-            there = layout[other]
-            gap = 0
-            for axis in range(2):
-                gap = max(gap, box[ship, position, axis] - box[other, there, axis + 2])
-                gap = max(gap, box[other, there, axis] - box[ship, position, axis + 2])
-            score += spacing[gap]
+            score += spacing[max(gap(own, _box(box, other, layout[other])), 0)]
     return score
 
 
@@ -70,6 +77,11 @@ class Habit:
     rules: Rules
     liking: Floats
     spacing: Floats
+
+    def __post_init__(self) -> None:
+        shapes = np.shape(self.liking), np.shape(self.spacing)
+        if shapes != (wanted := (on_board(self.rules).shape, (MAX_SIDE,))):
+            raise InputError(f"a habit's liking and spacing have shapes {wanted}, not {shapes}")
 
     @classmethod
     def from_cells(

@@ -6,31 +6,25 @@ import numpy as np
 
 from .arrays import Bools, Ints
 from .errors import InputError
-from .jit import kernel
-from .positions import boxes, least_gap, on_board
+from .geometry import clash
+from .jit import kernel, lean_kernel
+from .positions import on_board, packed_boxes
 from .rules import Rules, describe_rules
 
 SEARCH_BUDGET = 100_000  # positions tried in completing the fleet after one candidate
 
 
-@kernel
-def _is_clear(box: Ints, layout: Ints, ship: int, gap: int) -> bool:
-    """Whether `ship` keeps `gap` from all the ships before it."""
-    here = layout[ship]
+@lean_kernel
+def _is_clear(words: Ints, layout: Ints, ship: int) -> bool:
+    """Whether `ship` clashes with none of the ships before it."""
     for other in range(ship - 1, -1, -1):
-        there = layout[other]
-        if (
-            box[ship, here, 0] - box[other, there, 2] < gap
-            and box[other, there, 0] - box[ship, here, 2] < gap
-            and box[ship, here, 1] - box[other, there, 3] < gap
-            and box[other, there, 1] - box[ship, here, 3] < gap
-        ):
+        if clash(words[ship, layout[ship], 0], words[other, layout[other], 1]):
             return False
     return True
 
 
 @kernel
-def _can_complete(box: Ints, fits: Bools, layout: Ints, placed: int, gap: int) -> bool:
+def _can_complete(words: Ints, fits: Bools, layout: Ints, placed: int) -> bool:
     """Search depth first for positions of the ships from `placed` on, within the budget.
 
     The search that the next step makes along a completion found here is a part of this one, so
@@ -46,27 +40,26 @@ def _can_complete(box: Ints, fits: Bools, layout: Ints, placed: int, gap: int) -
         if layout[ship] == positions:
             layout[ship] = -1
             ship -= 1
-        elif fits[ship, layout[ship]] and _is_clear(box, layout, ship, gap):
+        elif fits[ship, layout[ship]] and _is_clear(words, layout, ship):
             ship += 1
     return bool(ship == ships)
 
 
 @kernel
-def _masks(box: Ints, fits: Bools, layouts: Ints, placed: Ints, gap: int) -> Bools:
+def _masks(words: Ints, fits: Bools, layouts: Ints, placed: Ints) -> Bools:
     masks = np.zeros((len(layouts), fits.shape[1]), np.bool_)
     for row, layout in enumerate(layouts):
         ship = placed[row]
         for position in np.flatnonzero(fits[ship]):
             layout[ship] = position
-            if _is_clear(box, layout, ship, gap):
-                masks[row, position] = _can_complete(box, fits, layout, ship + 1, gap)
+            if _is_clear(words, layout, ship):
+                masks[row, position] = _can_complete(words, fits, layout, ship + 1)
     return masks
 
 
 def _search(rules: Rules, layouts: Ints, placed: Ints) -> Bools:
-    box = boxes(rules, np.arange(2 * rules.cells), np.array(rules.lengths)[:, None])
     scratch = np.array(layouts, np.int64, order="C")
-    return _masks(box, on_board(rules), scratch, placed.astype(np.int64), least_gap(rules))
+    return _masks(packed_boxes(rules), on_board(rules), scratch, placed.astype(np.int64))
 
 
 @lru_cache(maxsize=16)

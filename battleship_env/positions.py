@@ -10,16 +10,15 @@ from functools import lru_cache
 import numpy as np
 
 from .arrays import Bools, Ints
+from .geometry import box_at, gap, on_arrays, pack
 from .rules import Rules
 
 
 def boxes(rules: Rules, positions: Ints | int, lengths: Ints | int) -> Ints:
     """Return each position's top, left, bottom and right along a new last axis."""
     down, bow = np.divmod(positions, rules.cells)
-    top, left = np.divmod(bow, rules.cols)
-    reach = np.asarray(lengths) - 1
-    edges = np.broadcast_arrays(top, left, top + reach * down, left + reach * (1 - down))
-    return np.stack(edges, axis=-1)
+    edges = on_arrays(box_at)(down, *np.divmod(bow, rules.cols), np.asarray(lengths))
+    return np.stack(np.broadcast_arrays(*edges), axis=-1)
 
 
 @lru_cache(maxsize=64)
@@ -50,14 +49,21 @@ def coverage(rules: Rules, ship: int) -> Bools:
 
 def gaps(first: Ints, second: Ints) -> Ints:
     """Return the king's moves between boxes: 1 if they touch, 0 or less if they overlap."""
-    apart = np.maximum(first[..., :2] - second[..., 2:], second[..., :2] - first[..., 2:])
-    widest: Ints = np.maximum(apart[..., 0], apart[..., 1])
-    return widest
+    return np.asarray(on_arrays(gap)(np.moveaxis(first, -1, 0), np.moveaxis(second, -1, 0)))
 
 
 def least_gap(rules: Rules) -> int:
     """Return the smallest gap that the rules allow between two ships."""
     return 1 if rules.touching else 2
+
+
+@lru_cache(maxsize=64)
+def packed_boxes(rules: Rules) -> Ints:
+    """Return each position's hull and berth for `clash`: `(ships, 2 * cells, 2)`, read-only."""
+    box = boxes(rules, np.arange(2 * rules.cells), np.array(rules.lengths)[:, None])
+    words = np.stack(on_arrays(pack)(np.moveaxis(box, -1, 0), least_gap(rules) - 1), axis=-1)
+    words.flags.writeable = False
+    return words
 
 
 def occupancy(rules: Rules, layouts: Ints) -> Bools:
