@@ -1,10 +1,16 @@
-"""Placement density: fire where the most positions of the ships afloat overlap."""
+"""Placement density: fire where the most positions of the ships afloat overlap.
+
+The kernels keep a board flat, with a zero at the end of each row and zeros below the last, so that
+no position wraps and every loop is one straight pass that the compiler can vectorise.
+"""
+
+from functools import partial
 
 import numpy as np
 
 from battleship_env import Plane
 from battleship_env.arrays import Bytes, Floats, Ints
-from battleship_env.jit import kernel
+from battleship_env.jit import kernel, lean_kernel
 
 from .scoring import ScoringShooter
 
@@ -17,52 +23,76 @@ _NAMED_HIT = 1e4  # the ship is known to lie there
 _CALLED = 0.4  # the volley already tries this position, so its next shot should try others
 # Most games end in a hunt for a 2-ship, which shots on one colour are sure to find.
 _COLOUR_BONUS = 1.2
+_VECTOR = 32  # passes are a multiple of this long, so that they have no remainder
 
 
-@kernel
-def _add_positions(
-    factors: Floats, length: int, stride: int, weights: Floats, density: Floats
-) -> None:
-    """Add each position's weight, the product of its cells' factors, to its cells.
-
-    The arrays are flat with a zero at the end of each row, so no position wraps, and every loop
-    is one straight pass that the compiler can vectorise.
-    """
-    bows = len(factors) - (length - 1) * stride
-    for bow in range(bows):
-        weights[bow] = factors[bow]
-    for part in range(1, length if bows > 0 else 0):
-        shifted = factors[part * stride :]
-        for bow in range(bows):
-            weights[bow] *= shifted[bow]
-    for part in range(length if bows > 0 else 0):
-        shifted = density[part * stride :]
-        for bow in range(bows):
-            shifted[bow] += weights[bow]
+@lean_kernel
+def _is_marked(plane: Bytes) -> bool:
+    marks = np.int8(0)
+    for cell in range(len(plane)):
+        marks = np.int8(marks | plane[cell])
+    return bool(marks)
 
 
-@kernel
-def _close_corners(live: Floats, cols: int, factors: Floats) -> None:
-    """Where ships may not touch, rule out the cells diagonal to a live hit."""
-    rows = len(live) // cols
-    for cell in range(len(live)):
-        if live[cell] > 0:
-            for row in (cell // cols - 1, cell // cols + 1):
-                for col in (cell % cols - 1, cell % cols + 1):
-                    if 0 <= row < rows and 0 <= col < cols:
-                        factors[row * (cols + 1) + col] = 0
-
-
-@kernel
+@lean_kernel
 def _fill_factors(
-    planes: Bytes, live: Floats, ship: int, cols: int, named: bool, factors: Floats
+    planes: Bytes, live: Floats, ship: int, cols: int, named: bool, touching: bool, factors: Floats
 ) -> None:
     """Say how much each cell counts for or against one ship lying on it."""
-    for row in range(len(live) // cols):
+    rows, width = len(live) // cols, cols + 1
+    for row in range(rows):
         for col in range(cols):
-            cell = row * cols + col
+            cell = np.uint32(row * cols + col)  # unsigned, which spares a test for negative indices
             hit = _NAMED_HIT * planes[SHIPS + ship, cell] if named else _LIVE_HIT * live[cell]
-            factors[cell + row] = planes[OPEN, cell] + _CALLED * planes[CALLED, cell] + hit
+            unanswered = planes[OPEN, cell] + _CALLED * planes[CALLED, cell]
+            factors[np.uint32(row * width + col)] = unanswered + hit
+    # Where ships may not touch, no ship lies diagonal to a live hit.
+    for source in range(0 if touching else len(live)):
+        if live[source] > 0:
+            centre = source + source // cols
+            for step in (-width - 1, -width + 1, width - 1, width + 1):
+                if centre + step >= 0:
+                    factors[centre + step] = 0
+
+
+@lean_kernel
+def _reset(running: Floats, value: float) -> None:
+    """Fill `(2, bows)` in a loop that vectorises, which `fill` does only in one dimension."""
+    for bow in range(running.shape[1]):
+        running[0, bow] = running[1, bow] = value
+
+
+@partial(lean_kernel, fastmath={"reassoc"})  # sums may then be vectorised
+def _add_density(
+    factors: Floats, copies: Ints, width: int, weights: Floats, running: Floats, density: Floats
+) -> None:
+    """Add to `density` a map that sums to 1 for each of `copies[length]` ships of each length.
+
+    All lengths share the work. A position's weight is that of the one a cell shorter times one more
+    factor, and a bow's cell number `length` gets the weights of every position at least that long.
+    `weights`, `(longest + 1, 2, bows)`, and `running`, `(2, bows)`, are scratch space.
+    """
+    longest, bows = len(copies) - 1, weights.shape[2]
+    while longest and not copies[longest]:
+        longest -= 1
+    _reset(running, 1.0)
+    for length in range(1, longest + 1):
+        for down in range(2):
+            stern = np.uint32((length - 1) * (width if down else 1))
+            for bow in range(bows):
+                running[down, bow] *= factors[stern + bow]
+                weights[length, down, bow] = running[down, bow]
+    _reset(running, 0.0)
+    for length in range(longest, 0, -1):
+        total = 0.0
+        for bow in range(bows if copies[length] else 0):
+            total += weights[length, 0, bow] + weights[length, 1, bow]
+        scale = copies[length] / max(length * total, 1e-30)
+        for down in range(2):
+            stern = np.uint32((length - 1) * (width if down else 1))
+            for bow in range(bows):
+                running[down, bow] += scale * weights[length, down, bow]
+                density[stern + bow] += running[down, bow]
 
 
 @kernel
@@ -74,29 +104,35 @@ def _density(
     Each map sums to 1, so a short ship, which is harder to find, counts for more on a cell.
     """
     count, _, cells = planes.shape
-    rows = cells // cols
-    scores = np.zeros((count, cells), np.float32)
-    factors, weights, density, total = np.zeros((4, rows * (cols + 1)))
-    for index in range(count):
-        total.fill(0)
-        shortest = cells
+    rows, width, longest = cells // cols, cols + 1, max(lengths)
+    bows = -(-rows * width // _VECTOR) * _VECTOR
+    scores, marked = np.empty((count, cells), np.float32), np.empty(len(lengths), np.bool_)
+    copies = np.empty(longest + 1, np.int64)
+    reach = bows + (longest + 1) * width
+    factors, density = np.zeros(reach), np.zeros(reach)
+    weights, running = np.empty((longest + 1, 2, bows)), np.empty((2, bows))
+    for game in range(count):
+        density.fill(0)
+        shortest, unmarked = cells, -1
         for ship, length in enumerate(lengths):
-            if not planes[index, AFLOAT, ship]:
-                continue
-            shortest = min(shortest, length)
-            _fill_factors(planes[index], live[index], ship, cols, named, factors)
-            if not touching:
-                _close_corners(live[index], cols, factors)
-            density.fill(0)
-            _add_positions(factors, length, 1, weights, density)
-            _add_positions(factors, length, cols + 1, weights, density)
-            scale = 1 / max(density.sum(), 1e-30)
-            for cell in range(len(total)):
-                total[cell] += scale * density[cell]
+            if planes[game, AFLOAT, ship]:
+                shortest = min(shortest, length)
+                marked[ship] = named and _is_marked(planes[game, SHIPS + ship])
+                unmarked = unmarked if marked[ship] else ship
+        # Ships with no named hit have the same factors, so the last of them stands for them all.
+        for ship in range(len(lengths)):
+            if planes[game, AFLOAT, ship] and (marked[ship] or ship == unmarked):
+                copies.fill(0)
+                for other, length in enumerate(lengths):
+                    alike = other == ship if marked[ship] else not marked[other]
+                    copies[length] += alike and planes[game, AFLOAT, other] != 0
+                _fill_factors(planes[game], live[game], ship, cols, named, touching, factors)
+                _add_density(factors, copies, width, weights, running, density)
         for row in range(rows):
             for col in range(cols):
                 bonus = _COLOUR_BONUS if shortest == 2 and (row + col) % 2 == 0 else 1.0
-                scores[index, row * cols + col] = bonus * total[row * (cols + 1) + col]
+                total = density[np.uint32(row * width + col)]
+                scores[game, np.uint32(row * cols + col)] = bonus * total
     return scores
 
 

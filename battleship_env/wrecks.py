@@ -1,0 +1,71 @@
+"""Telling wrecks from ships still afloat, by public facts alone.
+
+A sinking names its ship but not that ship's other cells, so where ships touch those can be in
+doubt.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .arrays import Bytes, Floats, Ints
+from .geometry import wreck_bows
+from .jit import lean_kernel
+from .observation import Plane
+
+HIT, SINKING, AFLOAT, SHIPS = map(int, (Plane.HIT, Plane.SINKING, Plane.AFLOAT, Plane.SHIPS))
+PASSES = 2  # the second lets each wreck that is certain settle those before it
+
+
+class Wrecks(NamedTuple):
+    """What the sinkings say about each cell, as two arrays of shape `(batch, cells)`."""
+
+    owners: Bytes
+    """`i + 1` where sunk ship `i` must lie, and otherwise 0."""
+    live: Floats
+    """On a hit, roughly the chance that it lies on a ship afloat. Elsewhere 0."""
+
+
+def read_wrecks(planes: Bytes, lengths: Ints, cols: int) -> Wrecks:
+    """Read checked observations of shape `(batch, planes, cells)`."""
+    count, _, cells = planes.shape
+    wrecks = Wrecks(np.zeros((count, cells), np.int8), planes[:, HIT].astype(np.float32))
+    _settle(planes, lengths, cols, *wrecks, np.zeros(cells, np.int8))
+    return wrecks
+
+
+@lean_kernel
+def _settle(
+    planes: Bytes, lengths: Ints, cols: int, owners: Bytes, live: Floats, tally: Bytes
+) -> None:
+    """Take from each hit in `live` the share of each wreck's positions that cover it.
+
+    `tally` counts those positions, and is all zeros between one wreck and the next.
+    """
+    for game in range(len(planes)):
+        for turn in range(PASSES * len(lengths)):
+            ship = turn % len(lengths)
+            if planes[game, AFLOAT, ship]:
+                continue
+            marks, owned, length = planes[game, SHIPS + ship], owners[game], lengths[ship]
+            sinking, owner = np.int16(0), np.int8(ship + 1)
+            for cell in range(len(marks)):
+                sank = marks[cell] & planes[game, SINKING, cell]
+                sinking = np.int16(sinking | np.int16(cell) * sank)
+                owned[cell] = owned[cell] * (owned[cell] != owner)
+            positions = 0
+            for down in range(2):
+                bows = wreck_bows(marks, owned, np.int64(sinking), down, length, cols)
+                for bow in bows:
+                    positions += 1
+                    for part in range(length):
+                        tally[bow + part * bows.step] += 1
+            for stride in (1, cols):
+                for part in range(1 - length, length):
+                    cell = sinking + part * stride
+                    if 0 <= cell < len(marks) and tally[cell]:
+                        if tally[cell] == positions:
+                            owned[cell] = owner
+                        if turn >= (PASSES - 1) * len(lengths):
+                            live[game, cell] *= 1 - np.float32(tally[cell] / positions)
+                        tally[cell] = 0
