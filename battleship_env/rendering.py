@@ -1,5 +1,6 @@
 """Drawing grids as text and as pixels."""
 
+import sys
 from collections.abc import Sequence
 from enum import IntEnum
 from itertools import zip_longest
@@ -56,6 +57,13 @@ def as_text(grids: Sequence[Ints]) -> str:
     return "".join("    ".join(parts) + "\n" for parts in zip_longest(*blocks))
 
 
+def _printable(text: str) -> str:
+    """Draw a miss as `o` where standard output has no `•`, as under code page 437."""
+    miss = _SYMBOLS[Mark.MISS]
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text if miss.encode(encoding, "ignore") else text.replace(miss, "o")
+
+
 def as_pixels(grids: Sequence[Ints]) -> Pixels:
     """Draw grids of marks side by side as an RGB image."""
     y, x = np.indices((_TILE, _TILE)) - _TILE / 2
@@ -80,7 +88,7 @@ def check_render_mode(mode: str | None) -> str | None:
 def render(mode: str | None, grids: Sequence[Ints]) -> str | Pixels | None:
     """Return text for `ansi` and an image for `rgb_array`; print the text for `human`."""
     if mode == "human":
-        print(as_text(grids))
+        print(_printable(as_text(grids)))
     elif mode is not None:
         return as_text(grids) if mode == "ansi" else as_pixels(grids)
     return None

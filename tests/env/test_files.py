@@ -1,0 +1,65 @@
+"""Writing files and printing on systems that refuse things."""
+
+import errno
+import io
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from battleship_env import files
+from battleship_env.rendering import Mark, render
+
+
+@pytest.fixture
+def held_open(monkeypatch):
+    """Refuse renames as Windows does while a reader has the target open, for so many seconds."""
+
+    def hold(seconds):
+        waited, replace = [], Path.replace
+
+        def guarded(source, target):
+            if sum(waited) < seconds:
+                raise PermissionError(errno.EACCES, "Access is denied", str(source))
+            return replace(source, target)
+
+        monkeypatch.setattr(files.time, "sleep", waited.append)
+        monkeypatch.setattr(Path, "replace", guarded)
+
+    return hold
+
+
+def test_a_write_waits_for_a_reader(tmp_path, held_open):
+    held_open(3)
+    files.write_atomically(tmp_path / "a", "new")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["new"]
+
+
+def test_a_reader_that_never_leaves_costs_nothing_but_the_write(tmp_path, held_open):
+    (tmp_path / "a").write_text("old")
+    held_open(60)
+    with pytest.raises(PermissionError, match="another program") as caught:
+        files.write_atomically(tmp_path / "a", "new")
+    assert caught.value.filename == str(tmp_path / "a")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_read_only_disk_is_reported_with_the_name_that_was_asked_for(tmp_path, monkeypatch):
+    def refuse(path, *arguments, **options):
+        raise OSError(errno.EROFS, "Read-only file system", str(path))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", refuse)
+        patch.setattr(Path, "unlink", refuse)
+        with pytest.raises(OSError, match="Read-only") as caught:
+            files.write_atomically(tmp_path / "plot.png", b"")
+    assert caught.value.filename == str(tmp_path / "plot.png")
+
+
+@pytest.mark.parametrize(("encoding", "miss"), [("cp437", "o"), ("ascii", "o"), ("cp1252", "•")])
+def test_a_board_prints_under_any_code_page(monkeypatch, encoding, miss):
+    output = io.BytesIO()
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(output, encoding, write_through=True))
+    render("human", [np.array([[Mark.MISS, Mark.HIT]])])
+    assert f" 1 {miss} X" in output.getvalue().decode(encoding)
