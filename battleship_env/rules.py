@@ -1,18 +1,50 @@
-"""A rule set as a value, and the four presets."""
+"""A rule set as a value, the four presets, and the one reader of rules in any form."""
 
 import dataclasses
+import os
+import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .errors import InputError, quote
-from .reading import as_written, match_name, unknown, whole_number
+from .files import StrPath
+from .reading import (
+    as_flag,
+    as_written,
+    find_name,
+    match_name,
+    nearest,
+    simplify,
+    unknown,
+    whole_number,
+)
 
 MAX_SIDE = 26
 MAX_SHIPS = 32
 MAX_NAME_LENGTH = 40
 _UNPRINTABLE = ("Cc", "Cs", "Zl", "Zp")  # control codes, lone surrogates and line breaks
+_FLAGS = ("touching", "named_hits", "extra_shot", "salvo")
+_MAX_CHAIN = 8  # of files and mappings whose `rules` is another one
+_OTHER_WORDS = {
+    "columns": "cols",
+    "width": "cols",
+    "height": "rows",
+    "size": "rows and cols",
+    "board": "rows and cols",
+    "board_size": "rows and cols",
+    "grid_size": "rows and cols",
+    "ships": "fleet",
+    "ship_sizes": "fleet",
+    "ship_lengths": "fleet",
+    "lengths": "fleet",
+    "adjacent": "touching",
+    "no_touching": "touching",
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +62,7 @@ class Ship:
         if len(name) > MAX_NAME_LENGTH:
             raise InputError(f"the ship name {quote(name)} is over {MAX_NAME_LENGTH} characters")
         length = whole_number(f"the length of {name}", self.length, 1, MAX_SIDE)
+        object.__setattr__(self, "name", str(name))
         object.__setattr__(self, "length", length)
 
 
@@ -42,6 +75,38 @@ _CLASSIC_FLEET = (
 )
 
 
+def _read_fleet(fleet: Any) -> tuple[Ship, ...]:
+    """Read a mapping of names to lengths, a list of ships, or lengths as text, such as `5-4-3`."""
+    if isinstance(fleet, Mapping):
+        fleet = list(fleet.items())
+    elif isinstance(fleet, np.ndarray):
+        fleet = fleet.tolist()
+    elif isinstance(fleet, str) and re.fullmatch(r"[0-9]+(?:[ ,-]+[0-9]+)+", fleet):
+        fleet = re.findall("[0-9]+", fleet)
+    if not isinstance(fleet, list | tuple):
+        raise InputError(f"fleet must be a list of ships, such as [3, 2], not {quote(fleet)}")
+    whole_number("the number of ships", len(fleet), 1, MAX_SHIPS)
+    return tuple(_read_ship(ship, number) for number, ship in enumerate(fleet, 1))
+
+
+def _read_ship(data: Any, number: int) -> Ship:
+    """Read a length, `[name, length]`, `{name: ..., length: ...}` or `{Sloop: 3}`."""
+    if isinstance(data, Mapping):
+        keyed = {simplify(str(key)): value for key, value in data.items()}
+        if len(keyed) == len(data) and {"length"} <= keyed.keys() <= {"name", "length"}:
+            data = [keyed.get("name", f"Ship {number}"), keyed["length"]]
+        elif len(data) == 1 and "name" not in keyed:
+            (data,) = data.items()
+    match data := as_written(data):
+        case Ship():
+            return data
+        case int() | np.integer():
+            return _read_ship([f"Ship {number}", data], number)
+        case [name, length]:
+            return Ship(name, as_written(length))
+    raise InputError(f"ship {number} must be a length, or a name and a length, not {quote(data)}")
+
+
 @dataclass(frozen=True)
 class Rules:
     """The board, the fleet and how a turn goes. The defaults are the classic game.
@@ -49,7 +114,7 @@ class Rules:
     Attributes:
         rows: Rows of the board, numbered from 1.
         cols: Columns of the board, lettered from A.
-        fleet: The ships that each player hides.
+        fleet: The ships that each player hides. Lengths, or a mapping of names to lengths, will do.
         touching: Whether ships may touch. If not, the water around a sunk ship is marked at once.
         named_hits: Whether a plain hit names its ship. A sinking always does.
         extra_shot: Whether a hit earns another shot.
@@ -67,20 +132,16 @@ class Rules:
     def __post_init__(self) -> None:
         for side in ("rows", "cols"):
             object.__setattr__(self, side, whole_number(side, getattr(self, side), 1, MAX_SIDE))
-        for flag in ("touching", "named_hits", "extra_shot", "salvo"):
+        for flag in _FLAGS:
             if getattr(self, flag) not in (True, False):
                 raise InputError(f"{flag} must be true or false, not {quote(getattr(self, flag))}")
             object.__setattr__(self, flag, bool(getattr(self, flag)))
         if self.salvo and self.extra_shot:
             raise InputError("salvo and extra_shot cannot be combined: a turn is one volley")
-        fleet: object = self.fleet
-        if not (isinstance(fleet, list | tuple) and all(isinstance(s, Ship) for s in fleet)):
-            raise InputError("fleet must be a sequence of Ship(name, length)")
-        object.__setattr__(self, "fleet", tuple(fleet))
+        object.__setattr__(self, "fleet", _read_fleet(self.fleet))
         self._check_fleet()
 
     def _check_fleet(self) -> None:
-        whole_number("the number of ships", len(self.fleet), 1, MAX_SHIPS)
         board = f"a {self.rows}x{self.cols} board"
         names = [ship.name for ship in self.fleet]
         for ship in self.fleet:
@@ -127,15 +188,25 @@ PRESETS = {
     ),
 }
 
+RULE_FIELDS = tuple(field.name for field in dataclasses.fields(Rules))
 
-def as_rules(rules: Rules | str) -> Rules:
-    """Return the rules that a `rules` argument stands for."""
-    return rules if isinstance(rules, Rules) else Rules.preset(rules)
+RulesLike = Rules | StrPath | Mapping[str, Any]
+"""What any `rules` argument may be: `Rules`, a preset's name, a mapping of fields, or a file."""
+
+
+def same_game(one: Rules, other: Rules) -> bool:
+    """Return whether two rule sets differ at most in their ships' names."""
+    return vars(one) | {"fleet": one.lengths} == vars(other) | {"fleet": other.lengths}
 
 
 def preset_name(rules: Rules) -> str | None:
-    """Return the name of the preset that equals `rules`, if one does."""
+    """Return the name of the preset that equals `rules`, ships' names included, if one does."""
     return next((name for name, preset in PRESETS.items() if preset == rules), None)
+
+
+def equivalent_preset(rules: Rules) -> str | None:
+    """Return the name of the preset that is the same game, whatever the ships are called."""
+    return next((name for name, preset in PRESETS.items() if same_game(preset, rules)), None)
 
 
 def describe_rules(rules: Rules) -> str:
@@ -148,14 +219,12 @@ def describe_rules(rules: Rules) -> str:
     }
     parts = [f"{rules.rows}x{rules.cols}", "ships " + "-".join(map(str, rules.lengths))]
     parts += [option for option, chosen in options.items() if chosen]
-    return preset_name(rules) or f"custom ({', '.join(parts)})"
+    return equivalent_preset(rules) or f"custom ({', '.join(parts)})"
 
 
 def check_same_rules(what: str, own: Rules, wanted: Rules) -> None:
     """Refuse to use `what`, made for `own`, under `wanted`. Ships' names make no difference."""
-    if rules_to_data(own) | {"fleet": own.lengths} != (
-        rules_to_data(wanted) | {"fleet": wanted.lengths}
-    ):
+    if not same_game(own, wanted):
         raise InputError(
             f"{what} was made for {describe_rules(own)} rules, not {describe_rules(wanted)}"
         )
@@ -168,37 +237,97 @@ def rules_to_data(rules: Rules) -> dict[str, Any]:
 
 
 def rules_from_data(data: object) -> Rules:
-    """Read rules from a preset's name or from a mapping of `Rules` fields.
-
-    The fleet is a mapping of names to lengths, or a list whose items are lengths,
-    `[name, length]` pairs or `{name, length}` mappings.
-    """
-    if isinstance(data, Rules | str):
-        return as_rules(data)
-    if not isinstance(data, Mapping):
+    """Read the rules inside a record or a checkpoint, which may not point to another file."""
+    if isinstance(data, str):
+        return Rules.preset(data)
+    if not isinstance(data, Rules | Mapping):
         raise InputError(f"rules must be a preset's name or a mapping, not {quote(data)}")
-    names = [field.name for field in dataclasses.fields(Rules)]
-    for key in data:
-        if key not in names:
-            raise InputError(unknown("rule", key, names))
-    fleet = data.get("fleet", _CLASSIC_FLEET)
-    if isinstance(fleet, Mapping):
-        fleet = list(fleet.items())
-    if not isinstance(fleet, list | tuple):
-        raise InputError(f"fleet must be a list of ships, not {quote(fleet)}")
-    ships = tuple(_ship_from_data(ship, number) for number, ship in enumerate(fleet, 1))
-    fields: dict[str, Any] = {key: as_written(data[key]) for key in data} | {"fleet": ships}
-    return Rules(**fields)
+    return data if isinstance(data, Rules) else Rules(**_own_fields(data))
 
 
-def _ship_from_data(data: Any, number: int) -> Ship:
-    match data := as_written(data):
-        case Ship():
-            return data
-        case int():
-            return Ship(f"Ship {number}", data)
-        case [name, length]:
-            return Ship(name, as_written(length))
-        case {"name": name, "length": length, **rest} if not rest:
-            return Ship(name, as_written(length))
-    raise InputError(f"ship {number} must be a length, or a name and a length, not {quote(data)}")
+def as_rules(rules: RulesLike) -> Rules:
+    """Return the rules that a `rules` argument stands for.
+
+    A mapping or a YAML file holds the fields of `Rules`. It may start from other rules, given under
+    the key `rules` as in a training config, and change some of their fields beside it.
+    """
+    if isinstance(rules, Rules):
+        return rules
+    if preset := find_name(rules, PRESETS):
+        return PRESETS[preset]
+    fields = _fields(rules)
+    try:
+        return Rules(**fields)
+    except InputError as error:
+        if isinstance(rules, Mapping):
+            raise
+        raise InputError(f"{rules}: {error}") from None
+
+
+def _fields(source: object, links: int = 0) -> dict[str, Any]:
+    """Gather fields without checking them together, since a later one may mend an earlier one."""
+    if links > _MAX_CHAIN:
+        raise InputError("the key `rules` leads round in a circle")
+    if isinstance(source, Rules):
+        return vars(source)
+    if preset := find_name(source, PRESETS):
+        return vars(PRESETS[preset])
+    if isinstance(source, str | os.PathLike):
+        return _file_fields(source, links)
+    if not isinstance(source, Mapping):
+        raise InputError(f"rules must be a preset's name, a mapping or a file, not {quote(source)}")
+    rest = dict(source)
+    version, base = _pop(rest, "version", 1), _pop(rest, "rules", dataclasses.MISSING)
+    if as_written(version) != 1:
+        raise InputError(f"format version {quote(version)} is not this release's, 1")
+    if base is dataclasses.MISSING:
+        return _own_fields(rest)
+    # The other keys of a training config are not ours to check, but a misspelt rule is.
+    changes = {key: value for key, value in rest.items() if _looks_like_rule(key)}
+    return _fields(base, links + 1) | _own_fields(changes)
+
+
+def _file_fields(source: StrPath, links: int) -> dict[str, Any]:
+    from .documents import read_document  # only files need the YAML library
+
+    path = Path(os.path.expanduser(source))  # noqa: PTH111, as Path's fails on an unknown user
+    if not os.path.exists(path) or path.is_dir():  # noqa: PTH110, as Path's fails on a long name
+        if isinstance(source, str) and not path.suffix and len(path.parts) <= 1:
+            raise InputError(unknown("rule set", source, PRESETS))
+        raise InputError(f"there is no rules file at {path}")
+    document = read_document(path)
+    try:
+        return _fields(document, links)
+    except InputError as error:
+        raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
+
+
+def _pop(data: dict[Any, Any], name: str, default: object) -> object:
+    keys = [key for key in data if find_name(key, [name])]
+    if len(keys) > 1:
+        raise InputError(f"{name} is given twice")
+    return data.pop(keys[0]) if keys else default
+
+
+def _looks_like_rule(key: object) -> bool:
+    is_dotted = simplify(str(key)).startswith("rules.")
+    return is_dotted or nearest(key, (*RULE_FIELDS, *_OTHER_WORDS), likeness=0.75) is not None
+
+
+def rule_field(key: object) -> str:
+    """Return the field of `Rules` that a key such as `Extra Shot` or `rules.rows` spells."""
+    name = re.sub(r"(?i)^rules\.", "", key) if isinstance(key, str) else key
+    if word := find_name(name, _OTHER_WORDS):
+        raise InputError(f"unknown rule {quote(key)}; write {_OTHER_WORDS[word]}")
+    return match_name("rule", name, RULE_FIELDS)
+
+
+def _own_fields(data: Mapping[Any, Any]) -> dict[str, Any]:
+    """Return each value under its field's name, as that field's type."""
+    fields: dict[str, Any] = {}
+    for key, value in data.items():
+        if (name := rule_field(key)) in fields:
+            raise InputError(f"{name} is given twice")
+        read = _read_fleet if name == "fleet" else as_flag if name in _FLAGS else as_written
+        fields[name] = read(value)
+    return fields

@@ -1,25 +1,31 @@
 import dataclasses
+from pathlib import Path
 
 import gymnasium as gym
+import numpy as np
 import pytest
+from gymnasium.envs.registration import EnvSpec
 from hypothesis import given
 from hypothesis import strategies as st
 from strategies import make_rules, small_rules
 
 from battleship_env import (
     Game,
-    IllegalLayoutError,
-    IllegalMoveError,
+    InputError,
     Rules,
     Ship,
-    cell_name,
-    parse_cell,
 )
-from battleship_env.errors import MalformedCellError
-from battleship_env.notation import layout_names, parse_layout
-from battleship_env.rules import rules_from_data, rules_to_data
+from battleship_env.rules import (
+    as_rules,
+    check_same_rules,
+    describe_rules,
+    equivalent_preset,
+    preset_name,
+    rules_from_data,
+    rules_to_data,
+)
 
-LAYOUT = ["A1-A5", "C3-F3", "H1-J1", "C7-C9", "I10-J10"]
+SLOOP = (Ship("Sloop", 3), Ship("Skiff", 2))
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
     lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(["name", "length"]), inner),
@@ -32,7 +38,7 @@ def test_presets():
     assert Rules.preset("salvo") == Rules(salvo=True, named_hits=True)
     with pytest.raises(dataclasses.FrozenInstanceError):
         Rules().rows = 5
-    with pytest.raises(ValueError, match="did you mean 'salvo'"):
+    with pytest.raises(InputError, match="did you mean 'salvo'"):
         Rules.preset("slavo")
 
 
@@ -55,7 +61,7 @@ def test_presets():
     ],
 )
 def test_impossible_rules_are_refused(make, reason):
-    with pytest.raises(ValueError, match=reason):
+    with pytest.raises(InputError, match=reason):
         make()
 
 
@@ -70,67 +76,90 @@ def test_rules_survive_storage(rules):
 
 
 @given(st.dictionaries(st.sampled_from(["rows", "fleet", "salvo", "x"]), JSON) | JSON)
-def test_any_data_gives_rules_or_a_value_error(data):
+def test_any_data_gives_rules_or_an_input_error(data):
     try:
         rules = rules_from_data(data)
-    except ValueError:
+    except InputError:
         return
     assert rules_from_data(rules_to_data(rules)) == rules
 
 
-@pytest.mark.parametrize("text", ["B4", "b4", " B 4 ", "B-4", "4B", "b04", "B,4", "Ｂ４"])
-def test_ways_to_write_a_cell(text):
-    assert parse_cell(text) == 31
-
-
-def test_malformed_and_off_board_cells_differ():
-    with pytest.raises(MalformedCellError, match="not a cell"):
-        parse_cell("BB")
-    with pytest.raises(IllegalMoveError, match="K1 is off the board") as caught:
-        parse_cell("k1")
-    assert not isinstance(caught.value, MalformedCellError)
-
-
-@given(st.text() | st.text("AbZ019 -", max_size=5))
-def test_any_text_gives_a_cell_or_an_error(text):
-    try:
-        cell = parse_cell(text)
-    except IllegalMoveError:
-        return
-    assert parse_cell(cell_name(cell)) == cell
-
-
-@given(st.text("ACJK015 -–to", max_size=9))
-def test_any_text_gives_a_layout_or_an_error(text):
-    try:
-        positions = parse_layout([text, *LAYOUT[1:]], Rules())
-    except IllegalLayoutError:
-        return
-    assert layout_names(positions, Rules())[1:] == LAYOUT[1:]
-
-
-@pytest.mark.parametrize("text", ["a1-a5", "A5-A1", "A1 A5", "a1–a5", "A1 to A5", "A1A5", "1A:5A"])
-def test_ways_to_write_a_ship(text):
-    assert Game().place(0, [text, *LAYOUT[1:]]) == LAYOUT
+@pytest.mark.parametrize("fleet", [[3, 2], np.array([3, 2]), (np.int8(3), "2"), "3-2", "3, 2"])
+def test_a_fleet_of_lengths(fleet):
+    assert Rules(fleet=fleet).fleet == (Ship("Ship 1", 3), Ship("Ship 2", 2))
 
 
 @pytest.mark.parametrize(
-    ("layout", "reason"),
+    ("text", "rules"),
     [
-        (LAYOUT[:4], "5 ships, but the layout has 4"),
-        ("A1-A5", "a layout is a list"),
-        (["A1-A4", *LAYOUT[1:]], "Carrier has length 5"),
-        (["A1-E5", *LAYOUT[1:]], "neither across nor down"),
-        (["A7-A11", *LAYOUT[1:]], "off the board"),
-        (["D1-D5", *LAYOUT[1:]], "Battleship at C3-F3 overlaps Carrier at D1-D5"),
-        ([None, *LAYOUT[1:]], "cannot read"),
+        ("fleet:\n  - Sloop: 3\n  - Skiff: 2", Rules(fleet=SLOOP)),
+        ("fleet: [{Name: Sloop, LENGTH: 3}, [Skiff, 2]]", Rules(fleet=SLOOP)),
+        ("fleet: [[007, 3], {name: no, length: 2}]", Rules(fleet={"007": 3, "no": 2})),
+        (
+            "Version: 1\nRows: 7\nnamed-hits: true\nextra shot: 'Yes'",
+            Rules(rows=7, named_hits=True, extra_shot=True),
+        ),
+        ("rules: classic\nsalvo: true\nrows: 8", Rules(rows=8, salvo=True)),
+        ("Rules: base.yaml\nalgorithm: dqn\nseed: 1", Rules(6, 6, SLOOP)),
+        ("rules: base.yaml\nrules.cols: 7", Rules(6, 7, SLOOP)),
+        ("rules: {rows: 3, cols: 3}\nfleet: {Sloop: 3, Skiff: 2}", Rules(3, 3, SLOOP)),
     ],
 )
-def test_illegal_layouts(layout, reason):
-    with pytest.raises(IllegalLayoutError, match=reason):
-        gym.make("Battleship-v0").reset(options={"layout": layout})
+def test_rules_files(tmp_path, monkeypatch, text, rules):
+    monkeypatch.chdir(tmp_path)
+    Path("base.yaml").write_text("rows: 6\ncols: 6\nfleet: {Sloop: 3, Skiff: 2}")
+    Path("mine.yaml").write_text(text)
+    assert as_rules("mine.yaml") == as_rules(Path("mine.yaml")) == rules
 
 
-def test_corners_count_as_touching():
-    with pytest.raises(IllegalLayoutError, match="touches"):
-        Game(make_rules(4, 4, [2, 1], touching=False)).place(0, ["A1-B1", "C2"])
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("rules: classic\nslavo: true", "unknown rule 'slavo'; did you mean 'salvo'"),
+        ("rules: classic\nsize: 8", "unknown rule 'size'; write rows and cols"),
+        ("columns: 8", "write cols"),
+        ("rules: mine.yaml", "the key `rules` leads round in a circle"),
+        ("rules: absent.yaml", "no rules file at absent.yaml"),
+        ("rules:", "not None"),
+        ("rows: 8\nRows: 9", "rows is given twice"),
+        ("Version: 2", "version '2' is not this release's"),
+        ("salvo: maybe", "true or false"),
+        ("fleet: 3", "fleet must be a list"),
+        ("fleet: [{name: Sloop}]", "ship 1 must be"),
+        ("rows: 2\ncols: 2", "does not fit"),
+    ],
+)
+def test_a_faulty_rules_file_is_named_with_its_fault(tmp_path, monkeypatch, text, reason):
+    monkeypatch.chdir(tmp_path)
+    Path("mine.yaml").write_text(text)
+    with pytest.raises(InputError, match=f"^mine.yaml: (?!mine).*{reason}"):
+        as_rules("mine.yaml")
+
+
+@pytest.mark.parametrize("text", ["", "x" * 5000, "~nobody-here/r.yaml", "a\0b", "."])
+def test_text_that_names_no_rules(text):
+    with pytest.raises(InputError):
+        as_rules(text)
+
+
+def test_stored_rules_never_open_another_file(tmp_path):
+    (tmp_path / "r.yaml").write_text("rows: 8")
+    for data in (str(tmp_path / "r.yaml"), {"rules": str(tmp_path / "r.yaml")}):
+        with pytest.raises(InputError, match="unknown rule"):
+            rules_from_data(data)
+
+
+def test_custom_rules_survive_an_environments_spec():
+    env = gym.make("Battleship-v0", rules=Rules(6, 6, SLOOP, touching=False))
+    again = gym.make(EnvSpec.from_json(env.spec.to_json()))
+    assert again.unwrapped.rules == env.unwrapped.rules
+
+
+def test_ships_names_do_not_change_the_game():
+    renamed = Rules(fleet=[5, 4, 3, 3, 2])
+    assert (equivalent_preset(renamed), describe_rules(renamed)) == ("classic", "classic")
+    assert preset_name(renamed) is None
+    check_same_rules("it", renamed, Rules())
+    for other in (Rules(fleet=[5, 4, 3, 2, 3]), Rules(touching=False)):
+        with pytest.raises(InputError, match="made for classic rules, not custom"):
+            check_same_rules("it", renamed, other)

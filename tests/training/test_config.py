@@ -1,12 +1,12 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
-import yaml
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from ruamel.yaml import YAML
 
-from battleship_agents.support.yaml_files import parse_yaml, read_rules
 from battleship_agents.training.config import ALGORITHMS, PPOConfig
 from battleship_agents.training.config_files import (
     config_to_yaml,
@@ -15,7 +15,8 @@ from battleship_agents.training.config_files import (
     split_overrides,
     with_overrides,
 )
-from battleship_env import Rules, Ship
+from battleship_env import InputError, Rules, Ship
+from battleship_env.rules import as_rules
 
 CLEAN = """\
 algorithm: ppo
@@ -79,14 +80,61 @@ def test_overrides(tmp_path):
     assert (config.rules.rows, config.rules.touching) == (12, False)
 
 
+@pytest.mark.parametrize("text", ["2026_12_25", "007", "1e3", "1.10", "no", "1,2", "0x1F"])
+def test_a_value_has_the_type_of_its_key_whatever_its_looks(tmp_path, text):
+    config = read(tmp_path, f"run_dir: {text}\ninit_from: {text}")
+    assert (config.run_dir, config.init_from, type(config.run_dir)) == (text, text, str)
+
+
+def test_several_mappings_can_be_merged(tmp_path):
+    config = read(tmp_path, "<<: [&a {seed: 1, gamma: 0}, {seed: 2, n_envs: 3}, *a]\ngamma: 1")
+    assert (config.seed, config.n_envs, config.gamma) == (1, 3, 1)
+
+
+@pytest.mark.parametrize(
+    ("content", "overrides"),
+    [
+        ("rules: classic\nsalvo: true\nrows: 8", []),
+        ("Rows: 8\nrules.Salvo: yes\nrules: {rows: 9}", []),
+        ("rules: r.yaml", ["rules.Rows=8"]),
+        ("rules: ten-ship", ["rules=r.yaml", "rules.rows=8"]),
+        ("rules: ten-ship", ["rows=8", "rules=r.yaml"]),
+        ("rules: {Rows: 9, salvo: on}\ncols: 7", ["rules.rows=8", "cols=10"]),
+        ("rules: ten-ship\ncols: 12", ["rules={rows: 8, salvo: true}"]),
+        ("rules: {rows: 8, cols: 1}", ["rules.cols=10", "rules.salvo=1"]),
+    ],
+)
+def test_rules_are_changed_field_by_field(tmp_path, monkeypatch, content, overrides):
+    monkeypatch.chdir(tmp_path)
+    Path("r.yaml").write_text("salvo: true\nrows: 12")
+    assert read(tmp_path, content, *overrides).rules == Rules(rows=8, salvo=True)
+
+
+@pytest.mark.parametrize("override", ["network_kwargs.Channels='8'", "networkKwargs.channels=8.0"])
+def test_a_built_in_networks_options_are_read_as_keys_are(tmp_path, override):
+    config = read(tmp_path, "network_kwargs: {CHANNELS: 4, Layers: '2'}", override)
+    assert repr(config.network_kwargs) == "{'channels': 8, 'layers': 2}"
+
+
+def test_a_mapping_and_keywords_are_read_as_a_file_is(tmp_path):
+    keywords = {"total_timesteps": 2e5, "run_dir": Path("a"), "rules.rows": np.int64(8)}
+    settings = read_settings({"Algorithm": "DQN", "rules": Rules(salvo=True)}, keywords)
+    text = "algorithm: dqn\nrules: {rows: 8, salvo: true}\ntotal_timesteps: 200000\nrun_dir: a"
+    assert settings.path.stem == "dqn"
+    assert settings.validate() == read(tmp_path, text)
+    assert read_settings(settings.validate()).validate() == settings.validate()
+    with pytest.raises(InputError, match=r"the arguments: .* did you mean 'seed'"):
+        read_settings("ppo", {"sede": 1}).validate()
+
+
 @pytest.mark.parametrize(
     ("content", "reason"),
     [
         ("seed: 1\ngamma: 0\nseed: 2", "line 3: seed is given twice"),
         ("seed: 1\nSeed: 2", "line 2: seed is given twice"),
         ("rules:\n\trows: 8", "line 2: 'rows' is indented with a tab"),
-        ("seed: 1\ngamma: 0,5", "line 2: gamma has a comma"),
-        ("network_kwargs: {rate: 0,5}", "line 1: rate has a comma"),
+        ("seed: 1\ngamma: 0,5", "line 2: gamma: there is a comma"),
+        ("network_kwargs: {rate: 0,5}", "line 1: rate: there is a comma"),
         ("lerning_rate: 1", "line 1: unknown key 'lerning_rate'; did you mean 'learning_rate'"),
         ("buffer_size: 1", "buffer_size is a key of dqn, not of ppo"),
         ("algorithm: pop", "did you mean 'ppo'"),
@@ -103,6 +151,27 @@ def test_overrides(tmp_path):
         ("seed: !!python/object/apply:os.getpid []", "not allowed"),
         ("", "holds nothing"),
         ("seed: [", "not valid YAML"),
+        ('run_dir: "\\UFFFFFFFF"', "not valid YAML"),
+        ("%YAML 1.7\n---\nseed: 1", "not valid YAML"),
+        ("<<: {gamma: 0}\nseed: 1\nseed: 2", "line 3: seed is given twice"),
+        ("<<: 3", "line 1: not valid YAML: expected a mapping"),
+        ("[a]: 1", "a key must be a name"),
+        ("rows: 8\nrules.Rows: 9", "line 2: rules.rows is given twice"),
+        ("network_kwargs: {layers: 1, Layers: 2}", "given twice"),
+        ("network_kwargs:\n  rate: 0,5", "line 1: network_kwargs: there is a comma"),
+        ("seed: 1\nseed.x: 2", "no keys to set"),
+        ("rules: absent.yaml", "no rules file at absent.yaml"),
+        ("n_timesteps: !!float 2e3", "line 1: our key for n_timesteps is total_timesteps"),
+        ("policy: MlpPolicy", "write network: mlp"),
+        ("learning_rate: lin_3e-4", "write 3e-4, not lin_3e-4"),
+        ("clip_range: lin_0.2", "write 0.2"),
+        ('policy_kwargs: "dict(net_arch=[32])"', "write network_kwargs: {channels"),
+        ('network_kwargs: "dict(net_arch=[32])"', "write network_kwargs: {channels"),
+        ("network_kwargs: {net_arch: [32]}", "channels, the width"),
+        ("normalize: true", "planes of 0 and 1"),
+        ("algorithm: dqn\ntrain_freq: [1, episode]", "write one number"),
+        ("Battleship-v0: {n_envs: 4}", "not under an environment's id"),
+        pytest.param("a: [" + "1," * 40_000 + "]", "10,000 values", id="wide"),
         (b"\x89PNG\x00\x00\x81", "not a text file"),
         pytest.param(BOMB, "aliases", id="aliases"),
         pytest.param("a: &a [*a]", "nesting", id="loop"),
@@ -111,7 +180,7 @@ def test_overrides(tmp_path):
     ],
 )
 def test_a_faulty_config_is_refused_with_its_line(tmp_path, content, reason):
-    with pytest.raises(ValueError, match=reason):
+    with pytest.raises(InputError, match=reason):
         read(tmp_path, content)
 
 
@@ -125,12 +194,12 @@ def test_a_faulty_config_is_refused_with_its_line(tmp_path, content, reason):
 )
 def test_rules_from_a_file(tmp_path, text):
     (tmp_path / "rules.yaml").write_text(text)
-    assert read_rules(str(tmp_path / "rules.yaml")) == Rules(6, 6, (Ship("Sloop", 2),))
+    assert as_rules(str(tmp_path / "rules.yaml")) == Rules(6, 6, (Ship("Sloop", 2),))
     assert read(tmp_path, CLEAN, f"rules={tmp_path / 'rules.yaml'}").rules.rows == 6
 
 
 @given(st.text() | st.text("a1:,-[]{}&*!|>'\"#?< \n\t", max_size=25))
-def test_any_text_gives_a_config_or_a_value_error(tmp_path, text):
+def test_any_text_gives_a_config_or_an_input_error(tmp_path, text):
     for content, overrides in [
         (text.encode(errors="ignore"), []),
         (CLEAN, [f"gamma={text}"]),
@@ -138,16 +207,20 @@ def test_any_text_gives_a_config_or_a_value_error(tmp_path, text):
     ]:
         try:
             config = read(tmp_path, content, *overrides)
-        except ValueError:
+        except InputError:
             continue
         assert 0 <= config.gamma <= 1
 
 
-@given(st.text(min_size=1) | st.sampled_from(["1e3", "no", "0,5", "a\u00a0b", " x", "null"]))
-def test_any_name_survives_storage(name):
-    config = PPOConfig(run_dir=name)
-    assert (
-        parse_yaml(config_to_yaml(config))
-        == yaml.safe_load(config_to_yaml(config))
-        == config.model_dump()
-    )
+@settings(max_examples=40)
+@given(
+    st.text(min_size=1)
+    | st.sampled_from(["1e3", "nO", "y", "0,5", "a:\u00a0b", "a\tb", " x", "nULL", "007", "−1"])
+)
+def test_any_name_survives_storage(tmp_path, name):
+    options = {"label": name, "rate": 1e-5, "wide": True, "sizes": [1, "2"]}
+    config = PPOConfig(run_dir=name, network="mine:Trunk", network_kwargs=options)
+    text = config_to_yaml(config)
+    assert read(tmp_path, text) == config
+    assert "rate: 1.0e-05" in text  # without the point, a reader of YAML 1.1 would see text
+    assert YAML(typ="safe").load(text) == config.model_dump()

@@ -2,9 +2,9 @@
 
 import pytest
 
-from battleship_agents.support.yaml_files import read_rules
 from battleship_agents.training.config_files import read_settings, split_overrides, with_overrides
 from battleship_env import Rules, Ship
+from battleship_env.rules import as_rules
 
 SLOOP = (Ship("Sloop", 3), Ship("Skiff", 2))
 OWN = "network: mine:Trunk\nnetwork_kwargs: "
@@ -97,7 +97,7 @@ def test_overrides(tmp_path, override, key, value):
 )
 def test_rules_files(tmp_path, text, rules):
     (tmp_path / "rules").write_text(text)
-    assert read_rules(str(tmp_path / "rules")) == rules
+    assert as_rules(str(tmp_path / "rules")) == rules
 
 
 @pytest.mark.parametrize(

@@ -1,20 +1,17 @@
-"""The types of config keys, each with the way that its values are read."""
+"""The types of config keys, each with the way that its values are read.
 
-from typing import Annotated, Literal
+A value from a file or the command line arrives as text, so its type comes from its key.
+"""
 
-from pydantic import (
-    BeforeValidator,
-    Field,
-    PlainSerializer,
-    PlainValidator,
-)
+import os
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator
 
 from battleship_env import Rules
 from battleship_env.errors import InputError, quote
-from battleship_env.reading import as_written, match_name
-from battleship_env.rules import preset_name, rules_from_data, rules_to_data
-
-from ...support.yaml_files import read_rules
+from battleship_env.reading import as_flag, as_number, as_written, match_name, refuse_comma
+from battleship_env.rules import as_rules, preset_name, rules_to_data
 
 VERSION = 1
 
@@ -22,15 +19,14 @@ VERSION = 1
 def _number(value: object) -> object:
     if isinstance(value, bool):
         raise InputError(f"expected a number, not {str(value).lower()}")
-    return value
+    refuse_comma(value)
+    if isinstance(number := as_number(value), str):
+        raise InputError(f"expected a number, not {quote(value)}")
+    return number
 
 
-def _text(value: object) -> object:
-    return str(value) if type(value) is int else value
-
-
-def _rules(value: object) -> Rules:
-    return read_rules(value) if isinstance(value, str) else rules_from_data(value)
+def _text(value: Any) -> object:
+    return str(value) if type(value) is int or isinstance(value, str | os.PathLike) else value
 
 
 def _version(value: object) -> object:
@@ -40,18 +36,19 @@ def _version(value: object) -> object:
     return value
 
 
-def _one_of(kind: str, *choices: str) -> BeforeValidator:
-    """Accept any of `choices`, whatever its case."""
+def one_of(kind: str, *choices: str) -> BeforeValidator:
+    """Accept any of `choices`, whatever its case and separators."""
     return BeforeValidator(lambda value: match_name(kind, value, choices))
 
 
 Whole = Annotated[int, BeforeValidator(_number)]
 Number = Annotated[float, BeforeValidator(_number)]
-Text = Annotated[str, BeforeValidator(_text), Field(min_length=1)]
-Device = Annotated[Literal["auto", "cpu", "cuda"], _one_of("device", "auto", "cpu", "cuda")]
+Flag = Annotated[bool, BeforeValidator(as_flag)]
+Text = Annotated[str, Field(min_length=1), BeforeValidator(_text)]
+Device = Annotated[Literal["auto", "cpu", "cuda"], one_of("device", "auto", "cpu", "cuda")]
 RulesField = Annotated[
     Rules,
-    PlainValidator(_rules),
+    PlainValidator(as_rules),
     PlainSerializer(lambda rules: preset_name(rules) or rules_to_data(rules)),
 ]
 Version = Annotated[Literal[1], BeforeValidator(_version)]
