@@ -1,50 +1,53 @@
-"""Cells and layouts as people write them: `B4`, `A1-A5`."""
+"""Layouts as people write or draw them, and the front door to the readers of their parts."""
 
+import os
 import re
-import unicodedata
-from collections.abc import Iterable, Sequence
-from string import ascii_uppercase
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import Ints
-from .errors import IllegalLayoutError, IllegalMoveError, MalformedCellError, quote
+from .cells import cell_name, parse_cell, parse_cells
+from .drawings import grid_from_lines, parse_drawing, split_row
+from .errors import IllegalLayoutError, InputError, quote
+from .files import StrPath, read_text
+from .orders import (
+    is_position,
+    parse_orders,
+    parse_position,
+    split_order,
+    split_orders,
+    written_length,
+)
 from .positions import boxes, cells_of, gaps, least_gap
-from .rules import Rules, Ship, as_rules
+from .rules import Rules, Ship
 
-_SEPARATOR = r"[\s,:.‐-―−-]*"
-_CELL = rf"(?:[A-Z]{_SEPARATOR}[0-9]{{1,3}}|[0-9]{{1,3}}{_SEPARATOR}[A-Z])"
-_ENDS = re.compile(rf"({_CELL})(?![0-9])(?:\s+TO\s+|{_SEPARATOR})({_CELL})|({_CELL})")
-_MAX_LENGTH = 100
+__all__ = [
+    "LayoutLike",
+    "cell_name",
+    "clashes",
+    "layout_names",
+    "parse_cell",
+    "parse_cells",
+    "parse_layout",
+    "parse_orders",
+    "parse_position",
+    "position_name",
+    "read_layout",
+    "split_order",
+    "split_orders",
+    "written_length",
+]
 
+LayoutLike = Sequence[Any] | Mapping[str, str] | NDArray[Any] | os.PathLike[str]
+"""A position for each ship, as a list, a mapping or text; a drawn grid; or the `Path` of a file."""
 
-def _normalise(text: object) -> str:
-    if not isinstance(text, str) or len(text) > _MAX_LENGTH:
-        return ""
-    return unicodedata.normalize("NFKC", text).strip().upper()
-
-
-def cell_name(cell: int, rules: Rules | str = "classic") -> str:
-    """Return the name of a cell index: 31 is `B4` on a 10×10 board."""
-    rules = as_rules(rules)
-    if not 0 <= cell < rules.cells:
-        raise IllegalMoveError(f"cell {cell} is off the board, which has 0 to {rules.cells - 1}")
-    row, col = divmod(int(cell), rules.cols)
-    return f"{ascii_uppercase[col]}{row + 1}"
-
-
-def parse_cell(text: str, rules: Rules | str = "classic") -> int:
-    """Return the index of a cell written as `B4`, `b 4`, `B-4` or `4B`."""
-    rules = as_rules(rules)
-    name = _normalise(text)
-    if not re.fullmatch(_CELL, name):
-        raise MalformedCellError(f"{quote(text)} is not a cell; write a letter and a number, as B4")
-    letter, number = re.sub("[^A-Z]", "", name), int(re.sub("[^0-9]", "", name))
-    row, col = number - 1, ascii_uppercase.index(letter)
-    if not (0 <= row < rules.rows and col < rules.cols):
-        last = cell_name(rules.cells - 1, rules)
-        raise IllegalMoveError(f"{letter}{number} is off the board, which runs from A1 to {last}")
-    return row * rules.cols + col
+_MAX_LINES, _MAX_CHARACTERS = 200, 20_000
+_NOT_AN_ORDER = re.compile(r"#.*|^\s*(?:[-*•]\s|[\[\]{},;\s]*$)")  # a comment, bullet or bracket
 
 
 def position_name(position: int, ship: Ship, rules: Rules) -> str:
@@ -54,46 +57,89 @@ def position_name(position: int, ship: Ship, rules: Rules) -> str:
     return bow if ship.length == 1 else f"{bow}-{stern}"
 
 
-def parse_position(text: str, ship: Ship, rules: Rules) -> int:
-    """Return the position of a ship written by its two ends, in either order."""
-    ends = _ENDS.fullmatch(_normalise(text))
-    if not ends:
-        raise IllegalLayoutError(
-            f"{ship.name}: cannot read {quote(text)}; write its ends, as A1-A5"
-        )
-    try:
-        cells = [parse_cell(end, rules) for end in ends.groups() if end]
-    except IllegalMoveError as error:
-        raise IllegalLayoutError(f"{ship.name}: {error}") from None
-    (top, left), (bottom, right) = divmod(min(cells), rules.cols), divmod(max(cells), rules.cols)
-    if top != bottom and left != right:
-        raise IllegalLayoutError(f"{ship.name}: {text.strip()} runs neither across nor down")
-    length = bottom - top + right - left + 1
-    if length != ship.length:
-        raise IllegalLayoutError(
-            f"{ship.name} has length {ship.length}, but {text.strip()} has length {length}"
-        )
-    return min(cells) + (rules.cells if top != bottom else 0)
-
-
 def layout_names(positions: Iterable[int], rules: Rules) -> list[str]:
     """Write a layout as one string per ship, in fleet order."""
     return [position_name(*pair, rules) for pair in zip(positions, rules.fleet, strict=True)]
 
 
-def parse_layout(layout: Sequence[str], rules: Rules) -> Ints:
-    """Return the positions of a written layout, or say what is wrong with it."""
-    if isinstance(layout, str) or not isinstance(layout, Sequence | np.ndarray):
-        raise IllegalLayoutError(f"a layout is a list such as ['A1-A5', ...], not {quote(layout)}")
-    if len(layout) != len(rules.fleet):
-        raise IllegalLayoutError(
-            f"the fleet has {len(rules.fleet)} ships, but the layout has {len(layout)}"
-        )
-    pairs = zip(layout, rules.fleet, strict=True)
-    positions = np.array([parse_position(text, ship, rules) for text, ship in pairs], np.int16)
+def read_layout(path: StrPath, rules: Rules) -> Ints:
+    """Return the positions of the layout that a text file lists or draws."""
+    text = read_text(Path(path).expanduser())
+    try:
+        return parse_layout(text, rules)
+    except InputError as error:
+        raise IllegalLayoutError(f"{os.fspath(path)}: {error}") from None
+
+
+def parse_layout(layout: LayoutLike, rules: Rules) -> Ints:
+    """Return the positions of a written or drawn layout, or say what is wrong with it."""
+    if isinstance(layout, os.PathLike):
+        return read_layout(layout, rules)
+    positions = np.array(_positions(layout, rules), np.int16)
     for _, _, reason in clashes(positions, rules):
         raise IllegalLayoutError(reason)
     return positions
+
+
+def _positions(layout: object, rules: Rules) -> list[int]:
+    if isinstance(layout, str):
+        return _from_text(layout, rules)
+    if isinstance(layout, Mapping):
+        return _from_orders([f"{name}: {_joined(at)}" for name, at in layout.items()], rules)
+    entries = layout.tolist() if isinstance(layout, np.ndarray) else layout
+    if not isinstance(entries, Sequence) or len(entries) > _MAX_LINES:
+        raise IllegalLayoutError(f"a layout is a list such as ['A1-A5', ...], not {quote(layout)}")
+    if len(entries) == len(rules.fleet):
+        with suppress(IllegalLayoutError):  # the usual form, which placers return by the thousand
+            pairs = zip(entries, rules.fleet, strict=True)
+            return [parse_position(text, ship, rules) for text, ship in pairs]
+    lines = [_joined(entry) for entry in entries]
+    if all(isinstance(line, str) for line in lines) and _is_drawing(lines, rules):
+        return parse_drawing(grid_from_lines(lines, rules), rules)
+    return _from_orders(lines, rules)
+
+
+def _joined(entry: Any) -> Any:
+    """Write a list, of a ship's cells or of a row's symbols, as one line."""
+    entry = entry.tolist() if isinstance(entry, np.ndarray) else entry
+    return ",".join(map(str, entry)) if isinstance(entry, list | tuple) else entry
+
+
+def _from_text(text: str, rules: Rules) -> list[int]:
+    lines = re.sub(r"\],? *\[", "]\n[", text[:_MAX_CHARACTERS].rstrip("\x1a")).splitlines()
+    if len(text) > _MAX_CHARACTERS or len(lines) > _MAX_LINES:
+        raise IllegalLayoutError(
+            f"a layout is over the limit of {_MAX_LINES} lines or {_MAX_CHARACTERS:,} characters"
+        )
+    if _is_drawing(lines, rules):
+        return parse_drawing(grid_from_lines(lines, rules), rules)
+    lines = [_NOT_AN_ORDER.sub("", line) for line in lines]
+    return _from_orders([order for line in lines for order in split_orders(line, rules)], rules)
+
+
+def _is_drawing(lines: Sequence[str], rules: Rules) -> bool:
+    """Whether more lines look like rows of a grid than like orders that name a cell."""
+    lines = [line[:_MAX_CHARACTERS] for line in lines if line.strip(" ")]
+    orders = [bool(re.search(r"[^\W\d]\d", line)) or is_position(line) for line in lines]
+    rows = [
+        len(symbols := split_row(line, rules.cols)) > rules.cols / 2
+        and len(set(symbols)) <= len(rules.fleet) + 2
+        and not re.search(r"[a-z]{2}\W+[A-Za-z]\W*\d", line)
+        and (not is_order or bool(re.search(r"\de[+-]\d", line)))
+        for line, is_order in zip(lines, orders, strict=True)
+    ]
+    return sum(rows) >= min(2, rules.rows) and 2 * sum(rows) > len(lines)
+
+
+def _from_orders(orders: Sequence[str], rules: Rules) -> list[int]:
+    if len(orders) != len(rules.fleet):
+        strays = [o for o in orders if isinstance(o, str) and not re.search(r"\d", o)]
+        reason = f"; {quote(strays[0])} names no cell" if strays else ""
+        raise IllegalLayoutError(
+            f"the fleet has {len(rules.fleet)} ships, but the layout has {len(orders)}{reason}"
+        )
+    positions = parse_orders(orders, rules)
+    return [positions[ship] for ship in range(len(rules.fleet))]
 
 
 def clashes(positions: Ints, rules: Rules) -> list[tuple[int, int, str]]:
