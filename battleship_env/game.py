@@ -1,6 +1,6 @@
 """The referee of one two-player game."""
 
-from collections.abc import Sequence
+import hashlib
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -14,11 +14,11 @@ from .dealing import uniform_placer
 from .engine import NOBODY
 from .errors import IllegalMoveError, InputError, MalformedCellError, quote
 from .files import StrPath, read_text, write_atomically
-from .notation import cell_name, layout_names, parse_cell, parse_layout
+from .notation import LayoutLike, cell_name, layout_names, parse_cell, parse_layout
 from .observation import Plane
 from .reading import whole_number
 from .record import Record
-from .rules import Rules, as_rules
+from .rules import RulesLike, as_rules
 
 _ONLY = np.zeros(1, np.int64)  # a game is a batch of one match
 
@@ -45,7 +45,7 @@ class Game:
     """Referees players 0 and 1 from placing to the last sinking. A refused move changes nothing.
 
     Args:
-        rules: A `Rules` or a preset's name.
+        rules: A `Rules`, a preset's name, a mapping of fields or a rules file.
         seed: Seeds random layouts and the draw of the first shooter.
         first: The player who fires first, or None to draw one.
 
@@ -54,8 +54,11 @@ class Game:
         notes: Any JSON data to be saved with the game, such as the players' names.
     """
 
+    # Digests of the records that this game was saved as or loaded from before firing started.
+    _own_records: frozenset[bytes] = frozenset()
+
     def __init__(
-        self, rules: Rules | str = "classic", seed: int | None = None, first: int | None = None
+        self, rules: RulesLike = "classic", seed: int | None = None, first: int | None = None
     ) -> None:
         self.rules = as_rules(rules)
         self.notes: dict[str, Any] = {}
@@ -87,7 +90,7 @@ class Game:
         """Every answered shot so far, in order."""
         return tuple(self._reports)
 
-    def place(self, player: int, layout: Sequence[str] | None = None) -> list[str]:
+    def place(self, player: int, layout: LayoutLike | None = None) -> list[str]:
         """Place or rearrange a player's fleet, at random without a layout, and return it."""
         if self.is_ready(player):
             advice = "firing has started" if all(self._ready) else "take ready back first"
@@ -158,21 +161,40 @@ class Game:
         """Write the game, both layouts included, as a JSON record.
 
         Without `overwrite`, the only file that may be replaced is a record of this same game that
-        holds no shot that this one lacks.
+        holds no shot that this one lacks. Until firing starts, fleets can still move and so do not
+        identify a game: the file must then be one that this game saved or was loaded from.
         """
         record = record_of(self)
-        if Path(path).exists() and not overwrite and not _continues(record, path):
+        if Path(path).exists() and not overwrite and not self._continues(path):
             raise FileExistsError(f"{path} already exists and is not a record of this game")
         write_atomically(path, record.to_json())
+        self._remember(record)
 
     @staticmethod
     def load(path: StrPath) -> "Game":
         """Read a record and replay it move by move, refusing one that breaks the rules."""
         text = read_text(path)
         try:
-            return replay(Record.from_json(text))
+            game = replay(Record.from_json(text))
         except InputError as error:
             raise InputError(f"cannot open the game record {path}: {error}") from None
+        game._remember(record_of(game))
+        return game
+
+    def _remember(self, record: Record) -> None:
+        if not all(record.ready):
+            self._own_records |= {_digest(record)}
+
+    def _continues(self, path: StrPath) -> bool:
+        """Whether the file at `path` holds this game, now or at an earlier moment."""
+        try:
+            old, new = record_of(Game.load(path)), record_of(self)
+        except InputError:
+            return False
+        if not all(old.ready):
+            return _digest(old) in self._own_records | {_digest(new)}
+        same_start = (old.rules, old.first, old.layouts) == (new.rules, new.first, new.layouts)
+        return same_start and all(new.ready) and new.shots[: len(old.shots)] == old.shots
 
     def _open_cell(self, player: int, cell: object) -> int:
         if isinstance(cell, str):
@@ -196,6 +218,10 @@ class Game:
         named = outcome is Outcome.SUNK or (outcome is Outcome.HIT and self.rules.named_hits)
         ship = self.rules.fleet[self._match.ship_at[player, cell]].name if named else None
         return Report(player, cell, outcome, ship)
+
+
+def _digest(record: Record) -> bytes:
+    return hashlib.sha256(record.to_json().encode(errors="replace")).digest()
 
 
 def _player(player: int) -> int:
@@ -233,14 +259,3 @@ def replay(record: Record) -> Game:
     except InputError as error:
         raise InputError(f"{move}: {error}") from None
     return game
-
-
-def _continues(record: Record, path: StrPath) -> bool:
-    """Whether the file at `path` is an earlier moment of the game in `record`."""
-    try:
-        old = record_of(Game.load(path))
-    except InputError:
-        return False
-    same_start = (old.rules, old.first) == (record.rules, record.first)
-    same_fleets = old.layouts == record.layouts or not all(old.ready)
-    return same_start and same_fleets and record.shots[: len(old.shots)] == old.shots

@@ -28,7 +28,10 @@ class Record:
         """Write the record with one key to a line."""
         data = {"format": FORMAT, "version": VERSION, **vars(self)}
         data["rules"] = rules_to_data(self.rules)
-        lines = [f'  "{key}": {json.dumps(item, ensure_ascii=False)}' for key, item in data.items()]
+        try:
+            lines = [f'  "{key}": {json.dumps(data[key], ensure_ascii=False)}' for key in data]
+        except (TypeError, ValueError) as error:
+            raise InputError(f"a game's notes must be JSON data: {error}") from None
         return "{\n" + ",\n".join(lines) + "\n}\n"
 
     @classmethod
@@ -93,3 +96,7 @@ def _parse(text: str) -> object:
         if error.pos >= len(text.rstrip()) or not text.rstrip().endswith("}"):
             raise InputError("it is cut off") from None
         raise InputError(f"line {error.lineno} is not valid JSON: {error.msg}") from None
+    except InputError:
+        raise
+    except ValueError:  # Python converts no more than a few thousand digits
+        raise InputError("it holds a number that is too long") from None

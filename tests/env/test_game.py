@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from referee import Referee
 from strategies import small_rules
 
-from battleship_env import Game, IllegalMoveError, Outcome, Rules
+from battleship_env import Game, IllegalMoveError, InputError, Outcome, Rules
 from battleship_env.game import record_of, replay
 from battleship_env.record import Record
 
@@ -125,6 +125,64 @@ def test_saving_replaces_only_an_earlier_moment_of_the_same_game(tmp_path):
     assert [file.name for file in tmp_path.iterdir()] == ["game.json"]
 
 
+def placing(*layouts, **notes):
+    game = Game(first=0)
+    game.notes.update(notes)
+    for player, layout in enumerate(layouts):
+        game.place(player, layout)
+    return game
+
+
+@pytest.mark.parametrize(
+    "stored", [placing(), placing(LAYOUT), placing(LAYOUT, LAYOUT), placing(LAYOUT, draft="A1-A5")]
+)
+def test_a_game_that_is_being_placed_is_not_replaced_by_another(tmp_path, stored):
+    path = tmp_path / "game.json"
+    stored.save(path)
+    before = path.read_bytes()
+    for other in (placing(["B1-B5", *LAYOUT[1:]]), placing(LAYOUT, draft="B1-B5"), begun()):
+        with pytest.raises(FileExistsError):
+            other.save(path)
+    assert path.read_bytes() == before
+
+
+def test_a_game_that_is_being_placed_saves_over_its_own_records(tmp_path):
+    path, game = tmp_path / "game.json", Game(seed=0)
+    for move in range(3):
+        game.notes["draft"] = {move: (1, 2)}
+        game.place(0)
+        game.save(path)
+    resumed = Game.load(path)
+    for player in (0, 1):
+        resumed.notes.clear()
+        resumed.place(player)
+        resumed.ready(player)
+        resumed.save(path)
+        with pytest.raises(FileExistsError):  # the two have parted ways
+            game.save(path)
+    assert record_of(Game.load(path)) == record_of(resumed)
+
+
+def test_notes_that_are_not_json_leave_the_record_as_it_was(tmp_path):
+    game = begun()
+    game.save(tmp_path / "game.json")
+    game.notes["agent"] = object()
+    with pytest.raises(InputError, match="notes must be JSON"):
+        game.save(tmp_path / "game.json")
+    assert Game.load(tmp_path / "game.json").notes == {}
+
+
+def test_a_record_with_ships_whose_names_differ_only_in_case_opens(tmp_path):
+    game = Game({"fleet": {"Sloop": 2, "sloop": 2}}, first=0)
+    for player in (0, 1):
+        game.place(player, ["A3-B3", "A1-B1"])
+        game.ready(player)
+    for cell in ("A1", "J1", "B1"):
+        game.fire(cell)
+    game.save(tmp_path / "game.json")
+    assert Game.load(tmp_path / "game.json").reports[-1].ship == "sloop"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 def test_a_record_as_people_save_it(tmp_path, encoding):
     game = begun(shots=["A1", "B4"])
@@ -144,6 +202,7 @@ def test_a_record_as_people_save_it(tmp_path, encoding):
         (lambda text: '{"a": 1}', "not a Battleship game record"),
         (lambda text: text.replace('"version": 1', '"version": 2'), "newer"),
         (lambda text: text.replace('"first": 0', '"first": 0, "first": 1'), "given twice"),
+        (lambda text: text.replace('"first": 0', '"first": ' + "1" * 5000), "too long"),
         (lambda text: "[" * 100_000, "nested"),
         (lambda text: text + " " * 2**20, "limit"),
     ],
@@ -152,7 +211,7 @@ def test_a_damaged_record_is_refused_with_the_reason(tmp_path, damage, reason):
     (tmp_path / "game.json").write_text(
         damage(record_of(begun(shots=["A1", "B1", "C1"])).to_json())
     )
-    with pytest.raises(ValueError, match=reason):
+    with pytest.raises(InputError, match=reason):
         Game.load(tmp_path / "game.json")
 
 
@@ -163,10 +222,10 @@ def test_a_damaged_record_is_refused_with_the_reason(tmp_path, damage, reason):
         lambda inner: st.lists(inner, max_size=5) | st.dictionaries(st.text(max_size=3), inner),
     ),
 )
-def test_any_edit_gives_a_game_or_a_value_error(key, value):
+def test_any_edit_gives_a_game_or_an_input_error(key, value):
     data = json.loads(record_of(begun(shots=["A1"])).to_json()) | {key: value}
     try:
         game = replay(Record.from_json(json.dumps(data)))
-    except ValueError:
+    except InputError:
         return
     assert len(game.reports) == len(data["shots"])
