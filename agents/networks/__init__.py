@@ -1,25 +1,36 @@
-"""Networks, their checkpoints, and the shooter that plays them. This package imports torch."""
+"""Networks, their checkpoints, and the shooter that plays them.
+
+Loading and playing a `placement` or `adaptive` checkpoint imports no torch.
+"""
 
 from pathlib import Path
 
 from battleship_env import Rules, Shooter
-from battleship_env.rules import check_same_rules
 
-from .checkpoint import load_checkpoint
 from .shooter import NetworkShooter
+from .stored import read_checkpoint
+from .transfer import moved
 
 
 def load_shooter(
-    path: Path, rules: Rules | None, seed: int | None, temperature: float | None, trust: bool
+    path: Path,
+    rules: Rules | None,
+    seed: int | None,
+    temperature: float | None,
+    trust: bool,
+    *,
+    name: str | None = None,
 ) -> Shooter:
-    """Return the shooter stored in a checkpoint, or in a stable-baselines3 `.zip`."""
+    """Return the shooter in a checkpoint, for its own rules or any others that its weights fit.
+
+    Messages about other rules call the checkpoint `name`.
+    """
     if path.suffix.lower() == ".zip":
         from .foreign import load_zip
 
         return load_zip(path, rules or Rules(), seed, temperature or 0.0, trust)
-    checkpoint = load_checkpoint(path, trust=trust)
-    own = checkpoint.network.rules
-    check_same_rules(str(path), own, rules or own)
+    checkpoint = moved(read_checkpoint(path, trust=trust), rules, name or str(path))
     if temperature is None:
         temperature = checkpoint.temperature
-    return NetworkShooter(checkpoint.network, rules or own, temperature, seed, checkpoint.placer)
+    network = checkpoint.network
+    return NetworkShooter(network, network.rules, temperature, seed, checkpoint.placer)

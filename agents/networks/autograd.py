@@ -12,18 +12,16 @@ if TYPE_CHECKING:
     from .network import Network
 
 
-def fused_heads(network: "Network", observations: Tensor) -> tuple[Tensor, ...]:
+def fused_heads(
+    network: "Network", fused: FusedNetwork, observations: Tensor
+) -> tuple[Tensor, ...]:
     """Return what `network.heads_in_torch` does, for int8 observations on the CPU."""
     parameters = {
         name: parameter
-        for name, parameter in network.named_parameters()
+        for name, parameter in (network.named_parameters() if torch.is_grad_enabled() else ())
         if not name.startswith("value_head.")
     }
-    arrays = {name: parameter.detach().numpy() for name, parameter in parameters.items()}
-    fused = FusedNetwork(
-        network.rules, network.trunk_name, network.options, arrays, duel=network.view == "duel"
-    )
-    if torch.is_grad_enabled() and any(each.requires_grad for each in parameters.values()):
+    if any(each.requires_grad for each in parameters.values()):
         heads: tuple[Tensor, ...] = _Fused.apply(  # type: ignore[no-untyped-call]
             network, fused, list(parameters), observations, *parameters.values()
         )

@@ -1,7 +1,5 @@
-"""A checkpoint: one file that holds a whole player."""
+"""A checkpoint: one file that holds a whole player. `stored.py` reads it without torch."""
 
-import math
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,17 +9,15 @@ import torch
 from torch import Tensor
 
 from battleship_env import Rules
-from battleship_env.dealing import uniform_placer
-from battleship_env.errors import InputError, quote
-from battleship_env.habits import Habit, Mixture
-from battleship_env.rules import MAX_SIDE, rules_from_data, rules_to_data
+from battleship_env.habits import Mixture
+from battleship_env.rules import rules_to_data
 
-from ..support.importing import is_import_path
-from .network import Network, trunk_name
-from .storage import read_tensors, under_prefix, with_prefix, write_tensors
-
-VERSION = 1
-OBSERVATION_VERSION = 1
+from .network import Network
+from .network import load_weights as load_weights
+from .storage import with_prefix, write_tensors
+from .stored import KIND, OBSERVATION_VERSION, VERSIONS, StoredCheckpoint, read_checkpoint
+from .stored import mixture_from_tensors as mixture_from_tensors
+from .transfer import moved
 
 
 @dataclass(frozen=True)
@@ -39,6 +35,7 @@ def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     network = checkpoint.network
     header = {
         "observation_version": OBSERVATION_VERSION,
+        "observation_view": network.view,
         "rules": rules_to_data(network.rules),
         "network": {"name": network.trunk_name, "options": network.options},
         "temperature": checkpoint.temperature,
@@ -47,50 +44,24 @@ def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
     tensors = with_prefix("network", network.state_dict())
     if checkpoint.placer is not None:
         tensors |= with_prefix("placer", mixture_to_tensors(checkpoint.placer))
-    write_tensors(path, "checkpoint", VERSION, header, tensors)
+    write_tensors(path, KIND, VERSIONS[network.view], header, tensors)
 
 
-def load_checkpoint(path: Path, *, trust: bool = False) -> Checkpoint:
-    """Read a checkpoint. A network class of the user's own is imported only with `trust`."""
-    header, tensors = read_tensors(path, "checkpoint", VERSION)
-    try:
-        return _build(header, tensors, trust)
-    except ValueError as error:
-        raise InputError(f"cannot load {path}: {error}") from None
-    except (KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{path} is damaged: {type(error).__name__}: {error}") from None
+def load_checkpoint(
+    path: Path, rules: Rules | None = None, *, trust: bool = False, name: str | None = None
+) -> Checkpoint:
+    """Read a checkpoint, for its own rules or for any others that its weights fit.
+
+    A network class of the user's own is imported only with `trust`. Messages about other rules
+    call the checkpoint `name`.
+    """
+    stored = moved(read_checkpoint(path, trust=trust), rules, name or str(path))
+    return Checkpoint(stored.network.module(), stored.training, stored.temperature, stored.placer)
 
 
-def _build(header: Mapping[str, Any], tensors: Mapping[str, Tensor], trust: bool) -> Checkpoint:
-    if header["observation_version"] != OBSERVATION_VERSION:
-        version = quote(header["observation_version"])
-        raise InputError(f"it reads observations of version {version}; upgrade to open it")
-    rules, name = rules_from_data(header["rules"]), trunk_name(header["network"]["name"])
-    uniform_placer(rules)
-    if is_import_path(name) and not trust:
-        raise InputError(
-            f"its network is {name}, and importing that runs its code. "
-            "If you trust the file, pass --trust (trust=True in Python)"
-        )
-    if not all(tensor.isfinite().all() for tensor in tensors.values()):
-        raise InputError("some of its weights are not finite numbers")
-    if not 0 <= header["temperature"] < math.inf:
-        raise InputError(f"its temperature is {header['temperature']}")
-    with torch.random.fork_rng(devices=[]):  # loading must not move a learner's generator
-        network = Network(rules, name, header["network"]["options"])
-    load_weights(network, under_prefix("network", tensors))
-    stored = under_prefix("placer", tensors)
-    placer = mixture_from_tensors(stored, rules) if stored else None
-    return Checkpoint(network, dict(header["training"]), header["temperature"], placer)
-
-
-def load_weights(module: torch.nn.Module, weights: Mapping[str, Tensor]) -> None:
-    """Copy stored weights into a module that must match them exactly."""
-    try:
-        module.load_state_dict(weights)
-    except RuntimeError as error:
-        detail = str(error).splitlines()[-1].strip()[:200]
-        raise InputError(f"the stored weights do not fit the network: {detail}") from None
+def moved_network(network: Network, rules: Rules, name: str) -> Network:
+    """Return a copy of a network for `rules`, as `load_checkpoint` would from a file."""
+    return moved(StoredCheckpoint(network.stored()), rules, name).network.module()
 
 
 def mixture_to_tensors(mixture: Mixture) -> dict[str, Tensor]:
@@ -101,17 +72,3 @@ def mixture_to_tensors(mixture: Mixture) -> dict[str, Tensor]:
         "spacing": np.array([habit.spacing for habit in mixture.habits]),
     }
     return {name: torch.tensor(array, dtype=torch.float32) for name, array in arrays.items()}
-
-
-def mixture_from_tensors(tensors: Mapping[str, Tensor], rules: Rules) -> Mixture:
-    """Return the placer that `mixture_to_tensors` stored."""
-    shares, liking, spacing = (tensors[k].double().numpy() for k in ("shares", "liking", "spacing"))
-    count = shares.size
-    shapes = (count,), (count, len(rules.fleet), 2 * rules.cells), (count, MAX_SIDE)
-    if (
-        (shares.shape, liking.shape, spacing.shape) != shapes
-        or (shares < 0).any()
-        or not shares.any()
-    ):
-        raise InputError("its placer does not fit its rules")
-    return Mixture(tuple(Habit(rules, *pair) for pair in zip(liking, spacing, strict=True)), shares)

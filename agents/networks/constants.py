@@ -16,7 +16,7 @@ FLOOR = 1e-4
 """Added to a chance to keep its logarithm finite."""
 LOG_SCALE = 0.25
 
-VALUE_INPUTS = 6
+VALUE_INPUTS, VALUE_UNITS = 6, 32
 CORRECTION_SCALE = 0.25
 CLOSED = -1e6
 """The preference for a closed cell. It is finite, since infinities turn gradients into NaN."""

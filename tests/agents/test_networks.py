@@ -1,5 +1,6 @@
 import json
 import pickle
+import subprocess
 import sys
 
 import gymnasium as gym
@@ -7,18 +8,18 @@ import numpy as np
 import pytest
 import safetensors
 import safetensors.torch
-import sb3_contrib
-import stable_baselines3
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from strategies import PRESETS, make_rules
 
 from battleship_agents import load
-from battleship_agents.arena.evaluation import evaluate
+from battleship_agents.arena.solo import count_shots
 from battleship_agents.loading import find_checkpoint
 from battleship_agents.networks.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from battleship_agents.networks.network import Network
+from battleship_agents.networks.out_of_memory import memory_explained
+from battleship_agents.networks.shooter import PreferenceShooter
 from battleship_agents.training.config_files import read_settings
 from battleship_env import Plane, Rules
 from battleship_env.dealing import uniform_placer
@@ -32,14 +33,15 @@ def midgame(rules, count=8):
     return observations
 
 
-def rewritten(path, **changes):
-    """Save the shipped ppo at `path`, with some of its header changed."""
+def rewritten(path, change_weights=None, **changes):
+    """Save the shipped ppo at `path`, with some of its weights or its header changed."""
     source = find_checkpoint("ppo", Rules())
     with safetensors.safe_open(source, "pt") as file:
         header = json.loads(file.metadata()["battleship"]) | changes
-    safetensors.torch.save_file(
-        safetensors.torch.load_file(source), path, {"battleship": json.dumps(header)}
-    )
+    weights = safetensors.torch.load(source.read_bytes())
+    if change_weights:
+        change_weights(weights)
+    safetensors.torch.save_file(weights, path, {"battleship": json.dumps(header)})
     return path
 
 
@@ -82,7 +84,7 @@ def test_shipped_agents_are_small_strong_and_made_by_their_configs(name, preset)
     config = read_settings(path.stem).validate().model_dump(exclude={"run_dir", "network_kwargs"})
     assert config.items() <= load_checkpoint(path).training["config"].items()
     shooters = {agent: load(agent, rules) for agent in (name, "density")}
-    results = evaluate(shooters, rules, uniform_placer(rules), 300, seed=0)
+    results = count_shots(shooters, rules, uniform_placer(rules), 300, seed=0)
     assert results[name].shots.mean() < results["density"].shots.mean() + 2
 
 
@@ -105,7 +107,7 @@ def test_a_checkpoint_imports_nothing_without_trust(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("changes", "reason"),
     [
-        ({"version": 2}, "newer"),
+        ({"version": 3}, "newer"),
         ({"observation_version": 2}, "upgrade"),
         ({"format": "other"}, "not a Battleship checkpoint"),
         (
@@ -114,6 +116,7 @@ def test_a_checkpoint_imports_nothing_without_trust(tmp_path, monkeypatch):
         ),
         ({"network": {"name": "placement", "options": {"channels": 10**9}}}, "channels must be"),
         ({"network": {"name": "conv", "options": {}}}, "do not fit"),
+        ({"observation_view": "radar"}, "observation view"),
         ({"network": None}, "damaged"),
     ],
 )
@@ -154,31 +157,78 @@ def test_a_cut_off_or_foreign_file_says_which(tmp_path):
             load(path)
 
 
-def test_other_rules_are_refused_and_a_checkpoints_own_are_the_default(cli):
+def test_a_checkpoints_own_rules_are_the_default(cli):
     path = find_checkpoint("ppo", Rules.preset("salvo"))
-    assert "made for salvo rules, not classic" in cli("evaluate", path, "--rules", "classic").err
     rows = json.loads(cli("evaluate", "hunt", path, "--games", 2, "--json").out)
     assert [row["rules"] for row in rows] == ["salvo", "salvo"]
-    with pytest.raises(ValueError, match="no ppo is shipped for custom"):
-        load("ppo", Rules(rows=9))
 
 
 @pytest.mark.parametrize(
-    "algorithm",
+    "change",
     [
-        sb3_contrib.MaskablePPO,
-        stable_baselines3.PPO,
-        stable_baselines3.A2C,
-        stable_baselines3.DQN,
-        sb3_contrib.QRDQN,
+        lambda weights: weights.pop("network.value_head.2.bias"),
+        lambda weights: weights.pop("network.trunk.layers.0.all_hit"),
+        lambda weights: weights.update({"network.extra": torch.zeros(1)}),
+        lambda weights: weights.update({"network.trunk.embed.bias": torch.zeros(1)}),
     ],
 )
-def test_a_stock_model_plays_masked_but_only_with_trust(cli, algorithm):
-    options = {"buffer_size": 100} if "DQN" in algorithm.__name__ else {"n_steps": 64}
-    algorithm("MlpPolicy", gym.make("Battleship-v0"), seed=0, **options).learn(64).save("model.zip")
-    assert "unpickles" in cli("evaluate", "model.zip").err
-    before = torch.get_rng_state(), np.random.get_state()[1:3]  # noqa: NPY002
-    assert cli("evaluate", "model.zip", "--trust", "--games", 5).status == 0
-    assert torch.equal(torch.get_rng_state(), before[0])
-    assert pickle.dumps(np.random.get_state()[1:3]) == pickle.dumps(before[1])  # noqa: NPY002
-    assert "shape" in cli("evaluate", "model.zip", "--trust", "--rules", "ten-ship").err
+def test_weights_that_do_not_fit_are_refused_as_they_are_loaded(tmp_path, change):
+    with pytest.raises(ValueError, match="do not fit the network"):
+        load(rewritten(tmp_path / "a.safetensors", change))
+
+
+def test_weights_and_outputs_that_are_not_finite_are_refused(tmp_path):
+    def spoil(weights):
+        weights["network.trunk.embed.bias"][0] = torch.inf
+
+    with pytest.raises(ValueError, match="some of its weights are not finite"):
+        load(rewritten(tmp_path / "a.safetensors", spoil))
+    shooter = load("ppo")
+    with torch.no_grad():
+        shooter.network.trunk.embed.weight.fill_(3e38)
+    for ask in (shooter.act, shooter.scores):
+        with pytest.raises(ValueError, match="output is not a number"):
+            ask(midgame("classic"))
+
+
+def test_preferences_are_the_networks_own_with_closed_cells_at_minus_infinity():
+    observations, shooter = midgame("classic")[[0, 1, 0, 2, 1]], load("league")
+    found = shooter.preferences(observations)
+    wanted = shooter.network.heads_in_torch(torch.from_numpy(observations))[0].detach().numpy()
+    is_open = observations[:, Plane.OPEN].reshape(5, -1)
+    assert np.allclose(found, np.where(is_open, wanted, -np.inf), atol=1e-4)
+    assert shooter.act(observations[:0]).shape == (0,)
+
+
+def test_a_shipped_agent_plays_and_pickles_without_torch():
+    script = (
+        "import pickle, sys, gymnasium, battleship_agents;"
+        "shooter = pickle.loads(pickle.dumps(battleship_agents.load('league')));"
+        "shooter.act(gymnasium.make('Battleship-v0').reset()[0][None]);"
+        "sys.exit('torch' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_loaded_checkpoint_holds_on_to_no_file(tmp_path):
+    path = rewritten(tmp_path / "a.safetensors")
+    shooter, observations = load(path), midgame("classic")
+    before = shooter.scores(observations)
+    with path.open("r+b") as file:
+        file.write(bytes(path.stat().st_size))
+    assert np.array_equal(shooter.scores(observations), before)
+
+
+def test_a_users_network_may_hold_numbers_that_numpy_lacks(tmp_path):
+    network = Network(Rules(), "user_code:Trunk", {}).bfloat16()
+    save_checkpoint(tmp_path / "a.safetensors", Checkpoint(network))
+    loaded = load(tmp_path / "a.safetensors", trust=True).network
+    assert torch.equal(loaded.trunk.conv.weight, network.trunk.conv.weight.float())
+
+
+def test_running_out_of_memory_is_one_message():
+    shooter = PreferenceShooter(lambda planes: torch.empty(1 << 60, dtype=torch.int8), Rules())
+    with pytest.raises(MemoryError, match="too large for this machine"):
+        shooter.act(midgame("classic"))
+    with pytest.raises(RuntimeError, match="shape"), memory_explained("no"):
+        torch.zeros(2).view(3)

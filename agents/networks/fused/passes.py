@@ -37,12 +37,11 @@ class FusedNetwork:
         rules: Rules,
         trunk: str,
         options: Mapping[str, int],
+        view: str,
         parameters: Mapping[str, Floats],
-        *,
-        duel: bool = False,
     ) -> None:
         ships, channels, layers = len(rules.fleet), options["channels"], options["layers"]
-        self._adaptive = trunk == "adaptive"
+        self._adaptive, duel = trunk == "adaptive", view == "duel"
         self._shape = observation_shape(rules, duel=duel)
         waves = WAVES if self._adaptive else 1
         self._board = board_tables(rules, waves)
@@ -57,10 +56,15 @@ class FusedNetwork:
             update=np.empty((layers, channels, stage), np.float32),
             head=np.empty((2 + VALUE_INPUTS, 1 + channels), np.float32),
         )
-        for name, view in named_views(self._weights, adaptive=self._adaptive).items():
-            if parameters[name].shape != view.shape:
-                raise ValueError(f"{name} has shape {parameters[name].shape}, not {view.shape}")
-            view[...] = parameters[name]
+        for name, part in named_views(self._weights, adaptive=self._adaptive).items():
+            if parameters[name].shape != part.shape:
+                raise ValueError(f"{name} has shape {parameters[name].shape}, not {part.shape}")
+            part[...] = parameters[name]
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        """Return the shape of each parameter that the kernels use."""
+        parts = named_views(self._weights, adaptive=self._adaptive)
+        return {name: part.shape for name, part in parts.items()}
 
     def predict(self, observations: Bytes, threads: int) -> Heads:
         """Return the outputs for `(batch, planes, rows, cols)` observations."""
