@@ -15,7 +15,7 @@ from battleship_env.arrays import Ints
 from battleship_env.dealing import uniform_placer
 from battleship_env.errors import InputError
 from battleship_env.habits import Habit, Mixture
-from battleship_env.rules import describe_rules
+from battleship_env.rules import describe_rules, same_game
 
 from .constants import MAPS, SUMMARIES, map_count, status_count
 from .options import DEFAULT_OPTIONS
@@ -59,7 +59,7 @@ def moved(checkpoint: StoredCheckpoint, rules: Rules | None, name: str) -> Store
     except InputError as error:
         raise InputError(f"{trained}: {error}") from None
     placer = checkpoint.placer and _moved_placer(checkpoint.placer, rules)
-    if vars(own) | {"fleet": own.lengths} != vars(rules) | {"fleet": rules.lengths}:
+    if not same_game(own, rules):
         lost = " and hides its fleet uniformly" if checkpoint.placer and not placer else ""
         note = f"{trained}, so it was trained elsewhere: it may shoot less well here{lost}"
         warnings.warn(note, TrainedElsewhereWarning, stacklevel=2)
