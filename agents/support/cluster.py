@@ -14,10 +14,8 @@ from .jobs import WorkerError, pack, release, run_job
 
 try:
     import distributed
-    from distributed.client import ClosedClientError
     from distributed.comm.addressing import get_address_host_port
-    from distributed.comm.core import CommClosedError
-except ImportError:
+except ModuleNotFoundError:
     raise InputError('a scheduler needs Dask: pip install ".[cluster]"') from None
 
 Value = TypeVar("Value")
@@ -67,7 +65,7 @@ class _ClusterExecutor(Executor):
         try:
             task = self._client.submit(battleship_job, pure=False)
             task.add_done_callback(partial(self._settle, future))
-        except ClosedClientError as error:
+        except Exception as error:  # a closed client refuses jobs
             future.set_exception(self._explain(error))
         return future
 
@@ -78,7 +76,7 @@ class _ClusterExecutor(Executor):
             future.set_exception(self._explain(error))
 
     def _explain(self, error: BaseException) -> BaseException:
-        if isinstance(error, CancelledError | ClosedClientError | CommClosedError):
+        if isinstance(error, CancelledError) or self._client.status != "running":
             return WorkerError(f"the Dask scheduler at {self._address} stopped or is out of reach")
         if isinstance(error, distributed.KilledWorker):
             return BrokenExecutor("the cluster gave up on a job, after several workers died on it")
