@@ -21,30 +21,29 @@ def sweep(
     workers: options.WorkersOption = None,
     scheduler: options.SchedulerOption = None,
     trust: options.TrustOption = False,
+    as_json: options.JsonOption = False,
 ) -> None:
     """Train a grid of configs times seeds, on every core or a cluster, and rank the results."""
-    from battleship_env.errors import InputError
+    from ..training import sweep as library
 
-    from ..training.config_files import read_settings
-    from ..training.sweep.grid import expand
+    def show(result: library.SweepResult) -> None:
+        if as_json:
+            print(result.to_json())
+        elif result:
+            result.table().show()
 
-    root, points = expand(read_settings(config), overrides or [], seeds)
-
-    # Only now, so that a mistake in the grid is reported without waiting for torch.
-    from ..support.executors import open_executor
-    from ..support.terminal import say
-    from ..support.threads import usable_cores
-    from ..training.league.run import run_any
-    from ..training.sweep.report import report
-    from ..training.sweep.runner import claim_sweep, pending_runs, run_all
-
-    runs, total = pending_runs(points, trust), sum(len(point.configs) for point in points)
-    if workers is None and scheduler is None:
-        workers = max(usable_cores() // max(point.configs[0].threads for point in points), 1)
-    with open_executor(workers, scheduler) as executor, claim_sweep(root):
-        assert executor is not None
-        say(f"Sweeping in {root}: {len(runs)} runs to do, {total - len(runs)} already finished")
-        failures = run_all(runs, run_any, executor)
-        report(root, points)
-    if failures:
-        raise InputError(f"{failures} of {total} runs failed; the same command tries them again")
+    try:
+        show(
+            library.sweep(
+                config,
+                overrides or [],
+                seeds=seeds,
+                workers=workers,
+                scheduler=scheduler,
+                trust=trust,
+                progress=True,
+            )
+        )
+    except library.SweepError as error:
+        show(error.result)
+        raise

@@ -1,17 +1,35 @@
 import csv
 import json
 import shutil
+import sys
+import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
+from clusters import local_cluster
 from hypothesis import given
 from hypothesis import strategies as st
 from tiny import tiny_config
+from user_code import FirstOpen
 
-from battleship_agents import load
+from battleship_agents import compare, load, sweep, train
 from battleship_agents.training.config_files import read_settings
-from battleship_agents.training.sweep.grid import expand, split_values
-from battleship_agents.training.sweep.report import csv_text
+from battleship_agents.training.plan import Sources
+from battleship_agents.training.sweep import SweepError
+from battleship_agents.training.sweep.grid import expand, read_grid, split_values
+from battleship_agents.training.sweep.result import csv_text
+from battleship_env import InputError
+
+STORED = Path(__file__).parents[1] / "stored"
+pytestmark = pytest.mark.filterwarnings("ignore:::distributed")
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    """A cluster inside this process, whose worker need not import torch again."""
+    with local_cluster(1) as cluster:
+        yield cluster.scheduler_address
 
 
 def results():
@@ -19,19 +37,33 @@ def results():
         return list(csv.DictReader(file))
 
 
-def test_a_sweep_ranks_its_runs_and_skips_the_finished(cli):
-    arguments = ("sweep", tiny_config(), "learning_rate=1e-9,0.02", "--seeds", 2, "--workers", 1)
-    assert cli(*arguments).status == 0
+def points_of(overrides=(), **keys):
+    return expand(read_settings("ppo"), read_grid(overrides, keys, Sources()), 1)
+
+
+def test_a_sweep_ranks_its_runs_and_skips_the_finished(cli, scheduler, capsys):
+    result = sweep(tiny_config(), learning_rate=[0.02, 1e-9], seeds=2, scheduler=scheduler)
+    assert capsys.readouterr() == ("", "")
+    assert set(result) == {"learning_rate=0.02", "learning_rate=1e-09"}
+    finals = [np.mean([curve[-1].mean_shots for curve in g.curves]) for g in result.values()]
+    assert finals[0] < finals[1]
     table = results()
-    assert [(row["learning_rate"], row["seeds"]) for row in table] == [("0.02", "2"), ("1e-9", "2")]
+    assert [(float(row["mean_shots"]), row["seeds"]) for row in table] == [(f, "2") for f in finals]
     assert Path("run/curves.png").stat().st_size > 0
-    cli("train", "run/learning_rate=0.02,seed=1/config.yaml", "run_dir=alone")
-    swept = Path("run/learning_rate=0.02,seed=1/last.safetensors")
-    assert swept.read_bytes() == Path("alone/last.safetensors").read_bytes()
-    shutil.rmtree(swept.parent)
-    assert "1 runs to do, 3 already finished" in cli(*arguments).err
+    assert compare(result).to_data() == result.to_data()
+
+    swept = Path("run/learning_rate=0.02,seed=1")
+    alone = train(swept / "config.yaml", run_dir="alone", threads=1).folder
+    assert (swept / "last.safetensors").read_bytes() == (alone / "last.safetensors").read_bytes()
+
+    shutil.rmtree(swept)
+    command = ("sweep", "tiny.yaml", "learning_rate=0.02,1e-09", "--seeds", 2)
+    again = cli(*command, "--scheduler", scheduler, "--json")
+    assert "1 runs to do, 3 already finished" in again.err
+    assert json.loads(again.out) == result.to_data()
     assert results() == table
-    assert "gamma changes" in cli(*arguments, "gamma=0.9").err
+    assert cli(*command).out.strip() == str(result).strip()
+    assert "gamma changes" in cli(*command, "gamma=0.9").err
 
 
 def test_a_dead_worker_is_replaced_and_a_failed_run_loses_no_other(cli, tmp_path):
@@ -40,29 +72,75 @@ def test_a_dead_worker_is_replaced_and_a_failed_run_loses_no_other(cli, tmp_path
     assert Path("died").exists()
     assert result.status == 1
     assert "learning_rate=1e30,seed=0 failed: " in result.err
+    assert "learning_rate=0.01" in result.out
     assert [row["learning_rate"] for row in results()] == ["0.01"]
 
 
-@pytest.mark.filterwarnings("ignore")
-def test_a_cluster_that_loses_a_worker(cli, tmp_path):
-    from distributed import LocalCluster
-
+def test_a_cluster_that_loses_a_worker_or_lacks_a_module(cli, tmp_path):
     Path("elsewhere").mkdir()
+    Path("client_only.py").write_text("from user_code import Trunk")
     fatal = ("network=user_code:FatalTrunk", f"network_kwargs={{flag: {tmp_path / 'died'}}}")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir("elsewhere")  # so that the workers cannot lean on the client's folder
-        cluster = LocalCluster(
-            host="127.0.0.1", n_workers=2, threads_per_worker=1, dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        )  # fmt: skip
-    with cluster:
-        remote = ("--scheduler", cluster.scheduler_address)
-        assert cli("sweep", tiny_config(), *fatal, "--seeds", 3, *remote).status == 0
-        evaluation = ("evaluate", "hunt", "--games", 1100, "--json")
-        assert json.loads(cli(*evaluation, *remote).out) == json.loads(cli(*evaluation).out)
+        with local_cluster(1, processes=True) as cluster:
+            remote = ("--seeds", 2, "--scheduler", cluster.scheduler_address)
+            config = (tmp_path / "elsewhere" / tiny_config(), f"run_dir={tmp_path / 'run'}")
+            assert cli("sweep", *config, *fatal, *remote).status == 0
+            patch.chdir(tmp_path)
+            own = ("network=client_only:Trunk", "network_kwargs={}", "run_dir=other")
+            lacking = cli("sweep", config[0], *own, *remote)
+    del sys.modules["client_only"]
     assert Path("died").exists()
-    assert results()[0]["seeds"] == "3"
-    assert load("run/seed=2", trust=True).rules.rows == 4
+    assert results()[0]["seeds"] == "2"
+    assert load("run/seed=1", trust=True).rules.rows == 4
+    assert lacking.err.count("No module named 'client_only'") == 1
+    assert "Error: on a worker" in lacking.err
+
+
+def test_cuda_is_checked_where_the_run_trains(cli, scheduler, monkeypatch):
+    client = threading.current_thread()
+    monkeypatch.setattr("torch.cuda.is_available", lambda: threading.current_thread() is client)
+    with pytest.raises(SweepError, match=r"on a worker, device is cuda.*\n3 of 3") as error:
+        sweep(tiny_config(), device="cuda", seeds=3, scheduler=scheduler)
+    assert not error.value.result
+
+
+def test_agent_objects_are_swept_and_one_that_cannot_travel_is_named(cli, scheduler):
+    class Locked(FirstOpen):
+        lock = threading.Lock()
+
+    opponents = ["random", FirstOpen()]
+    result = sweep(tiny_config(), opponent=opponents, total_timesteps=256, scheduler=scheduler)
+    assert set(result) == {"opponent=random", "opponent=<FirstOpen object>"}
+    with pytest.raises(InputError, match=r"the opponent cannot be sent to workers: .*lock"):
+        sweep(tiny_config(), opponent=Locked(), run_dir="other", scheduler=scheduler)
+    assert not Path("other").exists()
+
+
+def test_a_version_1_sweep_resumes_with_the_settings_that_it_began_with(cli, scheduler):
+    shutil.copytree(STORED / "v1/sweep", "run")
+    # The stored config left these to the defaults of its day, which today's need not be.
+    for path in Path("run").glob("*/config.yaml"):
+        path.write_text(path.read_text().replace("clip_range: 0.2", "clip_range: 0.123"))
+    command = ("sweep", STORED / "v1/config.yaml", "gamma=0.1,0.5,0.9", "run_dir=run")
+    resumed = cli(*command, "--scheduler", scheduler)
+    assert resumed.status == 0
+    assert "1 runs to do, 2 already finished" in resumed.err
+    old, new = (read_settings(f"run/gamma={g},seed=0").validate() for g in (0.1, 0.9))
+    assert {key for key, value in old if getattr(new, key) != value} == {"gamma", "run_dir"}
+    assert {row["gamma"]: row["mean_shots"] for row in results()}["0.5"] == "15.1"
+    assert "clip_range changes" in cli(*command, "clip_range=0.3").err
+    assert "began with" in cli(*command, "rules=classic").err
+
+
+@pytest.mark.parametrize(
+    ("marker", "reason"), [("{", "is damaged"), ('{"version": 2}', "format version 2")]
+)
+def test_a_folder_from_a_later_release_or_damaged_is_left_alone(cli, marker, reason):
+    Path("run").mkdir()
+    Path("run/sweep.json").write_text(marker)
+    assert reason in cli("sweep", tiny_config()).err
+    assert Path("run/sweep.json").read_text() == marker
 
 
 @pytest.mark.parametrize(
@@ -70,8 +148,9 @@ def test_a_cluster_that_loses_a_worker(cli, tmp_path):
     [
         ("gamma=0.1,2", "gamma: should be less than or equal to 1"),
         ("gamma=0.1,0.1", "must all differ"),
+        ("Seed=1,01", "must all differ"),
         ("seed=1,2 --seeds 2", "not both"),
-        ("gamma=0,1 --seeds 100000", "over the limit"),
+        ("gamma=0,1 --seeds 1500", "over the limit"),
         ("run_dir=.", "not a sweep's folder"),
         ("--workers 2 --scheduler tcp://127.0.0.1:1", "either"),
     ],
@@ -83,21 +162,38 @@ def test_a_faulty_sweep_is_refused_before_any_run(cli, arguments, reason):
     assert not Path("run").exists()
 
 
+@pytest.mark.parametrize(
+    ("keys", "reason"),
+    [
+        ({"gamma": []}, "none may be empty"),
+        ({"run_dir": ["a", "b"]}, "one run_dir"),
+        ({"seed": range(10**12)}, "limit"),
+        ({"overrides": {"Gamma": 0.1}, "gamma": 0.2}, "given twice"),
+    ],
+)
+def test_a_faulty_python_grid_is_refused(keys, reason):
+    with pytest.raises(InputError, match=reason):
+        points_of(**keys)
+
+
+def test_python_values_give_the_runs_that_typed_ones_do():
+    typed = points_of(["gamma=0.25,0.5", "network_kwargs={layers: 1},{layers: 2}", "seed=3,4"])
+    given = points_of(
+        gamma=np.array([0.25, 0.5]), network_kwargs=({"layers": 1}, {"layers": 2}), seed=range(3, 5)
+    )
+    assert len(given[1]) == 4
+    assert [(p.config, p.folders) for p in typed[1]] == [(p.config, p.folders) for p in given[1]]
+
+
 @given(st.text())
 def test_splitting_loses_nothing(text):
     assert "".join(",".join(split_values(text)).split()) == "".join(text.split())
 
 
 def test_values_stay_text_in_paths_and_cells():
-    root, points = expand(
-        read_settings("ppo"), ["opponent=../../a,../../A", "network_kwargs={a: 1, b: 2}"], 1
-    )
-    folders = [Path(point.configs[0].run_dir) for point in points]
+    root, points = points_of(["opponent=../../a,../../A", "network_kwargs={a: 1, b: 2}"])
+    folders = [point.folders[0] for point in points]
     assert {folder.parent for folder in folders} == {root}
     assert len({folder.name.lower() for folder in folders}) == 2
-    assert [csv_text(text) for text in ("=1+1", "@a", "-0.5", "ppo")] == [
-        "'=1+1",
-        "'@a",
-        "-0.5",
-        "ppo",
-    ]
+    cells = {"=1+1": "'=1+1", "@a": "'@a", "-0.5": "-0.5", "ppo": "ppo"}
+    assert {text: csv_text(text) for text in cells} == cells
