@@ -8,13 +8,16 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import gymnasium
+from numpy.typing import DTypeLike
 
 from .errors import IllegalLayoutError, IllegalMoveError, InputError
 from .game import Game, Outcome, Report
 from .notation import cell_name, parse_cell
 from .observation import DuelPlane, Plane
-from .protocols import Placer, Shooter
-from .rules import Rules, Ship
+from .protocols import PastGame, Placer, Shooter, StatefulShooter
+from .rules import Rules, RulesLike, Ship
+from .seating import take_seat
+from .views import View
 
 if TYPE_CHECKING:
     from pettingzoo import AECEnv
@@ -26,15 +29,19 @@ __all__ = [
     "IllegalMoveError",
     "InputError",
     "Outcome",
+    "PastGame",
     "Placer",
     "Plane",
     "Report",
     "Rules",
     "Ship",
     "Shooter",
+    "StatefulShooter",
+    "View",
     "aec_env",
     "cell_name",
     "parse_cell",
+    "take_seat",
 ]
 
 gymnasium.register(
@@ -50,24 +57,35 @@ gymnasium.register(
 
 
 def aec_env(
-    rules: Rules | str = "classic",
+    rules: RulesLike = "classic",
     *,
     place_ships: bool = False,
     rewards: Mapping[str, float] | None = None,
     strict: bool = False,
     max_steps: int | None = None,
     render_mode: str | None = None,
+    observation_view: str = "duel",
+    observation_dtype: DTypeLike | None = None,
 ) -> "AECEnv":
     """Return the two-player game as a PettingZoo environment for `player_0` and `player_1`.
 
     Actions, rewards and arguments are those of `BattleshipDuel-v0`. An observation is a dict of
     the duel's planes, `observation`, and `action_mask`. The reset options are `first`, 0 or 1, and
-    `layouts`, one for each player.
+    `layouts`, one for each player. `state()` gives both players' planes, for a centralised critic.
     """
     # PettingZoo is imported only by those who use it.
     from pettingzoo.utils import OrderEnforcingWrapper
 
     from .envs.aec import BattleshipAECEnv
 
-    env = BattleshipAECEnv(rules, place_ships, rewards, strict, max_steps, render_mode)
+    env = BattleshipAECEnv(
+        rules,
+        place_ships,
+        rewards,
+        strict,
+        max_steps,
+        render_mode,
+        observation_view,
+        observation_dtype,
+    )
     return OrderEnforcingWrapper(env)

@@ -1,5 +1,7 @@
 """The arrays behind a batch of one-player games or two-player matches."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from . import engine
@@ -7,11 +9,12 @@ from .arrays import Bools, Bytes, Floats, Ints, Records
 from .errors import IllegalMoveError, InputError
 from .notation import cell_name
 from .observation import Plane, observation_shape
-from .protocols import Shooter
-from .random_shooter import RandomShooter, pick_open
+from .players import first_outside
+from .protocols import PastGame, Shooter
 from .reading import whole_number
 from .rewards import DUEL_REWARDS, SOLO_REWARDS, Rewards
 from .rules import Rules
+from .views import Sight
 
 MAX_BATCH_BYTES = 4 << 30
 
@@ -44,7 +47,7 @@ class _Boards:
 
 
 class SoloBoards(_Boards):
-    """`count` one-player games."""
+    """`count` one-player games. With `duel`, each also shows a fleet that nobody fires at."""
 
     def __init__(
         self,
@@ -52,12 +55,18 @@ class SoloBoards(_Boards):
         count: int,
         rewards: Rewards = SOLO_REWARDS,
         max_steps: int | None = None,
+        *,
+        duel: bool = False,
     ) -> None:
-        super().__init__(rules, count, observation_shape(rules), rewards, max_steps)
+        super().__init__(rules, count, observation_shape(rules, duel=duel), rewards, max_steps)
 
-    def start(self, which: Ints, layouts: Ints) -> None:
-        """Hide one legal layout on each board in `which`."""
+    def start(self, which: Ints, layouts: Ints, own_layouts: Ints | None = None) -> None:
+        """Hide one legal layout on each board in `which`. `own_layouts` go with `duel`."""
         engine.start_solo(*self.arrays, which, np.ascontiguousarray(layouts, np.int16))
+        if own_layouts is not None:
+            assert self.shape == observation_shape(self.rules, duel=True)
+            own = np.ascontiguousarray(own_layouts, np.int16)
+            engine.show_own_fleets(self.arrays[0], self.planes, which, own)
 
     def step(self, cells: Ints, active: Bools) -> tuple[Floats, Bools, Bools, Bools]:
         """Fire on each active board. Return rewards, terminated, truncated and illegal."""
@@ -69,9 +78,15 @@ class SoloBoards(_Boards):
         """Return a live view of all observations: `(count, planes, rows, cols)`."""
         return self.planes.reshape(-1, *self.shape)
 
+    def sight(self) -> Sight:
+        """Return what the shooter knows."""
+        return Sight(self.rules, self.planes, self.boards)
+
 
 class Matches(_Boards):
     """`count` two-player games."""
+
+    _log: Ints | None = None
 
     def __init__(
         self,
@@ -114,6 +129,19 @@ class Matches(_Boards):
         """Return a copy of `player`'s one-player planes in the matches `which`."""
         return self.observations(player)[which, : Plane.SHIPS + len(self.rules.fleet)]
 
+    def sight(self, player: int) -> Sight:
+        """Return what `player` knows."""
+        side = self.side(player)
+        return Sight(self.rules, self.planes[side], self.boards[side])
+
+    def past_games(self, player: int, which: Ints) -> Iterator[PastGame]:
+        """Yield what each of the finished matches `which` revealed to `player`."""
+        for match in which.tolist():
+            enemy_layout, own_shots = self._layout_and_shots(player * self.count + match)
+            own_layout, enemy_shots = self._layout_and_shots((1 - player) * self.count + match)
+            won = bool(self.winner[match] == player)
+            yield PastGame(own_layout, enemy_layout, own_shots, enemy_shots, won)
+
     def start(self, which: Ints, first: Ints) -> None:
         """Empty the grids of the matches `which`, and name who will fire first in each."""
         engine.start_matches(*self.arrays, self.matches, which, first)
@@ -125,22 +153,31 @@ class Matches(_Boards):
 
     def fire(self, player: int, which: Ints, cells: Ints) -> tuple[Floats, Bools]:
         """Fire one shot of `player` per match. Return the rewards, and which shots were illegal."""
+        if self._log is not None:
+            self._note(player * self.count + which, cells)
         rewards, illegal = np.zeros(len(which)), np.zeros(len(which), np.bool_)
         engine.step_matches(*self.arrays, self.matches, player, which, cells, rewards, illegal)
         return rewards, illegal
 
-    def play_turns(
-        self, player: int, shooter: Shooter, which: Ints, rng: np.random.Generator, name: str
-    ) -> None:
-        """Let `shooter` fire for `player` in the matches `which` for as long as it has the turn."""
-        while len(which := which[self.turn[which] == player]):
-            if type(shooter) is RandomShooter:  # it reads one plane, so the rest are not copied
-                cells = pick_open(self.planes[self.side(player)], which, rng.random(len(which)))
-            else:
-                cells = ask(
-                    shooter, self.shooter_observations(player, which), rng, self.rules, name
-                )
-            refuse_closed(cells, self.fire(player, which, cells)[1], self.rules, name)
+    def keep_log(self) -> None:
+        """Keep the order of the shots from now on, which `past_games` needs."""
+        self._log = np.zeros(self.ship_at.shape, np.int16)
+
+    def _note(self, boards: Ints, cells: Ints) -> None:
+        """Log calls that are about to be made. An illegal one is overwritten by the next."""
+        assert self._log is not None
+        shots = self.boards["shots"][boards]
+        room = shots < self.rules.cells
+        self._log[boards[room], shots[room]] = cells[room]
+
+    def _layout_and_shots(self, board: int) -> tuple[Ints, Ints]:
+        assert self._log is not None
+        record = self.boards[board]
+        layout, shots = (
+            record["layout"][: len(self.rules.fleet)],
+            self._log[board, : record["shots"]],
+        )
+        return layout.astype(np.int64), shots.astype(np.int64)
 
 
 def ask(
@@ -157,13 +194,6 @@ def ask(
     if (row := first_outside(cells, rules.cells)) is not None:
         raise IllegalMoveError(f"{name} fired at cell {cells[row]}, which is off the board")
     return cells
-
-
-def first_outside(numbers: Ints, limit: int) -> int | None:
-    """Return the index of an int64 that is not in `range(limit)`, if there is one."""
-    unsigned = numbers.view(np.uint64)  # where a negative number is a huge one
-    row = int(unsigned.argmax())
-    return row if unsigned[row] >= limit else None
 
 
 def refuse_closed(cells: Ints, illegal: Bools, rules: Rules, name: str) -> None:

@@ -100,6 +100,13 @@ def _place_next(rules: Record, board: Record, ship_at: Bytes, position: int) -> 
 
 
 @lean_kernel
+def _show_own_ship(rules: Record, planes: Bytes, ship: int, position: int) -> None:
+    down, bow = divmod(position, planes.shape[1])
+    for part in range(rules.lengths[ship]):
+        planes[SHIPS + rules.ships + ship, bow + part * (rules.cols if down else 1)] = 1
+
+
+@lean_kernel
 def _mark_candidates(rules: Record, planes: Bytes, ship: int, cell: int) -> None:
     """Mark the hits that could belong to the ship that `cell` sinks, from public facts alone."""
     length = rules.lengths[ship]
@@ -199,6 +206,14 @@ def start_solo(
 
 
 @lean_kernel
+def show_own_fleets(spec: Records, planes: Bytes, which: Ints, layouts: Ints) -> None:
+    """Give each one-player game in `which`, if it has a duel's planes, a fleet of its own."""
+    for row, index in enumerate(which):
+        for ship in range(spec[0].ships):
+            _show_own_ship(spec[0], planes[index], ship, layouts[row, ship])
+
+
+@lean_kernel
 def step_solo(
     spec: Records, boards: Records, ship_at: Bytes, planes: Bytes, index: int, cell: int
 ) -> tuple[float, bool, bool, bool, int, int]:
@@ -270,8 +285,7 @@ def place_in_matches(
         for position in positions[row]:
             ship = boards[grid].placed
             _place_next(rules, boards[grid], ship_at[grid], position)
-            for cell in range(ship_at.shape[1]):
-                own[SHIPS + rules.ships + ship, cell] = ship_at[grid, cell] == ship
+            _show_own_ship(rules, own, ship, position)
             own[PLACING, ship] = 0
             if ship + 1 < rules.ships:
                 own[PLACING, ship + 1] = 1

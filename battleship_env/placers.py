@@ -1,13 +1,14 @@
 """The one way to get checked layouts from any placer."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
 
 from .arrays import Ints
 from .dealing import UniformPlacer, uniform_placer
-from .errors import IllegalLayoutError, InputError, quote
+from .errors import IllegalLayoutError, InputError, quote, user_code
 from .habits import Habit, Mixture
 from .notation import clashes, parse_layout
 from .positions import boxes, gaps, least_gap, on_board
@@ -23,11 +24,13 @@ def as_placer(placement: Placer | str, rules: Rules) -> Placer:
     if isinstance(placement, str):
         style = match_name("placement style", placement, STYLES)
         return uniform if style == "uniform" else HABITS[style](rules)
-    if not isinstance(placement, Placer):
+    if isinstance(placement, type):
+        raise InputError(f"the placer is the class {placement.__name__}; pass an object of it")
+    if not hasattr(placement, "place"):
         raise InputError(
             f"placement must be a style's name or have place(count, rng), not {quote(placement)}"
         )
-    if isinstance(own := getattr(placement, "rules", None), Rules):
+    if isinstance(own := getattr(placement, "rules", None), Rules) and own is not rules:
         check_same_rules("the placer", own, rules)
     return placement
 
@@ -39,7 +42,8 @@ def placer_of(shooter: object, rules: Rules) -> Placer:
 
 def draw_layouts(placer: Placer, rules: Rules, count: int, rng: np.random.Generator) -> Ints:
     """Return `(count, ships)` positions from `placer`, checked unless it is one of our own."""
-    layouts = placer.place(count, rng)
+    with user_code("the placer", placer):
+        layouts = placer.place(count, rng)
     if type(placer) in (UniformPlacer, Habit, Mixture):
         return cast("Ints", layouts)
     if not isinstance(layouts, Sequence | np.ndarray) or len(layouts) != count:
@@ -66,6 +70,17 @@ def _checked_positions(layouts: Ints, rules: Rules) -> Ints:
         reason = clashes(layouts[crowded.argmax()], rules)[0][2]
         raise IllegalLayoutError(f"the placer broke the rules: {reason}")
     return layouts
+
+
+@dataclass(frozen=True, eq=False)
+class FixedPlacer:
+    """Hides the same legal layout every time."""
+
+    layout: Ints
+
+    def place(self, count: int, rng: np.random.Generator) -> Ints:
+        """Return `(count, ships)` positions."""
+        return np.tile(self.layout, (count, 1))
 
 
 class FleetSupply:

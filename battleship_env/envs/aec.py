@@ -1,10 +1,12 @@
 """The two-player game for PettingZoo."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
+from functools import cached_property
 from typing import Any, SupportsIndex
 
 import numpy as np
 from gymnasium import spaces
+from numpy.typing import DTypeLike
 from pettingzoo import AECEnv
 
 from .. import rendering
@@ -16,9 +18,11 @@ from ..errors import IllegalMoveError, InputError
 from ..notation import parse_layout
 from ..reading import whole_number
 from ..rewards import DUEL_REWARDS, resolve_rewards
-from ..rules import Rules, as_rules
+from ..rules import RulesLike, as_rules
+from ..views import View
 from .seats import Seat
 from .single import METADATA, ONLY, checked_action
+from .spaces import observation_space, seat_view
 
 _AGENTS = ("player_0", "player_1")
 
@@ -27,17 +31,21 @@ class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
     """Both seats of the duel. `aec_env` documents the interface."""
 
     metadata = METADATA | {"name": "battleship_v0", "is_parallelizable": False}
+    _view = View.DUEL
 
     def __init__(
         self,
-        rules: Rules | str,
+        rules: RulesLike,
         place_ships: bool,
         rewards: Mapping[str, float] | None,
         strict: bool,
         max_steps: int | None,
         render_mode: str | None,
+        observation_view: str = "duel",
+        observation_dtype: DTypeLike | None = None,
     ) -> None:
         super().__init__()
+        self._view = seat_view(observation_view, place_ships)
         self.rules = as_rules(rules)
         self.render_mode = rendering.check_render_mode(render_mode)
         self.possible_agents = list(_AGENTS)
@@ -52,11 +60,18 @@ class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
         }
         self.observation_spaces = {
             agent: spaces.Dict(
-                observation=spaces.MultiBinary(self._match.shape),
+                observation=observation_space(self._view, self.rules, observation_dtype),
                 action_mask=spaces.MultiBinary(actions),
             )
             for agent in _AGENTS
         }
+
+    @cached_property
+    def state_space(self) -> spaces.Space[Any]:
+        """The space of `state`."""
+        planes, rows, cols = self._match.shape
+        dtype = self.observation_spaces[_AGENTS[0]]["observation"].dtype
+        return spaces.Box(0, 1, (2 * planes, rows, cols), dtype)  # type: ignore[arg-type]
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         """Return an agent's observation space, the same object every time."""
@@ -71,9 +86,11 @@ class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
         options = options or {}
         if seed is not None:
             self._rng = np.random.default_rng(seed)
-        first = whole_number("first", options.get("first", self._rng.integers(2)), 0, 1)
-        if "layouts" in options:
-            if len(options["layouts"]) != 2:
+        first = int(self._rng.integers(2))
+        if options.get("first") is not None:
+            first = whole_number("first", options["first"], 0, 1)
+        if options.get("layouts") is not None:
+            if not isinstance(options["layouts"], Sized) or len(options["layouts"]) != 2:
                 raise InputError("layouts must hold one layout for each of the two players")
             layouts = [parse_layout(layout, self.rules) for layout in options["layouts"]]
         else:
@@ -117,7 +134,17 @@ class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
         mask = self._seats[player].masks()[0]
         if agent != self.agent_selection or self._match.winner[0] != NOBODY:
             mask[:] = 0
-        return {"observation": self._match.observations(player)[0].copy(), "action_mask": mask}
+        observation = self._match.sight(player).show(self._view, ONLY)[0]
+        dtype = self.observation_spaces[agent]["observation"].dtype
+        return {"observation": observation.astype(dtype), "action_mask": mask}
+
+    def state(self) -> Bytes:
+        """Return both players' duel planes, `player_0`'s first, for a centralised critic.
+
+        It shows both fleets, so no policy may read it.
+        """
+        shape = self.state_space.shape or ()
+        return self._match.planes.reshape(shape).astype(self.state_space.dtype)
 
     def render(self) -> Any:
         """Draw both grids as a spectator sees them, with unhit ships only at the end."""

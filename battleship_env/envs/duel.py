@@ -1,71 +1,81 @@
-"""`BattleshipDuel-v0`: the whole two-player game against any shooter."""
+"""`BattleshipDuel-v0`: the whole two-player game against any agent."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
+from numpy.typing import DTypeLike
 
-from ..arrays import Bools, Bytes, Ints, Records
+from ..arrays import Bools, Bytes, Ints
 from ..boards import Matches
 from ..engine import NOBODY, WATER
-from ..errors import InputError, quote
 from ..notation import parse_layout
-from ..placers import FleetSupply, as_placer, placer_of
-from ..protocols import Placer, Shooter
+from ..placers import FleetSupply, as_placer
+from ..players import as_player
+from ..protocols import Agent, Placer
 from ..random_shooter import RandomShooter
 from ..reading import whole_number
 from ..rewards import DUEL_REWARDS, resolve_rewards
-from ..rules import Rules, as_rules, check_same_rules
+from ..rules import RulesLike, as_rules
+from ..sides import MAX_SERIES, Side
+from ..views import Sight, View
 from .seats import Seat
 from .single import SingleEnv
+from .spaces import seat_view
 from .task import Step, Task
-from .vector import BatchEnv, checked_num_envs
+from .vector import BatchEnv, checked_num_envs, step_cap
 
 AGENT, OPPONENT = 0, 1
 
 
-def _checked_opponent(opponent: Shooter | None, rules: Rules) -> Shooter:
-    if opponent is None:
-        return RandomShooter(rules)
-    if not isinstance(opponent, Shooter):
-        raise InputError(
-            f"opponent must have act(observations, rng), but is {quote(opponent)}; "
-            "battleship_agents.load turns a name or a checkpoint into a shooter"
-        )
-    if isinstance(own := getattr(opponent, "rules", None), Rules):
-        check_same_rules("the opponent", own, rules)
-    return opponent
-
-
 class _Duel(Task):
     options = ("layout", "own_layout", "first")
+    view = View.DUEL
 
     def __init__(
         self,
         count: int,
-        rules: Rules | str,
-        opponent: Shooter | None,
+        rules: RulesLike,
+        opponent: Agent | None,
         place_ships: bool,
         placement: Placer | str | None,
         rewards: Mapping[str, float] | None,
         max_steps: int | None,
+        view: str,
+        series: int,
     ) -> None:
         self.rules = rules = as_rules(rules)
-        self._opponent = _checked_opponent(opponent, rules)
-        enemy = placer_of(opponent, rules) if placement is None else as_placer(placement, rules)
-        self._fleets = [FleetSupply(p, rules, count) for p in (as_placer("uniform", rules), enemy)]
+        self.view, self._place_ships = seat_view(view, place_ships), place_ships
         self._matches = Matches(rules, count, resolve_rewards(rewards, DUEL_REWARDS), max_steps)
         self._seat = Seat(self._matches, AGENT, place_ships)
-        self._place_ships = place_ships
         self.actions = self._seat.actions
+        self._seat_opponent(RandomShooter(rules) if opponent is None else opponent, series)
+        self._hides_itself = placement is None
+        enemy = (self._opponent.player.placer or "uniform") if placement is None else placement
+        self._fleets = [FleetSupply(as_placer(p, rules), rules, count) for p in ("uniform", enemy)]
 
-    def discard_dealt(self) -> None:
+    def _seat_opponent(self, agent: object, series: int) -> None:
+        player, count = as_player(agent, self.rules, "the opponent"), self._matches.count
+        self._opponent = Side(player, count, whole_number("series", series, 1, MAX_SERIES))
+        self._played = np.zeros(count, np.bool_)  # rows whose last game the opponent may learn from
+        if self._opponent.adapts:
+            self._matches.keep_log()
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if "_played" not in state:  # the first release pickled the bare agent
+            self._seat_opponent(state["_opponent"], series=1)
+            self._hides_itself = False
+
+    def forget(self, which: Ints) -> None:
         for supply in self._fleets:
             supply.discard()
+        self._opponent.forget(which)
+        self._played[which] = False
 
     def reset(self, which: Ints, rng: np.random.Generator, options: Mapping[str, Any]) -> None:
-        count = len(which)
+        count, matches, opponent = len(which), self._matches, self._opponent
         first = (rng.random(count) < 0.5).astype(np.int64)
         if options.get("first") is not None:
             first[:] = whole_number("first", options["first"], 0, 1)
@@ -75,10 +85,17 @@ class _Duel(Task):
                 layouts[player] = np.tile(parse_layout(options[key], self.rules), (count, 1))
             elif player == OPPONENT or not self._place_ships:
                 layouts[player] = self._fleets[player].take(count, rng)
-        self._matches.start(which, first)
+        if opponent.adapts:
+            finished = which[self._played[which] & (matches.winner[which] != NOBODY)]
+            self._played[which] = True
+            opponent.finish(finished, matches.past_games(OPPONENT, finished))
+            if self._hides_itself and options.get("layout") is None:
+                layouts[OPPONENT] = opponent.hide(which, layouts[OPPONENT], rng)
+        matches.start(which, first)
         for player, positions in layouts.items():
-            self._matches.place(player, which, positions)
+            matches.place(player, which, positions)
         self._seat.update_masks(which)
+        opponent.begin(which, rng)
         self._let_opponent_fire(which, rng)
 
     def step(self, actions: Ints, active: Bools, rng: np.random.Generator) -> Step:
@@ -95,16 +112,13 @@ class _Duel(Task):
     def _let_opponent_fire(self, which: Ints, rng: np.random.Generator) -> None:
         if self._place_ships:
             which = which[~self._seat.placing()[which]]
-        self._matches.play_turns(OPPONENT, self._opponent, which, rng, "the opponent")
+        self._opponent.take_turns(self._matches, OPPONENT, which, rng)
 
-    def observations(self) -> Bytes:
-        return self._matches.observations(AGENT)
+    def sight(self) -> Sight:
+        return self._matches.sight(AGENT)
 
     def masks(self) -> Bytes:
         return self._seat.masks()
-
-    def targets(self) -> Records:
-        return self._matches.boards[self._matches.side(AGENT)]
 
     def hidden_fleets(self) -> Bytes:
         return self._matches.ship_at[self._matches.side(AGENT)] - np.int8(WATER)
@@ -136,30 +150,39 @@ class BattleshipDuelEnv(SingleEnv):
         shooter: 0 for the agent, 1 for the opponent.
 
     Args:
-        rules: A `Rules` or a preset's name.
-        opponent: Any `Shooter`. The default fires at random.
+        rules: A preset's name, a `Rules`, a mapping of its fields or a file.
+        opponent: Any agent. The default fires at random.
         place_ships: Whether the agent places its own fleet, which is otherwise dealt uniformly.
         placement: How the opponent hides its fleet. The default is its own placer, or uniformly.
         rewards: Values for any of `miss`, `hit`, `sunk`, `win`, `loss` and `illegal`.
         strict: Raise `IllegalMoveError` for a masked action.
         max_steps: The step cap. Only illegal actions can reach the default.
         render_mode: `ansi`, `human` or `rgb_array`.
+        observation_view: What the agent is shown: the name of a `View`.
+        observation_dtype: A type such as `np.float32`, for a `Box` in place of `MultiBinary`.
+        series: An opponent that adapts learns from its finished games, and starts afresh after
+            this many, or when `reset` is given a seed. With 1 it never learns.
     """
 
     def __init__(
         self,
-        rules: Rules | str = "classic",
+        rules: RulesLike = "classic",
         *,
-        opponent: Shooter | None = None,
+        opponent: Agent | None = None,
         place_ships: bool = False,
         placement: Placer | str | None = None,
         rewards: Mapping[str, float] | None = None,
         strict: bool = False,
         max_steps: int | None = None,
         render_mode: str | None = None,
+        observation_view: str = "duel",
+        observation_dtype: DTypeLike | None = None,
+        series: int = 100,
     ) -> None:
-        task = _Duel(1, rules, opponent, place_ships, placement, rewards, max_steps)
-        super().__init__(task, strict, render_mode)
+        task = _Duel(
+            1, rules, opponent, place_ships, placement, rewards, max_steps, observation_view, series
+        )
+        super().__init__(task, strict, render_mode, observation_dtype)
 
 
 class BattleshipDuelVectorEnv(BatchEnv):
@@ -168,9 +191,9 @@ class BattleshipDuelVectorEnv(BatchEnv):
     def __init__(
         self,
         num_envs: int = 1,
-        rules: Rules | str = "classic",
+        rules: RulesLike = "classic",
         *,
-        opponent: Shooter | None = None,
+        opponent: Agent | None = None,
         place_ships: bool = False,
         placement: Placer | str | None = None,
         rewards: Mapping[str, float] | None = None,
@@ -180,8 +203,15 @@ class BattleshipDuelVectorEnv(BatchEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         copy: bool = True,
         max_episode_steps: int | None = None,
+        observation_view: str = "duel",
+        observation_dtype: DTypeLike | None = None,
+        series: int = 100,
+        disable_env_checker: bool | None = None,
     ) -> None:
-        count = checked_num_envs(num_envs)
-        cap = max_episode_steps if max_steps is None else max_steps
-        task = _Duel(count, rules, opponent, place_ships, placement, rewards, cap)
-        super().__init__(task, strict, render_mode, autoreset_mode, copy)
+        count, cap = checked_num_envs(num_envs), step_cap(max_steps, max_episode_steps)
+        task = _Duel(
+            count, rules, opponent, place_ships, placement, rewards, cap, observation_view, series
+        )
+        super().__init__(
+            task, strict, render_mode, observation_dtype, autoreset_mode, copy, max_episode_steps
+        )

@@ -5,10 +5,12 @@ from typing import Any, SupportsIndex
 
 import gymnasium as gym
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .. import rendering
 from ..arrays import Bools, Bytes
 from ..errors import IllegalMoveError, quote
+from .spaces import observation_space
 from .task import Task
 
 Info = dict[str, Any]
@@ -33,16 +35,21 @@ class SingleEnv(gym.Env[Bytes, np.int64]):
 
     metadata = METADATA
 
-    def __init__(self, task: Task, strict: bool, render_mode: str | None) -> None:
+    def __init__(
+        self, task: Task, strict: bool, render_mode: str | None, dtype: DTypeLike | None
+    ) -> None:
         self._task, self._strict, self._started = task, strict, False
         self.rules = task.rules
         self.render_mode = rendering.check_render_mode(render_mode)
-        self.observation_space, self.action_space = task.spaces()
+        self.observation_space = observation_space(task.view, task.rules, dtype)
+        self.action_space = gym.spaces.Discrete(task.actions)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Bytes, Info]:
         """Start a new game."""
         self._task.check_options(options or {})
         super().reset(seed=seed)
+        if seed is not None:
+            self._task.forget(ONLY)
         self._task.reset(ONLY, self.np_random, options or {})
         self._started = True
         return self._observe(illegal=False)
@@ -63,6 +70,11 @@ class SingleEnv(gym.Env[Bytes, np.int64]):
         mask: Bools = self._task.masks()[0].view(np.bool_)
         return mask
 
+    def hidden_fleets(self) -> Bytes:
+        """Return `(cells,)` labels, never inputs: 0 for water, `i + 1` for the enemy's ship `i`."""
+        labels: Bytes = self._task.hidden_fleets()[0]
+        return labels
+
     def render(self) -> Any:
         """Draw the game as the agent knows it. The hidden fleet appears only at the end."""
         return rendering.render(self.render_mode, self._task.grids(0))
@@ -70,8 +82,9 @@ class SingleEnv(gym.Env[Bytes, np.int64]):
     def _observe(self, illegal: bool) -> tuple[Bytes, Info]:
         if self.render_mode == "human":
             self.render()
-        target = self._task.targets()[0]
-        return self._task.observations()[0].copy(), {
+        sight = self._task.sight()
+        target, observation = sight.boards[0], sight.show(self._task.view, slice(None))[0]
+        return observation.astype(self.observation_space.dtype), {
             "action_mask": self._task.masks()[0],
             "shots": int(target["shots"]),
             "hits": int(target["hits"]),

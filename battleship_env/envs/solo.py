@@ -5,9 +5,11 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
+from numpy.typing import DTypeLike
 
-from ..arrays import Bools, Bytes, Ints, Records
+from ..arrays import Bools, Bytes, Ints
 from ..boards import SoloBoards
+from ..dealing import uniform_placer
 from ..engine import OPEN, WATER, step_solo
 from ..jit import specialised
 from ..notation import parse_layout
@@ -15,29 +17,33 @@ from ..placers import FleetSupply, as_placer
 from ..protocols import Placer
 from ..rendering import marks
 from ..rewards import SOLO_REWARDS, resolve_rewards
-from ..rules import Rules, as_rules
+from ..rules import RulesLike, as_rules
+from ..views import Sight, View, as_view
 from .single import Info, SingleEnv, checked_action
 from .task import Step, Task
-from .vector import BatchEnv, checked_num_envs
+from .vector import BatchEnv, checked_num_envs, step_cap
 
 
 class _Solo(Task):
     options = ("layout",)
+    view = View.BOARD
 
     def __init__(
         self,
         count: int,
-        rules: Rules | str,
+        rules: RulesLike,
         placement: Placer | str,
         rewards: Mapping[str, float] | None,
         max_steps: int | None,
+        view: str,
     ) -> None:
         self.rules = rules = as_rules(rules)
-        self.actions = rules.cells
+        self.actions, self.view = rules.cells, as_view(view)
         self._fleets = FleetSupply(as_placer(placement, rules), rules, block=count)
-        self.boards = SoloBoards(rules, count, resolve_rewards(rewards, SOLO_REWARDS), max_steps)
+        paid = resolve_rewards(rewards, SOLO_REWARDS)
+        self.boards = SoloBoards(rules, count, paid, max_steps, duel=self.view is View.DUEL)
 
-    def discard_dealt(self) -> None:
+    def forget(self, which: Ints) -> None:
         self._fleets.discard()
 
     def reset(self, which: Ints, rng: np.random.Generator, options: Mapping[str, Any]) -> None:
@@ -45,26 +51,26 @@ class _Solo(Task):
             layouts = self._fleets.take(len(which), rng)
         else:
             layouts = np.tile(parse_layout(options["layout"], self.rules), (len(which), 1))
-        self.boards.start(which, layouts)
+        own = None
+        if self.view is View.DUEL:  # from a stream of its own: every view meets the same fleets
+            own = uniform_placer(self.rules).place(len(which), rng.spawn(1)[0])
+        self.boards.start(which, layouts, own)
 
     def step(self, actions: Ints, active: Bools, rng: np.random.Generator) -> Step:
         return self.boards.step(actions, active)
 
-    def observations(self) -> Bytes:
-        return self.boards.observations()
+    def sight(self) -> Sight:
+        return self.boards.sight()
 
     def masks(self) -> Bytes:
         return self.boards.planes[:, OPEN].copy()
-
-    def targets(self) -> Records:
-        return self.boards.boards
 
     def hidden_fleets(self) -> Bytes:
         return self.boards.ship_at - np.int8(WATER)
 
     def grids(self, row: int) -> list[Ints]:
         # The game ends only when every ship is hit, so there is never anything left to reveal.
-        return [marks(self.observations()[row])]
+        return [marks(self.boards.observations()[row])]
 
 
 class BattleshipEnv(SingleEnv):
@@ -85,26 +91,30 @@ class BattleshipEnv(SingleEnv):
         Terminates when the whole fleet is sunk. Truncates after `max_steps` steps.
 
     Args:
-        rules: A `Rules` or a preset's name.
+        rules: A preset's name, a `Rules`, a mapping of its fields or a file.
         placement: A style's name or a `Placer`. `reset(options={"layout": ...})` overrides it.
         rewards: Values for any of `miss`, `hit`, `sunk`, `win` and `illegal`.
         strict: Raise `IllegalMoveError` for a closed cell.
         max_steps: The step cap. Only illegal actions can reach the default.
         render_mode: `ansi`, `human` or `rgb_array`.
+        observation_view: What the agent is shown: the name of a `View`.
+        observation_dtype: A type such as `np.float32`, for a `Box` in place of `MultiBinary`.
     """
 
     def __init__(
         self,
-        rules: Rules | str = "classic",
+        rules: RulesLike = "classic",
         *,
         placement: Placer | str = "uniform",
         rewards: Mapping[str, float] | None = None,
         strict: bool = False,
         max_steps: int | None = None,
         render_mode: str | None = None,
+        observation_view: str = "board",
+        observation_dtype: DTypeLike | None = None,
     ) -> None:
-        task = _Solo(1, rules, placement, rewards, max_steps)
-        super().__init__(task, strict, render_mode)
+        task = _Solo(1, rules, placement, rewards, max_steps, observation_view)
+        super().__init__(task, strict, render_mode, observation_dtype)
         self._boards = task.boards
         self._make_shortcuts()
 
@@ -112,6 +122,7 @@ class BattleshipEnv(SingleEnv):
         self._observation = self._boards.observations()[0]
         self._mask = self._boards.planes[0, OPEN]
         self._step = specialised(step_solo, *self._boards.arrays, 0, 0)
+        self._dtype = self.observation_space.dtype
 
     def __getstate__(self) -> dict[str, Any]:
         # Compiled code cannot be pickled, and a view would come back as an array of its own.
@@ -131,7 +142,7 @@ class BattleshipEnv(SingleEnv):
         )
         mask = self._mask.copy()
         info = {"action_mask": mask, "shots": shots, "hits": hits, "illegal_action": illegal}
-        return self._observation.copy(), reward, terminated, truncated, info
+        return self._observation.astype(self._dtype), reward, terminated, truncated, info
 
 
 class BattleshipVectorEnv(BatchEnv):
@@ -144,13 +155,14 @@ class BattleshipVectorEnv(BatchEnv):
         autoreset_mode: Any of Gymnasium's three.
         copy: If False, observations are a view that the next step overwrites, which is faster.
             Never write to it.
-        max_episode_steps: Gymnasium's name for `max_steps`.
+        max_episode_steps: Gymnasium's name for the step cap. The lower of the two applies.
+        disable_env_checker: Accepted as `gym.make` does. A batch has no checker to disable.
     """
 
     def __init__(
         self,
         num_envs: int = 1,
-        rules: Rules | str = "classic",
+        rules: RulesLike = "classic",
         *,
         placement: Placer | str = "uniform",
         rewards: Mapping[str, float] | None = None,
@@ -160,7 +172,12 @@ class BattleshipVectorEnv(BatchEnv):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         copy: bool = True,
         max_episode_steps: int | None = None,
+        observation_view: str = "board",
+        observation_dtype: DTypeLike | None = None,
+        disable_env_checker: bool | None = None,
     ) -> None:
-        cap = max_episode_steps if max_steps is None else max_steps
-        task = _Solo(checked_num_envs(num_envs), rules, placement, rewards, cap)
-        super().__init__(task, strict, render_mode, autoreset_mode, copy)
+        cap = step_cap(max_steps, max_episode_steps)
+        task = _Solo(checked_num_envs(num_envs), rules, placement, rewards, cap, observation_view)
+        super().__init__(
+            task, strict, render_mode, observation_dtype, autoreset_mode, copy, max_episode_steps
+        )

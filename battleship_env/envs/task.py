@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from gymnasium import spaces
 
-from ..arrays import Bools, Bytes, Floats, Ints, Records
+from ..arrays import Bools, Bytes, Floats, Ints
 from ..errors import IllegalMoveError, InputError
 from ..notation import cell_name
 from ..reading import unknown
 from ..rules import Rules
+from ..views import Sight, View
 
 Step = tuple[Floats, Bools, Bools, Bools]
 
@@ -22,10 +22,11 @@ class Task(ABC):
     rules: Rules
     actions: int
     options: tuple[str, ...]
+    view: View
 
     @abstractmethod
-    def discard_dealt(self) -> None:
-        """Forget fleets dealt in advance, so that a new seed alone decides the next ones."""
+    def forget(self, which: Ints) -> None:
+        """Drop fleets dealt in advance and the rows' past, so that a seed alone decides a game."""
 
     @abstractmethod
     def reset(self, which: Ints, rng: np.random.Generator, options: Mapping[str, Any]) -> None:
@@ -36,16 +37,12 @@ class Task(ABC):
         """Act in the active rows. Return rewards, terminated, truncated and illegal."""
 
     @abstractmethod
-    def observations(self) -> Bytes:
-        """Return a live view of the agent's observations."""
+    def sight(self) -> Sight:
+        """Return what the agent knows."""
 
     @abstractmethod
     def masks(self) -> Bytes:
         """Return a new `(count, actions)` array with 1 for each legal action."""
-
-    @abstractmethod
-    def targets(self) -> Records:
-        """Return the engine's counters for the boards that the agent fires at."""
 
     @abstractmethod
     def hidden_fleets(self) -> Bytes:
@@ -55,9 +52,9 @@ class Task(ABC):
     def grids(self, row: int) -> list[Ints]:
         """Return the grids of marks that show one game to the agent."""
 
-    def spaces(self) -> tuple[spaces.MultiBinary, spaces.Discrete[np.int64]]:
-        """Return the observation and action spaces of one game."""
-        return spaces.MultiBinary(self.observations().shape[1:]), spaces.Discrete(self.actions)
+    def observations(self) -> Bytes:
+        """Return the agent's observations, which may be a live view."""
+        return self.sight().show(self.view, slice(None))
 
     def check_options(self, options: Mapping[str, Any]) -> None:
         """Refuse a reset option that this task does not know."""

@@ -1,20 +1,23 @@
 """The Gymnasium adapter for a batch of games."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from .. import rendering
 from ..arrays import Bools, Bytes, Floats, Ints
-from ..boards import first_outside
 from ..errors import IllegalMoveError, InputError
+from ..players import first_outside
 from ..reading import match_name, whole_number
+from ..views import Sight
 from .single import METADATA, Info
+from .spaces import observation_space
 from .task import Task
 
 MAX_ENVS = 1 << 20
@@ -23,6 +26,17 @@ MAX_ENVS = 1 << 20
 def checked_num_envs(num_envs: int) -> int:
     """Return `num_envs` if it is within the limit."""
     return whole_number("num_envs", num_envs, 1, MAX_ENVS)
+
+
+def step_cap(max_steps: int | None, max_episode_steps: int | None) -> int | None:
+    """Return the lower of our cap and Gymnasium's, for which -1 means none."""
+    given = {"max_steps": max_steps, "max_episode_steps": _time_limit(max_episode_steps)}
+    caps = [whole_number(key, cap, 1, 2**31 - 1) for key, cap in given.items() if cap is not None]
+    return min(caps, default=None)
+
+
+def _time_limit(max_episode_steps: int | None) -> int | None:
+    return None if max_episode_steps == -1 else max_episode_steps
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
@@ -35,30 +49,38 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
     """A task of many games as a Gymnasium vector environment, in any autoreset mode."""
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    _time_limit: int | None = None
 
     def __init__(
         self,
         task: Task,
         strict: bool,
         render_mode: str | None,
+        dtype: DTypeLike | None,
         autoreset_mode: AutoresetMode | str,
         copy: bool,
+        max_episode_steps: int | None,
     ) -> None:
+        self._time_limit = _time_limit(max_episode_steps)
         self._task, self._strict, self._copy = task, strict, copy
         self._mode = _autoreset_mode(autoreset_mode)
         self.metadata = METADATA | {"autoreset_mode": self._mode}
         self.rules = task.rules
         self.render_mode = rendering.check_render_mode(render_mode)
-        self.num_envs = len(task.observations())
-        self.single_observation_space, self.single_action_space = task.spaces()
-        # `batch_space` would give a Box whose four arrays of bounds outweigh the games themselves.
-        self.observation_space = gym.spaces.MultiBinary(task.observations().shape)
+        self.num_envs = len(task.sight().boards)
+        self.single_observation_space = observation_space(task.view, task.rules, dtype)
+        self.single_action_space = gym.spaces.Discrete(task.actions)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._started = False
         self._done = np.zeros(self.num_envs, np.bool_)
 
+    @cached_property
+    def observation_space(self) -> gym.Space[Any]:  # type: ignore[override]
+        """The space of a batch. It is made on request, since its bounds outweigh the games."""
+        return batch_space(self.single_observation_space, self.num_envs)
+
     def reset(
-        self, *, seed: int | Sequence[int] | None = None, options: Info | None = None
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
     ) -> tuple[Bytes, Info]:
         """Start new games everywhere, or only where `options["reset_mask"]` is True.
 
@@ -71,15 +93,11 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
         if isinstance(seed, Sequence | np.ndarray):
             if len(seed) != self.num_envs:
                 raise InputError(f"got {len(seed)} seeds for {self.num_envs} environments")
-            for row in which:
-                self._task.discard_dealt()
-                self._task.reset(np.array([row]), np.random.default_rng(seed[row]), options)
-            self._task.discard_dealt()
-            self.np_random = np.random.default_rng([*seed, 1])
+            self._reset_each(which, list(seed), options)
         else:
             if seed is not None:
                 super().reset(seed=seed)
-                self._task.discard_dealt()
+                self._task.forget(which)
             self._task.reset(which, self.np_random, options)
         self._started = True
         self._done[which] = False
@@ -91,6 +109,8 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
         if self._strict:
             self._task.refuse_illegal(checked, active)
         rewards, terminated, truncated, illegal = self._task.step(checked, active, rng)
+        if self._time_limit is not None:  # as in Gymnasium, it also truncates a game's last step
+            truncated |= active & (self._task.sight().boards["steps"] >= self._time_limit)
         done = terminated | truncated
         final: Info = {}
         if self._mode is not AutoresetMode.SAME_STEP:
@@ -112,11 +132,48 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
         """Return `(num_envs, cells)` labels, never inputs: 0 for water, `i + 1` for ship `i`."""
         return self._task.hidden_fleets()
 
+    def sight(self) -> Sight:
+        """Return what the agent knows in each game, from which any view can be shown."""
+        return self._task.sight()
+
     def render(self) -> tuple[Any, ...] | None:
         """Draw each game as its agent knows it."""
         rows = range(self.num_envs)
         frames = tuple(rendering.render(self.render_mode, self._task.grids(row)) for row in rows)
         return None if self.render_mode in (None, "human") else frames
+
+    def call(self, name: str, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
+        """Return a method's result or an attribute for each game, as `SyncVectorEnv` does."""
+        if name in ("action_masks", "hidden_fleets", "render"):
+            rows = getattr(self, name)(*args, **kwargs)
+            return (None,) * self.num_envs if rows is None else tuple(rows)
+        value = getattr(self, f"single_{name}" if name.endswith("_space") else name)
+        if callable(value):
+            raise InputError(f"{name} acts on the whole batch; call it on the batch itself")
+        return (value,) * self.num_envs
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        """Return an attribute once for each game."""
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """Set an attribute, to one value or a list of equal ones, since all games share it."""
+        each = values if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(each) != self.num_envs or not all(np.array_equal(v, each[0]) for v in each):
+            raise InputError(f"the games of a batch share one {name}, so give it one value")
+        setattr(self, name, each[0])
+
+    def _reset_each(self, which: Ints, seeds: list[int | None], options: Info) -> None:
+        """Reset rows one by one. Those without a seed carry on the batch's stream."""
+        stream = self.np_random
+        for row in which:
+            if seeds[row] is not None:
+                self._task.forget(row[None])
+            rng = stream if seeds[row] is None else np.random.default_rng(seeds[row])
+            self._task.reset(row[None], rng, options)
+            self._task.forget(which[:0])  # the stock of fleets came from this row's stream
+        if any(seed is not None for seed in seeds):
+            self.np_random = np.random.default_rng([*(seed or 0 for seed in seeds), 1])
 
     def _rows_to_reset(self, mask: object) -> Ints:
         if mask is None:
@@ -154,10 +211,10 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
         if self.render_mode == "human":
             self.render()
         observations = self._task.observations()
-        return observations.copy() if self._copy else observations
+        return observations.astype(self.single_observation_space.dtype, copy=self._copy)
 
     def _infos(self, illegal: Bools, present: Bools | bool = True) -> Info:
-        targets = self._task.targets()
+        targets = self._task.sight().boards
         flags = np.empty((4, self.num_envs), np.bool_)
         flags[:] = present
         return {
@@ -175,7 +232,7 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
         observations = self._task.observations()
         final = np.full(self.num_envs, None, object)
         for row in done.nonzero()[0]:
-            final[row] = observations[row].copy()
+            final[row] = observations[row].astype(self.single_observation_space.dtype)
         return {
             "final_obs": final,
             "_final_obs": done,
