@@ -1,159 +1,167 @@
-"""Turning what a user names into a shooter or a placer."""
+"""Turning what a user names or hands over into an agent or a placer."""
 
 import inspect
 import math
 import os
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeGuard, cast
 
-from battleship_env import Placer, Rules, Shooter
+from battleship_env import InputError, Placer, Rules, Shooter
 from battleship_env.dealing import uniform_placer
-from battleship_env.errors import InputError, quote
+from battleship_env.errors import quote, user_code
 from battleship_env.files import StrPath
-from battleship_env.placers import as_placer
+from battleship_env.notation import read_layout
+from battleship_env.placers import FixedPlacer, as_placer
+from battleship_env.players import as_player, is_agent
+from battleship_env.protocols import Agent
 from battleship_env.reading import simplify, unknown
-from battleship_env.rules import PRESETS, as_rules, check_same_rules, describe_rules, preset_name
+from battleship_env.rules import RulesLike, as_rules
 from battleship_env.styles import STYLES
 
 from .baselines import BASELINES
+from .roster import LEVELS, level_agent
+from .roster import RUN_CHECKPOINTS as RUN_CHECKPOINTS
+from .roster import builtin_name as builtin_name
+from .roster import builtin_names as builtin_names
+from .roster import default_opponent as default_opponent
+from .roster import find_checkpoint as find_checkpoint
 from .support.importing import import_callable
 from .support.importing import is_import_path as is_import_path
 
-_SHIPPED = Path(__file__).parent / "shipped"
-_LEARNED = ("dqn", "ppo", "league")
-_NAMES = (*BASELINES, *_LEARNED, "expert")
-RUN_CHECKPOINTS = ("best.safetensors", "last.safetensors")
+_AGENT_SUFFIXES = (".safetensors", ".zip")
+
+
+class StockModel(Protocol):
+    """A stable-baselines3 model or policy, described without importing torch."""
+
+    def predict(self, *args: Any, **kwargs: Any) -> Any:
+        """Return actions and a state."""
+
+
+AgentLike = StrPath | Agent | StockModel
+PlacementLike = AgentLike | Placer
 
 
 def load(
-    agent: StrPath,
-    rules: Rules | str | None = None,
+    agent: AgentLike,
+    rules: RulesLike | None = None,
     seed: int | None = None,
     *,
     temperature: float | None = None,
     trust: bool = False,
+    normalization: Any = None,
 ) -> Shooter:
-    """Return a shooter.
+    """Return an agent that is ready to play.
 
     Args:
-        agent: A built-in name, a checkpoint, a run folder (its best checkpoint), a
-            stable-baselines3 `.zip`, or `module:factory`. The factory is given `rules` and `seed`
-            if it has parameters of those names. To load a folder called `ppo`, write `./ppo`.
-        rules: A `Rules` or a preset's name. The default is a checkpoint's own, or else classic.
-        seed: Seeds the chance that the shooter uses when `act` is given no generator.
+        agent: A built-in name, a checkpoint, a run folder (its best checkpoint), `module:factory`,
+            an agent object, or a stable-baselines3 model, in memory or as a `.zip`. A factory is
+            given `rules` and `seed` if it has parameters of those names. To load a folder called
+            `ppo`, write `./ppo`.
+        rules: A preset's name, a `Rules`, a mapping of its fields or a file. The default is the
+            agent's own, or else classic.
+        seed: Seeds the chance that the agent uses when `act` is given no generator.
         temperature: Makes a network sample its shots; 0 is greedy. The default is the checkpoint's.
         trust: Allows files that can run code: a `.zip`, or a checkpoint of a user's own network.
+        normalization: The `VecNormalize` that a stable-baselines3 model was trained under, or the
+            file that it was saved to.
     """
     wanted = None if rules is None else as_rules(rules)
     if temperature is not None and not 0 <= temperature < math.inf:
         raise InputError(f"temperature must be 0 or more, not {temperature}")
-    if (path := find_checkpoint(agent, wanted or Rules())) is not None:
+    path = find_checkpoint(agent, wanted or Rules()) if _is_name(agent) else None
+    if _is_stock_model(agent) or (path and path.suffix.lower() == ".zip"):
+        from .networks.foreign import load_stock
+
+        options = {"temperature": temperature, "trust": trust, "normalization": normalization}
+        return cast("Shooter", load_stock(path or agent, wanted, seed, **options))
+    name = os.fspath(agent) if _is_name(agent) else type(agent).__name__
+    if normalization is not None:
+        raise InputError(
+            f"only a stable-baselines3 model has a normalization, and {name} is not one"
+        )
+    if path is not None:
         from .networks import load_shooter
 
-        return load_shooter(path, wanted, seed, temperature, trust)
+        own = Rules() if builtin_name(agent) else None
+        return load_shooter(path, wanted or own, seed, temperature, trust)
     if temperature is not None:
-        raise InputError(f"only a network has a temperature, and {agent} is not one")
-    wanted = wanted or Rules()
+        raise InputError(f"only a network has a temperature, and {name} is not one")
+    wanted = wanted or own_rules(agent, trust) or Rules()
     uniform_placer(wanted)  # refuses rules that cannot be played
-    name = builtin_name(agent)
-    if name == "expert":
-        from .solver import ExpertShooter
+    if builtin := builtin_name(agent):
+        return _make_builtin(builtin, wanted, seed)
+    if not _is_name(agent):
+        return as_player(agent, wanted, agent.__name__ if isinstance(agent, type) else name)
+    made = _call_factory(name, wanted, seed)
+    if _is_stock_model(made):
+        return load(made, wanted, seed)
+    if not is_agent(made):
+        raise InputError(f"{name} returned {quote(made)}, which has no act(observations, rng)")
+    return as_player(made, wanted, name)
 
-        return ExpertShooter(wanted, seed)
-    if name is not None:
-        return BASELINES[name](wanted, seed)
-    shooter = _call_factory(str(agent), wanted, seed)
-    if not isinstance(shooter, Shooter):
-        raise InputError(f"{agent} returned {quote(shooter)}, which has no act(observations, rng)")
-    return _UserShooter(str(agent), shooter, wanted)
+
+def own_rules(agent: AgentLike, trust: bool) -> Rules | None:
+    """Return the rules that an agent was made for, or None if it takes those that it is given."""
+    if _is_name(agent) and (builtin_name(agent) or not find_checkpoint(agent, Rules())):
+        return None
+    stored = _is_name(agent) or _is_stock_model(agent)
+    rules = getattr(load(agent, trust=trust) if stored else agent, "rules", None)
+    return rules if isinstance(rules, Rules) else None
 
 
-def load_placer(placement: str, rules: Rules, *, trust: bool = False) -> Placer:
-    """Return the placer of a style's name, of `module:factory`, or of an agent that has one."""
-    if simplify(placement) in STYLES:
+def load_placer(placement: PlacementLike, rules: Rules, *, trust: bool = False) -> Placer:
+    """Return the placer of a style, of an agent, of a layout's file, or of `module:factory`."""
+    made: Any = placement
+    if isinstance(placement, str) and simplify(placement) in STYLES:
         return as_placer(placement, rules)
     if is_import_path(placement):
-        made = _call_factory(placement, rules, None)
-    elif builtin_name(placement) or Path(placement).suffix or Path(placement).expanduser().exists():
+        made = _call_factory(str(placement), rules, None)
+    elif _is_name(placement):
+        path = Path(placement).expanduser()
+        if not (builtin_name(placement) or path.suffix or path.exists()):
+            raise InputError(unknown("placement", os.fspath(placement), (*STYLES, "league")))
+        if not (builtin_name(placement) or path.is_dir() or _holds_agent(path)):
+            return FixedPlacer(read_layout(path, rules))
         made = load(placement, rules, trust=trust)
-    else:
-        raise InputError(unknown("placement", placement, (*STYLES, "league")))
+    elif _is_stock_model(placement):
+        made = load(made, rules)
     placer = getattr(made, "placer", None) or made
-    if not isinstance(placer, Placer):
-        raise InputError(f"{placement} has no placer; it would place uniformly, as `uniform` does")
+    if is_agent(placer) and not hasattr(placer, "place"):
+        name = os.fspath(placement) if _is_name(placement) else type(placement).__name__
+        raise InputError(f"{name} has no placer; it would place uniformly, as `uniform` does")
     return as_placer(placer, rules)
 
 
-def builtin_names(rules: Rules) -> list[str]:
-    """Return the built-in agents that play `rules`, weakest first."""
-    return [name for name in _NAMES if name not in _LEARNED or _shipped(name, rules).is_file()]
+def _is_name(agent: object) -> TypeGuard[StrPath]:
+    return isinstance(agent, str | os.PathLike)
 
 
-def default_opponent(rules: Rules) -> str:
-    """Return the strongest learned player for `rules`, or `density` if none is shipped."""
-    return next(name for name in ("league", "ppo", "density") if name in builtin_names(rules))
+def _is_stock_model(agent: object) -> bool:
+    return any(each.__module__.startswith("stable_baselines3.") for each in type(agent).__mro__)
 
 
-def find_checkpoint(agent: StrPath, rules: Rules) -> Path | None:
-    """Return the file that `agent` names, or None for a heuristic, the solver or a factory."""
-    if (name := builtin_name(agent)) in _LEARNED:
-        if not _shipped(name, rules).is_file():
-            presets = [preset for preset in PRESETS if _shipped(name, PRESETS[preset]).is_file()]
-            raise InputError(
-                f"no {name} is shipped for {describe_rules(rules)} rules, only for "
-                f"{', '.join(presets)}; train one with `battleship train {name} rules=...`"
-            )
-        return _shipped(name, rules)
-    path = Path(agent).expanduser()
-    if name is not None or (is_import_path(agent) and not path.exists()):
-        return None
-    if os.fspath(agent).strip() and path.is_dir():
-        for file in RUN_CHECKPOINTS:
-            if (path / file).is_file():
-                return path / file
-        raise InputError(f"{path} is not a run folder: it has no {' or '.join(RUN_CHECKPOINTS)}")
-    if path.is_file():
-        return path
-    if path.suffix or len(path.parts) > 1:
-        raise InputError(f"there is no checkpoint or run folder at {path}")
-    raise InputError(unknown("agent", os.fspath(agent), _NAMES))
+def _holds_agent(path: Path) -> bool:
+    """Tell a checkpoint of any name from a layout: it begins with its header's length, and `{`."""
+    if path.suffix.lower() in _AGENT_SUFFIXES:
+        return True
+    with path.open("rb") as file:
+        return file.read(9)[4:] == b"\0\0\0\0{"
 
 
-def builtin_name(agent: StrPath) -> str | None:
-    """Return the built-in agent that `agent` spells, if any."""
-    return simplify(agent) if isinstance(agent, str) and simplify(agent) in _NAMES else None
+def _make_builtin(name: str, rules: Rules, seed: int | None) -> Shooter:
+    name = level_agent(name, rules) if name in LEVELS else name
+    if name == "expert":
+        from .solver import ExpertShooter
+
+        return ExpertShooter(rules, seed)
+    return BASELINES[name](rules, seed)
 
 
-def _shipped(name: str, rules: Rules) -> Path:
-    return _SHIPPED / f"{name}-{preset_name(rules)}.safetensors"
-
-
-def _call_factory(path: str, rules: Rules, seed: int | None) -> object:
+def _call_factory(path: str, rules: Rules, seed: int | None) -> Any:
     factory = import_callable(path)
-    try:
+    with user_code(path):
         accepted = inspect.signature(factory).parameters
         takes_any = any(each.kind is each.VAR_KEYWORD for each in accepted.values())
         offered = {"rules": rules, "seed": seed}
         return factory(**{key: offered[key] for key in offered if takes_any or key in accepted})
-    except Exception as error:
-        raise InputError(f"{path} failed: {type(error).__name__}: {error}") from error
-
-
-class _UserShooter:
-    """A user's shooter, given the `rules` that ours have, and named when it fails."""
-
-    def __init__(self, name: str, shooter: Shooter, rules: Rules) -> None:
-        if isinstance(own := getattr(shooter, "rules", None), Rules):
-            check_same_rules(name, own, rules)
-        self._name, self._shooter, self.rules = name, shooter, rules
-
-    def act(self, observations: Any, rng: Any = None) -> Any:
-        try:
-            return self._shooter.act(observations, rng=rng)
-        except Exception as error:
-            raise InputError(f"{self._name} failed: {type(error).__name__}: {error}") from error
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(self._shooter, name)

@@ -7,7 +7,7 @@ import argparse
 
 import numpy as np
 
-from battleship_agents.arena.evaluation import evaluate
+from battleship_agents.arena.solo import count_shots
 from battleship_agents.arena.statistics import mean_and_margin, plus_minus
 from battleship_agents.loading import load, load_placer
 from battleship_env import Rules
@@ -69,7 +69,7 @@ def main() -> None:
     shooters = {name: load(name, RULES) for name in arguments.agents}
     print("| fleets |", " | ".join(shooters), "|\n|---|" + "---|" * len(shooters))
     for name in arguments.fleets:
-        results = evaluate(shooters, RULES, placers[name], arguments.games, seed=0)
+        results = count_shots(shooters, RULES, placers[name], arguments.games, seed=0)
         cells = [plus_minus(*mean_and_margin(result.shots)) for result in results.values()]
         print(f"| {name} |", " | ".join(cells), "|", flush=True)
 

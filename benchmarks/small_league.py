@@ -11,11 +11,9 @@ from itertools import product
 import numba
 import numpy as np
 
-from battleship_agents.arena.evaluation import play_fleets
+from battleship_agents import train
+from battleship_agents.arena.solo import play_fleets
 from battleship_agents.loading import load
-from battleship_agents.training.config import LeagueConfig
-from battleship_agents.training.ingredients import gather
-from battleship_agents.training.league.run import run_any
 from battleship_env import Rules, Ship
 from battleship_env.notation import clashes
 from battleship_env.positions import cells_of, on_board
@@ -91,8 +89,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for number in range(1, ROUNDS + 1):
             budget = {"rounds": number, "total_timesteps": number * ROUND_STEPS}
-            config = LeagueConfig(rules=RULES, run_dir=folder, **budget, **SETTINGS)
-            run_any(gather(config), resume=number > 1)
+            keys = {"rules": RULES, "run_dir": folder, **budget, **SETTINGS}
+            train({"algorithm": "league"}, resume=number > 1, **keys)
             league = load(folder)
             means = [
                 play_fleets(league, RULES, np.tile(x, (TRIES, 1)), rng).shots.mean()

@@ -27,4 +27,5 @@ def tiny_config(algorithm="ppo"):
 
 
 def logged_steps(folder, tag):
-    return [event.step for event in EventAccumulator(str(folder)).Reload().Scalars(tag)]
+    events = EventAccumulator(str(folder)).Reload().Scalars(tag)
+    return [event.step for event in sorted(events, key=lambda event: event.wall_time)]

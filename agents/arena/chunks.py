@@ -6,27 +6,32 @@ from concurrent.futures import Executor, Future
 from typing import TypeVar
 
 from battleship_env.reading import whole_number
+from battleship_env.sides import MAX_SERIES
 
 MAX_GAMES = 10_000_000
 _CHUNK_GAMES = 500
+_CHUNK_SERIES = 50  # series are played side by side, and a narrow batch is a slow one
 _IN_FLIGHT = 256
 
-Result = TypeVar("Result")
+Part = TypeVar("Part")
 Advance = Callable[[int], None]
 
 
-def chunk_sizes(games: int) -> list[int]:
-    """Return the number of games in each chunk."""
-    whole, rest = divmod(whole_number("games", games, 1, MAX_GAMES), _CHUNK_GAMES)
-    return [_CHUNK_GAMES] * whole + [rest] * (rest > 0)
+def chunk_sizes(games: int, series: int = 1) -> list[int]:
+    """Return the number of games in each chunk. The last series is played to its end."""
+    series = whole_number("series", series, 1, MAX_SERIES)
+    count = -(-whole_number("games", games, 1, MAX_GAMES) // series)
+    width = max(_CHUNK_GAMES // series // 2 * 2, _CHUNK_SERIES)  # even, for mirrored games
+    whole, rest = divmod(count, width)
+    return [width * series] * whole + [rest * series] * (rest > 0)
 
 
-def run_jobs(jobs: Iterable[Callable[[], Result]], executor: Executor | None) -> Iterator[Result]:
+def run_jobs(jobs: Iterable[Callable[[], Part]], executor: Executor | None) -> Iterator[Part]:
     """Yield the jobs' results in order, running them here or a bounded number at a time there."""
     if executor is None:
         yield from (job() for job in jobs)
         return
-    pending: deque[Future[Result]] = deque()
+    pending: deque[Future[Part]] = deque()
     for job in jobs:
         pending.append(executor.submit(job))
         if len(pending) == _IN_FLIGHT:

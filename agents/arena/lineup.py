@@ -1,27 +1,66 @@
-"""Loading several agents to play under one rule set."""
+"""Getting several agents ready to play: under one rule set, by name, and on workers."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager
 
-from battleship_env import Rules, Shooter
+from battleship_env import InputError, Rules
+from battleship_env.players import Player, as_player
+from battleship_env.rules import RulesLike, as_rules
 
-from ..loading import builtin_name, find_checkpoint, load
-from ..support.yaml_files import read_rules
+from ..loading import AgentLike, load, own_rules
+from ..roster import builtin_name
+from ..support.executors import open_executor
+
+Agents = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike]
 
 
 def load_lineup(
-    agents: Sequence[str], rules: str | None, trust: bool
-) -> tuple[Rules, dict[str, Shooter]]:
-    """Return the rules and the shooters by name. Without `rules`, the first checkpoint's apply."""
-    chosen = None if rules is None else read_rules(rules)
-    files = [a for a in agents if not builtin_name(a) and find_checkpoint(a, Rules())]
-    if chosen is None:
-        chosen = getattr(load(files[0], trust=trust), "rules") if files else Rules()  # noqa: B009
-    shooters: dict[str, Shooter] = {}
-    for agent in agents:
-        name = label = builtin_name(agent) or agent
+    agents: Agents, rules: RulesLike | None, trust: bool
+) -> tuple[Rules, dict[str, Player]]:
+    """Return the rules, and the players by name. Without `rules`, the first agent's own apply."""
+    named = _named(agents)
+    if not named:
+        raise InputError("there are no agents to play; name at least one")
+    if rules is None:
+        rules = next(filter(None, (own_rules(each, trust) for each in named.values())), Rules())
+    chosen = as_rules(rules)
+    return chosen, {
+        name: as_player(load(agent, chosen, trust=trust), chosen, name)
+        for name, agent in named.items()
+    }
+
+
+def workers_for(
+    passengers: Mapping[str, object], workers: int | None, scheduler: str | None
+) -> AbstractContextManager[Executor | None]:
+    """Open the executor that was asked for, once it is clear that all named can travel to it."""
+    if workers is not None or scheduler is not None:
+        from ..support.jobs import check_sendable
+
+        for name, passenger in passengers.items():
+            check_sendable(name, passenger)
+    return open_executor(workers, scheduler)
+
+
+def _named(agents: Agents) -> dict[str, AgentLike]:
+    if isinstance(agents, Mapping):
+        return {str(name): agent for name, agent in agents.items()}
+    named: dict[str, AgentLike] = {}
+    for agent in (
+        agents if isinstance(agents, Iterable) and not isinstance(agents, str) else [agents]
+    ):
+        name = label = _default_name(agent)
         copies = 1
-        while label in shooters:
+        while label in named:
             copies += 1
             label = f"{name} ({copies})"
-        shooters[label] = load(agent, chosen, trust=trust)
-    return chosen, shooters
+        named[label] = agent
+    return named
+
+
+def _default_name(agent: AgentLike) -> str:
+    if isinstance(agent, str | os.PathLike):
+        return builtin_name(agent) or os.fspath(agent)
+    return agent.name if isinstance(agent, Player) else type(agent).__name__

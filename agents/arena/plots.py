@@ -1,50 +1,51 @@
 """Pictures of evaluations and tournaments."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from battleship_env.arrays import Floats
+from battleship_env.arrays import Floats, Ints
 
-from ..support.plotting import as_label, new_figure, save_figure
-from .evaluation import SoloResults
+from ..support.plotting import as_label, new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
-def plot_finishes(results: Mapping[str, SoloResults], title: str, path: Path) -> None:
+def finishes_figure(games: Mapping[str, Ints], title: str) -> "Figure":
     """Draw, for each agent, the share of games finished by each shot."""
     figure = new_figure(7, 4.2)
     axes = figure.subplots()
-    last = max(result.shots.max() for result in results.values())
-    for name, result in results.items():
-        finished = np.bincount(result.shots, minlength=last + 1).cumsum() / len(result.shots)
-        label = f"{as_label(name)} ({result.shots.mean():.1f})"
+    last = max(shots.max() for shots in games.values())
+    for name, shots in games.items():
+        finished = np.bincount(shots, minlength=last + 1).cumsum() / len(shots)
+        label = f"{as_label(name)} ({shots.mean():.1f})"
         axes.step(np.arange(last + 1), 100 * finished, where="post", label=label)
     axes.set(xlabel="shots", ylabel="games finished (%)", title=as_label(title), xlim=(0, last + 1))
     axes.grid(alpha=0.3)
     axes.legend(title="agent (mean shots)", loc="upper left")
-    save_figure(figure, path)
+    return figure
 
 
-def plot_misses(summaries: Sequence[Mapping[str, Any]], title: str, path: Path) -> None:
+def misses_figure(misses: Mapping[str, tuple[float, float]], title: str) -> "Figure":
     """Draw where each agent loses its shots: hunting for a ship, or finishing one."""
-    figure = new_figure(7, 1.6 + 0.4 * len(summaries))
+    figure = new_figure(7, 1.6 + 0.4 * len(misses))
     axes = figure.subplots()
-    rows, left = np.arange(len(summaries)), np.zeros(len(summaries))
-    for phase, label in (("hunting", "hunting for a ship"), ("finishing", "finishing one")):
-        misses = [summary[f"{phase}_misses"] for summary in summaries]
-        bars = axes.barh(rows, misses, left=left, label=label)
+    rows, left = np.arange(len(misses)), np.zeros(len(misses))
+    for phase, label in enumerate(("hunting for a ship", "finishing one")):
+        widths = [each[phase] for each in misses.values()]
+        bars = axes.barh(rows, widths, left=left, label=label)
         axes.bar_label(bars, fmt="%.1f", label_type="center", color="white")
-        left = left + misses
-    axes.set_yticks(rows, [as_label(summary["agent"]) for summary in summaries])
+        left = left + widths
+    axes.set_yticks(rows, [as_label(name) for name in misses])
     axes.invert_yaxis()
     axes.set(xlabel="misses per game", title=as_label(title))
     figure.legend(loc="outside lower center", ncols=2, frameon=False)
-    save_figure(figure, path)
+    return figure
 
 
-def plot_win_rates(names: Sequence[str], rates: Floats, title: str, path: Path) -> None:
+def win_rates_figure(names: Sequence[str], rates: Floats, title: str) -> "Figure":
     """Draw the matrix of how often each row's agent beats each column's."""
     figure = new_figure(3.5 + 0.6 * len(names), 2.2 + 0.6 * len(names))
     axes = figure.subplots()
@@ -58,4 +59,4 @@ def plot_win_rates(names: Sequence[str], rates: Floats, title: str, path: Path) 
     axes.set_yticks(range(len(names)), labels)
     axes.set_title(as_label(title))
     figure.colorbar(image, label="row's wins against column (%)")
-    save_figure(figure, path)
+    return figure

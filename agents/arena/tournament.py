@@ -1,122 +1,145 @@
-"""Real two-player games between every pair of agents."""
+"""`tournament`: two-player games between every pair of agents, and their ratings."""
 
-from collections.abc import Mapping
-from concurrent.futures import Executor
-from functools import partial
-from itertools import combinations, product
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from battleship_env import Rules, Shooter
-from battleship_env.arrays import Bools, Floats
-from battleship_env.boards import Matches
-from battleship_env.engine import NOBODY
-from battleship_env.errors import InputError
-from battleship_env.placers import draw_layouts, placer_of
+from battleship_env import InputError, Rules
+from battleship_env.arrays import Bools
+from battleship_env.files import StrPath
+from battleship_env.reading import unknown
+from battleship_env.rules import RulesLike, describe_rules
 
-from ..support.seeds import Purpose, stream
-from .chunks import Advance, chunk_sizes, run_jobs
-from .statistics import share_interval
+from ..support.plotting import finish
+from ..support.results import Result, Table
+from ..support.terminal import progress_bar
+from .chunks import chunk_sizes
+from .duels import play_pairs, win_interval
+from .lineup import Agents, load_lineup, workers_for
+from .plots import win_rates_figure
+from .ratings import ratings
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 MAX_AGENTS = 64
-_MEAN_RATING, _RATING_SCALE = 1500, 400
 
 
-def _play_chunk(
-    players: Mapping[str, Shooter], rules: Rules, seed: int, chunk: int, games: int
-) -> Bools:
-    """Return whether the first player won each game. Games 2k and 2k + 1 mirror each other.
+@dataclass(frozen=True, repr=False, eq=False)
+class Tournament(Result):
+    """The result of `tournament`.
 
-    The second of a pair swaps the seats, and the fleets too unless a player hides its own.
+    Attributes:
+        rules: The rules that were played.
+        series: The number of games over which agents remembered each other.
+        wins: For each two names, in either order, whether the first won each game.
     """
-    rng, every = stream(Purpose.TOURNAMENT, seed, chunk), np.arange(games)
-    first, pairs = every % 2, every // 2
-    fleets = np.array(
-        [draw_layouts(placer_of(p, rules), rules, pairs[-1] + 1, rng) for p in players.values()]
-    )
-    swap = not any(getattr(shooter, "placer", None) for shooter in players.values())
-    matches = Matches(rules, games)
-    matches.start(every, first)
-    for player in (0, 1):
-        matches.place(player, every, fleets[player ^ (first * swap), pairs])
-    while (matches.winner == NOBODY).any():
-        for player, (name, shooter) in enumerate(players.items()):
-            matches.play_turns(player, shooter, every, rng, name)
-    return np.equal(matches.winner, 0)
+
+    rules: Rules
+    series: int
+    wins: dict[tuple[str, str], Bools]
+
+    @cached_property
+    def ratings(self) -> dict[str, float]:
+        """Each agent's Bradley-Terry rating on the Elo scale, strongest first."""
+        names = list(dict.fromkeys(one for one, _ in self.wins))
+        totals = [[np.sum(self.wins.get((one, other), 0)) for other in names] for one in names]
+        rated = zip(names, ratings(np.array(totals, float)).tolist(), strict=True)
+        return dict(sorted(rated, key=lambda entry: -entry[1]))
+
+    def win_rate(self, agent: str, opponent: str) -> float:
+        """Return the share of their games that `agent` won against `opponent`."""
+        return float(self._games(agent, opponent).mean())
+
+    def interval95(self, agent: str, opponent: str) -> tuple[float, float]:
+        """Return the 95% interval of `win_rate`."""
+        return win_interval(self._games(agent, opponent), self.series)
+
+    def to_data(self) -> list[dict[str, Any]]:
+        """Return each agent's rating and its record against each other, strongest first."""
+        return [
+            {
+                "agent": name,
+                "rating": round(rating, 1),
+                "matches": [
+                    {
+                        "opponent": other,
+                        "games": len(self.wins[name, other]),
+                        "series": self.series,
+                        "wins": int(self.wins[name, other].sum()),
+                        "win_rate": self.win_rate(name, other),
+                        "interval95": self.interval95(name, other),
+                    }
+                    for other in self.ratings
+                    if other != name
+                ],
+            }
+            for name, rating in self.ratings.items()
+        ]
+
+    def table(self) -> Table:
+        """Return the standings, with each pair under the stronger of the two."""
+        names, rows = list(self.ratings), []
+        for rank, name in enumerate(names):
+            lead = [name, f"{self.ratings[name]:.0f}"]
+            for other in names[rank + 1 :]:
+                (low, high), rate = self.interval95(name, other), self.win_rate(name, other)
+                rows.append([*lead, other, f"{rate:.1%}", f"{low:.1%} to {high:.1%}"])
+                lead = ["", ""]
+        rows.append([*lead, "", "", ""])
+        header = ["agent", "rating", "against", "wins", "95% interval"]
+        return Table(f"Tournament: {self._title()}", header, rows)
+
+    def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
+        """Draw how often each agent beats each other, and save that if given a path."""
+        names = list(self.ratings)
+        rates = [[np.mean(self.wins.get((one, other), np.nan)) for other in names] for one in names]
+        return finish(win_rates_figure(names, np.array(rates), self._title()), path, overwrite)
+
+    def _title(self) -> str:
+        games = len(next(iter(self.wins.values())))
+        series = f" in series of {self.series:,}" if self.series > 1 else ""
+        return f"{describe_rules(self.rules)}, {games:,} games a pair{series}"
+
+    def _games(self, agent: str, opponent: str) -> Bools:
+        for name in (agent, opponent):
+            if name not in self.ratings:
+                raise InputError(unknown("agent", name, self.ratings))
+        if agent == opponent:
+            raise InputError(f"{agent} did not play itself")
+        return self.wins[agent, opponent]
 
 
-def play_tournament(
-    shooters: Mapping[str, Shooter],
-    rules: Rules,
-    games: int,
-    seed: int,
+def tournament(
+    agents: Agents,
+    rules: RulesLike | None = None,
     *,
-    executor: Executor | None = None,
-    advance: Advance | None = None,
-) -> dict[tuple[str, str], Bools]:
-    """Return, for each pair of agents, whether the first won each of `games` games."""
-    if not 2 <= len(shooters) <= MAX_AGENTS:
-        raise InputError(f"a tournament takes from 2 to {MAX_AGENTS} agents, not {len(shooters)}")
-    pairs, chunks = list(combinations(shooters, 2)), list(enumerate(chunk_sizes(games)))
-    jobs = (
-        partial(_play_chunk, {name: shooters[name] for name in pair}, rules, seed, *chunk)
-        for pair, chunk in product(pairs, chunks)
-    )
-    parts: dict[tuple[str, str], list[Bools]] = {pair: [] for pair in pairs}
-    for (pair, _), wins in zip(product(pairs, chunks), run_jobs(jobs, executor), strict=True):
-        parts[pair].append(wins)
-        if advance:
-            advance(len(wins))
-    return {pair: np.concatenate(wins) for pair, wins in parts.items()}
+    games: int = 1000,
+    series: int = 1,
+    seed: int = 0,
+    trust: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> Tournament:
+    """Play two-player games between every pair of agents, and rate them.
 
-
-def win_interval(wins: Bools) -> tuple[float, float]:
-    """Return a 95% interval for the win rate, allowing for mirrored games being correlated."""
-    rate = float(wins.mean())
-    pairs = wins[: len(wins) // 2 * 2].reshape(-1, 2).mean(axis=1)
-    if len(pairs) < 2 or not pairs.var():
-        return share_interval(rate, len(wins))
-    return share_interval(rate, rate * (1 - rate) * len(pairs) / pairs.var(ddof=1))
-
-
-def ratings(wins: Floats) -> Floats:
-    """Fit Elo-scale Bradley-Terry ratings to a matrix of wins.
-
-    Each pair is given one drawn game, which keeps the rating of an unbeaten agent finite.
+    `games` is the number for each pair. The other arguments are those of `evaluate`.
     """
-    wins = wins + 0.5 * (1 - np.eye(len(wins)))
-    games, logits = wins + wins.T, np.zeros(len(wins))
-    for _ in range(100):  # Newton's method, with its steps held to a safe size
-        chance = 1 / (1 + np.exp(logits[None] - logits[:, None]))
-        weight = games * chance * (1 - chance)
-        curvature = np.diag(weight.sum(axis=1)) - weight + 1
-        step = np.linalg.solve(curvature, (wins - games * chance).sum(axis=1))
-        logits += step / max(1, np.abs(step).max())
-    return np.asarray(_MEAN_RATING + (logits - logits.mean()) * _RATING_SCALE / np.log(10))
-
-
-def standings(results: Mapping[tuple[str, str], Bools]) -> list[dict[str, Any]]:
-    """Return each agent's rating and its record against each other, strongest first."""
-    both = {**results, **{(other, one): ~wins for (one, other), wins in results.items()}}
-    names = list(dict.fromkeys(name for pair in results for name in pair))
-    totals = [[both[one, other].sum() if one != other else 0 for other in names] for one in names]
-    ranked = sorted(zip(ratings(np.array(totals, float)), names, strict=True), key=lambda r: -r[0])
-    return [
-        {
-            "agent": name,
-            "rating": round(float(rating), 1),
-            "matches": [
-                {
-                    "opponent": other,
-                    "games": len(both[name, other]),
-                    "wins": int(both[name, other].sum()),
-                    "win_rate": float(both[name, other].mean()),
-                    "interval95": win_interval(both[name, other]),
-                }
-                for _, other in ranked
-                if other != name
-            ],
-        }
-        for rating, name in ranked
-    ]
+    total = sum(chunk_sizes(games, series))
+    chosen, players = load_lineup(agents, rules, trust)
+    if not 2 <= len(players) <= MAX_AGENTS:
+        raise InputError(f"a tournament takes from 2 to {MAX_AGENTS} agents, not {len(players)}")
+    pairs = list(combinations(players.values(), 2))
+    with (
+        workers_for(players, workers, scheduler) as executor,
+        progress_bar("Playing", total * len(pairs), show=progress) as advance,
+    ):
+        results = play_pairs(pairs, games, seed, series=series, executor=executor, advance=advance)
+    wins = {}
+    for (one, other), won in zip(pairs, results, strict=True):
+        wins[one.name, other.name], wins[other.name, one.name] = won, ~won
+    return Tournament(chosen, series, wins)

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 from importlib import import_module
 from importlib.metadata import version
+from pathlib import Path
 from pkgutil import iter_modules
 from typing import Annotated
 
@@ -18,7 +19,9 @@ import typer
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 # A command is a function in a module of the same name.
 for _module in iter_modules(__path__):
-    if _command := getattr(import_module(f".{_module.name}", __name__), _module.name, None):
+    if _module.name != "__main__" and (
+        _command := getattr(import_module(f".{_module.name}", __name__), _module.name, None)
+    ):
         app.command()(_command)
 
 
@@ -59,6 +62,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII terminal still gets its results
         sys.stdout.reconfigure(errors="replace")
     try:
+        if (here := str(Path.cwd())) not in sys.path:
+            sys.path.append(here)  # a user's module may import its neighbours at any time
         app(arguments, prog_name="battleship")
     except Exception as error:
         if os.environ.get("BATTLESHIP_DEBUG"):

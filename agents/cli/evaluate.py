@@ -1,8 +1,7 @@
 """`battleship evaluate`."""
 
-import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -17,9 +16,10 @@ def evaluate(
         str,
         Option(
             help="How the fleets are hidden: uniform, edges, apart, clustered, human, "
-            "an agent that has a placer, or module:factory."
+            "an agent that has a placer, a file with one layout, or module:factory."
         ),
     ] = "uniform",
+    series: options.SeriesOption = 1,
     seed: options.SeedOption = 0,
     as_json: options.JsonOption = False,
     per_game: Annotated[
@@ -36,64 +36,28 @@ def evaluate(
     scheduler: options.SchedulerOption = None,
 ) -> None:
     """Count the shots that agents need to sink the same fleets."""
-    from battleship_env.rules import describe_rules
-
-    from ..arena import evaluation, plots
-    from ..arena.chunks import chunk_sizes
-    from ..arena.lineup import load_lineup
-    from ..loading import load_placer
-    from ..support.executors import open_executor
+    from ..arena.evaluation import evaluate
     from ..support.plotting import check_figure_path
-    from ..support.terminal import progress_bar
 
-    chunk_sizes(games)
     for path in filter(None, (plot, plot_misses)):
         check_figure_path(path, force)
-    chosen, shooters = load_lineup(agents, rules, trust)
-    placer = load_placer(placement, chosen, trust=trust)
-    with open_executor(workers, scheduler) as pool, progress_bar("Playing", games) as advance:
-        results = evaluation.evaluate(
-            shooters, chosen, placer, games, seed or 0, executor=pool, advance=advance
-        )
-    summaries = evaluation.summarise(results, chosen)
-    title = f"{describe_rules(chosen)}, {games:,} {placement} fleets"
+    results = evaluate(
+        agents,
+        rules,
+        games=games,
+        placement=placement,
+        series=series,
+        seed=seed or 0,
+        trust=trust,
+        workers=workers,
+        scheduler=scheduler,
+        progress=True,
+    )
     if as_json or per_game:
-        for summary, result in zip(summaries, results.values(), strict=True):
-            summary |= {"rules": describe_rules(chosen), "placement": placement, "seed": seed}
-            if per_game:
-                summary["shots"] = result.shots.tolist()
-        print(json.dumps(summaries, indent=None if per_game else 2))
+        print(results.to_json(per_game=per_game))
     else:
-        print_summaries(summaries, title)
+        results.table().show()
     if plot:
-        plots.plot_finishes(results, title, plot)
+        results.plot(plot, overwrite=force)
     if plot_misses:
-        plots.plot_misses(summaries, title, plot_misses)
-
-
-def print_summaries(summaries: list[dict[str, Any]], title: str) -> None:
-    """Print an evaluation as a table, best agent first."""
-    from ..arena.statistics import plus_minus
-    from ..support.terminal import print_table
-
-    ranked = sorted(summaries, key=lambda summary: summary["mean_shots"])
-    references = {"best": ranked[0]["agent"]}
-    if "behind_expert" in ranked[0]:
-        references = {k: v for k, v in references.items() if v != "expert"} | {"expert": "expert"}
-    rows = [
-        [
-            row["agent"],
-            plus_minus(row["mean_shots"], row["ci95"]),
-            f"{row['median']:g}",
-            f"{row['p90']:g}",
-            *(
-                ""
-                if row["agent"] == name
-                else plus_minus(row[f"behind_{label}"], row[f"behind_{label}_ci95"], "+")
-                for label, name in references.items()
-            ),
-        ]
-        for row in ranked
-    ]
-    header = ["agent", "mean shots", "median", "90%", *(f"behind {key}" for key in references)]
-    print_table(f"Shots to sink the fleet: {title}, with 95% intervals", header, rows)
+        results.plot_misses(plot_misses, overwrite=force)

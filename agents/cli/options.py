@@ -9,8 +9,8 @@ AgentsArgument = Annotated[
     list[str],
     Argument(
         metavar="AGENT",
-        help="Built-in names (random, hunt, parity, density, expert, ppo, dqn, league), "
-        "checkpoints, run folders or module:factory.",
+        help="Built-in names (random, hunt, parity, density, expert, ppo, dqn, student, "
+        "league), checkpoints, run folders or module:factory.",
         show_default=False,
     ),
 ]
@@ -25,6 +25,9 @@ RulesOption = Annotated[
 ]
 SeedOption = Annotated[
     int | None, Option(min=0, metavar="N", help="The same seed gives the same games.")
+]
+SeriesOption = Annotated[
+    int, Option(metavar="N", help="Play in series of N games, within which agents remember.")
 ]
 JsonOption = Annotated[bool, Option("--json", help="Print the results as JSON.")]
 PlotOption = Annotated[

@@ -6,9 +6,10 @@ import pytest
 from strategies import PRESETS
 
 from battleship_agents import load
-from battleship_agents.arena.evaluation import play_fleets
+from battleship_agents.arena.duels import play_duels, win_interval
+from battleship_agents.arena.ratings import ratings
+from battleship_agents.arena.solo import play_fleets
 from battleship_agents.arena.statistics import mean_and_margin, share_interval
-from battleship_agents.arena.tournament import play_tournament, ratings, win_interval
 from battleship_agents.support.seeds import Purpose, stream
 from battleship_env import Rules
 from battleship_env.notation import parse_layout
@@ -90,7 +91,7 @@ def test_plots_keep_names_as_text_and_replace_nothing_unasked(cli):
         ("evaluate runs/none", "no checkpoint or run folder"),
         ("evaluate .", "not a run folder"),
         ("evaluate hunt --rules clasic", "did you mean 'classic'"),
-        ("evaluate hunt --rules none.yaml", "none.yaml: No such file"),
+        ("evaluate hunt --rules none.yaml", "no rules file at none.yaml"),
         ("evaluate hunt --placement edge", "did you mean 'edges'"),
         ("evaluate hunt --placement density", "has no placer"),
         ("evaluate hunt --games 0", "games must be from 1"),
@@ -100,7 +101,7 @@ def test_plots_keep_names_as_text_and_replace_nothing_unasked(cli):
         ("evaluate user_code:Stuck", "user_code:Stuck fired at B2, which is closed"),
         ("evaluate user_code:Crashing", "user_code:Crashing failed: KeyError"),
         ("evaluate user_code:TopRows", "has no act"),
-        ("evaluate no_such_module:make", "cannot import"),
+        ("evaluate no_such_module:make", "No module named"),
         ("tournament hunt", "from 2 to 64 agents"),
         ("tournament hunt user_code:Stuck", "fired at B2"),
     ],
@@ -125,8 +126,8 @@ def test_a_tournament_ranks_by_strength(cli, rules):
 
 
 def test_seats_and_fleets_are_swapped():
-    twins = {name: load("user_code:FirstOpen") for name in "ab"}
-    wins = play_tournament(twins, Rules(), 100, seed=0)["a", "b"]
+    twin = load("user_code:FirstOpen")
+    wins = play_duels(twin, twin, Rules(), 100, seed=0)
     assert (wins[::2] != wins[1::2]).all()
     assert 0 < wins[::2].sum() < 50
 

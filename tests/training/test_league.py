@@ -10,7 +10,7 @@ from strategies import make_rules, small_rules
 from tiny import logged_steps, tiny_config
 
 from battleship_agents import load, train
-from battleship_agents.arena.evaluation import evaluate, play_fleets
+from battleship_agents.arena.solo import count_shots, play_fleets
 from battleship_agents.loading import default_opponent, load_placer
 from battleship_agents.training.config import LeagueConfig
 from battleship_agents.training.league import run as league_run
@@ -44,23 +44,23 @@ def test_the_search_finds_that_density_neglects_the_rim():
     habit = search_habit(shooter, rules, 4000, rng)
     on_rim = occupancy(rules, habit.place(500, rng))[:, rim_distance(rules).ravel() == 0]
     assert on_rim.sum(axis=1).mean() > 7
-    assert evaluate({"": shooter}, rules, habit, 1000, seed=0)[""].shots.mean() > 48
+    assert count_shots({"": shooter}, rules, habit, 1000, seed=0)[""].shots.mean() > 48
 
 
 @given(small_rules(), st.integers(0, 2**32))
-def test_whims_hide_legal_fleets(rules, seed):
+def test_random_habits_hide_legal_fleets(rules, seed):
     rng = np.random.default_rng(seed)
     for layout in random_habit(rules, rng).place(3, rng):
         assert on_board(rules)[np.arange(len(layout)), layout].all()
         assert not clashes(layout, rules)
 
 
-def test_hard_habits_cost_more_than_whims_in_general():
+def test_hard_habits_cost_more_than_random_habits_in_general():
     rules, shooter, rng = Rules(), load("density"), np.random.default_rng(0)
 
     def cost(habits):
         placer = Mixture(tuple(habits), np.ones(len(habits)))
-        return evaluate({"": shooter}, rules, placer, 1000, seed=0)[""].shots.mean()
+        return count_shots({"": shooter}, rules, placer, 1000, seed=0)[""].shots.mean()
 
     hard = hard_habits(shooter, rules, 1000, rng)
     assert len(hard) == 25
@@ -109,7 +109,9 @@ def test_the_shipped_league_is_the_default_opponent_and_hides_well():
     rules = Rules()
     assert default_opponent(rules) == "league"
     assert default_opponent(RULES) == "density"
-    results = evaluate({"": load("density")}, rules, load_placer("league", rules), 10_000, seed=0)
+    results = count_shots(
+        {"": load("density")}, rules, load_placer("league", rules), 10_000, seed=0
+    )
     assert results[""].shots.mean() > 46
 
 

@@ -14,7 +14,7 @@ from battleship_env.arrays import Floats, Ints
 from battleship_env.habits import Habit, Mixture
 from battleship_env.styles import HABITS
 
-from ...arena.evaluation import evaluate
+from ...arena.solo import count_shots
 from ...arena.statistics import mean_and_margin
 from ...baselines.density import DensityShooter
 from ...networks.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
@@ -78,7 +78,7 @@ class _League:
         self.callbacks = callbacks
         self.config, self.folder, self.should_stop, self.show = config, folder, should_stop, show
         # One list for each shooter. On resuming they are found again from the seed.
-        self.whims: list[list[Habit]] = []
+        self.hard_habits: list[list[Habit]] = []
         if (folder / RESUME).exists():
             self.population = Population.load(folder / RESUME, config.rules)
         else:
@@ -141,17 +141,17 @@ class _League:
             raise StoppedError(f"{stop} of round {number}") from None
 
     def _training_fleets(self, number: int, shares: Floats) -> Mixture:
-        """Mix the population with the whims that have troubled any shooter so far."""
+        """Mix the population with the random habits that have troubled any shooter so far."""
         config = self.config
-        for past in range(len(self.whims), number if config.whim_share else 0):
+        for past in range(len(self.hard_habits), number if config.whim_share else 0):
             rng = stream(Purpose.SEARCH, config.seed, past, 1)
-            self.whims.append(
+            self.hard_habits.append(
                 hard_habits(self._shooter(past), config.rules, config.search_games, rng)
             )
-        whims = list(chain(*self.whims))
-        each = [config.whim_share / len(whims) for _ in whims]
+        habits = list(chain(*self.hard_habits))
+        each = [config.whim_share / len(habits) for _ in habits]
         return Mixture(
-            (*self.population.habits, *whims), np.append((1 - config.whim_share) * shares, each)
+            (*self.population.habits, *habits), np.append((1 - config.whim_share) * shares, each)
         )
 
     def _add_placer(self, number: int) -> tuple[Ints, Ints]:
@@ -171,7 +171,7 @@ class _League:
 
             def shots(shooter: Shooter, habit: Habit) -> Ints:
                 terms = config.rules, habit, config.table_games, config.seed
-                results = evaluate(
+                results = count_shots(
                     {"": shooter}, *terms, purpose=Purpose.VALIDATION, advance=advance
                 )
                 return results[""].shots

@@ -10,7 +10,7 @@ from battleship_env.positions import boxes, gaps, least_gap, on_board
 from battleship_env.rules import MAX_SIDE
 
 from ...arena.chunks import Advance, chunk_sizes
-from ...arena.evaluation import play_fleets
+from ...arena.solo import play_fleets
 
 _NEAR_GAPS = 3  # a habit tells this many gaps between ships apart, and all wider ones are alike
 _RIDGE = 50.0  # a game's variance over that of a position's effect, roughly

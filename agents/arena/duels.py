@@ -1,0 +1,108 @@
+"""Two-player games: how often one agent beats another."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from functools import partial
+from itertools import product
+
+import numpy as np
+
+from battleship_env import Rules
+from battleship_env.arrays import Bools
+from battleship_env.boards import Matches
+from battleship_env.dealing import uniform_placer
+from battleship_env.engine import NOBODY
+from battleship_env.placers import draw_layouts
+from battleship_env.players import Player, as_player
+from battleship_env.protocols import Agent
+from battleship_env.sides import Side
+
+from ..support.seeds import Purpose, stream
+from .chunks import Advance, chunk_sizes, run_jobs
+from .statistics import share_interval
+
+Pair = tuple[Player, Player]
+
+
+def _play_chunk(
+    pair: Pair, series: int, purpose: Purpose, seed: int, chunk: int, games: int
+) -> Bools:
+    """Return whether the first player won each game. Series 2k and 2k + 1 mirror each other.
+
+    The second of the two swaps who fires first, and the fleets too unless a player hides its own.
+    Within a series the players take turns to fire first.
+    """
+    rules, rng, count = pair[0].rules, stream(purpose, seed, chunk), games // series
+    every, wins = np.arange(count), np.zeros((count, series), np.bool_)
+    mirrored, twos = every % 2, every // 2
+    placers = [player.placer or uniform_placer(rules) for player in pair]
+    swapped = mirrored * (not any(player.placer for player in pair))
+    sides, matches = [Side(player, count, series) for player in pair], Matches(rules, count)
+    if any(side.adapts for side in sides):
+        matches.keep_log()
+    for game in range(series):
+        fleets = np.array([draw_layouts(each, rules, twos[-1] + 1, rng) for each in placers])
+        matches.start(every, (mirrored + game) % 2)
+        for seat, side in enumerate(sides):
+            matches.place(seat, every, side.hide(every, fleets[seat ^ swapped, twos], rng))
+            side.begin(every, rng)
+        while (matches.winner == NOBODY).any():
+            for seat, side in enumerate(sides):
+                side.take_turns(matches, seat, every, rng)
+        wins[:, game] = matches.winner == 0
+        for seat, side in enumerate(sides):
+            if side.adapts:
+                side.finish(every, matches.past_games(seat, every))
+    return wins.ravel()
+
+
+def play_pairs(
+    pairs: Sequence[Pair],
+    games: int,
+    seed: int,
+    *,
+    series: int = 1,
+    purpose: Purpose = Purpose.TOURNAMENT,
+    executor: Executor | None = None,
+    advance: Advance | None = None,
+) -> list[Bools]:
+    """Return, for each pair of players, whether the first won each game."""
+    chunks = list(enumerate(chunk_sizes(games, series)))
+    jobs = (
+        partial(_play_chunk, pair, series, purpose, seed, *chunk)
+        for pair, chunk in product(pairs, chunks)
+    )
+    parts = []
+    for wins in run_jobs(jobs, executor):
+        parts.append(wins)
+        if advance:
+            advance(len(wins))
+    return list(np.concatenate(parts).reshape(len(pairs), -1))
+
+
+def play_duels(
+    one: Agent,
+    other: Agent,
+    rules: Rules,
+    games: int,
+    seed: int,
+    *,
+    series: int = 1,
+    purpose: Purpose = Purpose.TOURNAMENT,
+    executor: Executor | None = None,
+    advance: Advance | None = None,
+) -> Bools:
+    """Return whether `one` won each game against `other`."""
+    pair = as_player(one, rules), as_player(other, rules, "the opponent")
+    return play_pairs(
+        [pair], games, seed, series=series, purpose=purpose, executor=executor, advance=advance
+    )[0]
+
+
+def win_interval(wins: Bools, series: int = 1) -> tuple[float, float]:
+    """Return a 95% interval for the win rate. Two mirrored series are one independent sample."""
+    rate, unit = float(wins.mean()), 2 * series
+    samples = wins[: len(wins) // unit * unit].reshape(-1, unit).mean(axis=1)
+    if len(samples) < 2 or not samples.var():
+        return share_interval(rate, len(wins) / series)
+    return share_interval(rate, rate * (1 - rate) * len(samples) / samples.var(ddof=1))
