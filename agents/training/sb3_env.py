@@ -1,6 +1,5 @@
 """The native batch of games as a stable-baselines3 `VecEnv`."""
 
-import os
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -15,18 +14,18 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 from battleship_env.arrays import Bools, Bytes, Floats, Ints
 from battleship_env.envs.vector import BatchEnv
 from battleship_env.errors import InputError
+from battleship_env.rules import RulesLike, as_rules
 
-from ..loading import load, load_placer
-from ..support.yaml_files import read_rules
+from ..loading import AgentLike, load, load_placer
 
 Info = dict[str, Any]
 
 
 def make_sb3_env(
     n_envs: int = 1,
-    rules: Any = None,
+    rules: RulesLike | None = None,
     *,
-    opponent: Any = None,
+    opponent: AgentLike | None = None,
     seed: int | None = None,
     env_id: str | None = None,
     trust: bool = False,
@@ -46,16 +45,14 @@ def make_sb3_env(
             `observation_view` and `observation_dtype`.
     """
     env_id = env_id or ("Battleship-v0" if opponent is None else "BattleshipDuel-v0")
-    registered = gym.spec(env_id).kwargs.get("rules", "classic")
-    rules = registered if rules is None else rules
-    arguments["rules"] = rules = read_rules(rules) if isinstance(rules, str) else rules
-    if isinstance(opponent, str | os.PathLike):
-        opponent = load(opponent, rules, trust=trust)
+    if rules is None:
+        rules = gym.spec(env_id).kwargs.get("rules", "classic")
+    arguments["rules"] = rules = as_rules(rules)
     if opponent is not None:
-        arguments["opponent"] = opponent
+        arguments["opponent"] = load(opponent, rules, trust=trust)
     elif "place_ships" in arguments and env_id == "Battleship-v0":
         raise InputError("place_ships belongs to the duel; name an opponent, such as 'random'")
-    if isinstance(placement := arguments.get("placement"), str):
+    if (placement := arguments.get("placement")) is not None:
         arguments["placement"] = load_placer(placement, rules, trust=trust)
     games = gym.make_vec(env_id, n_envs, autoreset_mode=AutoresetMode.SAME_STEP, **arguments)
     if not isinstance(games, BatchEnv):
