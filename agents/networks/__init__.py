@@ -25,10 +25,6 @@ def load_shooter(
 
     Messages about other rules call the checkpoint `name`.
     """
-    if path.suffix.lower() == ".zip":
-        from .foreign import load_zip
-
-        return load_zip(path, rules or Rules(), seed, temperature or 0.0, trust)
     checkpoint = moved(read_checkpoint(path, trust=trust), rules, name or str(path))
     if temperature is None:
         temperature = checkpoint.temperature

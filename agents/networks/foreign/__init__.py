@@ -1,0 +1,43 @@
+"""Playing a model that a user trained with stock stable-baselines3 or sb3-contrib.
+
+`sources` gets the policy out of a zip or a model, `statistics` finds how its observations were
+normalised, `inputs` works out which view it reads and in what form, and `shooters` plays it.
+"""
+
+from pathlib import Path
+
+from battleship_env import Rules
+from battleship_env.protocols import Agent
+
+from .inputs import fit_inputs
+from .shooters import StatefulStockShooter, StockPolicy, StockShooter
+from .sources import read_model, read_zip
+from .statistics import Normalization, find_statistics
+
+
+def load_stock(
+    source: object,
+    rules: Rules | None,
+    seed: int | None,
+    *,
+    temperature: float | None = None,
+    trust: bool = False,
+    normalization: Normalization | None = None,
+) -> Agent:
+    """Return a frozen copy of a stock model as an agent. It plays masked, however it was trained.
+
+    Args:
+        source: The path of a `.zip`, or a model or a policy in memory.
+        rules: The default is those that its observation space names, or else classic.
+        seed: Seeds the chance that the agent uses when `act` is given no generator.
+        temperature: Makes it sample its actions. By default it fires greedily.
+        trust: Allows files, since reading one unpickles it.
+        normalization: The `VecNormalize` that it was trained under, or the file that it saved.
+    """
+    trained = read_zip(source, trust) if isinstance(source, Path) else read_model(source)
+    rules = rules or (trained.label.rules if trained.label else Rules())
+    inputs = fit_inputs(trained, rules, find_statistics(trained, normalization, trust))
+    policy = StockPolicy(trained.name, trained.policy, inputs)
+    if policy.state_size or not inputs.shows_board:
+        return StatefulStockShooter(policy, temperature)
+    return StockShooter(policy, temperature, seed)

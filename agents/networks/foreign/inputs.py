@@ -1,0 +1,189 @@
+"""Working out which view a model reads, and what its wrappers made of that view."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium import spaces
+from numpy.typing import NDArray
+
+from battleship_env import Plane, Rules
+from battleship_env.arrays import Bools, Bytes, Ints
+from battleship_env.errors import InputError, quote
+from battleship_env.rules import describe_rules
+from battleship_env.views import View, view_shape
+
+from ..batches import Singles
+from .sources import MASK, PLANES, Trained, planes_of
+from .statistics import Statistics
+
+MAX_FRAMES = 64
+
+
+class Arrangement(NamedTuple):
+    """One way that wrappers lay out observations of a view.
+
+    Attributes:
+        view: The view.
+        frames: How many observations are stacked.
+        order: In the shape of the model's input, where each number comes from in a row that
+            holds the flattened observations, oldest first, and then the mask.
+        repeats_first: Whether the stack begins full of the first observation, and not of zeros.
+    """
+
+    view: View
+    frames: int
+    order: Ints
+    repeats_first: bool = False
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Turns observations of a view into what a model was given in training."""
+
+    rules: Rules
+    actions: int
+    arrangement: Arrangement
+    statistics: dict[str, Statistics]
+    keys: tuple[str, ...]
+    """The keys of a dict observation, or none for an array."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of one observation of the view."""
+        return view_shape(self.arrangement.view, self.rules)
+
+    @property
+    def shows_board(self) -> bool:
+        """Whether the view is made of planes, and so holds the mask."""
+        return len(self.shape) == 3
+
+    @property
+    def earlier_size(self) -> int:
+        """The numbers of earlier observations that a game must keep for the stack."""
+        return (self.arrangement.frames - 1) * math.prod(self.shape)
+
+    def prepare(
+        self, observations: Bytes, masks: Bools, earlier: Singles, fresh: Bools
+    ) -> tuple[dict[str, Any] | Singles, Singles]:
+        """Return the model's input, and the observations to keep for its next one."""
+        frame = observations.reshape(len(observations), math.prod(self.shape)).astype(np.float32)
+        statistics = self.statistics.get(PLANES)
+        if statistics and statistics.mean.size != self.arrangement.order.size:
+            frame, statistics = statistics.apply(frame), None  # normalised, and then stacked
+        if self.arrangement.repeats_first:
+            earlier = np.where(fresh[:, None], np.tile(frame, self.arrangement.frames - 1), earlier)
+        stack = np.hstack([earlier, frame])
+        planes = np.hstack([stack, masks])[:, self.arrangement.order]
+        if statistics:
+            planes = statistics.apply(planes)
+        mask = self.statistics[MASK].apply(masks) if MASK in self.statistics else masks
+        parts = {PLANES: planes, MASK: mask.astype(np.float32)}
+        return {key: parts[key] for key in self.keys} or planes, stack[:, frame.shape[1] :]
+
+
+def fit_inputs(trained: Trained, rules: Rules, statistics: dict[str, Statistics]) -> Inputs:
+    """Return how to feed a model under `rules`, or say why its spaces fit no view."""
+    name, space = trained.name, trained.policy.observation_space
+    actions = _action_count(trained, rules)
+    keys = tuple(space.spaces) if isinstance(space, spaces.Dict) else ()
+    if keys and not (set(keys) - {MASK} == {PLANES} and _mask_fits(space, actions)):
+        raise InputError(
+            f"{name} reads {quote(space, 200)}, but the only dict that can be shown is "
+            f"aec_env's: `{PLANES}`, and an `{MASK}` of {actions} actions"
+        )
+    shape = planes_of(space).shape
+    is_array = isinstance(planes_of(space), spaces.Box | spaces.MultiBinary)
+    views = list(View) if actions == rules.cells else [View.DUEL]  # placing needs the own grid
+    fitting = [
+        Inputs(rules, actions, each, statistics, keys)
+        for view in (views if is_array else ())
+        for each in _arrangements(view, rules, actions, math.prod(shape))
+        if each.order.shape == shape
+    ]
+    if not fitting:
+        shapes = ", ".join(f"{view} {view_shape(view, rules)}" for view in views)
+        raise InputError(
+            f"{name} reads observations of {f'shape {shape}' if is_array else quote(space)}, which "
+            f"fit no view under {describe_rules(rules)} rules, whether flattened or stacked: "
+            f"{shapes}. Name the rules that it was trained under"
+        )
+    named = trained.label and trained.label.view
+    fitting.sort(key=lambda each: (each.arrangement.view != named, each.arrangement.frames))
+    if PLANES in statistics:
+        return _with_statistics(name, fitting, statistics[PLANES])
+    return _like_last_input(name, fitting, planes_of(trained.last_input))
+
+
+def _action_count(trained: Trained, rules: Rules) -> int:
+    space = trained.policy.action_space
+    for count in (rules.cells, 2 * rules.cells):
+        if space == spaces.Discrete(count):
+            return count
+    raise InputError(
+        f"{trained.name} chooses from {quote(space)}, but under {describe_rules(rules)} rules the "
+        f"actions are Discrete({rules.cells}), or Discrete({2 * rules.cells}) with place_ships. "
+        "Name the rules that it was trained under"
+    )
+
+
+def _mask_fits(space: Any, actions: int) -> bool:
+    return MASK not in space.spaces or space[MASK].shape == (actions,)
+
+
+def _arrangements(view: View, rules: Rules, actions: int, size: int) -> Iterator[Arrangement]:
+    """Do to an array of indices what the usual wrappers do to observations."""
+    shape = view_shape(view, rules)
+    one = np.arange(math.prod(shape))
+    mask = one.size + np.arange(actions)
+    frames = size // one.size
+    if 1 <= frames <= MAX_FRAMES:
+        stack = np.arange(frames * one.size).reshape(frames, *shape)
+        yield Arrangement(view, frames, np.concatenate(stack, axis=-1))  # as it is, VecFrameStack
+        yield Arrangement(view, frames, np.concatenate(stack, axis=0))  # channels_order="first"
+        yield Arrangement(view, frames, stack.ravel())  # flattened before any stacking
+        yield Arrangement(view, frames, stack, repeats_first=True)  # FrameStackObservation
+    yield Arrangement(view, 1, np.moveaxis(one.reshape(shape), 0, -1))  # channels last
+    yield Arrangement(view, 1, np.concatenate([one, mask]))  # aec_env's dict, flattened
+    yield Arrangement(view, 1, np.concatenate([mask, one]))  # the same with its keys sorted
+
+
+def _with_statistics(name: str, fitting: list[Inputs], statistics: Statistics) -> Inputs:
+    for inputs in fitting:
+        if statistics.mean.size in (inputs.arrangement.order.size, math.prod(inputs.shape)):
+            return inputs
+    raise InputError(
+        f"the VecNormalize statistics have shape {statistics.mean.shape}, but {name} reads "
+        f"observations of shape {fitting[0].arrangement.order.shape}; they are another model's"
+    )
+
+
+def _like_last_input(name: str, fitting: list[Inputs], last: NDArray[Any] | None) -> Inputs:
+    """Choose by the model's last input in training, which also betrays a wrapper of the user's."""
+    if last is None:
+        return fitting[0]
+    if not np.isin(last, (0, 1)).all():
+        raise InputError(
+            f"{name} was trained on values from {last.min():.3g} to {last.max():.3g}, but every "
+            "view holds only 0 and 1. Of the wrappers that scale observations, only VecNormalize "
+            "can be repeated here; for another, write an agent that applies it"
+        )
+    for inputs in fitting:
+        if not inputs.shows_board or _holds_a_board(inputs, last):
+            return inputs
+    raise InputError(
+        f"{name} reads the right shape for {describe_rules(fitting[0].rules)} rules, but its last "
+        "observations in training were not their planes. Name the rules that it was trained "
+        "under or, if a wrapper rearranged the planes, write an agent that applies it"
+    )
+
+
+def _holds_a_board(inputs: Inputs, last: NDArray[Any]) -> bool:
+    """Whether, read this way, the newest observation has each cell in exactly one state."""
+    size = math.prod(inputs.shape)
+    rows = np.zeros((len(last), inputs.earlier_size + size + inputs.actions))
+    rows[:, inputs.arrangement.order] = last
+    planes = rows[:, inputs.earlier_size :][:, :size].reshape(len(last), inputs.shape[0], -1)
+    return bool((planes[:, : Plane.SINKING].sum(axis=1) == 1).all(axis=1).any())
