@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import Bools, Bytes, Floats, Ints, Records
+from .geometry import box_at, clashing_bows, wreck_bows
 from .jit import lean_kernel
 from .observation import DuelPlane, Plane
 from .rewards import Rewards
@@ -27,27 +28,27 @@ PLACING, INCOMING = map(int, DuelPlane)
 # Indices into `Rewards`. The first three also stand for the outcomes of a shot.
 MISSED, STRUCK, SANK, WON, LOST, ILLEGAL = range(len(Rewards._fields))
 
-SPEC = np.dtype(
-    [
-        *((name, np.int32) for name in ("rows", "cols", "ships", "max_steps")),
-        *((name, np.bool_) for name in ("touching", "named_hits", "extra_shot", "salvo")),
-        ("lengths", np.int8, MAX_SHIPS),
-        ("rewards", np.float64, len(Rewards._fields)),
-    ],
-    align=True,
+
+def _record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
+    """Return a type whose elements have their fields as attributes, compiled or not."""
+    return np.dtype((np.record, np.dtype(list(fields), align=True)))
+
+
+SPEC = _record(
+    *((name, np.int32) for name in ("rows", "cols", "ships", "max_steps")),
+    *((name, np.bool_) for name in ("touching", "named_hits", "extra_shot", "salvo")),
+    ("lengths", np.int8, MAX_SHIPS),
+    ("rewards", np.float64, len(Rewards._fields)),
 )
-BOARD = np.dtype(
-    [
-        *((name, np.int32) for name in ("steps", "shots", "hits")),
-        *((name, np.int16) for name in ("open", "placed", "afloat", "called", "shots_left")),
-        ("outcomes", np.int8, MAX_SHIPS),  # answers to the last complete volley
-        ("volley", np.int16, MAX_SHIPS),  # cells in the order called
-        ("health", np.int8, MAX_SHIPS),  # cells of each ship not yet hit
-        ("layout", np.int16, MAX_SHIPS),
-    ],
-    align=True,
+BOARD = _record(
+    *((name, np.int32) for name in ("steps", "shots", "hits")),
+    *((name, np.int16) for name in ("open", "placed", "afloat", "called", "shots_left")),
+    ("outcomes", np.int8, MAX_SHIPS),  # answers to the last complete volley
+    ("volley", np.int16, MAX_SHIPS),  # cells in the order called
+    ("health", np.int8, MAX_SHIPS),  # cells of each ship not yet hit
+    ("layout", np.int16, MAX_SHIPS),
 )
-MATCH = np.dtype([("turn", np.int8), ("winner", np.int8)])
+MATCH = _record(("turn", np.int8), ("winner", np.int8))
 
 Record = Any  # one element of an array of SPEC, BOARD or MATCH
 
@@ -109,33 +110,22 @@ def _show_own_ship(rules: Record, planes: Bytes, ship: int, position: int) -> No
 @lean_kernel
 def _mark_candidates(rules: Record, planes: Bytes, ship: int, cell: int) -> None:
     """Mark the hits that could belong to the ship that `cell` sinks, from public facts alone."""
-    length = rules.lengths[ship]
-    row, col = divmod(cell, rules.cols)
+    length, cols = np.int64(rules.lengths[ship]), np.int64(rules.cols)
     for down in range(2):
-        stride, offset, side = (rules.cols, row, rules.rows) if down else (1, col, rules.cols)
-        before = after = 0
-        while before < min(length - 1, offset):
-            other = cell - (before + 1) * stride
-            if not planes[HIT, other] or planes[SINKING, other]:
-                break
-            before += 1
-        while after < min(length - 1, side - 1 - offset):
-            other = cell + (after + 1) * stride
-            if not planes[HIT, other] or planes[SINKING, other]:
-                break
-            after += 1
-        if before + 1 + after >= length:
-            for step in range(-before, after + 1):
-                planes[SHIPS + ship, cell + step * stride] = 1
+        bows = wreck_bows(planes[HIT], planes[SINKING], np.int64(cell), down, length, cols)
+        for bow in bows:
+            for part in range(length):
+                planes[SHIPS + ship, bow + part * bows.step] = 1
 
 
 @lean_kernel
 def _clear_water_around(rules: Record, board: Record, planes: Bytes, ship: int) -> None:
     down, bow = divmod(board.layout[ship], rules.rows * rules.cols)
     top, left = divmod(bow, rules.cols)
-    height, width = (rules.lengths[ship], 1) if down else (1, rules.lengths[ship])
-    for row in range(max(top - 1, 0), min(top + height + 1, rules.rows)):
-        for col in range(max(left - 1, 0), min(left + width + 1, rules.cols)):
+    box = box_at(down, top, left, rules.lengths[ship])
+    top, left, bottom, right = clashing_bows(box, 0, 1, 1, rules.rows, rules.cols)
+    for row in range(top, bottom + 1):
+        for col in range(left, right + 1):
             cell = row * rules.cols + col
             if planes[OPEN, cell]:
                 planes[OPEN, cell], planes[CLEARED, cell] = 0, 1

@@ -45,7 +45,8 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     """
 
     def _index_key(self, signature: object, codegen: object) -> object:
-        return super()._index_key(signature, codegen), _fingerprint(self._py_func)
+        settings = numba.config.BOUNDSCHECK, int(numba.config.OPT)
+        return super()._index_key(signature, codegen), _fingerprint(self._py_func), settings
 
     def load_overload(self, signature: object, context: object) -> object:
         try:

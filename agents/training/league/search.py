@@ -5,6 +5,7 @@ import numpy as np
 from battleship_env import Rules, Shooter
 from battleship_env.arrays import Floats, Ints
 from battleship_env.dealing import uniform_placer
+from battleship_env.geometry import mirror_images
 from battleship_env.habits import Habit
 from battleship_env.positions import boxes, gaps, least_gap, on_board
 from battleship_env.rules import MAX_SIDE
@@ -18,13 +19,10 @@ _RIDGE = 50.0  # a game's variance over that of a position's effect, roughly
 
 def _position_classes(rules: Rules) -> Ints:
     """Number the `(ships, 2 * cells)` positions, alike for equal lengths and mirror images."""
-    lengths = np.array(rules.lengths)[:, None]
-    top, left, bottom, right = np.moveaxis(boxes(rules, np.arange(2 * rules.cells), lengths), -1, 0)
-    vertical = (bottom - top) * MAX_SIDE + np.minimum(top, rules.rows - 1 - bottom)
-    horizontal = (right - left) * MAX_SIDE + np.minimum(left, rules.cols - 1 - right)
-    if rules.rows == rules.cols:
-        vertical, horizontal = np.sort([vertical, horizontal], axis=0)
-    keys = np.where(on_board(rules), vertical * MAX_SIDE**2 + horizontal, -1)
+    lengths, fits = np.array(rules.lengths)[:, None], on_board(rules)
+    positions = np.where(fits, np.arange(2 * rules.cells), fits.argmax(axis=1)[:, None])
+    least = mirror_images(rules, positions.T).min(axis=1).T
+    keys = np.where(fits, least * (MAX_SIDE + 1) + lengths, -1)
     return np.unique(keys, return_inverse=True)[1].reshape(keys.shape)
 
 
