@@ -16,6 +16,7 @@ from ..errors import IllegalMoveError, InputError
 from ..players import first_outside
 from ..reading import match_name, whole_number
 from ..views import Sight
+from .recycling import Recycler
 from .single import METADATA, Info
 from .spaces import observation_space
 from .task import Task
@@ -210,8 +211,17 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
     def _observe(self) -> Bytes:
         if self.render_mode == "human":
             self.render()
-        observations = self._task.observations()
-        return observations.astype(self.single_observation_space.dtype, copy=self._copy)
+        observations, dtype = (
+            self._task.observations(),
+            np.dtype(self.single_observation_space.dtype),
+        )
+        if not self._copy and dtype == observations.dtype:
+            return observations
+        return self._recycler.copy(observations, dtype)
+
+    @cached_property
+    def _recycler(self) -> Recycler:
+        return Recycler()
 
     def _infos(self, illegal: Bools, present: Bools | bool = True) -> Info:
         targets = self._task.sight().boards

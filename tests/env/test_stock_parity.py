@@ -100,3 +100,11 @@ def test_pettingzoo_has_a_state_and_takes_options_that_are_none():
 def test_bad_arguments_name_their_cause(options, reason):
     with pytest.raises(InputError, match=reason):
         gym.make(IDS[1], **options)
+
+
+def test_a_large_batch_never_reuses_memory_that_is_still_held():
+    envs = gym.make_vec(IDS[0], 4096)
+    corner = envs.reset(seed=0)[0][:, 0, 0]  # only a view of the first observations is kept
+    addresses = {envs.step(np.full(4096, cell))[0].ctypes.data for cell in range(5)}
+    assert corner.all()
+    assert len(addresses) == 1
