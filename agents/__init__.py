@@ -7,10 +7,35 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .arena.evaluation import evaluate
+    from .arena.tournament import tournament
+    from .exporting import export
     from .loading import load
+    from .networks.policy import BattleshipPolicy
+    from .play.review import review
+    from .play.stats import stats
     from .solver import posterior
+    from .training.comparison import compare
+    from .training.league.exploit import exploit
+    from .training.run import train
+    from .training.sb3_env import make_sb3_env
+    from .training.sweep import sweep
 
-__all__ = ["load", "posterior"]
+__all__ = [
+    "BattleshipPolicy",
+    "compare",
+    "evaluate",
+    "exploit",
+    "export",
+    "load",
+    "make_sb3_env",
+    "posterior",
+    "review",
+    "stats",
+    "sweep",
+    "tournament",
+    "train",
+]
 
 # Imported on first use, so that `battleship --help` waits for neither Numba nor torch.
 _HOMES = {
@@ -23,6 +48,7 @@ _HOMES = {
     "make_sb3_env": ".training.sb3_env",
     "posterior": ".solver",
     "review": ".play.review",
+    "stats": ".play.stats",
     "sweep": ".training.sweep",
     "tournament": ".arena.tournament",
     "train": ".training.run",
@@ -33,3 +59,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(_HOMES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

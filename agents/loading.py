@@ -84,7 +84,7 @@ def load(
         from .networks import load_shooter
 
         own = Rules() if builtin_name(agent) else None
-        return load_shooter(path, wanted or own, seed, temperature, trust)
+        return load_shooter(path, wanted or own, seed, temperature, trust, name=name)
     if temperature is not None:
         raise InputError(f"only a network has a temperature, and {name} is not one")
     wanted = wanted or own_rules(agent, trust) or Rules()

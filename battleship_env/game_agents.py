@@ -4,7 +4,7 @@ from copy import deepcopy
 
 import numpy as np
 
-from .arrays import Ints
+from .arrays import Bytes, Ints
 from .game import Game, record_of
 from .notation import parse_cell, parse_layout
 from .players import Player
@@ -35,6 +35,12 @@ class GameSeat:
         cells = self._side.choose(sight, _ONLY, self._rng)
         self._side.refuse_closed(cells, ~sight.masks(_ONLY)[0, cells])
         return int(cells[0])
+
+    def observation(self) -> Bytes:
+        """Return what the player is shown now."""
+        sight = self._game._match.sight(self._seat)
+        observation: Bytes = sight.show(self.player.observation_view, _ONLY)[0]
+        return observation
 
     def _catch_up(self, record: Record) -> None:
         if not record.shots:

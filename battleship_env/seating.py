@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Bytes, Ints
+from .arrays import Bools, Bytes, Ints
 from .dealing import uniform_placer
 from .engine import BOARD
 from .errors import InputError
@@ -69,12 +69,11 @@ class Seated:
         if count != len(self._layouts):
             self._side, self._begun = Side(player, count), np.zeros(count, np.bool_)
             self._layouts = np.zeros((count, len(rules.fleet)), np.int64)
-        actions, placing = np.zeros(count, np.int64), np.zeros(count, np.bool_)
+        actions = np.zeros(count, np.int64)
+        placing: Bools = np.zeros(count, np.bool_)
         if planes.shape[1] == view_shape(View.DUEL, rules)[0]:
-            placing, ship = (
-                planes[:, DuelPlane.PLACING].any(1),
-                planes[:, DuelPlane.PLACING].argmax(1),
-            )
+            ship = planes[:, DuelPlane.PLACING].argmax(axis=1)
+            placing = planes[:, DuelPlane.PLACING].max(axis=1) > 0
             if (new := placing & (ship == 0)).any():
                 placer = player.placer or uniform_placer(rules)
                 self._layouts[new] = draw_layouts(placer, rules, int(new.sum()), self._rng)

@@ -74,7 +74,8 @@ class Side:
         if len(shared := which[~adapted]):
             cells[~adapted] = self._ask(self.player, self._state, shared, sight, shared, rng)
         groups: defaultdict[tuple[Callable[..., Ints], View], list[int]] = defaultdict(list)
-        for row, slot in zip(np.flatnonzero(adapted), which[adapted].tolist(), strict=True):
+        for row in np.flatnonzero(adapted).tolist():
+            slot = int(which[row])
             player = self._adapted[slot]
             if player.together and not player.has_state:
                 groups[player.together, player.observation_view].append(row)

@@ -54,4 +54,5 @@ class Sight(NamedTuple):
         """Return True for each open cell of the games `which`."""
         if self.allowed is not None:
             return self.allowed[which]
-        return self.planes[which, Plane.OPEN].view(np.bool_)
+        masks: Bools = self.planes[which, Plane.OPEN].view(np.bool_)
+        return masks

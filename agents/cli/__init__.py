@@ -6,6 +6,7 @@ Commands import what they need when they run, so that `--help` waits for neither
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
 from importlib import import_module
@@ -57,6 +58,10 @@ def _explain(error: Exception) -> str:
     )
 
 
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    print(f"Note: {message}", file=sys.stderr)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. An error gives one message, or a traceback if BATTLESHIP_DEBUG is set."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII terminal still gets its results
@@ -64,7 +69,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         if (here := str(Path.cwd())) not in sys.path:
             sys.path.append(here)  # a user's module may import its neighbours at any time
-        app(arguments, prog_name="battleship")
+        with warnings.catch_warnings():
+            warnings.showwarning = _show_warning
+            app(arguments, prog_name="battleship")
     except Exception as error:
         if os.environ.get("BATTLESHIP_DEBUG"):
             raise

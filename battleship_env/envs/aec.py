@@ -1,6 +1,6 @@
 """The two-player game for PettingZoo."""
 
-from collections.abc import Mapping, Sized
+from collections.abc import Collection, Mapping
 from functools import cached_property
 from typing import Any, SupportsIndex
 
@@ -90,7 +90,7 @@ class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
         if options.get("first") is not None:
             first = whole_number("first", options["first"], 0, 1)
         if options.get("layouts") is not None:
-            if not isinstance(options["layouts"], Sized) or len(options["layouts"]) != 2:
+            if not isinstance(options["layouts"], Collection) or len(options["layouts"]) != 2:
                 raise InputError("layouts must hold one layout for each of the two players")
             layouts = [parse_layout(layout, self.rules) for layout in options["layouts"]]
         else:

@@ -217,10 +217,3 @@ class _League:
             return DensityShooter(self.config.rules)
         network = self._checkpoint(number).network
         return NetworkShooter(network, self.config.rules, self.config.temperature)
-
-
-def run_any(plan: Plan, *, resume: bool = False) -> object:
-    """Call `run.run_plan`, which replaces this name."""
-    from ..run import run_plan
-
-    return run_plan(plan, resume=resume)
