@@ -106,6 +106,15 @@ def _line(node: Node) -> int:
     return int(node.start_mark.line) + 1
 
 
+def _text(node: ScalarNode) -> str:
+    """Return a scalar's text, joining the two surrogates that JSON escapes an emoji as."""
+    return str(node.value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass"))
+
+
+def _name(key: ScalarNode) -> str:
+    return _text(key).strip()
+
+
 class _CheckingComposer(Composer):
     """Refuses deep, huge or mistaken input while it is parsed, before anything is built from it."""
 
@@ -156,7 +165,7 @@ def _check_keys(mapping: MappingNode) -> None:
     for key, value in mapping.value:
         if not isinstance(key, ScalarNode):
             raise InputError(f"line {_line(key)}: a key must be a name")
-        name = key.value.strip()
+        name = _name(key)
         if before and value.value == "" and mapping.flow_style:
             try:  # between braces, `gamma: 0,3` is `gamma: 0` and a key `3` with no value
                 refuse_comma(f"{before[1]},{name}")
@@ -179,16 +188,15 @@ class _TextConstructor(SafeConstructor):
         if isinstance(node, MappingNode):
             return self._document(node)
         if node.style:
-            return node.value
+            return _text(node)
         text = node.value.strip()
         return None if text.lower() in _NOTHING else Unquoted(text)
 
     def _document(self, node: MappingNode) -> Document:
         self.flatten_mapping(node)  # puts what `<<` brings in front, so that the last entry wins
-        entries = {key.value.strip(): (key, value) for key, value in node.value}
-        own = [key.value.strip() for key, _ in node.value[len(node.merge or ()) :]]
-        document = Document.fromkeys(own)  # their order can be a fleet's
-        assert isinstance(document, Document)
+        entries = {_name(key): (key, value) for key, value in node.value}
+        own = [_name(key) for key, _ in node.value[len(node.merge or ()) :]]
+        document = Document(dict.fromkeys(own))  # own keys first: their order can be a fleet's
         document.update({name: self.construct_object(v) for name, (_, v) in entries.items()})
         document.lines = {name: _line(key) for name, (key, _) in entries.items()}
         return document

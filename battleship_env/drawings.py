@@ -18,7 +18,7 @@ _RULED_LINE = re.compile(r"(?=.*[+|])(?=.*[-=]{2})[-=+|:\s]+")
 Grid = list[list[str]]
 
 
-def split_row(line: str, cols: int) -> list[str]:
+def _split_row(line: str, cols: int) -> list[str]:
     """Cut a line into symbols, whether commas, tabs, bars, spaces or nothing lie between them."""
     line = re.sub(r"^[ \[]*\[|\][\], ]*$", "", line.strip(" "))
     if framed := re.fullmatch(r"(\w*) *\|(.*)\|", line):
@@ -37,10 +37,16 @@ def _symbols(line: str, cols: int) -> list[str]:
     return [symbols[0], *symbols[1]] if is_labelled else list("".join(symbols))
 
 
-def grid_from_lines(lines: Sequence[str], rules: Rules) -> Grid:
+def looks_like_row(line: str, rules: Rules) -> bool:
+    """Return whether a line has enough symbols for a row, and few enough different ones."""
+    symbols = _split_row(line, rules.cols)
+    return 2 * len(symbols) > rules.cols and len(set(symbols)) <= len(rules.fleet) + 2
+
+
+def _grid(lines: Sequence[str], rules: Rules) -> Grid:
     """Return the rows of symbols in a drawing, without blank lines, ruled lines or a caption."""
     lines = [line for line in lines if line.strip(" \u00a0") and not _RULED_LINE.fullmatch(line)]
-    grid = [split_row(line, rules.cols) for line in lines]
+    grid = [_split_row(line, rules.cols) for line in lines]
     for edge in (0, -1):
         while len(grid) > rules.rows and _is_caption(grid[edge], lines[edge], rules):
             del grid[edge], lines[edge]
@@ -53,13 +59,13 @@ def _is_caption(symbols: list[str], line: str, rules: Rules) -> bool:
     return bool(has_word) and not is_row
 
 
-def parse_drawing(grid: Grid, rules: Rules) -> list[int]:
+def parse_drawing(lines: Sequence[str], rules: Rules) -> list[int]:
     """Return the positions of the fleet in a grid, or say why it has no meaning or several.
 
     Ships of one length are told apart by their initials, and otherwise taken in order of their
     symbols and then from the top left.
     """
-    drawn = _ship_symbols(_board(grid, rules), rules)
+    drawn = _ship_symbols(_board(_grid(lines, rules), rules), rules)
     readings = list(islice(_Cutter(drawn, rules).readings(), 2))
     if not readings:
         lengths, apart = "-".join(map(str, rules.lengths)), "" if rules.touching else "untouching "
@@ -87,13 +93,17 @@ def _ends(run: range, rules: Rules) -> str:
 def _board(grid: Grid, rules: Rules) -> list[str]:
     """Return a symbol for each cell, without the labels of the rows and columns."""
     grid = [[str(as_written(symbol)) for symbol in row] for row in grid]
-    if len(grid) > rules.rows and _are_labels([symbol for symbol in grid[0] if symbol], rules.cols):
-        del grid[0]
+    for above, row in enumerate(grid[: max(len(grid) - rules.rows, 0)], 1):
+        if _are_labels([symbol for symbol in row if symbol], rules.cols):
+            del grid[:above]
+            break
+    if all(all(row) or not any(row) for row in grid) and sum(map(any, grid)) == rules.rows:
+        grid = list(filter(any, grid))  # water has a symbol here, so an empty row is only a gap
     # A spreadsheet may save empty rows and columns after the last that was used.
     while len(grid) > rules.rows and any(grid[0]) and not any(grid[-1]):
         del grid[-1]
     if len(grid) != rules.rows:
-        raise IllegalLayoutError(f"the board has {rules.rows} rows, but the drawing {len(grid)}")
+        raise IllegalLayoutError(f"the drawing has {len(grid)} rows, not {rules.rows}")
     is_wide = any(len(row) > rules.cols for row in grid)
     if is_wide and _are_labels([row[0] for row in grid if row], rules.rows):
         grid = [row[1:] for row in grid]
@@ -101,7 +111,7 @@ def _board(grid: Grid, rules: Rules) -> list[str]:
     for number, row in enumerate(grid, 1):
         if len(row) != rules.cols and not (row[rules.cols :] == [""] and starts_at_edge):
             raise IllegalLayoutError(
-                f"the board has {rules.cols} columns, but row {number} of the drawing {len(row)}"
+                f"row {number} of the drawing has {len(row)} symbols, not {rules.cols}"
             )
     return [symbol for row in grid for symbol in row[: rules.cols]]
 

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import secrets
 import time
 from contextlib import suppress
@@ -12,6 +13,7 @@ from .errors import InputError
 MAX_TEXT_BYTES = 1 << 20
 PARTIAL_SUFFIX = ".partial"
 _ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be"]
+_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)  # comes along when text is copied from Markdown
 _PAUSES = tuple(0.01 * 2**attempt for attempt in range(9))  # seconds, five in all
 
 StrPath = str | os.PathLike[str]
@@ -36,7 +38,7 @@ def read_text(path: StrPath) -> str:
     best = max(
         readings, key=lambda r: (len(str(r).encode("ascii", "ignore")), r.encoding == "utf_8")
     )
-    return str(best).replace("\r\n", "\n").replace("\r", "\n")
+    return _FENCE.sub("", str(best).replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def write_atomically(path: StrPath, content: bytes | str) -> None:

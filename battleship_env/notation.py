@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .arrays import Ints
 from .cells import cell_name, parse_cell, parse_cells
-from .drawings import grid_from_lines, parse_drawing, split_row
+from .drawings import looks_like_row, parse_drawing
 from .errors import IllegalLayoutError, InputError, quote
 from .files import StrPath, read_text
 from .orders import (
@@ -47,7 +47,10 @@ LayoutLike = Sequence[Any] | Mapping[str, str] | NDArray[Any] | os.PathLike[str]
 """A position for each ship, as a list, a mapping or text; a drawn grid; or the `Path` of a file."""
 
 _MAX_LINES, _MAX_CHARACTERS = 200, 20_000
-_NOT_AN_ORDER = re.compile(r"#.*|^\s*(?:[-*•]\s|[\[\]{},;\s]*$)")  # a comment, bullet or bracket
+_NAMES_A_CELL = re.compile(r"[^\W\d]\d|[a-z]{2}\W+[A-Za-z]\W*\d")  # `A1`, or `Tug a 1`
+_NOT_AN_ORDER = re.compile(
+    r"^\s*#.*|\s#\s.*|^\s*(?:[-*•]\s|[\[\]{},;\s]*$)"
+)  # a comment, bullet or bracket
 
 
 def position_name(position: int, ship: Ship, rules: Rules) -> str:
@@ -94,8 +97,9 @@ def _positions(layout: object, rules: Rules) -> list[int]:
             pairs = zip(entries, rules.fleet, strict=True)
             return [parse_position(text, ship, rules) for text, ship in pairs]
     lines = [_joined(entry) for entry in entries]
-    if all(isinstance(line, str) for line in lines) and _is_drawing(lines, rules):
-        return parse_drawing(grid_from_lines(lines, rules), rules)
+    is_text = all(isinstance(line, str) and len(line) <= _MAX_CHARACTERS for line in lines)
+    if is_text and _is_drawing(lines, rules):
+        return parse_drawing(lines, rules)
     return _from_orders(lines, rules)
 
 
@@ -112,23 +116,19 @@ def _from_text(text: str, rules: Rules) -> list[int]:
             f"a layout is over the limit of {_MAX_LINES} lines or {_MAX_CHARACTERS:,} characters"
         )
     if _is_drawing(lines, rules):
-        return parse_drawing(grid_from_lines(lines, rules), rules)
+        return parse_drawing(lines, rules)
     lines = [_NOT_AN_ORDER.sub("", line) for line in lines]
     return _from_orders([order for line in lines for order in split_orders(line, rules)], rules)
 
 
 def _is_drawing(lines: Sequence[str], rules: Rules) -> bool:
     """Whether more lines look like rows of a grid than like orders that name a cell."""
-    lines = [line[:_MAX_CHARACTERS] for line in lines if line.strip(" ")]
-    orders = [bool(re.search(r"[^\W\d]\d", line)) or is_position(line) for line in lines]
-    rows = [
-        len(symbols := split_row(line, rules.cols)) > rules.cols / 2
-        and len(set(symbols)) <= len(rules.fleet) + 2
-        and not re.search(r"[a-z]{2}\W+[A-Za-z]\W*\d", line)
-        and (not is_order or bool(re.search(r"\de[+-]\d", line)))
-        for line, is_order in zip(lines, orders, strict=True)
-    ]
-    return sum(rows) >= min(2, rules.rows) and 2 * sum(rows) > len(lines)
+    lines = [line for line in lines if line.strip(" ")]
+    rows = sum(
+        looks_like_row(line, rules) and not (_NAMES_A_CELL.search(line) or is_position(line))
+        for line in lines
+    )
+    return rows >= min(2, rules.rows) and 2 * rows > len(lines)
 
 
 def _from_orders(orders: Sequence[str], rules: Rules) -> list[int]:

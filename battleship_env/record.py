@@ -91,7 +91,7 @@ def _parse(text: str) -> object:
     except json.JSONDecodeError as error:
         if not text.strip():
             raise InputError("it is empty") from None
-        if not text.lstrip().startswith("{"):
+        if FORMAT not in text and not text.lstrip().startswith("{"):
             raise InputError("it is not a Battleship game record") from None
         if error.pos >= len(text.rstrip()) or not text.rstrip().endswith("}"):
             raise InputError("it is cut off") from None

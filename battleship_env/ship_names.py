@@ -21,7 +21,7 @@ def ships_named(text: str, rules: Rules, *, prefixes: bool = True) -> list[int]:
         lambda name: prefixes and words and _abbreviates(words, _words(name)),
     )
     for matching in matches:
-        if ships := [ship for ship, name in enumerate(names) if matching(name)]:  # type: ignore[no-untyped-call]
+        if ships := [ship for ship, name in enumerate(names) if matching(name)]:
             return ships
     return []
 

@@ -1,5 +1,6 @@
 """From a config file or a mapping, with overrides, to a validated config, and back to YAML."""
 
+import json
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -80,7 +81,7 @@ class Settings:
         for key, parts in self.parts.items():
             whole = values.get(key) or {}
             if key == "rules":
-                values[key] = {"rules": whole} | parts
+                values[key] = {"rules": whole} | {f"rules.{name}": parts[name] for name in parts}
             elif isinstance(whole, Mapping):
                 # An override replaces the entry that it spells, under that entry's own name.
                 names = list(map(str, whole))
@@ -123,14 +124,19 @@ def _snake_case(key: object) -> str:
 def _split_key(key: object) -> tuple[str, str]:
     """Return a key's proper name and what follows its dot. A bare rule is a part of `rules`."""
     top, _, inner = str(key).partition(".")
-    if not inner and (rule := find_name(top, RULE_FIELDS)):
-        return "rules", rule
-    return find_name(top, _KEYS) or _snake_case(top), inner.strip()
+    if not inner and find_name(top, RULE_FIELDS):
+        top, inner = "rules", top
+    top = find_name(top, _KEYS) or _snake_case(top)
+    return top, (top == "rules" and find_name(inner, RULE_FIELDS)) or inner.strip()
 
 
 def _network_options(network: object, options: Mapping[str, Any]) -> dict[str, Any]:
     """Read a built-in network's options as our keys, but keep the spelling of a user's own."""
     typed: dict[str, Any] = guess_types(dict(options))
+    try:
+        json.dumps(typed, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"a run stores them, so they must be JSON data: {error}") from None
     if isinstance(network, str) and is_import_path(network):
         return typed
     read = {_snake_case(key): as_written(value) for key, value in typed.items()}

@@ -246,7 +246,7 @@ def test_a_faulty_order(line, unplaced, reason):
 NAMED = dict(zip((ship.name for ship in CLASSIC.fleet), LAYOUT, strict=True))
 LAYOUTS = {
     "line": ", ".join(LAYOUT),
-    "lines": "# mine\n" + "\n\n".join(LAYOUT),
+    "lines": "# mine\n" + "  # safe\n\n".join(LAYOUT),
     "by length": [LAYOUT[4], *LAYOUT[:4]],
     "ends": [where.split("-") for where in LAYOUT],
     "mapping": dict(reversed(NAMED.items())),
@@ -268,6 +268,7 @@ LAYOUTS = {
     "labelled": table(lambda n, row: f"{n:2} {' '.join(row)}", header="   A B C D E F G H I J\n"),
     "close": table(lambda n, row: f"{n:2} {''.join(row)}", header="   ABCDEFGHIJ\n"),
     "spreadsheet": table(lambda n, row: ";".join(row), water="") + ";" * 9,
+    "titled": table(lambda n, row: ",".join(row), header="My fleet,,,,,,,,,\n,,,,,,,,,\n"),
     "tabs": table(lambda n, row: "\t".join(row), water=""),
     "markdown": table(
         lambda n, row: f"| {n} | {' | '.join(row)} |",
@@ -303,8 +304,8 @@ def test_a_layout_from_a_file(tmp_path):
         ("XX.. .X.. ...X ...X", make_rules(4, 4, [3, 2]), "cannot be cut"),
         ("AAA. ...B ...B ....", make_rules(4, 4, [3, 2], touching=False), "untouching"),
         (DRAWN.replace("DD", "D."), CLASSIC, "covers 17 cells, but the drawing marks 16"),
-        (DRAWN.replace("C.BBBB.", "C.BBBB"), CLASSIC, "10 columns, but row 3 of the drawing 9"),
-        (DRAWN + "." * 10, CLASSIC, "10 rows, but the drawing 11"),
+        (DRAWN.replace("C.BBBB.", "C.BBBB"), CLASSIC, "row 3 of the drawing has 9 symbols, not 10"),
+        (DRAWN + "." * 10, CLASSIC, "has 11 rows, not 10"),
     ],
     ids=lambda value: value[:12] if isinstance(value, str) else "",
 )

@@ -99,6 +99,8 @@ def test_a_fleet_of_lengths(fleet):
             "Version: 1\nRows: 7\nnamed-hits: true\nextra shot: 'Yes'",
             Rules(rows=7, named_hits=True, extra_shot=True),
         ),
+        ('{"fleet": {"Tug \\ud83d\\udea2": 2}}', Rules(fleet={"Tug 🚢": 2})),
+        ("```yaml\nrows: 8\n```\n", Rules(rows=8)),
         ("rules: classic\nsalvo: true\nrows: 8", Rules(rows=8, salvo=True)),
         ("Rules: base.yaml\nalgorithm: dqn\nseed: 1", Rules(6, 6, SLOOP)),
         ("rules: base.yaml\nrules.cols: 7", Rules(6, 7, SLOOP)),

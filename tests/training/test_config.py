@@ -55,6 +55,7 @@ def test_the_default_config_is_what_one_line_gives(tmp_path, algorithm):
 def test_shipped_configs_survive_storage(tmp_path, name):
     config = read_settings(name).validate()
     assert read(tmp_path, config_to_yaml(config)) == config
+    assert as_rules(config.model_dump()) == config.rules  # no key is taken for a misspelt rule
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
@@ -125,6 +126,8 @@ def test_a_mapping_and_keywords_are_read_as_a_file_is(tmp_path):
     assert read_settings(settings.validate()).validate() == settings.validate()
     with pytest.raises(InputError, match=r"the arguments: .* did you mean 'seed'"):
         read_settings("ppo", {"sede": 1}).validate()
+    with pytest.raises(InputError, match="network_kwargs: a run stores them"):
+        read_settings("ppo", {"network": "mine:Trunk", "network_kwargs.kind": int}).validate()
 
 
 @pytest.mark.parametrize(
@@ -159,6 +162,7 @@ def test_a_mapping_and_keywords_are_read_as_a_file_is(tmp_path):
         ("rows: 8\nrules.Rows: 9", "line 2: rules.rows is given twice"),
         ("network_kwargs: {layers: 1, Layers: 2}", "given twice"),
         ("network_kwargs:\n  rate: 0,5", "line 1: network_kwargs: there is a comma"),
+        ("rules.wind: 2", "unknown rule 'wind'"),
         ("seed: 1\nseed.x: 2", "no keys to set"),
         ("rules: absent.yaml", "no rules file at absent.yaml"),
         ("n_timesteps: !!float 2e3", "line 1: our key for n_timesteps is total_timesteps"),

@@ -4,7 +4,7 @@ A value from a file or the command line arrives as text, so its type comes from 
 """
 
 import os
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator
 
@@ -25,8 +25,10 @@ def _number(value: object) -> object:
     return number
 
 
-def _text(value: Any) -> object:
-    return str(value) if type(value) is int or isinstance(value, str | os.PathLike) else value
+def _text(value: object) -> object:
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return str(value) if type(value) is int or isinstance(value, str) else value
 
 
 def _version(value: object) -> object:
