@@ -20,7 +20,9 @@ Grid = list[list[str]]
 
 def _split_row(line: str, cols: int) -> list[str]:
     """Cut a line into symbols, whether commas, tabs, bars, spaces or nothing lie between them."""
-    line = re.sub(r"^[ \[]*\[|\][\], ]*$", "", line.strip(" "))
+    line = line.strip(" ")
+    if line.startswith("["):  # as JSON and NumPy write an array
+        line = line.lstrip("[ ").rstrip("], ")
     if framed := re.fullmatch(r"(\w*) *\|(.*)\|", line):
         label, line = framed.groups()
         return ([label] if label else []) + _symbols(line, cols)

@@ -48,9 +48,7 @@ LayoutLike = Sequence[Any] | Mapping[str, str] | NDArray[Any] | os.PathLike[str]
 
 _MAX_LINES, _MAX_CHARACTERS = 200, 20_000
 _NAMES_A_CELL = re.compile(r"[^\W\d]\d|[a-z]{2}\W+[A-Za-z]\W*\d")  # `A1`, or `Tug a 1`
-_NOT_AN_ORDER = re.compile(
-    r"^\s*#.*|\s#\s.*|^\s*(?:[-*•]\s|[\[\]{},;\s]*$)"
-)  # a comment, bullet or bracket
+_COMMENT_OR_BULLET = re.compile(r"^#.*|\s#\s.*|^[-*•]\s")
 
 
 def position_name(position: int, ship: Ship, rules: Rules) -> str:
@@ -97,8 +95,8 @@ def _positions(layout: object, rules: Rules) -> list[int]:
             pairs = zip(entries, rules.fleet, strict=True)
             return [parse_position(text, ship, rules) for text, ship in pairs]
     lines = [_joined(entry) for entry in entries]
-    is_text = all(isinstance(line, str) and len(line) <= _MAX_CHARACTERS for line in lines)
-    if is_text and _is_drawing(lines, rules):
+    _check_size([line for line in lines if isinstance(line, str)])
+    if all(isinstance(line, str) for line in lines) and _is_drawing(lines, rules):
         return parse_drawing(lines, rules)
     return _from_orders(lines, rules)
 
@@ -110,15 +108,19 @@ def _joined(entry: Any) -> Any:
 
 
 def _from_text(text: str, rules: Rules) -> list[int]:
-    lines = re.sub(r"\],? *\[", "]\n[", text[:_MAX_CHARACTERS].rstrip("\x1a")).splitlines()
-    if len(text) > _MAX_CHARACTERS or len(lines) > _MAX_LINES:
+    lines = re.sub(r"\],? *\[", "]\n[", text.rstrip("\x1a")).splitlines()
+    _check_size(lines)
+    if _is_drawing(lines, rules):
+        return parse_drawing(lines, rules)
+    lines = [_COMMENT_OR_BULLET.sub("", line.strip()) for line in lines if line.strip("[]{}, ")]
+    return _from_orders([order for line in lines for order in split_orders(line, rules)], rules)
+
+
+def _check_size(lines: Sequence[str]) -> None:
+    if len(lines) > _MAX_LINES or sum(map(len, lines)) > _MAX_CHARACTERS:
         raise IllegalLayoutError(
             f"a layout is over the limit of {_MAX_LINES} lines or {_MAX_CHARACTERS:,} characters"
         )
-    if _is_drawing(lines, rules):
-        return parse_drawing(lines, rules)
-    lines = [_NOT_AN_ORDER.sub("", line) for line in lines]
-    return _from_orders([order for line in lines for order in split_orders(line, rules)], rules)
 
 
 def _is_drawing(lines: Sequence[str], rules: Rules) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from .cells import CELL, DASHES, SEPARATOR, cell_name, normalise, parse_cell
 from .errors import IllegalLayoutError, IllegalMoveError, quote
 from .reading import unknown
-from .rules import Rules, Ship
+from .rules import MAX_NAME_LENGTH, Rules, Ship
 from .ship_names import ships_named, which_ship
 
 _STEPS = {  # rows and columns from one cell of a ship to the next
@@ -91,8 +91,8 @@ def split_order(order: str, rules: Rules) -> tuple[list[int], str]:
     if not isinstance(order, str) or len(order) > _MAX_ORDER_LENGTH:
         raise IllegalLayoutError(f"cannot read {quote(order)}; write a ship's ends, as A1-A5")
     order = order.strip()
-    gaps = reversed(list(re.finditer(r"[\s:,;=]+", order)))
-    cuts = [(order[: gap.start()], order[gap.end() :]) for gap in gaps]  # the longest name first
+    gaps = [gap for gap in re.finditer(r"[\s:,;=]+", order) if gap.start() <= MAX_NAME_LENGTH + 2]
+    cuts = [(order[: gap.start()], order[gap.end() :]) for gap in gaps[::-1]]  # longest name first
     readable = [(name, where) for name, where in cuts if is_position(where)]
     for name, where in readable:
         if ships := ships_named(name, rules, prefixes=False):
@@ -111,7 +111,7 @@ def split_orders(line: str, rules: Rules) -> list[str]:
     """Cut a line into orders. Commas and spaces also occur inside one, so each cut is tried."""
     if len(line) > _MAX_LINE_LENGTH:
         raise IllegalLayoutError(f"{quote(line)} is too long to be a layout")
-    bare = re.sub(r"""^\s*[\[({]|[\])}]\s*$|["']""", "", line)
+    bare = re.sub(r"""^[\[({]|[\])}]$|["']""", "", " ".join(line.split()))
     cuts = [
         [piece.strip() for piece in pieces if piece.strip(" \t,;")]
         for pieces in (

@@ -135,6 +135,8 @@ def test_ways_to_write_a_ship(text):
 @pytest.mark.parametrize(
     ("layout", "reason"),
     [
+        pytest.param(["]" * 19_999] * 200, "over the limit", id="large"),
+        pytest.param("A1\n" * 201, "over the limit", id="long"),
         (LAYOUT[:4], "5 ships, but the layout has 4"),
         ("A1-A5", "5 ships, but the layout has 1"),
         (7, "a layout is a list"),

@@ -149,6 +149,7 @@ def test_a_mapping_and_keywords_are_read_as_a_file_is(tmp_path):
         ("seed: 1.5", "seed"),
         ("version: 2\nnew_key: 1", r"newer[^\n]*$"),
         ("n_envs: 1e9", "n_envs"),
+        ("seed: 1e30", "seed: should be less than"),
         ("n_steps: 1e9", "over the limit"),
         ("algorithm: dqn\nbuffer_size: 1e11", "over the limit"),
         ("seed: !!python/object/apply:os.getpid []", "not allowed"),

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator
 
 from battleship_env import Rules
 from battleship_env.errors import InputError, quote
-from battleship_env.reading import as_flag, as_number, as_written, match_name, refuse_comma
+from battleship_env.reading import as_flag, as_written, match_name, refuse_comma
 from battleship_env.rules import as_rules, preset_name, rules_to_data
 
 VERSION = 1
@@ -20,7 +20,7 @@ def _number(value: object) -> object:
     if isinstance(value, bool):
         raise InputError(f"expected a number, not {str(value).lower()}")
     refuse_comma(value)
-    if isinstance(number := as_number(value), str):
+    if isinstance(number := as_written(value), str):
         raise InputError(f"expected a number, not {quote(value)}")
     return number
 
