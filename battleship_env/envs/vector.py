@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import gymnasium as gym
 import numpy as np
@@ -64,8 +64,7 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
     ) -> None:
         self._time_limit = _time_limit(max_episode_steps)
         self._task, self._strict, self._copy = task, strict, copy
-        self._mode = _autoreset_mode(autoreset_mode)
-        self.metadata = METADATA | {"autoreset_mode": self._mode}
+        self.metadata = METADATA | {"autoreset_mode": _autoreset_mode(autoreset_mode)}
         self.rules = task.rules
         self.render_mode = rendering.check_render_mode(render_mode)
         self.num_envs = len(task.sight().boards)
@@ -74,6 +73,11 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self._started = False
         self._done = np.zeros(self.num_envs, np.bool_)
+
+    @property
+    def autoreset_mode(self) -> AutoresetMode:
+        """When a finished game is replaced."""
+        return cast("AutoresetMode", self.metadata["autoreset_mode"])
 
     @cached_property
     def observation_space(self) -> gym.Space[Any]:  # type: ignore[override]
@@ -114,7 +118,7 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
             truncated |= active & (self._task.sight().boards["steps"] >= self._time_limit)
         done = terminated | truncated
         final: Info = {}
-        if self._mode is not AutoresetMode.SAME_STEP:
+        if self.autoreset_mode is not AutoresetMode.SAME_STEP:
             restart, self._done = self._done.nonzero()[0], done
         elif len(restart := done.nonzero()[0]):
             final = self._final_infos(done, illegal)
@@ -189,7 +193,7 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
     def _checked(self, actions: ArrayLike) -> Ints:
         if not self._started:
             raise gym.error.ResetNeeded("call reset before step")
-        if self._mode is AutoresetMode.DISABLED and self._done.any():
+        if self.autoreset_mode is AutoresetMode.DISABLED and self._done.any():
             raise gym.error.ResetNeeded(
                 f"environment {self._done.argmax()} has finished and autoreset is disabled; "
                 "reset it with options={'reset_mask': ...}"
