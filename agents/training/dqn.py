@@ -1,4 +1,4 @@
-"""Masked double DQN with an occupancy loss. stable-baselines3 runs the loop; the update is ours."""
+"""Masked double DQN, with losses that label every cell. stable-baselines3 runs the loop."""
 
 import copy
 from functools import partial
@@ -16,7 +16,8 @@ from battleship_env.arrays import Ints
 
 from ..networks.network import CLOSED, Network, Output
 from .config import DQNConfig
-from .learning import descend, gumbel_like, learning_rate, make_optimizer, occupancy_loss
+from .learning import descend, gumbel_like, learning_rate, make_optimizer, set_rate
+from .losses import CellLosses
 from .replay import PackedReplay, Transitions
 from .vec_env import TrainingEnv
 
@@ -32,17 +33,25 @@ class _Policy(DQNPolicy):
     q_net: Network  # type: ignore[assignment]
     q_net_target: Network  # type: ignore[assignment]
 
-    def __init__(self, *spaces: Any, network: Network) -> None:
+    def __init__(self, *spaces: Any, network: Network, losses: CellLosses) -> None:
         super().__init__(*spaces)
-        self.q_net = network
+        self.q_net, self.losses = network, losses
         self.q_net_target = copy.deepcopy(network).eval().requires_grad_(False)
         self.optimizer = make_optimizer(network.parameters())
 
     def _build(self, lr_schedule: Schedule) -> None:
         """Build none of the stock layers."""
 
+    @property
+    def network(self) -> Network:
+        return self.q_net
+
     def set_training_mode(self, mode: bool) -> None:
         self.q_net.train(mode)
+
+    def _predict(self, obs: Any, deterministic: bool = True) -> Tensor:
+        shots: Tensor = self.q_net(obs).preferences.argmax(dim=1)
+        return shots
 
 
 class MaskedDQN(DQN):
@@ -66,19 +75,36 @@ class MaskedDQN(DQN):
             exploration_fraction=config.exploration_fraction,
             exploration_initial_eps=config.exploration_initial_eps,
             exploration_final_eps=config.exploration_final_eps,
-            policy_kwargs={"network": network},
+            policy_kwargs={"network": network, "losses": CellLosses(config, network, env.uniform)},
             device=config.device,
             _init_setup_model=False,
         )
-        self.replay = PackedReplay(config.buffer_size, env, self.device)
+        self.replay = PackedReplay(
+            min(config.buffer_size, config.total_timesteps), env, self.device
+        )
         self.replay_buffer = self.replay  # type: ignore[assignment]
         self._setup_model()
+
+    def predict(  # type: ignore[override]
+        self, observation: Any, *args: Any, action_masks: Any = None, **kwargs: Any
+    ) -> tuple[Any, Any]:
+        """Return the greedy shots. Masks may be given, but the network has applied them."""
+        return self.policy.predict(observation, *args, **kwargs)
+
+    def _excluded_save_params(self) -> list[str]:
+        return [*super()._excluded_save_params(), "replay"]
+
+    def _warm_up(self) -> int:
+        """Return the steps to store before learning, which leave a short run time to learn."""
+        return min(
+            self.config.learning_starts, (self._total_timesteps - self._num_timesteps_at_start) // 2
+        )
 
     @torch.no_grad()
     def _sample_action(self, *_: Any, **__: Any) -> tuple[Ints, Ints]:
         """Choose a shot in each game, with a coin of its own for whether to fire at random."""
         observations = torch.as_tensor(np.asarray(self._last_obs), device=self.device)
-        warming_up = self.num_timesteps < self.config.learning_starts
+        warming_up = self.num_timesteps < self._warm_up()
         epsilon = 1.0 if warming_up else self.exploration_rate
         at_random = torch.rand(len(observations), 1, device=self.device) < epsilon
         preferences = self.policy.q_net(observations).preferences
@@ -90,6 +116,13 @@ class MaskedDQN(DQN):
         actions = scores.masked_fill(closed, CLOSED).argmax(dim=1).cpu().numpy()
         return actions, actions
 
+    def _store_transition(  # type: ignore[override]
+        self, buffer: PackedReplay, actions: Ints, new_obs: Any, rewards: Any, dones: Any, _: Any
+    ) -> None:
+        """Store a step without the stock copy of the next observations, which are not kept."""
+        buffer.add(np.asarray(self._last_obs), actions, rewards, dones)
+        self._last_obs = new_obs
+
     @torch.no_grad()
     def td_targets(self, batch: Transitions) -> Tensor:
         """Let the online network choose the next shot, and the slow copy value it."""
@@ -99,24 +132,19 @@ class MaskedDQN(DQN):
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         """Learn from stored steps. After a resume, that waits until the buffer has refilled."""
-        if self.replay.size() < min(
-            max(self.config.learning_starts // self.n_envs, 2), self.replay.buffer_size
-        ):
+        config, replay = self.config, self.replay
+        if replay.size() < min(max(self._warm_up() // self.n_envs, 2), replay.buffer_size):
             return
-        self._update_learning_rate(self.policy.optimizer)
-        for _ in range(gradient_steps):
-            batch = self.replay.draw(batch_size)
+        for update in range(gradient_steps):
+            set_rate(self, config.train_freq * self.n_envs, update, gradient_steps)
+            batch = replay.draw(batch_size)
             self.policy.set_training_mode(False)
             targets = self.td_targets(batch)
             self.policy.set_training_mode(True)
             output = self.policy.q_net(batch.observations)
             td_loss = (q_values(output, batch.actions) - targets).square().mean()
-            fleet_loss = occupancy_loss(output.occupancy, batch.observations, batch.fleets)
-            descend(
-                self,
-                td_loss + self.config.occupancy_coef * fleet_loss,
-                self.config.max_grad_norm,
-                td_loss=td_loss,
-                occupancy_loss=fleet_loss,
-                mean_target=targets.mean(),
+            cell_loss, logged = self.policy.losses(
+                output, batch.observations, batch.occupancy, batch.worth
             )
+            logged |= {"td_loss": td_loss, "mean_target": targets.mean()}
+            descend(self, td_loss + cell_loss, config.max_grad_norm, **logged)

@@ -1,22 +1,34 @@
-"""What PPO and DQN have in common."""
+"""The optimiser and its schedule, which all the algorithms share."""
 
+import math
 from collections.abc import Iterable
 
 import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.utils import update_learning_rate
 from torch import Tensor, nn
-from torch.nn import functional
 
-from battleship_env import Plane
-
-from .config import Config
+from .config.learners import LearnerConfig
 
 
-def learning_rate(config: Config, remaining: float) -> float:
+def learning_rate(config: LearnerConfig, remaining: float) -> float:
     """Return the rate with a share of the run remaining: a linear rise, then a linear fall to 0."""
     remaining = min(max(remaining, 0.0), 1.0)
     rise = (1 - remaining) / config.warmup_fraction if config.warmup_fraction else 1.0
     return config.learning_rate * min(rise, 1.0) * remaining
+
+
+def set_rate(model: BaseAlgorithm, rollout_steps: int, update: int, updates: int) -> None:
+    """Set the rate for one of the `updates` that follow a rollout.
+
+    The updates are spread over the part of the schedule that the rollout took. The stock way reads
+    the schedule at the rollout's end, where the last one, and so a short run, gets a rate of 0.
+    """
+    total, start = model._total_timesteps, model.num_timesteps - rollout_steps
+    step = start + (min(model.num_timesteps, total) - start) * (update + 0.5) / updates
+    rate = model.lr_schedule(1 - step / total)
+    update_learning_rate(model.policy.optimizer, rate)
+    model.logger.record("train/learning_rate", rate)
 
 
 def make_optimizer(parameters: Iterable[nn.Parameter]) -> torch.optim.Optimizer:
@@ -29,15 +41,6 @@ def gumbel_like(scores: Tensor) -> Tensor:
     return -torch.rand_like(scores).clamp_(min=1e-20).log_().neg_().log_()
 
 
-def occupancy_loss(logits: Tensor, observations: Tensor, fleets: Tensor) -> Tensor:
-    """Return the cross-entropy of the predicted fleet, over the cells not yet answered."""
-    unknown = (observations[:, Plane.OPEN] + observations[:, Plane.CALLED]).flatten(1).float()
-    total = functional.binary_cross_entropy_with_logits(
-        logits, fleets.float(), unknown, reduction="sum"
-    )
-    return total / unknown.sum()
-
-
 def descend(model: BaseAlgorithm, loss: Tensor, max_grad_norm: float, **logged: Tensor) -> None:
     """Take one optimiser step and log the losses. Stop before a NaN can reach the weights."""
     optimizer = model.policy.optimizer
@@ -46,11 +49,13 @@ def descend(model: BaseAlgorithm, loss: Tensor, max_grad_norm: float, **logged: 
     norm = nn.utils.clip_grad_norm_(
         optimizer.param_groups[0]["params"], max_grad_norm, foreach=True
     )
-    if not (loss.isfinite() and norm.isfinite()):
+    with torch.no_grad():  # one copy from the device, where each number would be one more wait
+        checked, *values = torch.stack([loss + norm, *logged.values()]).tolist()
+    if not math.isfinite(checked):
         raise FloatingPointError(
             f"the loss stopped being a finite number at step {model.num_timesteps:,}. "
             "The checkpoints saved before that are whole; try a lower learning_rate"
         )
     optimizer.step()
-    for name, value in logged.items():
-        model.logger.record_mean(f"train/{name}", value.item())
+    for name, value in zip(logged, values, strict=True):
+        model.logger.record_mean(f"train/{name}", value)

@@ -12,6 +12,7 @@ from ..loading import find_checkpoint
 from ..networks.checkpoint import Checkpoint, load_checkpoint
 from ..networks.network import Network, trunk_name, trunk_options
 from .config import Config
+from .config.learners import RewardConfig
 from .plan import Plan, Sources
 
 
@@ -35,6 +36,8 @@ def plan_network(plan: Plan, sources: Sources, resumed: bool) -> Plan:
         options = trunk_options(name, options, config.rules)
         Network(config.rules, name, options)
     config = config.model_copy(update={"network": name, "network_kwargs": options})
+    if start and isinstance(config, RewardConfig):
+        config = config.starting_from(start.training)
     return replace(plan, config=config, start=start)
 
 

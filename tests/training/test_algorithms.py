@@ -1,21 +1,27 @@
 import numpy as np
 import pytest
 import torch
+from sb3_contrib.common.maskable.evaluation import evaluate_policy
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
 from strategies import make_rules
 
 from battleship_agents import load
-from battleship_agents.arena.evaluation import evaluate
+from battleship_agents.arena.solo import count_shots
 from battleship_agents.networks.network import Network
 from battleship_agents.networks.shooter import NetworkShooter
 from battleship_agents.training.config import DQNConfig, PPOConfig
+from battleship_agents.training.dqn import MaskedDQN
 from battleship_agents.training.learning import learning_rate
+from battleship_agents.training.ppo import OccupancyPPO
+from battleship_agents.training.process import torch_session
 from battleship_agents.training.replay import PackedReplay, Transitions
-from battleship_agents.training.run import make_model, torch_session
 from battleship_agents.training.vec_env import TrainingEnv
 from battleship_env import Plane
 from battleship_env.dealing import uniform_placer
 
 SMALL = make_rules(5, 5, [3, 2])
+OWN_LOSS_ALONE = {"occupancy_coef": 0, "worth_coef": 0, "soft_labels": False}
 
 
 @pytest.fixture(autouse=True)
@@ -26,17 +32,75 @@ def _seeded():
 
 def build(config):
     network = Network(config.rules, "placement", {"channels": 12, "layers": 2})
-    return make_model(config, TrainingEnv(config, 0, None, None), network), network
+    algorithm = {"ppo": OccupancyPPO, "dqn": MaskedDQN}[config.algorithm]
+    model = algorithm(config, TrainingEnv(config, 0, None, None), network)
+    model.set_logger(Logger(None, []))
+    return model, network
 
 
 @pytest.mark.parametrize("kind", [PPOConfig, DQNConfig])
-@pytest.mark.parametrize("occupancy", [{}, {"occupancy_coef": 0}])
-def test_it_learns_with_and_without_the_occupancy_loss(kind, occupancy):
-    model, network = build(kind(rules=SMALL, total_timesteps=25_000, **occupancy))
-    model.learn(25_000, log_interval=None)
+@pytest.mark.parametrize("keys", [{}, OWN_LOSS_ALONE], ids=["default", "own-loss-alone"])
+def test_it_learns_to_beat_hunt(kind, keys):
+    model, network = build(
+        kind(rules=SMALL, total_timesteps=12_000, n_envs=64, batch_size=64, **keys)
+    )
     shooters = {"learned": NetworkShooter(network, SMALL), "hunt": load("hunt", SMALL)}
-    results = evaluate(shooters, SMALL, uniform_placer(SMALL), 1000, seed=0)
-    assert results["learned"].shots.mean() < results["hunt"].shots.mean()
+
+    def lead():
+        results = count_shots(shooters, SMALL, uniform_placer(SMALL), 500, seed=0)
+        return results["hunt"].shots.mean() - results["learned"].shots.mean()
+
+    assert lead() < 0
+    model.learn(12_000, log_interval=None)
+    assert lead() > 0.5
+
+
+class Weights(BaseCallback):
+    """Notes the weights between updates."""
+
+    def __init__(self, network):
+        super().__init__()
+        self.network, self.seen = network, []
+
+    def _on_rollout_start(self):
+        self.seen.append(torch.nn.utils.parameters_to_vector(self.network.parameters()))
+
+    _on_training_end = _on_rollout_start
+
+    def _on_step(self):
+        return True
+
+
+@pytest.mark.parametrize(("steps", "rollouts"), [(1, 1), (256, 1), (512, 2), (600, 3)])
+def test_every_rollout_teaches(steps, rollouts):
+    model, network = build(PPOConfig(rules=SMALL, n_envs=16, n_steps=16, total_timesteps=steps))
+    model.learn(steps, weights := Weights(network), log_interval=None)
+    assert (torch.stack(weights.seen).diff(dim=0).abs().amax(dim=1) > 1e-4).tolist() == [
+        True
+    ] * rollouts
+
+
+def test_a_dqn_run_shorter_than_its_warm_up_learns_in_its_second_half():
+    config = DQNConfig(rules=SMALL, n_envs=16, total_timesteps=128, learning_starts=4096)
+    model, network = build(config)
+    model.learn(128, weights := Weights(network), log_interval=None)
+    assert torch.stack(weights.seen).diff(dim=0).any(dim=1).tolist() == [False] * 3 + [True] * 5
+
+
+@pytest.mark.parametrize("kind", [PPOConfig, DQNConfig])
+def test_the_model_serves_stock_callbacks(kind, tmp_path):
+    model, network = build(kind(rules=SMALL, n_envs=16, total_timesteps=256))
+    model.learn(256, log_interval=None)
+    observations = model._last_obs
+    greedy = network(torch.from_numpy(observations)).preferences.argmax(1).tolist()
+    masks = model.env.action_masks()
+    assert model.predict(observations, action_masks=masks, deterministic=True)[0].tolist() == greedy
+    assert model.predict(observations[3], deterministic=True)[0] == greedy[3]
+    lengths = evaluate_policy(model, model.env, 16, return_episode_rewards=True)[1]
+    assert len(lengths) == 16
+    model.save(tmp_path / "model.zip")
+    saved = load(tmp_path / "model.zip", SMALL, trust=True)
+    assert np.array_equal(saved.act(observations), NetworkShooter(network, SMALL).act(observations))
 
 
 class LikesClosedCells(torch.nn.Module):
@@ -61,7 +125,7 @@ def tempted_dqn(**options):
         each.cell_head.bias.zero_()
         each.value_head[-1].weight.data.zero_()
         each.value_head[-1].bias.data.zero_()
-    model._last_obs = model.env.reset()
+    model._setup_learn(10**6)
     for cell in range(0, 20, 5):
         model._last_obs = model.env.step(np.full(200, cell))[0]
     return model
@@ -83,7 +147,9 @@ def test_dqn_never_values_a_closed_cell_in_its_target():
     model = tempted_dqn()
     following, dones = torch.from_numpy(model._last_obs), torch.arange(200) < 100
     following[:50, Plane.OPEN] = 0
-    targets = model.td_targets(Transitions(None, None, None, torch.ones(200), dones, following))
+    targets = model.td_targets(
+        Transitions(None, None, torch.ones(200), dones, following, None, None)
+    )
     assert targets.tolist() == pytest.approx([1] * 100 + [1 + 0.3 * 0.5] * 100)
 
 
@@ -95,7 +161,9 @@ def test_dqn_values_the_online_networks_choice_with_the_target_network():
     choices, slow = online(following).preferences.argmax(1), target(following)
     assert (choices != slow.preferences.argmax(1)).any()
     expected = 0.3 * (slow.value + slow.preferences[range(4), choices].exp())
-    batch = Transitions(None, None, None, torch.zeros(4), torch.zeros(4, dtype=bool), following)
+    batch = Transitions(
+        None, None, torch.zeros(4), torch.zeros(4, dtype=bool), following, None, None
+    )
     assert torch.allclose(model.td_targets(batch), expected)
 
 
@@ -103,12 +171,15 @@ def test_dqn_explores_in_each_game_on_its_own():
     model, _ = build(DQNConfig(n_envs=400, learning_starts=0))
     model.policy.q_net = load("ppo").network
     model.config = model.config.model_copy(update={"exploration_temperature": 0.001})
-    model._last_obs, model.exploration_rate = model.env.reset(), 0.5
+    model._setup_learn(10**6)
+    model.exploration_rate = 0.5
     assert 0.4 < np.isin(model._sample_action()[0], [44, 45, 54, 55]).mean() < 0.65
 
 
 def test_the_replay_buffer_returns_what_happened_after_it_wraps():
-    env = TrainingEnv(DQNConfig(rules=SMALL, n_envs=4, colour_bonus=0), 0, None, None)
+    env = TrainingEnv(
+        DQNConfig(rules=SMALL, n_envs=4, colour_bonus=0, length_power=0), 0, None, None
+    )
     buffer, shooter, observations = (
         PackedReplay(100, env, "cpu"),
         load("random", SMALL, 0),
@@ -116,31 +187,18 @@ def test_the_replay_buffer_returns_what_happened_after_it_wraps():
     )
     for _ in range(70):
         actions = shooter.act(observations)
-        following, rewards, dones, infos = env.step(actions)
-        buffer.add(observations, following, actions, rewards, dones, infos)
+        following, rewards, dones, _ = env.step(actions)
+        buffer.add(observations, actions, rewards, dones)
         observations = following
     batch = buffer.draw(2000)
-    assert torch.equal(batch.rewards, batch.fleets[range(2000), batch.actions].float())
+    for label in (batch.occupancy, batch.worth):
+        assert torch.allclose(batch.rewards, label[range(2000), batch.actions], atol=1e-3)
+    assert len(batch.rewards.unique()) > 10
     closed = (batch.observations - batch.next_observations)[:, Plane.OPEN].flatten(1)
     assert torch.equal(
         closed[~batch.dones].long(), torch.eye(25).long()[batch.actions][~batch.dones]
     )
     assert batch.dones.any()
-
-
-def test_a_hit_is_paid_to_the_step_that_calls_it():
-    class Row:
-        def place(self, count, rng):
-            return [["A1-C1", "A3-B3"]] * count
-
-    config = PPOConfig(rules=make_rules(4, 4, [3, 2], salvo=True), n_envs=1, miss_reward=-1)
-    env = TrainingEnv(config, 0, Row(), None)
-    env.reset()
-    steps = [env.step(np.array([cell])) for cell in (15, 0, 1, 2, 8, 9)]
-    assert [step[1][0] for step in steps] == [-1, 5, 1, 1, 5, 1]
-    assert steps[-1][3][0]["terminal_observation"][Plane.HIT].sum() == 5
-    assert steps[-1][0][0, Plane.OPEN].all()
-    assert np.flatnonzero(env.fleets).tolist() == [0, 1, 2, 8, 9]
 
 
 def test_the_learning_rate_rises_and_then_falls_to_zero():

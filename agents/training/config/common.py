@@ -15,7 +15,7 @@ from battleship_env.errors import InputError
 from battleship_env.observation import observation_shape
 
 from ...support.seeds import MAX_SEED
-from .fields import Device, Number, RulesField, Text, Version, Whole
+from .fields import Device, RulesField, Text, Version, Whole
 
 MAX_STEPS = 10**12
 MAX_BUFFER_BYTES = 8 << 30
@@ -43,7 +43,7 @@ class Config(BaseModel):
     version: Version = 1
     """The version of the config format."""
     algorithm: str
-    """`ppo`, `dqn` or `league`."""
+    """`ppo`, `dqn`, `imitation` or `league`."""
     rules: RulesField = Rules()
     """A preset's name, a file of rules, or the fields of `Rules`."""
     total_timesteps: Whole = Field(500_000, ge=1, le=MAX_STEPS)
@@ -70,28 +70,6 @@ class Config(BaseModel):
     """Games played side by side."""
     batch_size: Whole = Field(128, ge=1, le=65_536)
     """Steps in a minibatch."""
-    learning_rate: Number = Field(0.005, gt=0)
-    """The peak rate, which falls in a straight line to 0."""
-    warmup_fraction: Number = Field(0.02, ge=0, le=1)
-    """The share of the run over which the rate rises."""
-    max_grad_norm: Number = Field(1.0, gt=0)
-    """Gradients are clipped to this norm."""
-    gamma: Number = Field(0.3, ge=0, le=1)
-    """The discount. Luck swamps a long horizon."""
-    occupancy_coef: Number = Field(ge=0)
-    """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
-    exploration_temperature: Number = Field(0.1, ge=0.001, le=100)
-    """In training, a shot's chance is its worth to the power of 1 over this."""
-    hit_reward: Number = 1.0
-    """Paid to the step that calls a hit, even inside a volley."""
-    miss_reward: Number = 0.0
-    """Paid to the step that calls a miss."""
-    colour_bonus: Number = Field(0.25, ge=0)
-    """While a 2-ship is the shortest afloat, a hit on the leading colour earns this share more."""
-    find_bonus: Number = Field(3.0, ge=0)
-    """Under salvo, the first call to hit a ship earns this share more, which spreads a volley."""
-    win_reward: Number = 1.0
-    """In the duel, paid for a win and taken for a loss."""
     eval_interval: Whole | None = Field(None, ge=1, le=MAX_STEPS)
     """Steps between measurements on held-out fleets. The default is a tenth of the run."""
     eval_games: Whole = Field(1000, ge=2, le=1_000_000)

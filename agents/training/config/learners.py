@@ -1,26 +1,93 @@
 """The keys of each learning algorithm."""
 
-from typing import Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    Field,
-    model_validator,
-)
+from pydantic import Field, model_validator
 
-from .common import MAX_STEPS, Config
-from .fields import Number, Whole
+from .common import MAX_STEPS, Config, Formerly
+from .fields import Flag, Number, Text, Whole
+
+STUDENT_ANCHOR = 3.0
 
 
-class PPOConfig(Config):
+class LearnerConfig(Config):
+    """The keys of every run that trains a network over the board."""
+
+    learning_rate: Number = Field(0.005, gt=0)
+    """The peak rate, which falls in a straight line to 0."""
+    warmup_fraction: Number = Field(0.02, ge=0, le=1)
+    """The share of the run over which the rate rises."""
+    max_grad_norm: Number = Field(1.0, gt=0)
+    """Gradients are clipped to this norm."""
+    exploration_temperature: Number = Field(0.1, ge=0.001, le=100)
+    """In training, a shot's chance is its worth to the power of 1 over this."""
+    occupancy_coef: Number = Field(ge=0)
+    """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
+    soft_labels: Annotated[Flag, Formerly(False)] = True
+    """Where fleets are uniform, average labels and rewards over each ship's possible positions."""
+
+
+class RewardConfig(LearnerConfig):
+    """The keys of every such run that learns from rewards."""
+
+    gamma: Number = Field(0.3, ge=0, le=1)
+    """The discount. It is low because a long return varies far more than one shot changes it."""
+    worth_coef: Annotated[Number, Formerly(0.0)] = Field(0.0, ge=0)
+    """The weight of the loss for predicting what every open cell would pay. 0 turns it off."""
+    anchor_coef: Annotated[Number | None, Formerly(None)] = Field(None, ge=0)
+    """The weight of the loss for straying from `init_from`. The default is 3 for a student."""
+    hit_reward: Number = 1.0
+    """Paid to the step that calls a hit, even inside a volley."""
+    miss_reward: Number = 0.0
+    """Paid to the step that calls a miss."""
+    sink_reward: Annotated[Number, Formerly(0.0)] = 0.0
+    """Added for the call that completes a ship."""
+    length_power: Annotated[Number, Formerly(0.0)] = Field(0.0, ge=0, le=10)
+    """A hit is paid in proportion to (3 / the ship's length) to this power."""
+    colour_bonus: Number = Field(0.25, ge=0)
+    """While a 2-ship is the shortest afloat, a hit on the leading colour earns this share more."""
+    find_bonus: Number = Field(3.0, ge=0)
+    """Under salvo, the first call to hit a ship earns this share more, which spreads a volley."""
+    repeat_share: Annotated[Number, Formerly(1.0)] = Field(1.0, ge=0, le=1)
+    """Under salvo, the share of its pay that a hit keeps if this volley has just found the ship."""
+    win_reward: Number = 1.0
+    """In the duel, paid for a win and taken for a loss."""
+
+    def starting_from(self, training: Mapping[str, Any]) -> Self:
+        """Return this config for a run that starts from a checkpoint with that `training` record.
+
+        A student knows more than these rewards can teach, so it is anchored to what it knows, and
+        so is every network that descends from it.
+        """
+        before = training.get("config")
+        if self.anchor_coef is not None or not isinstance(before, Mapping):
+            return self
+        if before.get("algorithm") == "imitation" or before.get("anchor_coef"):
+            return self.model_copy(update={"anchor_coef": STUDENT_ANCHOR})
+        return self
+
+
+class RolloutConfig(LearnerConfig):
+    """The keys of every such run that plays a rollout and then learns from it."""
+
+    n_steps: Whole = Field(16, ge=1, le=MAX_STEPS)
+    """Steps of each game in a rollout."""
+    n_epochs: Whole = Field(1, ge=1, le=1000)
+    """Passes over each rollout."""
+
+    @model_validator(mode="after")
+    def _check_rollout(self) -> Self:
+        self._check_buffer("n_steps times n_envs", self.n_steps * self.n_envs, 1)
+        return self
+
+
+class PPOConfig(RolloutConfig, RewardConfig):
     """A run of masked PPO."""
 
     algorithm: Literal["ppo"] = "ppo"
     occupancy_coef: Number = Field(30.0, ge=0)
     """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
-    n_steps: Whole = Field(16, ge=1, le=MAX_STEPS)
-    """Steps of each game in a rollout."""
-    n_epochs: Whole = Field(1, ge=1, le=1000)
-    """Passes over each rollout. New games cost less than a second pass gains."""
     gae_lambda: Number = Field(0.5, ge=0, le=1)
     """The trace decay of advantage estimation."""
     clip_range: Number = Field(0.2, gt=0)
@@ -30,13 +97,8 @@ class PPOConfig(Config):
     vf_coef: Number = Field(0.5, ge=0)
     """The weight of the value loss."""
 
-    @model_validator(mode="after")
-    def _check_rollout(self) -> Self:
-        self._check_buffer("n_steps times n_envs", self.n_steps * self.n_envs, 1)
-        return self
 
-
-class DQNConfig(Config):
+class DQNConfig(RewardConfig):
     """A run of masked double DQN."""
 
     algorithm: Literal["dqn"] = "dqn"
@@ -63,5 +125,19 @@ class DQNConfig(Config):
 
     @model_validator(mode="after")
     def _check_replay(self) -> Self:
-        self._check_buffer("buffer_size", self.buffer_size, 1 / 8)
+        self._check_buffer("buffer_size", min(self.buffer_size, self.total_timesteps), 1 / 3)
         return self
+
+
+class ImitationConfig(RolloutConfig):
+    """A run in which the network plays its own games and a teacher says what it would fire at."""
+
+    algorithm: Literal["imitation"] = "imitation"
+    teacher: Text = "expert"
+    """Any agent. The network learns from its scores if it has them, and else from its shots."""
+    teacher_temperature: Number = Field(0.17, ge=0.001, le=100)
+    """The target chance of a cell is the teacher's score to the power of 1 over this."""
+    occupancy_coef: Number = Field(10.0, ge=0)
+    """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
+    n_epochs: Whole = Field(4, ge=1, le=1000)
+    """Passes over each rollout. A teacher's answer usually costs more than a pass does."""
