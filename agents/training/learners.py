@@ -9,12 +9,14 @@ from typing import Any, ClassVar
 
 from stable_baselines3.common.base_class import BaseAlgorithm
 
-from battleship_env import Shooter
+from battleship_env import Shooter, View
+from battleship_env.players import as_player
 
 from ..networks.checkpoint import Checkpoint, save_checkpoint
 from ..networks.network import Network
 from ..networks.shooter import NetworkShooter
 from .dqn import MaskedDQN
+from .imitation import Imitation
 from .plan import Plan, Sources
 from .ppo import OccupancyPPO
 from .starting import plan_network
@@ -61,7 +63,10 @@ class NetworkLearner(Learner):
         self.network = Network(config.rules, config.network, config.network_kwargs)
         if plan.start:
             self.network.load_state_dict(plan.start.network.state_dict())
-        env = TrainingEnv(config, seed, plan.placer, plan.opponent)
+        # A network ignores planes beyond its own, so the games can be played in a teacher's view.
+        duel = plan.teacher and as_player(plan.teacher, config.rules).observation_view is View.DUEL
+        view = View.DUEL if duel else View(self.network.view)
+        env = TrainingEnv(config, seed, plan.placer, plan.opponent, view)
         teacher = {} if plan.teacher is None else {"teacher": plan.teacher}
         self.model = self.algorithm(config, env, self.network, **teacher)
 
@@ -82,8 +87,13 @@ class _DQN(NetworkLearner):
     algorithm = MaskedDQN
 
 
+class _Imitation(NetworkLearner):
+    algorithm = Imitation
+
+
 LEARNERS: dict[str, type[Learner]] = {
     "ppo": _PPO,
     "dqn": _DQN,
+    "imitation": _Imitation,
     "league": _PPO,  # each of its rounds
 }

@@ -5,12 +5,13 @@ Nothing here imports torch, so a mistake in a config is reported at once.
 
 from .common import Config
 from .league import LeagueConfig
-from .learners import DQNConfig, PPOConfig
+from .learners import DQNConfig, ImitationConfig, PPOConfig
 
-__all__ = ["ALGORITHMS", "Config", "DQNConfig", "LeagueConfig", "PPOConfig"]
+__all__ = ["ALGORITHMS", "Config", "DQNConfig", "ImitationConfig", "LeagueConfig", "PPOConfig"]
 
 ALGORITHMS: dict[str, type[Config]] = {
     "ppo": PPOConfig,
     "dqn": DQNConfig,
+    "imitation": ImitationConfig,
     "league": LeagueConfig,
 }
