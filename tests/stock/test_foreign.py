@@ -220,7 +220,7 @@ def test_statistics_are_found_or_asked_for(tmp_path):
         load(model, normalization=file)
     with pytest.raises(InputError, match="another model's"):
         load(model, normalization=VecNormalize(DummyVecEnv([duel])))
-    with pytest.raises(InputError, match="cannot load .*model.zip as a saved VecNormalize"):
+    with pytest.raises(InputError, match=r"cannot load .*model.zip as a saved VecNormalize"):
         load(model, normalization=lone, trust=True)
 
 

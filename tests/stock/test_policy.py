@@ -86,5 +86,5 @@ def test_what_it_cannot_read_is_named():
     MaskablePPO(BattleshipPolicy, VecNormalize(box(), norm_obs=False), **QUICK).learn(64)
     with pytest.raises(InputError, match="neither flattened nor stacked"):
         MaskablePPO(BattleshipPolicy, VecFrameStack(box(), 2))
-    with pytest.raises(InputError, match="needs the board.*classic.*MlpPolicy"):
+    with pytest.raises(InputError, match=r"needs the board.*classic.*MlpPolicy"):
         MaskablePPO(BattleshipPolicy, box(), policy_kwargs={"rules": "classic"})
