@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
 from battleship_env.arrays import Floats, Ints
 
-from .lanes import LaneArray, Lanes, every_lane, helper, maximum, sum_of_lanes
+from .lanes import LANES, LaneArray, Lanes, every_lane, helper, maximum, sum_of_lanes
 
 SET, ADD, ADD_POSITIVE = range(3)
 """How `multiply` stores a product: in place of `base`, added to it, or added where positive."""
@@ -119,10 +121,10 @@ def add_gradient(d_out: LaneArray, inputs: LaneArray, work: LaneArray, d_weights
 @helper
 def to_lanes(by_game: Any, lanes: Floats) -> None:
     """Transpose `(games, n)` numbers into `(n, LANES)`. Lanes that have no game get 0."""
-    games, count = by_game.shape[0], len(lanes)
-    for index in range(count):
-        for lane in range(lanes.shape[1]):
-            lanes[index, lane] = by_game[lane, index] if lane < games else 0
+    last = len(by_game) - 1
+    for index in range(len(lanes)):
+        for lane in range(LANES):  # with a fixed count and no branch, this is one vector
+            lanes[index, lane] = by_game[min(lane, last), index] * np.int8(lane <= last)
 
 
 @helper
