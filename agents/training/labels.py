@@ -10,7 +10,7 @@ from battleship_env.arrays import Bytes, Floats
 from battleship_env.hindsight import Hindsight, hindsight
 
 from ..networks.inputs import leading_colour
-from .config.learners import LearnerConfig, RewardConfig
+from .config.learners import NetworkConfig, RewardConfig
 
 _PLAIN_LENGTH = 3  # a hit on a ship of this length pays `hit_reward`, whatever `length_power` is
 
@@ -24,7 +24,7 @@ class Labels(NamedTuple):
     """How good a shot at each open cell is: its reward over a miss's, or a teacher's liking."""
 
 
-def label_cells(config: LearnerConfig, observations: Bytes, fleets: Bytes, uniform: bool) -> Labels:
+def label_cells(config: NetworkConfig, observations: Bytes, fleets: Bytes, uniform: bool) -> Labels:
     """Label positions whose ships lie as in `fleets`, which were dealt uniformly or were not."""
     is_open = observations[:, Plane.OPEN].reshape(fleets.shape)
     seen = hindsight(is_open, fleets, config.rules, uniform and config.soft_labels)

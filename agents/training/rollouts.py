@@ -16,7 +16,7 @@ from stable_baselines3.common.vec_env import VecEnv
 from torch import Tensor, nn
 
 from ..networks.network import Network, Output
-from .config.learners import RolloutConfig
+from .config import ImitationConfig, PPOConfig
 from .labels import Labels
 from .learning import descend, gumbel_like, learning_rate, make_optimizer, set_rate
 
@@ -104,7 +104,11 @@ class RolloutLearner(MaskablePPO):
     rollout_buffer: LabelledRollouts
 
     def __init__(
-        self, config: RolloutConfig, env: VecEnv, policy_kwargs: dict[str, Any], **options: Any
+        self,
+        config: PPOConfig | ImitationConfig,
+        env: VecEnv,
+        policy_kwargs: dict[str, Any],
+        **options: Any,
     ) -> None:
         self.config = config
         super().__init__(

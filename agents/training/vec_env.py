@@ -14,7 +14,7 @@ from battleship_env.envs.vector import BatchEnv
 from battleship_env.players import as_player
 from battleship_env.protocols import Agent
 
-from .config.learners import LearnerConfig, RewardConfig
+from .config.learners import NetworkConfig, RewardConfig
 from .labels import Labels, label_cells
 from .sb3_env import Info, NativeVecEnv
 
@@ -34,7 +34,7 @@ class TrainingEnv(NativeVecEnv):
 
     def __init__(
         self,
-        config: LearnerConfig,
+        config: NetworkConfig,
         seed: int,
         placer: Placer | None,
         opponent: Agent | None,
@@ -66,7 +66,7 @@ class TrainingEnv(NativeVecEnv):
 
 
 def _make_games(
-    config: LearnerConfig, placer: Placer | None, opponent: Agent | None, view: View
+    config: NetworkConfig, placer: Placer | None, opponent: Agent | None, view: View
 ) -> BatchEnv:
     """Return a batch that pays for nothing but the result of a duel."""
     rules, count = config.rules, config.n_envs

@@ -12,7 +12,7 @@ STUDENT_ANCHOR = 3.0
 
 
 class LearnerConfig(Config):
-    """The keys of every run that trains a network over the board."""
+    """The keys of the optimiser."""
 
     learning_rate: Number = Field(0.005, gt=0)
     """The peak rate, which falls in a straight line to 0."""
@@ -20,6 +20,11 @@ class LearnerConfig(Config):
     """The share of the run over which the rate rises."""
     max_grad_norm: Number = Field(1.0, gt=0)
     """Gradients are clipped to this norm."""
+
+
+class NetworkConfig(LearnerConfig):
+    """The keys of every run that trains a network over the board."""
+
     exploration_temperature: Number = Field(0.1, ge=0.001, le=100)
     """In training, a shot's chance is its worth to the power of 1 over this."""
     occupancy_coef: Number = Field(ge=0)
@@ -28,7 +33,7 @@ class LearnerConfig(Config):
     """Where fleets are uniform, average labels and rewards over each ship's possible positions."""
 
 
-class RewardConfig(LearnerConfig):
+class RewardConfig(NetworkConfig):
     """The keys of every such run that learns from rewards."""
 
     gamma: Number = Field(0.3, ge=0, le=1)
@@ -69,7 +74,7 @@ class RewardConfig(LearnerConfig):
 
 
 class RolloutConfig(LearnerConfig):
-    """The keys of every such run that plays a rollout and then learns from it."""
+    """The keys of every run that plays a rollout and then learns from it."""
 
     n_steps: Whole = Field(16, ge=1, le=MAX_STEPS)
     """Steps of each game in a rollout."""
@@ -129,7 +134,7 @@ class DQNConfig(RewardConfig):
         return self
 
 
-class ImitationConfig(RolloutConfig):
+class ImitationConfig(RolloutConfig, NetworkConfig):
     """A run in which the network plays its own games and a teacher says what it would fire at."""
 
     algorithm: Literal["imitation"] = "imitation"
