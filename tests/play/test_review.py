@@ -1,7 +1,6 @@
 """The review's figures, and `battleship review`."""
 
 import json
-from itertools import product
 
 import numpy as np
 import pytest
@@ -15,8 +14,7 @@ from battleship_agents.play.review import hiding
 from battleship_agents.play.review.aim import judge_aim
 from battleship_agents.play.review.analysis import PlayerReview, review_game, review_steps
 from battleship_env import Game, Rules, Ship
-from battleship_env.notation import clashes, parse_layout
-from battleship_env.positions import occupancy
+from battleship_env.notation import parse_layout
 
 # A 2-ship on this board lies in four ways: the ends are hit with chance 1/4, the rest with 1/2.
 STRIP = Rules(1, 5, (Ship("[b]$\\frac$ Tug", 2),))
@@ -112,17 +110,6 @@ def test_a_fleet_and_its_mirror_image_hide_equally_well(judge):
     one = judge(["A1-E1", "B3-B6", "H2-J2", "C9-E9", "E5-F5"])
     other = judge(["F1-J1", "I3-I6", "A2-C2", "F9-H9", "E5-F5"])
     assert abs(one.mean_shots - other.mean_shots) < one.ci95 + other.ci95 < 2
-
-
-@pytest.mark.parametrize("rules", [SMALL, Rules(5, 7, (*SMALL.fleet, Ship("Dot", 1)))])
-def test_mirror_images_are_the_boards_symmetries(rules):
-    layout = parse_layout(["A2-C2", "E3-E4", "B5"][: len(rules.fleet)], rules)
-    images = hiding._mirror_images(layout[None], rules)[0]
-    grid = occupancy(rules, layout[None]).reshape(rules.rows, rules.cols)
-    flips = [grid[::down, ::across] for down, across in product((1, -1), repeat=2)]
-    flips += [flip.T for flip in flips if rules.rows == rules.cols]
-    assert {row.tobytes() for row in occupancy(rules, images)} == {f.tobytes() for f in flips}
-    assert not any(clashes(image, rules) for image in images)
 
 
 def test_noise_in_the_random_fleets_means_does_not_flatten_the_percentile():

@@ -1,5 +1,6 @@
 """How hard a fleet is to find, for a strong shooter over many tries."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,14 +11,14 @@ from battleship_env.arrays import Ints
 from battleship_env.boards import SoloBoards
 from battleship_env.dealing import uniform_placer
 from battleship_env.engine import WATER
-from battleship_env.positions import boxes
+from battleship_env.geometry import mirror_images
 
 from ...arena.statistics import mean_and_margin
 from ...baselines.density import DensityShooter
 
 BATCHES = 8
-_TRIES_PER_RANDOM_FLEET = 16
-_FLEETS_PER_BATCH = 32
+_MOST_FLEETS_PER_BATCH, _LEAST_FLEETS_PER_BATCH = 32, 2
+_MOST_TRIES_PER_FLEET, _LEAST_TRIES_PER_FLEET = 16, 4
 _FULL_EFFORT = 100**2 * 10  # cells squared times ships; larger games get fewer tries
 _DOUBT = 0.4  # the most that chance takes off a cell's score, as a share of it
 
@@ -47,17 +48,17 @@ class Hiding:
 
 def hunt_random_fleets(rules: Rules, advance: Callable[[int], None]) -> Ints:
     """Return the shots that sink random fleets, `(fleets, tries)`, advancing once a batch."""
-    rng, batches = np.random.default_rng(0), []
+    rng, batches, (fleets, tries) = np.random.default_rng(0), [], _batch_shape(rules)
     for _ in range(BATCHES):
-        layouts = uniform_placer(rules).place(_fleets_per_batch(rules), rng)
-        batches.append(_hunt(layouts, _TRIES_PER_RANDOM_FLEET, rules, rng)[0])
+        layouts = uniform_placer(rules).place(fleets, rng)
+        batches.append(_hunt(layouts, tries, rules, rng)[0])
         advance(1)
     return np.concatenate(batches)
 
 
 def judge_hiding(layout: Ints, rules: Rules, others: Ints) -> Hiding:
     """Play many games against a layout, and rank it among the random fleets in `others`."""
-    tries = 2 * _fleets_per_batch(rules) * _TRIES_PER_RANDOM_FLEET
+    tries = 2 * math.prod(_batch_shape(rules))
     (shots,), (first_hit,) = _hunt(layout[None], tries, rules, np.random.default_rng(1))
     mean, margin = mean_and_margin(shots)
     found = np.bincount(first_hit)
@@ -72,9 +73,12 @@ def judge_hiding(layout: Ints, rules: Rules, others: Ints) -> Hiding:
     )
 
 
-def _fleets_per_batch(rules: Rules) -> int:
+def _batch_shape(rules: Rules) -> tuple[int, int]:
+    """Return the random fleets in a batch and the tries at each, cutting the fleets first."""
     effort = min(1.0, _FULL_EFFORT / (rules.cells**2 * len(rules.fleet)))
-    return max(4, round(_FLEETS_PER_BATCH * effort))
+    games = effort * _MOST_FLEETS_PER_BATCH * _MOST_TRIES_PER_FLEET
+    fleets = max(_LEAST_FLEETS_PER_BATCH, round(games / _MOST_TRIES_PER_FLEET))
+    return fleets, int(np.clip(games / fleets, _LEAST_TRIES_PER_FLEET, _MOST_TRIES_PER_FLEET))
 
 
 def _hunt(layouts: Ints, tries: int, rules: Rules, rng: np.random.Generator) -> tuple[Ints, Ints]:
@@ -84,7 +88,7 @@ def _hunt(layouts: Ints, tries: int, rules: Rules, rng: np.random.Generator) -> 
     whether it lay in that path. So the tries go round the fleet's mirror images, and every score
     is shaken before the best is picked.
     """
-    images = _mirror_images(layouts, rules)
+    images = mirror_images(rules, layouts)
     hidden = images[:, np.arange(tries) % images.shape[1]].reshape(-1, len(rules.fleet))
     shooter, boards = DensityShooter(rules), SoloBoards(rules, len(hidden))
     boards.start(np.arange(len(hidden)), hidden)
@@ -99,18 +103,6 @@ def _hunt(layouts: Ints, tries: int, rules: Rules, rng: np.random.Generator) -> 
         first_hit[hunting] = boards.ship_at[hunting, cells[hunting]]
         active &= ~boards.step(cells, active)[1]
     return boards.boards["shots"].reshape(-1, tries), first_hit.reshape(-1, tries)
-
-
-def _mirror_images(layouts: Ints, rules: Rules) -> Ints:
-    """Return each layout under every symmetry of the board: `(layouts, 4 or 8, ships)`."""
-    top, left, bottom, right = np.moveaxis(boxes(rules, layouts, np.array(rules.lengths)), -1, 0)
-    images = []
-    for row in (top, rules.rows - 1 - bottom):
-        for col in (left, rules.cols - 1 - right):
-            images.append(row * rules.cols + col + rules.cells * (bottom > top))
-            if rules.rows == rules.cols:
-                images.append(col * rules.cols + row + rules.cells * (right > left))
-    return np.stack(images, axis=1)
 
 
 def _percentile(mean: float, others: Ints) -> float:
