@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -15,8 +16,8 @@ def play(
         str | None,
         Option(
             metavar="AGENT|human",
-            help="A built-in name, a checkpoint, a run folder or module:factory; or human, for two "
-            "people at one keyboard. The default is the strongest learned player.",
+            help="easy, medium or hard; a built-in name, a checkpoint, a run folder or "
+            "module:factory; or human, for two people at one keyboard. The default is hard.",
             show_default=False,
         ),
     ] = None,
@@ -33,24 +34,48 @@ def play(
     plain: Annotated[
         bool, Option("--plain", help="Play line by line, as happens when not on a terminal.")
     ] = False,
+    first: Annotated[
+        str, Option(metavar="WHO", help="Who fires first: me, opponent, a --name, or random.")
+    ] = "random",
+    name: Annotated[
+        list[str] | None,
+        Option(help="A person's name, for two people. Give it twice.", show_default=False),
+    ] = None,
+    learn: Annotated[
+        bool,
+        Option(
+            help="Let an opponent that can do so learn from your finished games. --seed "
+            "turns this off."
+        ),
+    ] = True,
+    forget: Annotated[
+        bool, Option("--forget", help="Make opponents forget your games so far. None is deleted.")
+    ] = False,
     force: options.ForceOption = False,
     trust: options.TrustOption = False,
 ) -> None:
     """Play a game against an agent or another person."""
-    from ..play.opening import Request
-    from ..support.yaml_files import read_rules
+    from battleship_env.rules import as_rules
 
-    chosen = None if rules is None else read_rules(rules)
-    request = Request(opponent, chosen, seed, save, resume, carry_on, trust, force)
+    from ..play import history, threads, words
+    from ..play.opening import Request, first_shooter
+    from ..support.terminal import say
+
+    names, chosen = tuple(name or ()), None if rules is None else as_rules(rules)
+    first_player = first_shooter(first, names)
+    request = Request(
+        opponent, chosen, seed, save, resume, carry_on, trust, force, first_player, names, learn
+    )
     request.check()
+    if forget:
+        history.forget()
+        say(words.FORGOTTEN)
     if plain or not _has_full_screen():
-        from ..play.line_by_line import play_line_by_line
-
-        play_line_by_line(request)
+        from ..play.line_by_line import play_line_by_line as run
     else:
-        from ..play.app import play_full_screen
-
-        play_full_screen(request)
+        from ..play.app import play_full_screen as run
+    with threads.abandoning_jobs() if sys.stdin.isatty() else nullcontext():
+        run(request)
 
 
 def _has_full_screen() -> bool:

@@ -1,39 +1,24 @@
 """The full-screen game: which screen follows which."""
 
-import os
-import sys
 from dataclasses import replace
-from typing import ClassVar
+from functools import partial
 
 from textual import work
-from textual.app import App
-from textual.binding import Binding, BindingType
-from textual.theme import Theme
 
 from battleship_env.errors import InputError
 
 from ..support.terminal import say
-from . import words
-from .opening import Request
-from .screens.battle import BattleScreen, Sequel
+from . import advice, words
+from .opening import Request, open_session
+from .screens.battle import BattleScreen
 from .screens.handover import HandoverScreen
-from .screens.loading import LoadingScreen
+from .screens.paging import PagedApp
 from .screens.placing import PlacingScreen
 from .screens.start import StartScreen
-from .session import Session
-from .threads import ADVICE_THREAD, AGENT_THREAD
+from .session import Sequel, Session
+from .threads import ADVICE_THREAD
 
-_THEME = Theme(
-    name="open-sea",
-    primary="#2f81c4",
-    accent="#ffd166",
-    success="#2fbf71",
-    error="#ff6b6b",
-    foreground="#dce6f0",
-    background="#08131f",
-    surface="#0e1f2e",
-    panel="#162e4a",
-)
+_HEAD_START = 0.3  # seconds in which the first page is drawn, before the solver is prepared
 
 
 def play_full_screen(request: Request) -> None:
@@ -46,30 +31,15 @@ def play_full_screen(request: Request) -> None:
         raise error
     if app.return_code:
         raise SystemExit(app.return_code)
-    if AGENT_THREAD.busy or ADVICE_THREAD.busy:
-        # Python would wait for an agent that is still loading or thinking. The game is saved.
-        sys.stdout.flush()
-        os._exit(0)
 
 
-class BattleshipApp(App[Exception]):
-    """Plays game after game. Its result is the error that ended it, if one did."""
-
-    TITLE = "Battleship"
-    CSS_PATH = "screens/styles.tcss"
-    ENABLE_COMMAND_PALETTE = ALLOW_SELECT = False
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+q", "quit", "Quit"),
-        Binding("ctrl+c", "quit", show=False, priority=True),
-        Binding("q", "quit", show=False),
-    ]
+class BattleshipApp(PagedApp):
+    """Plays game after game."""
 
     def __init__(self, request: Request) -> None:
         super().__init__()
         self.request = request
         self.session: Session | None = None
-        self.register_theme(_THEME)
-        self.theme = _THEME.name
 
     def on_mount(self) -> None:
         """Start the flow."""
@@ -77,40 +47,40 @@ class BattleshipApp(App[Exception]):
 
     @work
     async def _play(self) -> None:
-        request = self.request
         try:
-            self.session = await (self._open if request.chooses_game else self._choose)(request)
+            self.session = await (self._open if self.request.chooses_game else self._choose)()
             while True:
-                await self._place(self.session)
-                if await self.push_screen_wait(BattleScreen(self.session)) is Sequel.REMATCH:
-                    self.session = self.session.rematch()
+                if await self._play_game(self.session) is Sequel.REMATCH:
+                    what = words.loading(self.session.names[1])
+                    self.session = await self.wait_for(self.session.rematch, what)
                 else:
-                    self.session = await self._choose(Request(trust=request.trust))
+                    self.request = self.request.after(self.session)
+                    self.session = await self._choose()
         except (InputError, OSError) as error:
             self.exit(error)
 
-    async def _open(self, request: Request) -> Session:
-        opened = await self.push_screen_wait(LoadingScreen(request))
-        if isinstance(opened, Exception):
-            raise opened
-        return opened
+    async def _open(self) -> Session:
+        what = words.loading(self.request.opponent)
+        return await self.wait_for(partial(open_session, self.request), what)
 
-    async def _choose(self, request: Request) -> Session:
-        """Offer the start screen until a choice can be played."""
+    async def _choose(self) -> Session:
+        """Offer the menu until a choice can be played."""
         failure: Exception | None = None
         while True:
-            request = await self.push_screen_wait(StartScreen(request, failure))
+            self.request = await self.show(StartScreen(self.request, failure))
             try:
-                return await self._open(request)
+                return await self._open()
             except (InputError, OSError) as error:
-                request, failure = replace(request, carry_on=False), error
+                self.request, failure = replace(self.request, carry_on=False), error
 
-    async def _place(self, session: Session) -> None:
-        """Let each person place a fleet, behind a curtain whenever the keyboard changes hands."""
+    async def _play_game(self, session: Session) -> Sequel:
+        """Let each person place a fleet, behind a curtain if there are two, and then fight."""
+        self.set_timer(_HEAD_START, partial(ADVICE_THREAD.start, advice.prepare, session.rules))
         seated = 0
         while (player := session.to_place) is not None:
-            if player == seated:
-                await self.push_screen_wait(PlacingScreen(session, player))
-            else:
-                await self.push_screen_wait(HandoverScreen(session, player))
+            if player != seated:
+                await self.show(HandoverScreen(session, player))
                 seated = player
+            elif await self.show(PlacingScreen(session, player)) is Sequel.MENU:
+                return Sequel.MENU
+        return await self.show(BattleScreen(session), typed_ahead=True)

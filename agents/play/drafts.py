@@ -1,21 +1,22 @@
 """A fleet while it is being placed, and the ways to move its ships: by hand or by typing."""
 
-import re
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
-from battleship_env import IllegalLayoutError, Rules, Ship, cell_name, parse_cell
-from battleship_env.errors import quote
-from battleship_env.notation import clashes, parse_position, position_name
+from battleship_env import IllegalLayoutError, Rules
+from battleship_env.dealing import uniform_placer
+from battleship_env.errors import InputError, quote
+from battleship_env.notation import (
+    clashes,
+    parse_orders,
+    parse_position,
+    position_name,
+    split_orders,
+)
+from battleship_env.placing import placing_masks
 from battleship_env.positions import cells_of, on_board
-from battleship_env.reading import simplify, unknown
-
-_HEADING = re.compile(r"(.+?)[ ,]+(across|right|horizontal|down|vertical)", re.IGNORECASE)
-_MISSPELT_NAME = re.compile(r"([^\W\d]{3,}(?: \d+)?)\W+\S")
-_MAX_LINE_LENGTH = 2000
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,12 @@ class Draft:
         """Write each position as `A1-A5`."""
         pairs = zip(self.positions, self.rules.fleet, strict=True)
         return [None if p is None else position_name(p, ship, self.rules) for p, ship in pairs]
+
+    def layout(self) -> list[str]:
+        """Write a fleet that is ready for battle, or say why it is not."""
+        if problem := self.problem():
+            raise IllegalLayoutError(problem)
+        return [name for name in self.names() if name]
 
     def cells(self, ship: int) -> range:
         """Return the cells under a ship, bow first."""
@@ -82,80 +89,39 @@ class Draft:
             down = down != turn
         top = min(row - part * down, rules.rows - (length if down else 1))
         left = min(col - part * (not down), rules.cols - (1 if down else length))
-        return self._with(ship, rules.cells * down + max(top, 0) * rules.cols + max(left, 0))
+        return self._with({ship: rules.cells * down + max(top, 0) * rules.cols + max(left, 0)})
+
+    def completed(self, rng: np.random.Generator) -> Self:
+        """Place the ships that are not placed, at random, or say that there is no room for them."""
+        rules, unplaced = self.rules, self.unplaced()
+        placed = {ship: where for ship, where in enumerate(self.positions) if where is not None}
+        if not placed:
+            return replace(self, positions=tuple(uniform_placer(rules).place(1, rng)[0].tolist()))
+        # The masks never lead to a dead end, but they take a fleet's ships in its own order.
+        order = [*placed, *sorted(unplaced, key=lambda ship: -rules.lengths[ship])]
+        reordered = replace(rules, fleet=tuple(rules.fleet[ship] for ship in order))
+        layout = np.array([[placed.get(ship, 0) for ship in order]])
+        for count in range(len(placed), len(order)):
+            free = np.flatnonzero(placing_masks(reordered, layout, np.array([count])))
+            if not len(free):
+                raise InputError("the ships that you have placed leave no room for the rest")
+            layout[0, count] = rng.choice(free)
+        return self._with(dict(zip(order, layout[0].tolist(), strict=True)))
 
     def typed(self, line: str) -> Self:
         """Place the ships that a line describes, all or none of them.
 
-        A ship is written by its ends, `A1-A5`, or by its bow and heading, `A1 down`, with or
-        without its name in front. Several are separated by commas, or a whole fleet by spaces.
+        A ship that is already placed moves only when it is named, or the line is a whole fleet.
         """
-        if len(line) > _MAX_LINE_LENGTH:
-            raise IllegalLayoutError(f"{quote(line)} is too long to be a layout")
-        orders = self._orders(line)
-        draft = self.empty(self.rules) if len(orders) == len(self.positions) else self
-        moved = []
-        for order in orders:
-            ship, position = draft._read(order)
-            draft = draft._with(ship, position)
-            moved.append(ship)
+        orders = split_orders(line, self.rules)
+        whole = len(orders) == len(self.positions)
+        moves = parse_orders(orders, self.rules, None if whole else self.unplaced())
+        draft = self._with(moves)
         faults = draft.faults()
-        if reason := next((faults[ship] for ship in moved if ship in faults), None):
+        if reason := next((faults[ship] for ship in moves if ship in faults), None):
             raise IllegalLayoutError(reason)
         return draft
 
-    def _with(self, ship: int, position: int) -> Self:
-        before, after = self.positions[:ship], self.positions[ship + 1 :]
-        return replace(self, positions=(*before, position, *after))
-
-    def _orders(self, line: str) -> list[str]:
-        """Cut a line into ships. Commas and spaces also occur inside one, so try the line whole."""
-        bare = re.sub(r"""^\s*[\[(]|[\])]\s*$|["']""", "", line)
-        listed = [order for order in re.split("[,;]", bare) if order.strip()]
-        spaced = bare.split() if len(bare.split()) == len(self.positions) else []
-        for orders in filter(None, ([line], listed, spaced)):
-            with suppress(ValueError):
-                self.empty(self.rules)._read(orders[0])
-                return orders
-        return listed if len(listed) > 2 else [line]
-
-    def _read(self, order: str) -> tuple[int, int]:
-        """Return the ship that an order means, and its new position."""
-        fleet, words = self.rules.fleet, order.split()
-        for cut in range(len(words), 0, -1):
-            head, where = simplify("".join(words[:cut])).rstrip(":"), " ".join(words[cut:])
-            for ship in range(len(fleet)):
-                if where and head == simplify(fleet[ship].name).rstrip(":"):
-                    return ship, _position(where, fleet[ship], self.rules)
-        if named := _MISSPELT_NAME.match(order.strip()):
-            raise IllegalLayoutError(unknown("ship", named[1], [ship.name for ship in fleet]))
-        return self._read_nameless(order.strip())
-
-    def _read_nameless(self, where: str) -> tuple[int, int]:
-        """Choose the first unplaced ship that fits, or else the only placed one that does."""
-        fleet, waiting = self.rules.fleet, self.unplaced()
-        if waiting and _HEADING.fullmatch(where):
-            return waiting[0], _position(where, fleet[waiting[0]], self.rules)
-        fits = {}
-        for ship in range(len(fleet)):
-            with suppress(ValueError):
-                fits[ship] = _position(where, fleet[ship], self.rules)
-        chosen = [ship for ship in waiting if ship in fits][:1] or list(fits)
-        if len(chosen) > 1:
-            example = f"{fleet[chosen[0]].name} {where}"
-            raise IllegalLayoutError(f"several ships fit there; name one, as in {example}")
-        ship = (chosen or waiting or [0])[0]  # where none fits, the next ship gives the reason
-        return ship, _position(where, fleet[ship], self.rules)
-
-
-def _position(where: str, ship: Ship, rules: Rules) -> int:
-    """Read a position written by its ends, or by its bow and heading."""
-    headed = _HEADING.fullmatch(where)
-    if not headed:
-        return parse_position(where, ship, rules)
-    bow = parse_cell(headed[1], rules)
-    down = headed[2].lower() in ("down", "vertical") and ship.length > 1
-    if not on_board(rules)[rules.fleet.index(ship), bow + rules.cells * down]:
-        start = cell_name(bow, rules)
-        raise IllegalLayoutError(f"{ship.name} would run off the board from {start}")
-    return bow + rules.cells * down
+    def _with(self, moves: dict[int, int]) -> Self:
+        positions = (moves.get(ship, position) for ship, position in enumerate(self.positions))
+        return replace(self, positions=tuple(positions))

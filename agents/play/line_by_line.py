@@ -1,62 +1,85 @@
 """The game line by line, for any terminal, a pipe or a screen reader."""
 
-import difflib
 import io
 import sys
-from itertools import groupby
+import time
+from collections.abc import Callable
+from contextlib import suppress
 
-from rich.console import Console, Group
-from rich.status import Status
-from rich.table import Table
+from rich.console import Console
 from rich.text import Text
 
-from battleship_env import Outcome, Report, cell_name, parse_cell
+from battleship_env import Report, cell_name
 from battleship_env.errors import InputError
-from battleship_env.rendering import Mark, as_text, marks
-from battleship_env.rules import describe_rules
 
 from ..support.terminal import say
-from . import advice, words
+from . import advice, printing, threads, words
+from .commands import command_in, refuse_typo
+from .heat import heat_text
 from .notes import possessive, verdict
 from .opening import Request, open_session
-from .session import Session, Waters
+from .prompts import ask_for_game, is_interactive, read_line, waiting
+from .session import Sequel, Session
+from .stats import stats
 
-_COMMANDS = """\
+_HELP = """\
 While placing
   A1-A5, A1 down    place the next ship; to move one, name it: Cruiser C3-E3
-  auto              place the whole fleet at random
+  auto              place the rest of the fleet at random, or deal it again
+  keep, favourite   keep this fleet as your favourite; place your favourite
   ready             start the battle
   back              with two people, let the first take ready back
 In battle
   B4                fire; a volley may be typed on one line or on several
-  hint              ask where the expert would fire
+  hint, map         where the expert would fire; the chance of a ship on each cell
+  resign            give the game up
+Afterwards
+  rematch, review   play again and keep the score; go through the game
+  lessons           what an opponent that learns has noticed
 At any time
-  board, help, quit
-
-~ not fired at   • miss   X hit   # ship   - known water   ? called"""
-_ALIASES = {"?": "help", "q": "quit", "exit": "quit", "unready": "back"}
-_COLOURS = {"~": "blue", "-": "cyan", "•": "bold bright_white", "X": "bold red", r"\?": "yellow"}
-_OUTCOME_STYLES = {Outcome.MISS: "", Outcome.HIT: "red", Outcome.SUNK: "bold red"}
-_MOST_FLEET_LINES, _FLEET_WIDTH = 6, 37
+  board, stats, menu, help, quit"""
+_ANY_TIME = ("board", "stats", "menu", "help", "quit")
+_PLACING = ("auto", "ready", "back", "keep", "favourite")
+_BATTLE = ("hint", "map", "resign")
+_AFTERWARDS = ("rematch", "review", "lessons")
 _CLEAR_SCROLLBACK = "\x1b[3J"
 
 
 def play_line_by_line(request: Request) -> None:
-    """Play on standard input and output until the game ends, someone quits or the input does."""
+    """Play on standard input and output until someone quits or the input ends."""
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a stray byte or an ASCII terminal ends no game
-    with _waiting("Loading the opponent"):
+    with waiting(words.loading(request.opponent)):
         session = open_session(request)
     try:
-        _PlainGame(session).run()
+        with suppress(EOFError):
+            while True:
+                if is_interactive():
+                    threads.ADVICE_THREAD.start(advice.prepare, session.rules)
+                if _Table(session).run() is Sequel.REMATCH:
+                    with waiting(words.loading(session.names[1])):
+                        session = session.rematch()
+                else:
+                    request, session = _menu(request.after(session))
     finally:
         if farewell := words.farewell(session):
             say(farewell)
 
 
-class _PlainGame:
-    """Prints a game and obeys the lines typed at it."""
+def _menu(request: Request) -> tuple[Request, Session]:
+    """Ask for a game until the choices can be played."""
+    while True:
+        try:
+            chosen = ask_for_game(request)
+            with waiting(words.loading(chosen.opponent)):
+                return chosen, open_session(chosen)
+        except (InputError, OSError) as error:
+            print(words.refusal(error))
+
+
+class _Table:
+    """Prints one game and obeys the lines typed at it."""
 
     def __init__(self, session: Session) -> None:
         self._session, self._game, self._rules = session, session.game, session.rules
@@ -64,61 +87,74 @@ class _PlainGame:
         self._viewer: int | None = None
         self._news: list[Report] = []  # kept to print under the next grids, where the eye is
         self._save_error: str | None = None
+        self._sequel: Sequel | None = None
 
-    def run(self) -> None:
-        one, other = self._session.names
-        self._say(
-            f"Battleship, {describe_rules(self._rules)} rules: {one} against {other}.", "bold"
-        )
+    def run(self) -> Sequel:
+        session = self._session
+        self._say(f"Battleship, {words.pairing(session)} {words.score(session)}".strip(), "bold")
+        for remark in session.remarks:
+            self._say(remark, "yellow")
+        if learning := words.learning(session):
+            self._say(f"{learning}\n--no-learn turns that off, and --forget makes it forget.")
         self._say("Type help for the rules and commands.")
-        try:
-            while self._game.winner is None:
+        while self._sequel is None:
+            if session.over:
+                self._show(0)
+                self._say(f"{verdict(self._game)} {words.score(session)}", "bold")
+                self._obey(0, self._afterwards)
+            elif session.agent_to_fire:
+                self._let_agent_fire()
+            else:
                 self._take_turn()
-        except EOFError:
-            return
-        self._show(0)
-        self._say(verdict(self._game), "bold")
+        return self._sequel
+
+    def _let_agent_fire(self) -> None:
+        session, answers = self._session, list[Report]()
+        assert session.opponent is not None
+        heard = words.last_answer(self._game, self._news[-1:])[0] if self._news else ""
+        with waiting(f"{heard}  {session.names[1]} is aiming".strip()):
+            time.sleep(threads.PAUSE if is_interactive() else 0)
+            while not answers:
+                answers = session.fire(session.opponent.choose())
+        self._news += answers
 
     def _take_turn(self) -> None:
         session = self._session
-        if session.agent_to_fire:
-            self._news += session.fire(session.agent_shot())
-            return
         player = self._game.turn if session.to_place is None else session.to_place
         assert player is not None
         if len(session.people) == 2 and player != self._viewer:
             self._hand_over(player)
         self._viewer = player
         self._show(player)
-        obey = self._fire if session.to_place is None else self._place
-        changed = False
-        while not changed:
-            line = self._read_command(player)
-            try:
-                changed = obey(player, line)
-            except InputError as error:
-                self._say(words.refusal(error), "yellow")
+        self._obey(player, self._fire if session.to_place is None else self._place)
 
-    def _read_command(self, player: int) -> str:
-        """Return the next line that is a move, having answered those that only ask for a look."""
-        while True:
+    def _obey(self, player: int, move: Callable[[int, str], bool]) -> None:
+        """Read lines until `move` says that one has changed the grids, or the person leaves."""
+        while self._sequel is None:
             if self._session.save_error not in (None, self._save_error):
                 say(str(self._session.save_error))
             self._save_error = self._session.save_error
-            line = _read_line(self._prompt(player)).strip()
-            match _command(line):
-                case "quit":
-                    raise EOFError
-                case "board":
-                    self._show(player)
-                case "help":
-                    self._say("\n".join([*words.explain(self._rules), "", _COMMANDS, "", "Tips"]))
-                    self._say("\n".join(f"  {tip}" for tip in words.tips(self._rules)))
-                case _:
-                    return line
+            line = read_line(self._prompt(player))
+            try:
+                match command_in(line):
+                    case "board":
+                        self._show(player)
+                    case "help":
+                        self._help()
+                    case "stats":
+                        stats(progress=True).show()
+                    case "menu":
+                        self._leave()
+                    case _ if move(player, line):
+                        return
+            except InputError as error:
+                self._say(words.refusal(error), "yellow")
 
     def _prompt(self, player: int) -> str:
         session = self._session
+        if session.over:
+            lessons = "lessons, " if words.learning(session) else ""
+            return f"Type rematch, review, {lessons}menu or quit> "
         who = f"{session.names[player]}. " if len(session.people) == 2 else ""
         if session.to_place is None:
             volley = f" ({session.shots_left} left in this volley)" if self._rules.salvo else ""
@@ -129,164 +165,127 @@ class _PlainGame:
         return f"{who}Type ready, move a ship, or auto> "
 
     def _place(self, player: int, line: str) -> bool:
-        session = self._session
-        match _command(line):
+        session, draft = self._session, self._session.draft(player)
+        match command_in(line):
             case "auto":
-                session.arrange(player, session.random_draft())
-            case "ready":
+                with waiting("Placing ships"):
+                    session.arrange(player, session.deal(draft if draft.unplaced() else None))
+            case "ready" | "yes":
                 session.ready(player)
+            case "favourite":
+                session.arrange(player, session.favourite())
+            case "keep":
+                session.keep_favourite(draft)
+                self._say("Kept. Type favourite to place this fleet in another game.")
+                return False
             case "back" if player == 1:
                 session.unready(0)
             case "back":
                 raise InputError("there is no ready to take back")
-            case "hint":
-                raise InputError("hints come once firing has started; auto places a fleet for you")
-            case "":
-                raise InputError("that line is empty; type where a ship goes, auto, ready or help")
-            case _:
-                _refuse_typo(line, "auto", "ready")
-                session.arrange(player, session.draft(player).typed(line))
+            case None if line:
+                refuse_typo(line, (*_PLACING, *_ANY_TIME))
+                session.arrange(player, draft.typed(line))
+            case command:
+                why = "firing has not started" if command in _BATTLE else _why_not(command)
+                raise InputError(f"{why}; type where a ship goes, auto, ready or help")
         return True
 
     def _fire(self, player: int, line: str) -> bool:
-        """Obey a line typed in battle, and return whether it brought answers."""
-        session = self._session
-        match _command(line):
+        session, known = self._session, self._game.observation(player)
+        match command_in(line):
             case "hint":
-                with _waiting("Asking the expert"):
-                    cell = advice.hint(self._game.observation(player), self._rules)
+                with waiting(advice.waiting_for("Asking the expert")):
+                    cell = advice.hint(known, self._rules)
+                session.note_help(player, "hints")
                 self._say(f"The expert would fire at {cell_name(cell, self._rules)}.")
-            case "auto" | "ready" | "back":
-                raise InputError("firing has started, so the fleets stay where they are")
-            case "":
-                raise InputError("that line is empty; type a cell such as B4, hint, help or quit")
-            case _:
-                _refuse_typo(line, "hint")
-                for cell in self._cells(line):
+            case "map":
+                with waiting(advice.waiting_for("Counting layouts")):
+                    chances = advice.odds(known, self._rules)
+                session.note_help(player, "heat_maps")
+                self._say("The chance of a ship on each cell, in percent:")
+                self._console.print(heat_text(chances, known, {}), soft_wrap=True)
+            case "resign":
+                session.resign(player)
+                return True
+            case None if line:
+                refuse_typo(line, (*_BATTLE, *_ANY_TIME))
+                for cell in session.read_calls(line):
                     if reports := session.fire(cell):
                         self._news += reports
                         return True
+            case command:
+                why = "firing has started" if command in _PLACING else _why_not(command)
+                raise InputError(f"{why}; type a cell such as B4, hint, help or quit")
         return False
 
-    def _cells(self, line: str) -> list[int]:
-        """Read one cell or, for a volley, several."""
-        try:
-            return [parse_cell(line, self._rules)]
-        except InputError:
-            names = line.replace(",", " ").replace(";", " ").split()
-            if len(names) < 2 or min(map(len, names)) < 2:
-                raise
-        cells = [parse_cell(name, self._rules) for name in names]
-        if len(cells) > (left := self._session.shots_left):
-            raise InputError(f"that is {len(cells)} cells, but you have {left} to call")
-        self._session.rehearse(cells)  # so that a line with a bad cell calls none
-        return cells
+    def _afterwards(self, player: int, line: str) -> bool:
+        match command_in(line):
+            case "rematch" | "yes":
+                self._sequel = Sequel.REMATCH
+            case "no":
+                raise EOFError
+            case "review":
+                from .review import review  # with the solver and scipy, which would slow the start
 
-    def _tell_news(self) -> None:
-        """Print the calls, a turn to a line."""
-        session = self._session
-        for player, turn in groupby(self._news, lambda report: report.player):
-            calls = [
-                Text(words.call(session, shot), _OUTCOME_STYLES[shot.outcome]) for shot in turn
-            ]
-            who = (
-                f"{session.names[player]} {'fire' if session.people == (player,) else 'fires'} at "
-            )
-            self._console.print(Text.assemble(who, Text("  ").join(calls)), soft_wrap=True)
+                review(self._game, progress=True).show()
+            case "lessons":
+                with waiting("Going through your games"):
+                    lessons = words.lessons(self._session)
+                self._say("\n".join(lessons))
+            case _:
+                refuse_typo(line, (*_AFTERWARDS, *_ANY_TIME))
+                raise InputError("the game is over")
+        return False
 
-    def _hand_over(self, player: int) -> None:
-        """Hide one person's ships before the other looks."""
-        if self._viewer is not None:
+    def _help(self) -> None:
+        named = words.marks(self._rules)
+        tips = [f"  {tip}" for tip in words.tips(self._rules)]
+        parts = (words.explain(self._rules), [_HELP], [printing.LEGEND, *named], ["Tips", *tips])
+        self._say("\n\n".join(map("\n".join, parts)))
+
+    def _leave(self) -> None:
+        self._hide()
+        if farewell := words.farewell(self._session):
+            say(farewell)
+        self._sequel = Sequel.MENU
+
+    def _hide(self) -> None:
+        """Clear one person's ships away before the other looks."""
+        if len(self._session.people) == 2 and self._viewer is not None:
             self._console.clear()
             if self._console.is_terminal and not self._console.is_dumb_terminal:
                 self._console.file.write(_CLEAR_SCROLLBACK)
-        elif self._session.to_place == 0:
-            return
-        if sys.stdin.isatty():
+
+    def _hand_over(self, player: int) -> None:
+        self._hide()
+        if sys.stdin.isatty() and (self._viewer is not None or self._session.to_place != 0):
             self._tell_news()
-            line = _read_line(f"Pass the keyboard to {self._session.names[player]}, then Enter> ")
-            if _command(line) == "quit":
-                raise EOFError
+            read_line(f"Pass the keyboard to {self._session.names[player]}, then Enter> ")
 
     def _show(self, viewer: int) -> None:
         placing = self._session.to_place is not None
-        sides = [self._side(owner, viewer) for owner in (viewer, 1 - viewer)[: 1 if placing else 2]]
-        table = Table.grid(padding=(0, 6))
-        if 2 * (2 * self._rules.cols + 2) + 6 <= self._console.width:
-            table.add_row(*sides)
-        else:
-            for side in sides:
-                table.add_row(side)
+        sides = [
+            printing.side(
+                f"{possessive(self._game, owner)} fleet",
+                self._session.waters(owner, viewer),
+                placing=placing,
+            )
+            for owner in (viewer, 1 - viewer)[: 1 if placing else 2]
+        ]
         self._console.print()
-        self._console.print(table, "")
+        self._console.print(printing.side_by_side(sides, self._rules.cols, self._console.width), "")
         self._tell_news()
         self._news.clear()
 
-    def _side(self, owner: int, viewer: int) -> Group:
-        waters = self._session.waters(owner, viewer)
-        title = Text(f"{possessive(self._game, owner)} fleet", "bold")
-        return Group(
-            title, _grid(waters), _fleet(waters, placing=self._session.to_place is not None)
-        )
+    def _tell_news(self) -> None:
+        for line in printing.turns(self._game, self._news):
+            self._console.print(line, soft_wrap=True)
 
     def _say(self, message: str, style: str = "") -> None:
         self._console.print(Text(message, style), soft_wrap=True)
 
 
-def _waiting(what: str) -> Status:
-    """Show a spinner, on a terminal only."""
-    return Console(stderr=True).status(what)
-
-
-def _read_line(prompt: str) -> str:
-    print(prompt, end="", flush=True)
-    echoed = False
-    try:
-        line = input()
-        echoed = sys.stdin.isatty() and sys.stdout.isatty()
-        return line
-    finally:
-        if not echoed:
-            print()
-
-
-def _command(line: str) -> str:
-    word = line.strip().casefold()
-    return _ALIASES.get(word, word)
-
-
-def _refuse_typo(line: str, *commands: str) -> None:
-    if line.isalpha():
-        near = difflib.get_close_matches(line.casefold()[:20], [*commands, "board", "help", "quit"])
-        if near:
-            raise InputError(f"there is no such command; did you mean {near[0]}?")
-
-
-def _grid(waters: Waters) -> Text:
-    grid = marks(waters.observation)
-    for ship in range(len(waters.ships.positions)):
-        for cell in waters.ships.cells(ship):
-            if grid.flat[cell] != Mark.HIT:
-                grid.flat[cell] = Mark.SHIP
-    letters, rows = as_text([grid]).split("\n", 1)
-    text = Text(rows.rstrip("\n"))
-    for symbol, style in _COLOURS.items():
-        text.highlight_regex(symbol, style)
-    return Text.assemble(letters, "\n", text)
-
-
-def _fleet(waters: Waters, *, placing: bool) -> Table:
-    """List the ships one to a line or, where that would push the grid off the screen, in a run."""
-    fleet, table = waters.ships.rules.fleet, Table.grid(padding=(0, 1))
-    if len(fleet) > _MOST_FLEET_LINES and not placing:
-        table.add_column(width=_FLEET_WIDTH)
-        for state, afloat, style in (("Afloat", True, ""), ("Sunk", False, "red")):
-            ships = [ship for index, ship in enumerate(fleet) if waters.is_afloat(index) == afloat]
-            listed = ", ".join(f"{ship.name} ({ship.length})" for ship in ships)
-            table.add_row(Text(f"{state}: {listed or 'none'}", style))
-        return table
-    for index, (ship, where) in enumerate(zip(fleet, waters.ships.names(), strict=True)):
-        afloat = waters.is_afloat(index)
-        state = (where or "not placed") if placing else "afloat" if afloat else "sunk"
-        table.add_row(Text(ship.name), str(ship.length), state, style="" if afloat else "red")
-    return table
+def _why_not(command: str | None) -> str:
+    if command is None:
+        return "that line is empty"
+    return "the game is not over" if command in _AFTERWARDS else f"{command} does nothing now"

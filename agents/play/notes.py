@@ -8,6 +8,9 @@ own data. Apart from `opponent`, one that is not in the form given here is taken
 - `names`: what two people are called.
 - `resigned`: the player who gave up.
 - `hints`, `heat_maps`: for each player, the numbers of the shots before which that help was shown.
+- `learning`: true if the opponent adapts to the person's earlier games.
+- `opponent_seed`: the source of chance of an opponent that remembers within the game.
+- `drafts`: fleets that are half placed, or not legal yet.
 """
 
 from pathlib import Path
@@ -17,6 +20,7 @@ from battleship_env import Game
 from battleship_env.errors import InputError, quote
 from battleship_env.reading import simplify
 
+PERSON, AGENT = 0, 1  # the players, where a person meets an agent
 HUMAN = "human"
 UNNAMED = ("Player 1", "Player 2")
 MAX_NAME_LENGTH = 20

@@ -1,17 +1,32 @@
-"""Where games are kept, and which were played last."""
+"""Where games and favourite fleets are kept, and which games were played last."""
 
 import json
-import secrets
+import os
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from platformdirs import user_data_path
 
-from battleship_env import Game
+from battleship_env import Game, Rules
+from battleship_env.errors import InputError
 from battleship_env.files import read_text, write_atomically
+from battleship_env.game import record_of
 
-_REMEMBERED = 20
+from .notes import people, winner_of
+
+_RECENT, _MOST_ELSEWHERE = 20, 1000
+_STAMP = re.compile(r"\d{4}-\d\d-\d\d-\d{6}")
+
+
+class Saved(NamedTuple):
+    """A record's file, after a time stamp that sorts it among the others."""
+
+    stamp: str
+    file: str
 
 
 def data_folder() -> Path:
@@ -19,15 +34,32 @@ def data_folder() -> Path:
     return user_data_path("battleship-rl", appauthor=False)
 
 
+def stamp(moment: datetime | None = None) -> str:
+    """Write a moment, by default the present, so that text order is time order."""
+    return f"{moment or datetime.now():%Y-%m-%d-%H%M%S-%f}"
+
+
+def stamp_of(file: str) -> str:
+    """Date a file by its name, which for a game is when it began, or else by its last change."""
+    name = file.rpartition(os.sep)[2]  # a Path for each of thousands of files would be slow
+    if _STAMP.match(name):
+        return name.removesuffix(".json")
+    return stamp(datetime.fromtimestamp(Path(file).stat().st_mtime))
+
+
 def new_game_path() -> Path:
     """Return an unused name in the user's data folder."""
-    return data_folder() / "games" / f"{datetime.now():%Y-%m-%d-%H%M%S}-{secrets.token_hex(2)}.json"
+    return _games_folder() / f"{stamp()}.json"
 
 
 def remember(path: Path) -> None:
-    """Put a saved game, wherever it lies, first among the recent ones."""
+    """Put a saved game, wherever it lies, first among the recent ones.
+
+    A game outside the data folder stays on the list, which is the only way to find it again.
+    """
     if not is_last(path):
-        names = list(dict.fromkeys([str(path.absolute()), *_recent_names()]))[:_REMEMBERED]
+        names = list(dict.fromkeys([str(path.absolute()), *_recent_names()]))
+        names[_RECENT:] = _elsewhere(names[_RECENT:])[:_MOST_ELSEWHERE]
         data_folder().mkdir(parents=True, exist_ok=True)
         write_atomically(data_folder() / "recent.json", json.dumps(names, indent=2))
 
@@ -39,18 +71,70 @@ def is_last(path: Path) -> bool:
 
 def last_played() -> Path | None:
     """Return the most recent game in which a shot was answered."""
-    return next((path for path, game in _recent_games() if game.reports), None)
+    return next((path for path in _recent_files() if Game.load(path).reports), None)
 
 
-def last_unfinished() -> Path | None:
-    """Return the most recent game that nobody has won."""
-    return next((path for path, game in _recent_games() if game.winner is None), None)
+def last_unfinished() -> tuple[Path | None, list[str]]:
+    """Return the most recent game still to be won, and why any later file could not be read."""
+    damage: list[str] = []
+    for path in _recent_files():
+        try:
+            game = Game.load(path)
+            if people(game) and winner_of(game) is None:
+                return path, damage
+        except (InputError, OSError) as error:
+            damage.append(str(error))
+    return None, damage
 
 
-def _recent_games() -> Iterator[tuple[Path, Game]]:
-    for path in map(Path, _recent_names()):
-        if path.is_file():
-            yield path, Game.load(path)
+def saved_games() -> list[Saved]:
+    """List all saved games, oldest first, without opening any."""
+    files = _elsewhere(_recent_names())
+    with suppress(OSError), os.scandir(_games_folder()) as entries:
+        files += [each.path for each in entries if each.name.endswith(".json") and each.is_file()]
+    found = []
+    for file in files:
+        with suppress(OSError, ValueError):  # it has gone, or the list of names was damaged
+            found.append(Saved(stamp_of(file), file))
+    return sorted(found)
+
+
+def keep_favourite(layout: list[str], rules: Rules) -> None:
+    """Keep a fleet, as the record of a game in which nothing else has happened."""
+    game, path = Game(rules, first=0), _favourite_path(rules)
+    game.place(0, layout)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    game.save(path, overwrite=True)
+
+
+def favourite(rules: Rules) -> list[str]:
+    """Return the fleet that was kept for a board and ships like these."""
+    path = _favourite_path(rules)
+    if not (path.is_file() and (layout := record_of(Game.load(path)).layouts[0])):
+        raise InputError("you have kept no favourite fleet for this board yet")
+    return layout
+
+
+def _games_folder() -> Path:
+    return data_folder().absolute() / "games"
+
+
+def _favourite_path(rules: Rules) -> Path:
+    ships = "-".join(map(str, rules.lengths)) + ("" if rules.touching else "-apart")
+    return data_folder() / "favourites" / f"{rules.rows}x{rules.cols}-{ships}.json"
+
+
+def _elsewhere(names: list[str]) -> list[str]:
+    folder = _games_folder()
+    return [name for name in names if (path := Path(name)).parent != folder and _is_file(path)]
+
+
+def _recent_files() -> Iterator[Path]:
+    return filter(_is_file, map(Path, _recent_names()[:_RECENT]))
+
+
+def _is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises where a folder is forbidden)
 
 
 def _recent_names() -> list[str]:

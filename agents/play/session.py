@@ -2,43 +2,30 @@
 
 from contextlib import suppress
 from copy import deepcopy
-from dataclasses import dataclass
-from itertools import takewhile
+from enum import Enum, auto
+from itertools import dropwhile, takewhile
 from pathlib import Path
 
 import numpy as np
 
-from battleship_env import Game, IllegalLayoutError, Plane, Report, Rules, Shooter
+from battleship_env import Game, IllegalLayoutError, Plane, Report
 from battleship_env.arrays import Bytes
-from battleship_env.boards import ask, refuse_closed
 from battleship_env.errors import InputError
 from battleship_env.game import record_of
-from battleship_env.placers import as_placer, draw_layouts, placer_of
+from battleship_env.notation import parse_cells
 
-from . import saves
+from . import notes, saves
 from .drafts import Draft
-from .notes import opponent_of, people, player_names
+from .notes import AGENT
+from .opponent import Opponent
+from .waters import Waters
 
-AGENT = 1
 
+class Sequel(Enum):
+    """What is to follow a game."""
 
-@dataclass(frozen=True)
-class Waters:
-    """One player's grid, holding no more than its viewer may know.
-
-    Attributes:
-        observation: What the enemy has learnt of it.
-        ships: The fleet, with no ship placed where it is hidden from the viewer.
-        latest: The cells of the enemy's last turn.
-    """
-
-    observation: Bytes
-    ships: Draft
-    latest: tuple[int, ...] = ()
-
-    def is_afloat(self, ship: int) -> bool:
-        """Return whether a ship has yet to be sunk."""
-        return bool(self.observation[Plane.AFLOAT].flat[ship])
+    REMATCH = auto()
+    MENU = auto()
 
 
 class Session:
@@ -46,26 +33,37 @@ class Session:
 
     Args:
         game: A new or resumed game, whose notes name the opponent.
-        agent: The shooter that plays as player 1, or None for a second person.
+        opponent: The agent that plays as player 1, or None for a second person.
         path: Where to save the game.
-        rng: The source of the agent's chance and of random fleets.
+        rng: The source of random fleets, and of a rematch's chance.
+        first: Who was chosen to fire first, in this game and its rematches. None draws lots.
+        earlier: The games that each player won before this one, if it is a rematch.
 
     Attributes:
         save_error: Why the last move could not be saved, if it could not. Play goes on regardless.
+        remarks: Anything that the person should be told as the game opens.
     """
 
     def __init__(
-        self, game: Game, agent: Shooter | None, path: Path, rng: np.random.Generator
+        self,
+        game: Game,
+        opponent: Opponent | None,
+        path: Path,
+        rng: np.random.Generator,
+        first: int | None = None,
+        earlier: tuple[int, int] = (0, 0),
     ) -> None:
-        self.game, self.rules, self.agent, self.path = game, game.rules, agent, path
-        self.names, self.people = player_names(game), people(game)
+        self.game, self.rules, self.opponent, self.path = game, game.rules, opponent, path
+        self.names, self.people = notes.player_names(game), notes.people(game)
         self.save_error: str | None = None
-        # Separate streams, so that dealing again does not change the agent's play.
-        self._agent_rng, self._deal_rng = rng.spawn(2)
+        self.remarks: list[str] = []
+        self._first, self._earlier = first, earlier
+        self._rematch_rng, self._deal_rng = rng.spawn(2)
         self._drafts = _stored_drafts(game)
-        if agent is not None and not game.is_ready(AGENT):
-            layout = draw_layouts(placer_of(agent, self.rules), self.rules, 1, self._agent_rng)[0]
-            self._set_draft(AGENT, Draft(self.rules, tuple(layout.tolist())))
+        if opponent is not None and opponent.learns:
+            game.notes["learning"] = True
+        if opponent is not None and not game.is_ready(AGENT):
+            self._set_draft(AGENT, Draft(self.rules, tuple(opponent.hide_fleet().tolist())))
             game.ready(AGENT)
 
     @property
@@ -74,9 +72,14 @@ class Session:
         return next((player for player in self.people if not self.game.is_ready(player)), None)
 
     @property
+    def over(self) -> bool:
+        """Whether a fleet is sunk, or someone has resigned."""
+        return notes.winner_of(self.game) is not None
+
+    @property
     def agent_to_fire(self) -> bool:
         """Whether the game waits for the agent."""
-        return self.agent is not None and self.game.turn == AGENT
+        return self.opponent is not None and self.game.turn == AGENT and not self.over
 
     @property
     def shots_left(self) -> int:
@@ -84,24 +87,39 @@ class Session:
         turn = self.game.turn
         return 0 if turn is None else int(self.game.observation(turn)[Plane.SHOTS_LEFT].sum())
 
+    @property
+    def score(self) -> tuple[int, int]:
+        """The games that each player has won in this run of rematches."""
+        winner = notes.winner_of(self.game)
+        return self._earlier[0] + (winner == 0), self._earlier[1] + (winner == 1)
+
     def waters(self, owner: int, viewer: int | None) -> Waters:
         """Return `owner`'s grid as `viewer` may see it. None stands for anyone in the room."""
-        visible = owner == viewer or self.game.winner is not None
-        ships = self._drafts[owner] if visible else Draft.empty(self.rules)
-        newest_first = list(reversed(self.game.reports))
-        while newest_first and newest_first[0].player == owner:
-            del newest_first[0]
-        latest = tuple(shot.cell for shot in takewhile(lambda r: r.player != owner, newest_first))
-        return Waters(self.game.observation(1 - owner), ships, latest)
+        ships = self._drafts[owner] if owner == viewer or self.over else Draft.empty(self.rules)
+        newest_first = dropwhile(lambda shot: shot.player == owner, reversed(self.game.reports))
+        latest = tuple(takewhile(lambda shot: shot.player != owner, newest_first))
+        return Waters(self.game.observation(1 - owner), ships, latest[::-1])
 
     def draft(self, player: int) -> Draft:
         """Return a person's fleet as it stands."""
         return self._drafts[player]
 
-    def random_draft(self) -> Draft:
-        """Deal a legal fleet."""
-        layout = draw_layouts(as_placer("uniform", self.rules), self.rules, 1, self._deal_rng)[0]
-        return Draft(self.rules, tuple(layout.tolist()))
+    def deal(self, around: Draft | None = None) -> Draft:
+        """Deal a legal fleet, leaving the ships that are placed in `around` where they are."""
+        return (around or Draft.empty(self.rules)).completed(self._deal_rng)
+
+    def favourite(self) -> Draft:
+        """Return the person's favourite fleet."""
+        self._refuse_favourite_between_people()
+        return Draft.from_names(self.rules, saves.favourite(self.rules))
+
+    def keep_favourite(self, draft: Draft) -> None:
+        """Make a fleet the person's favourite."""
+        self._refuse_favourite_between_people()
+        try:
+            saves.keep_favourite(draft.layout(), self.rules)
+        except OSError as error:
+            raise InputError(f"the fleet cannot be kept: {error}") from None
 
     def arrange(self, player: int, draft: Draft) -> None:
         """Move a person's ships, even to where they cannot stay."""
@@ -121,11 +139,13 @@ class Session:
         self.game.unready(player)
         self._save()
 
-    def fire(self, cell: int | str) -> list[Report]:
-        """Call a cell for whoever has the turn, and return the answers that it brings."""
-        reports = self.game.fire(cell)
-        self._save()
-        return reports
+    def read_calls(self, line: str) -> list[int]:
+        """Return the cells on a line, or refuse them all if they cannot all be called now."""
+        cells = parse_cells(line, self.rules)
+        if len(cells) > (left := self.shots_left):
+            raise InputError(f"that is {len(cells)} cells, but you have {left} to call")
+        self.rehearse(cells)
+        return cells
 
     def rehearse(self, cells: list[int]) -> Bytes:
         """Refuse cells that cannot be called, or return what the shooter would see on calling them.
@@ -139,22 +159,41 @@ class Session:
                 view = game.observation(shooter)
         return view
 
-    def agent_shot(self) -> int:
-        """Return the agent's next call. This may take time, and changes nothing in the game."""
-        assert self.agent is not None
-        observation = self.game.observation(AGENT)
-        return shots_of(self.agent, self.names[AGENT], self.rules, observation, self._agent_rng)[0]
+    def fire(self, cell: int) -> list[Report]:
+        """Call a cell for whoever has the turn, and return the answers that it brings."""
+        reports = self.game.fire(cell)
+        self._save()
+        return reports
+
+    def note_help(self, player: int, kind: notes.Help) -> None:
+        """Record that a person has been shown a hint or a heat map."""
+        notes.note_help(self.game, player, kind)
+        self._save()
+
+    def resign(self, player: int) -> None:
+        """End the battle in the other player's favour."""
+        self.game.notes["resigned"] = player
+        self._save()
 
     def rematch(self) -> "Session":
-        """Start a new game between the same players, to be saved in the data folder."""
-        game = Game(self.rules, int(self._agent_rng.integers(2**63)))
-        game.notes["opponent"] = opponent_of(self.game)
-        return Session(game, self.agent, saves.new_game_path(), self._agent_rng)
+        """Start a new game between the same players, saved in the data folder. It can be slow."""
+        rng, opponent = self._rematch_rng, self.opponent
+        game = Game(self.rules, int(rng.integers(2**63)), self._first)
+        game.notes["opponent"] = notes.opponent_of(self.game)
+        if opponent is not None:
+            opponent = Opponent(opponent.player, game, rng.spawn(1)[0], learn=opponent.learns)
+        elif self.names != notes.UNNAMED:
+            game.notes["names"] = list(self.names)
+        return Session(game, opponent, saves.new_game_path(), rng, self._first, self.score)
+
+    def _refuse_favourite_between_people(self) -> None:
+        if self.opponent is None:
+            raise InputError("two people have no favourite fleet, since both could look at it")
 
     def _set_draft(self, player: int, draft: Draft) -> None:
         """Give a legal fleet to the referee. Keep any other in the notes, so that it is saved."""
         if draft.problem() is None:
-            self.game.place(player, [name for name in draft.names() if name])
+            self.game.place(player, draft.layout())
         self._drafts[player] = draft
         unsettled = [
             each.names() if each.problem() and any(each.names()) else None for each in self._drafts
@@ -173,20 +212,6 @@ class Session:
             self.save_error = None
             with suppress(OSError):  # the game itself is safe, and can be resumed by its name
                 saves.remember(self.path)
-
-
-def shots_of(
-    shooter: Shooter,
-    name: str,
-    rules: Rules,
-    observation: Bytes,
-    rng: np.random.Generator,
-    times: int = 1,
-) -> list[int]:
-    """Return a shooter's answers to one observation, or say how it broke the rules."""
-    cells = ask(shooter, np.repeat(observation[None], times, axis=0), rng, rules, name)
-    refuse_closed(cells, observation[Plane.OPEN].ravel()[cells] == 0, rules, name)
-    return [int(cell) for cell in cells]
 
 
 def _stored_drafts(game: Game) -> list[Draft]:

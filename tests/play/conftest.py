@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from battleship_agents.play import saves
+from battleship_agents.play import advice, saves, threads
 
 
 @pytest.fixture(autouse=True)
@@ -10,6 +10,8 @@ def data_folder(tmp_path, monkeypatch):
     """Keep every test's games out of the user's own folder."""
     folder = tmp_path / "data"
     monkeypatch.setattr(saves, "data_folder", lambda: folder)
+    monkeypatch.setattr(threads, "PAUSE", 0)
+    monkeypatch.setattr(advice, "prepare", lambda rules: None)  # no test waits for it unasked
     monkeypatch.chdir(tmp_path)
     for name in ("NO_COLOR", "FORCE_COLOR", "COLUMNS"):
         monkeypatch.delenv(name, raising=False)

@@ -7,13 +7,16 @@ from pathlib import Path
 
 from textual import events
 
+from battleship_agents.play import saves
 from battleship_agents.play.app import BattleshipApp
 from battleship_agents.play.opening import Request
 from battleship_agents.play.screens.board import Board
-from battleship_env import Game, Plane, cell_name
+from battleship_env import Game, Plane, Rules, Ship, cell_name
 from battleship_env.game import record_of
 from battleship_env.notation import parse_layout
 from battleship_env.positions import occupancy
+
+TINY = Rules(3, 3, (Ship("Tug", 2),))
 
 
 def synchronous(test):
@@ -41,6 +44,30 @@ def started_game(rules="classic", opponent="random", layout=None, first=0):
         game.place(player, layout)
         game.ready(player)
     return game
+
+
+def finished_game(rules=TINY, opponent="random", layout="A3-B3", won=True, misses=0):
+    """Play a tiny game in which the loser always misses, and the winner `misses` times."""
+    game = Game(rules, first=int(not won))
+    game.notes["opponent"] = opponent
+    for player, ship in enumerate((layout, "A1-B1")):
+        game.place(player, [ship])
+        game.ready(player)
+    while (shooter := game.turn) is not None:
+        ships, fired = ship_cells(game, 1 - shooter), 9 - len(open_cells(game, shooter))
+        hits = shooter == int(not won) and fired >= misses
+        game.fire(next(cell for cell in open_cells(game, shooter) if (cell in ships) == hits))
+    return game
+
+
+def save_in(*games):
+    """Save games in the data folder, as if they had been played in this order."""
+    paths = []
+    for game in games:
+        paths.append(saves.new_game_path())
+        paths[-1].parent.mkdir(parents=True, exist_ok=True)
+        game.save(paths[-1])
+    return paths
 
 
 @asynccontextmanager
@@ -81,9 +108,10 @@ class Person:
         """Wait until nothing is loading or thinking."""
         await self.pilot.pause(0)
         while self.app.is_running and (
-            self.page == "" or any(worker.node is not self.app for worker in self.app.workers)
+            self.app.between_pages
+            or any(worker.node is not self.app for worker in self.app.workers)
         ):
-            await self.pilot.pause(0.002)
+            await self.pilot.pause(0.01)
         await self.pilot.pause(0)
 
     async def until(self, text):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from battleship_agents.play.drafts import Draft
@@ -44,7 +44,30 @@ def test_a_whole_fleet_on_one_line(line, before):
 
 def test_a_ships_length_says_which_it_is():
     assert EMPTY.typed("B2-C2").names()[4] == "B2-C2"
-    assert FULL.typed("A10-D10").names()[1] == "A10-D10"
+
+
+def test_a_placed_ship_moves_only_when_it_is_named():
+    two = EMPTY.typed("A1-A5").typed("C1-C4")
+    with pytest.raises(ValueError, match="Cruiser has length 3"):
+        two.typed("E1-E4")
+    with pytest.raises(ValueError, match="name"):
+        FULL.typed("A10-D10")
+    assert two.typed("battleship E1-E4").names()[:3] == ["A1-A5", "E1-E4", None]
+
+
+@given(st.sampled_from(list(PRESETS.values())), st.integers(0, 999), st.sets(st.integers(0, 9)))
+@settings(max_examples=30)
+def test_the_rest_of_a_fleet_is_dealt_around_the_ships_that_are_placed(rules, seed, kept):
+    positions = [p if ship in kept else None for ship, p in enumerate(dealt(rules, seed).positions)]
+    whole = Draft(rules, tuple(positions)).completed(np.random.default_rng(seed))
+    assert whole.problem() is None
+    assert all(old in (None, new) for old, new in zip(positions, whole.positions, strict=True))
+
+
+def test_ships_that_leave_no_room_for_the_rest_are_told_so():
+    rules = Rules(3, 3, (Ship("Long", 3), Ship("Dot", 1)), touching=False)
+    with pytest.raises(ValueError, match="no room for the rest"):
+        Draft.empty(rules).typed("B2").completed(np.random.default_rng(0))
 
 
 def test_names_with_numbers_and_punctuation():

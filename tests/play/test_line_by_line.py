@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from play.driving import ship_cells, started_game
+from play.driving import TINY, ship_cells, started_game
 
 from battleship_agents.networks.checkpoint import Checkpoint, save_checkpoint
 from battleship_agents.networks.network import Network
@@ -27,7 +27,9 @@ def shots(player=0, path="game.json"):
 
 def grid_rows(printed):
     """Return each printed row of a grid as its left and its right half."""
-    rows = re.findall(r"^[ \d]\d((?: [~•X#?-]){10})(?: +\d+((?: [~•X#?-]){10}))?", printed, re.M)
+    rows = re.findall(
+        r"^[ \d]\d((?: [~•A-Z#?-]){10})(?: +\d+((?: [~•A-Z#?-]){10}))?", printed, re.M
+    )
     assert rows
     return rows
 
@@ -47,11 +49,14 @@ def test_a_whole_game_hides_the_enemy_until_the_end(battleship, preset):
 
 
 def test_the_same_seed_gives_the_same_game_whatever_advice_is_taken(battleship):
-    for name, extra in (("a", []), ("b", ["hint", "help", "board"])):
+    for name, extra in (("a", []), ("b", ["hint", "map", "help", "board"])):
         battleship(
             f"play --seed 5 --opponent hunt --save {name}", "auto", "ready", *extra, "A1", "B2"
         )
-    assert Path("a").read_text() == Path("b").read_text()
+    plain, helped = (json.loads(Path(name).read_text()) for name in "ab")
+    assert helped == plain | {
+        "notes": {"opponent": "hunt", "hints": [[1], []], "heat_maps": [[1], []]}
+    }
 
 
 @pytest.mark.parametrize(
@@ -66,7 +71,7 @@ def test_calls_name_ships_as_the_rules_say(battleship, preset, call):
     assert re.search("Destroyer +2 sunk", printed)
 
 
-@pytest.mark.parametrize("line", ["b4", " B 4 ", "B-4", "4B"])
+@pytest.mark.parametrize("line", ["b4", " B 4 ", "B-4", "4B", "fire b4", "B4."])
 def test_spellings_of_a_cell(battleship, line):
     started_game().save("game.json")
     battleship(RESUME, line)
@@ -166,7 +171,7 @@ def test_ctrl_c_loses_nothing(battleship, monkeypatch):
 
     monkeypatch.setattr("builtins.input", read)
     assert "play --continue" in battleship("play --opponent hunt", status=130).err
-    assert shots(path=saves.last_unfinished()) == [31]
+    assert shots(path=saves.last_unfinished()[0]) == [31]
 
 
 def test_the_last_game_is_found_without_a_name_wherever_it_was_saved(battleship):
@@ -178,7 +183,7 @@ def test_the_last_game_is_found_without_a_name_wherever_it_was_saved(battleship)
     assert shots() == [1, 2]
     assert saves.last_played() == Path("game.json").absolute()
     Path("game.json").unlink()
-    assert shots(path=saves.last_unfinished()) == [0]
+    assert shots(path=saves.last_unfinished()[0]) == [0]
 
 
 def test_saving_replaces_no_file_unasked(battleship):
@@ -245,3 +250,115 @@ def test_an_agent_that_breaks_the_rules_is_named_and_the_game_is_kept(battleship
     printed = battleship(f"{RESUME} --opponent play.opponents:Stubborn", "B4", "B5", status=1)
     assert "play.opponents:Stubborn fired at A1, which is closed" in printed.err
     assert shots() == [31, 41]
+
+
+@pytest.mark.parametrize(("name", "error"), [("Clumsy", "anchor"), ("Moody", "powder")])
+def test_an_agent_or_its_placer_that_raises_gives_one_message(battleship, name, error):
+    command = f"play --opponent play.opponents:{name}"
+    printed = battleship(command, "auto", "ready", "A1", "A2", status=1).err
+    assert re.search(f"Error: .* failed: KeyError: '{error}'\n$", printed)
+
+
+@pytest.mark.parametrize(("deal", "ready"), [("auto", "done"), ("Random", "yes"), ("auto.", "OK!")])
+def test_ships_are_placed_in_everyday_words_and_auto_places_the_rest(battleship, deal, ready):
+    battleship("play --opponent hunt --save game.json", "carrier a1 h", "sub f3-f5", deal, ready)
+    record = record_of(Game.load("game.json"))
+    assert (record.layouts[0][0], record.layouts[0][3]) == ("A1-E1", "F3-F5")
+    assert record.ready == [True, True]
+
+
+def test_a_favourite_fleet_is_kept_for_the_board_but_not_shown_to_two_people(battleship):
+    printed = battleship("play --opponent hunt", "favourite", "A1-E1", "keep").out
+    assert "kept no favourite" in printed
+    assert "yet to place Battleship" in printed
+    battleship("play --opponent hunt", ", ".join(ROWS), "keep")
+    battleship("play --opponent random --rules salvo --save game.json", "favorite", "ready")
+    assert record_of(Game.load("game.json")).layouts[0] == ROWS
+    assert "both could look at it" in battleship("play --opponent human", "favourite").out
+
+
+def test_named_hits_show_the_ships_letter_and_its_damage(battleship):
+    started_game("named-hits", layout=ROWS).save("game.json")
+    printed = battleship(RESUME, "A1", "A5", "B5").out
+    enemy = [right.split() for _, right in grid_rows(printed)[-10:]]
+    assert (enemy[0][:2], enemy[4][:3]) == (["C", "~"], ["R", "R", "~"])
+    assert re.search(r"R Cruiser +3 afloat, 2 hits *\n", printed)
+
+
+def test_an_unnamed_hit_does_not_say_which_ship_is_damaged(battleship):
+    printed = []
+    for layout in (ROWS, ["A3-E3", "A1-D1", *ROWS[2:]]):
+        game = started_game(layout=layout, opponent="human", first=1)
+        game.fire("J10")
+        game.fire("A1")
+        game.fire("J9")
+        game.save("game.json", overwrite=True)
+        printed.append([line[28:] for line in battleship(RESUME).out.splitlines()])
+    assert printed[0] == printed[1]
+
+
+def test_the_heat_map_is_printed(battleship):
+    started_game().save("game.json")
+    assert " 1  8 11 14 16 17 17 16 14 11  8\n" in battleship(RESUME, "map").out
+
+
+@pytest.mark.parametrize(("choice", "first"), [("me", 0), ("Opponent", 1)])
+def test_the_chosen_player_fires_first_in_every_rematch_and_the_score_is_kept(
+    battleship, choice, first
+):
+    lines = ["auto", "ready", "resign", "rematch"] * 4
+    printed = battleship(f"play --opponent easy --first {choice}", *lines).out
+    assert re.search(r"You resign\. (\w+) wins\. Score: You 0, \1 4\.", printed)
+    games = [Game.load(file) for _, file in saves.saved_games()]
+    assert [record_of(game).first for game in games] == [first] * 4
+    assert all(game.notes["resigned"] == 0 for game in games)
+    assert "no unfinished game" in battleship("play --continue", status=1).err
+
+
+def test_two_people_have_names_that_stay_text(battleship):
+    command = "play --name [b]Al --name Bo --first bo --save game.json"
+    printed = battleship(command, "auto", "ready", "auto", "ready", "resign", "yes").out
+    assert "Bo resigns. [b]Al wins. Score: [b]Al 1, Bo 0." in printed
+    assert printed.endswith("[b]Al. Place your Carrier, length 5 (as A1 down), or auto> \n")
+    assert "[b]Al against Bo" in battleship(RESUME).out
+
+
+@pytest.mark.parametrize(
+    ("flags", "reason"),
+    [
+        ("--name Al --name al", "both players are called"),
+        ("--name a --name b --name c", "3 names"),
+        ("--name \x1b[2J", "printable"),
+        ("--name Al --opponent hunt", "names are for two people"),
+        ("--first oponent", "did you mean 'opponent'"),
+        ("--first me --continue", "already has its first shooter"),
+    ],
+)
+def test_bad_table_manners_are_refused(battleship, flags, reason):
+    assert reason in battleship(f"play {flags}", status=1).err
+
+
+def test_the_menu_starts_another_game_and_keeps_the_one_that_was_left(battleship):
+    started_game(TINY).save("game.json")
+    answers = ["chess", "salvo", "more", "parity", "opponent"]
+    printed = battleship(RESUME, "menu", *answers, "auto", "ready").out
+    assert "unknown rule set 'chess'" in printed
+    assert "salvo rules: You against parity" in printed
+    assert "parity fires at" in printed
+    assert Game.load("game.json").turn == 0
+
+
+def test_a_damaged_game_does_not_stop_an_earlier_one_from_being_carried_on(battleship):
+    battleship("play --opponent random --save game.json", "auto", "ready")
+    battleship("play --opponent random --save other.json", "auto", "ready")
+    Path("other.json").write_text("{")
+    assert "Passed over a later game" in battleship("play --continue", "B4").out
+    assert shots() == [31]
+
+
+@pytest.mark.parametrize("note", [None, 1, True, "a", ["a"], [[], "b"], {"0": 1}, ["\n", "b"]])
+def test_a_users_own_notes_do_not_stop_a_game(battleship, note):
+    game = started_game(opponent="human")
+    game.notes |= dict.fromkeys(("names", "hints", "heat_maps", "learning"), note)
+    game.save("game.json")
+    assert "Player 1 fires at B4" in battleship(RESUME, "map", "B4").out

@@ -1,15 +1,23 @@
 """The full-screen game, a screen at a time."""
 
+import re
+import threading
 from pathlib import Path
 
 import pytest
 from play import opponents
-from play.driving import playing, resuming, started_game, synchronous
+from play.driving import TINY, playing, resuming, started_game, synchronous
+from textual.events import Paste
 
 from battleship_agents import posterior
-from battleship_agents.play import saves
+from battleship_agents.networks.checkpoint import Checkpoint, save_checkpoint
+from battleship_agents.networks.network import Network
+from battleship_agents.play import advice, saves, threads
+from battleship_agents.play.advice import prepare
+from battleship_agents.play.app import BattleshipApp
 from battleship_agents.play.screens.board import Board
 from battleship_agents.play.screens.tiles import Peg
+from battleship_agents.play.waters import ship_marks
 from battleship_env import Game, Rules, Ship, parse_cell
 
 ROWS = ["A1-E1", "A3-D3", "A5-C5", "A7-C7", "A9-B9"]
@@ -35,11 +43,11 @@ async def test_the_start_screen_explains_the_chosen_rules_and_recovers_from_a_ba
         assert "A turn is a volley" in person.text
         assert "Hunting tips" in person.text
         await person.press("escape")
-        await person.click("checkpoint")
-        await person.press(*"[b]q.safetensors")
-        await person.press("enter")
+        await person.click("more…")
+        await person.click("checkpoint  ")
+        await person.press(*"[b]q.safetensors", "enter")
         await person.until("there is no checkpoint or run folder at [b]q.safetensors")
-        await person.click("Easy")
+        await person.click("hunt    ")
         await person.press("enter")
         await person.until("Place your fleet")
         assert (person.game.rules.salvo, person.game.notes["opponent"]) == (True, "hunt")
@@ -109,7 +117,7 @@ async def test_the_first_person_takes_ready_back_behind_the_curtain():
 @synchronous
 async def test_stray_clicks_and_keys_cost_no_turn():
     async with resuming(started_game()) as person:
-        await person.press("enter", "tab", "escape", "backspace", "r", "v", "n", "enter")
+        await person.press("enter", "tab", "x", "escape", "backspace", "r", "v", "n", "enter")
         assert "'rvn' is not a cell" in person.text
         await person.press(*"k1", "enter")
         assert "K1 is off the board" in person.text
@@ -174,15 +182,15 @@ async def test_the_screen_answers_while_the_agent_loads_and_thinks():
     opponents.may_answer.clear()
     game = started_game(first=1)
     async with resuming(game, opponent="play.opponents:Slow", settle=False) as person:
-        await person.until("Waiting for play.opponents:Slow")
+        await person.until("Loading play.opponents:Slow")
         opponents.may_load.set()
         await person.until("Your turn")
         await person.pilot.press(*"b4", "enter", *"c5", "enter")
-        assert "is thinking" in person.text
-        assert "it is not your turn yet" in person.text
+        assert "is aiming" in person.text
+        assert "Waiting for your turn: C5" in person.text
         opponents.may_answer.set()
-        await person.until("Your turn")
-        assert [report.cell for report in person.game.reports] == [0, 31, 1]
+        await person.settle()
+        assert [report.cell for report in person.game.reports] == [0, 31, 1, 42, 2]
 
 
 @synchronous
@@ -202,10 +210,11 @@ async def test_a_small_terminal_says_so_takes_no_shot_and_recovers():
 
 
 @synchronous
-async def test_a_large_board_asks_for_the_room_that_it_needs():
-    async with resuming(started_game(Rules(15, 15))) as person:
+async def test_a_large_board_asks_at_once_for_the_room_that_the_whole_game_needs():
+    async with playing(rules=Rules(15, 15), opponent="random") as person:
         assert "Enlarge it to 104×27" in person.text
         await person.pilot.resize_terminal(104, 27)
+        await person.press("enter")
         await person.choose(224, "keyboard")
         assert person.glyph(224, 1) in "●X"
         await person.press("t")
@@ -239,7 +248,7 @@ async def test_names_stay_text_through_the_battle_the_review_and_a_rematch():
         await person.press("enter")
         assert person.game.winner is None
     assert Game.load("game.json").winner == 0
-    assert saves.last_unfinished().parent.name == "games"
+    assert saves.last_unfinished()[0].parent.name == "games"
 
 
 @synchronous
@@ -250,3 +259,163 @@ async def test_a_sinking_does_not_show_which_hits_were_the_ships_own():
         game.fire(reply)
     async with resuming(game) as person:
         assert [person.glyph(cell, 1) for cell in (4, 5, 6)] == ["X", "#", "X"]
+
+
+def own_shots(person):
+    return [report.cell for report in person.game.reports if report.player == 0]
+
+
+@synchronous
+async def test_shots_typed_or_pasted_in_a_burst_wait_for_their_turn():
+    async with playing(opponent="random", first=1) as person:
+        await person.press("enter", *"j1", "enter", *"j2", "enter", *"j2", "enter", *"j3", "enter")
+        assert own_shots(person) == [9, 19, 29]
+        assert "J2 has already been fired at" in person.text
+        person.app.post_message(Paste("fire a1\r\nB1.\nc1"))
+        await person.settle()
+        assert own_shots(person)[3:] == [0, 1]
+        assert "Fire at: C1" in person.text
+
+
+@synchronous
+async def test_a_volley_is_typed_on_one_line():
+    async with resuming(started_game("salvo")) as person:
+        await person.press(*"b2 c3 d4", "enter")
+        assert "3 of 5: B2 C3 D4" in person.text
+        await person.press(*"a1 a2 a3", "enter")
+        assert "that is 3 more cells, but the volley has room for 2" in person.text
+        await person.press(*"a1,a2", "enter", *"j1 j2 j3 j4 j5", "enter")
+        assert own_shots(person) == [11, 22, 33, 0, 10, 9, 19, 29, 39, 49]
+
+
+@synchronous
+async def test_the_answer_is_shown_under_its_grid_while_the_reply_pauses(monkeypatch):
+    monkeypatch.setattr(threads, "PAUSE", 30)
+    async with resuming(started_game(layout=ROWS)) as person:
+        await person.pilot.press(*"a1", "enter")
+        x, y = person.spot(90, 1)
+        assert "A1: Hit." in person.lines[y + 1][x:]
+        assert len(person.game.reports) == 1
+
+
+@synchronous
+async def test_named_hits_show_the_ships_letter_and_its_damage():
+    async with resuming(started_game("named-hits", layout=ROWS)) as person:
+        await person.press(*"a1", "enter", *"a5", "enter", *"b5", "enter")
+        assert [person.glyph(cell, 1) for cell in (0, 40, 41, 42)] == list("CRR·")
+        enemy = "\n".join(line[40:] for line in person.lines)
+        assert "C■■■■ Carrier" in enemy
+        assert "RR■ Cruiser" in enemy
+
+
+def test_every_ship_has_a_letter_of_its_own():
+    assert ship_marks(Rules()) == tuple("CBRSD")
+    crowd = Rules(26, 26, tuple(Ship(f"{'Xß船'[n % 3]} {n}", 1) for n in range(32)))
+    assert len(set(ship_marks(crowd)) - {"X"}) == 32
+
+
+@synchronous
+async def test_the_keys_scroll_the_log():
+    async with resuming(started_game()) as person:
+        await person.press(*(key for row in range(1, 8) for key in ("a", str(row), "enter")))
+        assert " 1 A1:" not in person.text
+        await person.tap("pageup", "pageup")
+        await person.until(" 1 A1:")
+
+
+@synchronous
+async def test_resigning_reveals_the_fleet_and_the_menu_keeps_a_game():
+    async with resuming(started_game(layout=ROWS)) as person:
+        await person.tap("escape", "enter")
+        assert person.glyph(0, 1) == "·"
+        await person.tap("escape", "down", "down", "enter")
+        assert "You resign. random wins.  Score: You 0, random 1." in person.text
+        assert person.glyph(0, 1) == "■"
+        await person.press("r")
+        await person.press("enter")
+        assert "Score: You 0, random 1." in person.text
+        await person.tap("escape", "down", "enter")
+        await person.until("Carry on the last game")
+    assert Game.load("game.json").notes["resigned"] == 0
+
+
+@synchronous
+async def test_hints_and_heat_maps_are_noted_and_a_wait_for_the_compiler_is_named(monkeypatch):
+    compiled, odds = threading.Event(), advice.odds
+    monkeypatch.setattr(advice, "_prepared", threading.Event())
+    monkeypatch.setattr(advice, "prepare", prepare)
+    monkeypatch.setattr(advice, "odds", lambda *given: compiled.wait(30) and odds(*given))
+    async with resuming(started_game()) as person:
+        await person.pilot.press("m", "t")
+        assert "compiling the solver" in person.text
+        assert "Compiling the solver, which is slow only the first time" in person.text
+        compiled.set()
+        await person.settle()
+        await person.choose(0, "keyboard")
+        while not advice.is_prepared():  # it has begun in the background, unasked
+            await person.pilot.pause(0.01)
+    notes = Game.load("game.json").notes
+    assert (notes["hints"], notes["heat_maps"]) == ([[1], []], [[1, 2], []])
+
+
+@synchronous
+async def test_the_menu_takes_names_and_the_first_shooter_in_one_burst():
+    async with playing() as person:
+        assert re.search(r"easy.*\n.*medium.*\n.*> hard.*\n.*human.*\n.*more…", person.text)
+        await person.press("f", "f", "enter", "down", "enter", *"[b]Al", "enter", *"Bo[/]", "enter")
+        assert "[b]Al: place your fleet" in person.text
+        assert "[b]Al's waters" in person.text
+        await person.press("enter")
+        assert "I am Bo[/]" in person.text
+        await person.tap("space", "enter")
+        assert "Bo[/]'s turn" in person.text
+
+
+@synchronous
+async def test_a_checkpoint_chosen_in_the_menu_brings_its_rules():
+    save_checkpoint(Path("mine.safetensors"), Checkpoint(Network(TINY, "mlp", {"channels": 8})))
+    async with playing() as person:
+        await person.press("enter", "end", "enter", "end", "enter", *"mine.safetensors", "enter")
+        assert person.game.rules == TINY
+        assert "custom (3x3, ships 2) rules: You against mine.safetensors" in person.text
+
+
+@synchronous
+async def test_a_favourite_fleet_is_kept_and_placed():
+    async with resuming(placing_game()) as person:
+        await person.press("k", "a")
+        assert layout(person) != ROWS
+        await person.click("Favourite fleet")
+        assert layout(person) == ROWS
+
+
+@synchronous
+async def test_an_agent_that_raises_is_named():
+    async with resuming(started_game(), opponent="play.opponents:Moody") as person:
+        await person.press("o")
+        assert "Moody's scores failed: KeyError: 'mood'" in person.text
+        await person.press(*"a1", "enter", *"a2", "enter")
+    assert "Moody failed: KeyError: 'powder'" in str(person.app.return_value)
+
+
+@synchronous
+async def test_no_frame_is_blank_or_shows_a_grid_that_is_not_laid_out(monkeypatch):
+    frames = []
+
+    def note(app):
+        if app.session and not app._batch_count:
+            frames.append("\n".join(strip.text for strip in app.screen._compositor.render_strips()))
+
+    monkeypatch.setattr(BattleshipApp, "post_display_hook", note)
+    async with playing((120, 40), opponent="random") as person:
+        await person.until("Place your fleet")
+        await person.press("enter")
+        await person.until("Your turn")
+    shown = [frame for frame in frames if "Loading" not in frame]
+    assert len(shown) >= 2
+    for frame in shown[next(n for n, frame in enumerate(shown) if frame.strip()) :]:
+        assert re.findall(r"(?m)^ *[│┃] ? ?(\d+) [ ▗▐▝▟█▜╭]", frame)[:11] in (
+            [str(row) for row in range(1, 11)],
+            [*map(str, range(1, 11)), "1"],
+        ), frame
+        assert re.search("A {3,}B {3,}C", frame), frame

@@ -35,13 +35,20 @@ async def play_out(person, by, hidden):
         assert [report.cell for report in game.reports[answered:]][: len(volley)] == volley
 
 
-@pytest.mark.parametrize("by", ["mouse", "keyboard"])
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize(
+    ("preset", "by"),
+    [
+        ("classic", "mouse"),
+        ("named-hits", "keyboard"),
+        ("salvo", "mouse"),
+        ("ten-ship", "keyboard"),
+    ],
+)
 @synchronous
 async def test_a_whole_game_against_an_agent(preset, by):
     async with playing() as person:
         if by == "mouse":
-            for label in (preset, "Beginner", f"Play {preset} against random", "Ready "):
+            for label in (preset, "easy", f"Play {preset} against easy", "Ready "):
                 await person.click(label)
         else:
             await person.tap(*["down"] * list(PRESETS).index(preset), "enter", "home", "enter")

@@ -1,21 +1,31 @@
 """What a person has pointed at, typed and marked, before any of it is fired."""
 
+from collections import deque
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from battleship_env import Rules
 from battleship_env.errors import InputError
 
-_LONGEST_TYPED = 12
+_LONGEST_TYPED = 200  # enough for the largest volley
+
+
+class Order(NamedTuple):
+    """A press of Enter or a click: the cells typed or clicked, if any, and where the cursor was."""
+
+    typed: str
+    cursor: int | None = None
 
 
 @dataclass
 class Aim:
-    """One person's cursor, half-typed cell and marked volley."""
+    """One person's cursor, half-typed line, marked volley, and orders that wait for the turn."""
 
     rules: Rules
     cursor: int | None = None
     typed: str = ""
     marked: list[int] = field(default_factory=list)
+    waiting: deque[Order] = field(default_factory=deque)
 
     def move(self, down: int, right: int) -> None:
         """Move the cursor, which first appears in the middle."""
@@ -26,14 +36,16 @@ class Aim:
         self.cursor = row % rules.rows * rules.cols + col % rules.cols
         self.typed = ""
 
-    def write(self, character: str) -> None:
-        """Add to the cell being typed."""
-        self.typed = (self.typed + character).lstrip()[:_LONGEST_TYPED]
+    def write(self, characters: str) -> None:
+        """Add to the line being typed."""
+        self.typed = (self.typed + characters).lstrip()[:_LONGEST_TYPED]
 
     def erase(self) -> None:
-        """Take back a character, or else the mark under the cursor, or else the last mark."""
+        """Take back a character, a waiting order, the cursor's mark or else the last mark."""
         if self.typed:
             self.typed = self.typed[:-1]
+        elif self.waiting:
+            self.waiting.pop()
         elif self.marked:
             self.marked.remove(self.cursor if self.cursor in self.marked else self.marked[-1])
 
@@ -45,3 +57,10 @@ class Aim:
             self.marked.append(cell)
         else:
             raise InputError("the volley is full; fire it, or unmark a cell")
+
+    def add(self, cells: list[int], volley: int) -> None:
+        """Mark all of several cells, or none if the volley has no room for them."""
+        new, room = [cell for cell in cells if cell not in self.marked], volley - len(self.marked)
+        if len(new) > room:
+            raise InputError(f"that is {len(new)} more cells, but the volley has room for {room}")
+        self.marked += new

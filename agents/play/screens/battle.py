@@ -1,7 +1,7 @@
 """The battle, from the first shot to the offer of another."""
 
+import asyncio
 from contextlib import suppress
-from enum import Enum, auto
 from string import ascii_lowercase
 from typing import ClassVar
 
@@ -9,36 +9,36 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
-from textual.events import Click, Key
+from textual.events import Click, Key, Paste
 from textual.geometry import Size
 from textual.widgets import Static
 
-from battleship_env import Report, cell_name, parse_cell
-from battleship_env.arrays import Floats
+from battleship_env import Report, cell_name
 from battleship_env.errors import InputError
+from battleship_env.notation import parse_cells
 
-from .. import advice, words
-from ..notes import possessive, verdict
-from ..session import AGENT, Session
+from .. import advice, threads, words
+from ..commands import command_in
+from ..notes import PERSON
+from ..session import Sequel, Session
 from ..threads import ADVICE_THREAD, AGENT_THREAD
-from .aiming import Aim
+from . import captions
+from .aiming import Aim, Order
 from .board import LEFT_BUTTON
-from .page import STANDARD_SIZE, Control, Page
-from .side import Side, least_side_size
+from .dialog import Dialog
+from .overlays import Overlays
+from .page import Control, Page
+from .side import Side
+from .sizes import BATTLE_LINES
+from .stats import StatsScreen
 from .tiles import CURSOR, Peg, lay_heat, point_out, tiles_of
 
-_LINES = 3  # the banner, the prompt and the footer
 # A letter acts at once, unless it is also a column. Then it is typed and entered, like a word.
-_SHORTCUTS = {"m": "odds", "o": "inclination", "t": "hint", "?": "help"}
-_TYPED_COMMANDS = _SHORTCUTS | {"hint": "hint", "help": "help", "q": "app.quit", "quit": "app.quit"}
-_AFTERWARDS = ("rematch", "review", "new_game")
-
-
-class Sequel(Enum):
-    """What is to follow a game."""
-
-    REMATCH = auto()
-    NEW_GAME = auto()
+_SHORTCUTS = {"m": "map", "o": "inclination", "t": "hint", "?": "help"}
+_TYPED_COMMANDS = ("map", "hint", "help", "resign", "menu", "quit")
+_AFTERWARDS = ("rematch", "review", "lessons", "menu")
+_ALWAYS = ("help", "escape", "scroll_logs")
+_MOST_PASTED = 5000
 
 
 class BattleScreen(Page[Sequel]):
@@ -51,13 +51,17 @@ class BattleScreen(Page[Sequel]):
         Binding("right", "move(0, 1)", show=False),
         Binding("enter", "enter", "Fire"),
         Binding("backspace,delete", "erase", show=False),
-        Binding("escape", "forget", show=False),
-        Binding("m", "odds", "Heat map"),
+        Binding("pageup", "scroll_logs(-1)", show=False),
+        Binding("pagedown", "scroll_logs(1)", show=False),
+        Binding("m", "map", "Heat map"),
         Binding("o", "inclination", "Their aim"),
         Binding("t", "hint", "Hint"),
         Binding("r", "rematch", "Rematch"),
         Binding("v", "review", "Review"),
-        Binding("n", "new_game", "New game"),
+        Binding("l", "lessons", "Lessons"),
+        Binding("s", "stats", "Record"),
+        Binding("n", "menu", "New game"),
+        Binding("escape", "escape", "Menu"),
     ]
 
     def __init__(self, session: Session) -> None:
@@ -65,9 +69,8 @@ class BattleScreen(Page[Sequel]):
         self._session, self._game = session, session.game
         self._sides = [Side(session, owner) for owner in (0, 1)]
         self._aims = [Aim(session.rules), Aim(session.rules)]
-        self._message = ""
-        self._odds_on = self._inclination_on = False
-        self._heat: dict[int, Floats] = {}  # by the owner of the waters
+        self._overlays = Overlays(session)
+        self._message = " ".join(session.remarks) or words.learning(session)
 
     def compose_content(self) -> ComposeResult:
         """Yield the banner, the sides and the prompt."""
@@ -78,55 +81,61 @@ class BattleScreen(Page[Sequel]):
             yield Control("Fire!", "volley", primary=True)
             yield Control("Rematch", "rematch", primary=True)
             yield Control("Review", "review")
-            yield Control("New game", "new_game")
+            yield Control("Lessons", "lessons")
+            yield Control("New game", "menu")
 
     def on_mount(self) -> None:
         """Start the first turn."""
         self._next_turn()
 
-    def least_size(self) -> Size:
-        """Ask for more room where the board is large."""
-        width, height = least_side_size(self.rules)
-        return Size(max(2 * width, STANDARD_SIZE.width), max(height + _LINES, STANDARD_SIZE.height))
-
     def fit(self, size: Size) -> None:
         """Give each side half of the room."""
         for side in self._sides:
-            side.fit(Size(size.width // 2, size.height - _LINES))
+            side.fit(Size(size.width // 2, size.height - BATTLE_LINES))
 
     def offers(self, action: str) -> bool:
         """Offer the battle's keys during it, and the others after it."""
-        over = self._game.winner is not None
-        return action == "help" or over == (action in _AFTERWARDS)
+        if action == "lessons" and not words.learning(self._session):
+            return False
+        return action in _ALWAYS or self._session.over == (action in (*_AFTERWARDS, "stats"))
 
     @property
     def _shooter(self) -> int:
         """The person who is to fire, or who is waiting to."""
-        return (self._game.turn or 0) if self._session.agent is None else 0
+        return (self._game.turn or 0) if self._session.opponent is None else PERSON
 
     @property
     def _aim(self) -> Aim:
         return self._aims[self._shooter]
 
+    async def take_key(self, event: Key) -> bool:
+        """Collect a typed line, or run the key's action."""
+        self._message = ""
+        character = event.character if event.is_printable else None
+        shortcuts = set(_SHORTCUTS) - set(ascii_lowercase[: self.rules.cols])
+        is_shortcut = character in shortcuts and not self._aim.typed
+        if not character or is_shortcut or not self.check_action("enter", ()):
+            return await super().take_key(event)
+        self._aim.write(character)
+        self._redraw()
+        return True
+
+    def on_paste(self, event: Paste) -> None:
+        """Take pasted lines as if they were typed."""
+        self._message = ""
+        for line in event.text[:_MOST_PASTED].splitlines(keepends=True):
+            if self.check_action("enter", ()):
+                self._aim.write(" ".join(line.split()))
+                if line.endswith(("\r", "\n")):
+                    self.action_enter()
+        self._redraw()
+
     def on_click(self, event: Click) -> None:
         """Fire at, or mark, a cell of the enemy's grid."""
         cell = self._sides[1 - self._shooter].board.cell_at(event)
         if cell is not None and event.button == LEFT_BUTTON and self.check_action("enter", ()):
-            self._choose(cell)
-
-    async def on_key(self, event: Key) -> None:
-        """Collect a typed cell, or run the key's action."""
-        character = event.character if event.is_printable else None
-        shortcuts = set(_SHORTCUTS) - set(ascii_lowercase[: self.rules.cols])
-        is_shortcut = character in shortcuts and not self._aim.typed
-        if character and not is_shortcut and self.check_action("enter", ()):
-            event.stop()
-            self._aim.write(character)
-            self._redraw()
-        elif (bound := self.active_bindings.get(event.key)) and bound.node is self:
-            # Left to the app, Enter could run after the next letter of a fast typist.
-            event.stop()
-            await self.run_action(bound.binding.action)
+            self._message = ""
+            self._give(Order(cell_name(cell, self.rules)))
 
     def action_move(self, down: int, right: int) -> None:
         """Move the cursor, which a hint that is still to come must not take away."""
@@ -135,30 +144,39 @@ class BattleScreen(Page[Sequel]):
         self._redraw()
 
     def action_erase(self) -> None:
-        """Take back a character or a mark."""
+        """Take back a character, an order or a mark."""
         self._aim.erase()
         self._redraw()
 
-    def action_forget(self) -> None:
-        """Drop what was typed."""
-        self._aim.typed = ""
-        self._redraw()
+    def action_scroll_logs(self, step: int) -> None:
+        """Scroll both logs by a page."""
+        for side in self._sides:
+            side.scroll_log(step)
 
-    async def action_enter(self) -> None:
-        """Choose the typed cell, or else fire a full volley, or else choose the cursor's cell."""
+    def action_escape(self) -> None:
+        """Drop what is typed or waiting, or else offer the ways out of the game."""
+        aim, over = self._aim, self._session.over
+        if not over and (aim.typed or aim.waiting):
+            aim.typed = ""
+            aim.waiting.clear()
+            self._redraw()
+            return
+        who = f" as {self._session.names[self._shooter]}" * (self._session.opponent is None)
+        choices = {"stay": "Back to the game", "menu": "Go to the menu"}
+        choices |= {"quit": "Quit"} if over else {"resign": f"Resign{who}", "quit": "Quit"}
+        state = self._session.save_error or "The game is saved."
+        self.app.push_screen(Dialog([state], choices), self._run)
+
+    def action_enter(self) -> None:
+        """Obey the typed line or, without one, fire a full volley or choose the cursor's cell."""
         aim = self._aim
         typed, aim.typed = aim.typed.strip(), ""
-        if command := _TYPED_COMMANDS.get(typed.casefold()):
+        command = _SHORTCUTS.get(typed.casefold()) or command_in(typed)
+        if command in (*_TYPED_COMMANDS, "inclination"):
             self._redraw()
-            await self.run_action(command)
-        elif typed:
-            self._choose(typed)
-        elif self._volley_is_full():
-            self.action_volley()
-        elif aim.cursor is not None:
-            self._choose(aim.cursor)
+            self._run(command)
         else:
-            self._redraw("Choose a cell first: click it, type it, or use the arrows.")
+            self._give(Order(typed, aim.cursor))
 
     def action_volley(self) -> None:
         """Fire the marked cells."""
@@ -168,29 +186,41 @@ class BattleScreen(Page[Sequel]):
                 self._session.fire(cell)
             self._next_turn()
 
-    def action_odds(self) -> None:
+    def action_map(self) -> None:
         """Lay the posterior over the enemy's grid, or lift it."""
-        self._odds_on = not self._odds_on
+        self._overlays.odds = not self._overlays.odds
         self._update_heat()
 
     def action_inclination(self) -> None:
         """Show where the opponent is inclined to fire, or stop showing it."""
-        self._inclination_on = not self._inclination_on
+        self._overlays.inclination = not self._overlays.inclination
         self._update_heat()
 
     def action_hint(self) -> None:
-        """Put the cursor where the expert would fire."""
-        if not self._session.agent_to_fire:
-            self._redraw("Asking the expert…")
+        """Put the cursor where the expert would fire, as soon as it is the person's turn."""
+        if self._session.agent_to_fire:
+            self._give(Order("hint"))
+        else:
+            self._tell(advice.waiting_for("Asking the expert") + "…")
             self._ask_expert()
+
+    def action_resign(self) -> None:
+        """Give the game up."""
+        if not self._session.over:
+            self._session.resign(self._shooter)
+            self._next_turn()
 
     def action_rematch(self) -> None:
         """Play the same opponent again."""
         self.finish(Sequel.REMATCH)
 
-    def action_new_game(self) -> None:
+    def action_menu(self) -> None:
         """Go back to the start."""
-        self.finish(Sequel.NEW_GAME)
+        self.finish(Sequel.MENU)
+
+    def action_quit(self) -> None:
+        """Leave the program."""
+        self.app.exit()
 
     def action_review(self) -> None:
         """Go through the game."""
@@ -198,35 +228,73 @@ class BattleScreen(Page[Sequel]):
 
         self.app.push_screen(ReviewScreen(self._game))
 
-    def _volley_is_full(self) -> bool:
-        return (
-            not self._session.agent_to_fire
-            and len(self._aim.marked) == self._session.shots_left > 0
-        )
+    def action_stats(self) -> None:
+        """Show the person's record."""
+        self.app.push_screen(StatsScreen())
 
-    def _choose(self, target: int | str) -> None:
-        """Mark a cell. Without salvo one mark is a whole volley, and is fired at once."""
+    def action_lessons(self) -> None:
+        """Show what the opponent has noticed."""
+        self._tell("Going through your games…")
+        self._show_lessons()
+
+    @work(exclusive=True, group="lessons")
+    async def _show_lessons(self) -> None:
         try:
-            if self._session.agent_to_fire:
-                raise InputError("it is not your turn yet")
-            cell = parse_cell(target, self.rules) if isinstance(target, str) else target
-            self._aim.cursor = cell
-            self._session.rehearse([cell])
-            self._aim.toggle(cell, self._session.shots_left)
+            lines = await AGENT_THREAD.run(words.lessons, self._session)
         except InputError as error:
-            self._redraw(words.refusal(error))
+            lines = [words.refusal(error)]
+        self._tell("")
+        self.app.push_screen(Dialog(lines, {"stay": "Back"}))
+
+    def _run(self, action: str | None) -> None:
+        """Run an action that was typed or chosen in a dialog, whether or not its key is on."""
+        if action and action != "stay":
+            getattr(self, f"action_{action}")()
+
+    def _volley_is_full(self) -> bool:
+        session = self._session
+        return not session.agent_to_fire and len(self._aim.marked) == session.shots_left > 0
+
+    def _give(self, order: Order) -> None:
+        """Obey an order now, or keep it for the person's turn."""
+        self._aim.waiting.append(order)
+        self._obey_waiting()
+
+    def _obey_waiting(self) -> None:
+        session = self._session
+        while self._aim.waiting and not (session.agent_to_fire or session.over):
+            try:
+                self._obey(self._aim.waiting.popleft())
+            except InputError as error:
+                self._message = words.refusal(error)
+        self._redraw()
+
+    def _obey(self, order: Order) -> None:
+        """Mark cells. Without salvo one mark is a whole volley, and is fired at once."""
+        session, aim = self._session, self._aim
+        if order.typed == "hint":
+            return self.action_hint()
+        if not order.typed and self._volley_is_full():
+            return self.action_volley()
+        if not order.typed and order.cursor is None:
+            raise InputError("choose a cell first: click it, type it, or use the arrows")
+        cells = session.read_calls(order.typed or cell_name(order.cursor or 0, self.rules))
+        aim.cursor = cells[-1]
+        if len(cells) == 1:
+            aim.toggle(cells[0], session.shots_left)
         else:
-            if not self.rules.salvo:
-                self.action_volley()
-            self._redraw()
+            aim.add(cells, session.shots_left)
+        if len(cells) > 1 or not self.rules.salvo:
+            self.action_volley()
+        return None
 
     def _next_turn(self) -> None:
         self.workers.cancel_group(self, "hint")
-        self._heat.clear()
+        self._overlays.maps.clear()
         self._update_heat()
         if self._session.agent_to_fire:
             self._let_agent_fire()
-        elif self._game.winner is not None:
+        elif self._session.over:
             self.refresh_bindings()
 
     def _update_heat(self) -> None:
@@ -235,96 +303,66 @@ class BattleScreen(Page[Sequel]):
 
     @work
     async def _let_agent_fire(self) -> None:
-        answers: list[Report] = []
+        session, answers = self._session, list[Report]()
+        assert session.opponent is not None
+        await asyncio.sleep(0 if self._aim.waiting else threads.PAUSE)
         try:
             while not answers:
-                answers = self._session.fire(await AGENT_THREAD.run(self._session.agent_shot))
+                cell = await AGENT_THREAD.run(session.opponent.choose)
+                if session.over or self.finished:  # the person has resigned or left meanwhile
+                    return
+                answers = session.fire(cell)
         except InputError as error:
             self.app.exit(error)
         else:
             self._next_turn()
+            self._obey_waiting()
 
     @work(exclusive=True, group="heat")
     async def _work_out_heat(self) -> None:
-        for owner in self._heated_waters():
-            if owner in self._heat or self._game.turn != self._shooter:
-                continue
-            known = self._game.observation(1 - owner)
-            if self._is_agents_target(owner):
-                job = AGENT_THREAD.run(advice.inclination, known, self._session)
-            else:
-                job = ADVICE_THREAD.run(advice.odds, known, self.rules)
-            try:
-                self._heat[owner] = await job
-            except InputError as error:
-                self._inclination_on, self._message = False, words.refusal(error)
-            self._redraw(self._message)
+        try:
+            async for _ in self._overlays.work_out(self._shooter):
+                self._redraw()
+        except InputError as error:
+            self._tell(words.refusal(error))
 
     @work(exclusive=True, group="hint")
     async def _ask_expert(self) -> None:
         known = self._session.rehearse(self._aim.marked)
         cell = self._aim.cursor = await ADVICE_THREAD.run(advice.hint, known, self.rules)
-        self._redraw(f"The expert would fire at {cell_name(cell, self.rules)}.")
+        self._session.note_help(self._shooter, "hints")
+        self._tell(f"The expert would fire at {cell_name(cell, self.rules)}.")
 
-    def _is_agents_target(self, owner: int) -> bool:
-        return self._session.agent is not None and owner != AGENT
-
-    def _heated_waters(self) -> list[int]:
-        return [1 - self._shooter] * self._odds_on + [self._shooter] * self._inclination_on
-
-    def _redraw(self, message: str = "") -> None:
-        session, aim, over = self._session, self._aim, self._game.winner is not None
+    def _tell(self, message: str) -> None:
         self._message = message
+        self._redraw()
+
+    def _redraw(self) -> None:
+        session, shooter, over = self._session, self._shooter, self._session.over
         for owner, side in enumerate(self._sides):
-            waters = session.waters(owner, viewer=None if session.agent is None else 0)
-            tiles, targeted = tiles_of(waters), owner != self._shooter and not over
-            heated = owner in self._heated_waters() and not over
-            if heated and owner in self._heat:
-                lay_heat(tiles, waters, self._heat[owner])
+            waters = session.waters(owner, viewer=None if session.opponent is None else PERSON)
+            tiles, targeted = tiles_of(waters), owner != shooter and not over
+            heated = owner in self._overlays.wanted(shooter)
+            if heated and owner in self._overlays.maps:
+                lay_heat(tiles, waters, self._overlays.maps[owner])
             if targeted:
-                for cell in aim.marked:
+                for cell in self._aim.marked:
                     tiles[cell] = tiles[cell].showing(Peg.CALLED)
                 point_out(tiles, self._pointed_at(), CURSOR)
             side.show(waters, tiles)
             side.set_class(targeted and not session.agent_to_fire, "targeted")
-            side.border_subtitle = self._heat_title(owner) if heated else ""
-        self.query_one("#banner", Static).update(self._banner(), layout=False)
-        self.query_one("#banner").set_class(over, "over")
-        self.query_one("#prompt", Static).update(message or self._prompt(), layout=False)
+            side.border_subtitle = self._overlays.title(owner) if heated else ""
+        banner, prompt = self.query_one("#banner", Static), self.query_one("#prompt", Static)
+        banner.update(captions.banner(session, shooter), layout=False)
+        banner.set_class(over, "over")
+        prompt.update(self._message or captions.prompt(session, shooter, self._aim), layout=False)
         for action in _AFTERWARDS:
-            self.query_one(f"#{action}").display = over
+            self.query_one(f"#{action}").display = self.offers(action)
         self.query_one("#volley").display = self.rules.salvo and not over
         self.query_one("#volley").disabled = not self._volley_is_full()
 
     def _pointed_at(self) -> tuple[int, ...]:
-        with suppress(ValueError):
-            return (parse_cell(self._aim.typed, self.rules),)
+        if self._aim.typed:
+            with suppress(InputError):
+                return tuple(parse_cells(self._aim.typed, self.rules))
         return () if self._aim.cursor is None else (self._aim.cursor,)
-
-    def _heat_title(self, owner: int) -> str:
-        if owner not in self._heat:
-            return "working it out…"
-        return "its aim, 0 to 99" if self._is_agents_target(owner) else "chance of a ship, %"
-
-    def _banner(self) -> str:
-        session = self._session
-        if self._game.winner is not None:
-            return verdict(self._game)
-        if session.agent_to_fire:
-            turn = f"{session.names[AGENT]} is thinking…"
-        else:
-            turn = f"{possessive(self._game, self._shooter)} turn"
-        return "  ".join([*words.sinkings(session)[-2:], turn])
-
-    def _prompt(self) -> str:
-        session, aim = self._session, self._aim
-        if aim.typed:
-            return f"Fire at: {aim.typed.upper()}▏"
-        if session.save_error:
-            return session.save_error
-        if self._game.winner is not None:
-            return "Both fleets are revealed."
-        if not self.rules.salvo or session.agent_to_fire:
-            return "Click a cell, or type one such as B4 and press Enter."
-        cells = " ".join(cell_name(cell, self.rules) for cell in aim.marked)
-        return f"Mark your volley, {len(aim.marked)} of {session.shots_left}: {cells}"

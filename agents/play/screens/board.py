@@ -29,7 +29,7 @@ class Board(Widget):
         super().__init__()
         self.rules = rules
         self.tiles: list[Tile] = []
-        self._cell = _CELL_SIZES[-1]
+        self.fit(board_size(rules))
 
     def show(self, tiles: list[Tile]) -> None:
         """Draw these tiles, repainting only the rows that have changed."""
@@ -42,6 +42,7 @@ class Board(Widget):
 
     def fit(self, room: Size) -> Size:
         """Take the largest cells for which there is room, and return the size that results."""
+        self._cell: Size
         for self._cell in _CELL_SIZES:
             size = board_size(self.rules, self._cell)
             if size.width <= room.width and size.height <= room.height:

@@ -2,6 +2,7 @@
 
 from typing import ClassVar
 
+from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -28,8 +29,8 @@ class HandoverScreen(Page[None]):
         """Yield the request and its buttons."""
         names = self._session.names
         with Vertical(classes="middle"):
-            yield Static(f"[b]Pass the keyboard to {names[self._player]}.[/]")
-            yield Static(f"{names[1 - self._player]}, look away!")
+            yield Static(Text(f"Pass the keyboard to {names[self._player]}.", "bold"))
+            yield Static(f"{names[1 - self._player]}, look away!", markup=False)
             with Horizontal(classes="controls"):
                 yield Control(f"I am {names[self._player]}", "go_on", primary=True)
                 if self.offers("take_back"):

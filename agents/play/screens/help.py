@@ -19,9 +19,11 @@ from .. import words
 _CONTROLS = (
     "Placing: drag a ship to move it and click to turn it, or use Tab, the arrows and Space.",
     "Firing: click a cell, or reach it with the arrows or type its name, then press Enter.",
-    "A volley: mark cells the same way; again, or Backspace, unmarks. Enter fires it when full.",
+    "A volley: mark cells the same way; again, or Backspace, unmarks. Enter fires it when full. "
+    "Or type it on one line.",
     "m maps the chance of a ship in percent, o the opponent's aim from 0 to 99; t gives a hint. "
     "Where that letter is also a column, press Enter after it.",
+    "Page Up and Page Down scroll the calls. Esc lets you resign or go to the menu.",
     "● miss   X hit   # sunk   ~ known water   ? marked   ! illegal   ( ) last shot",
 )
 
@@ -42,7 +44,7 @@ class HelpScreen(Screen[None]):
         sections = {
             f"Rules: {describe_rules(self._rules)}": words.explain(self._rules),
             "Hunting tips": words.tips(self._rules),
-            "Controls": _CONTROLS,
+            "Controls": [*_CONTROLS, *words.marks(self._rules)],
         }
         with VerticalScroll():
             for title, lines in sections.items():

@@ -12,14 +12,17 @@ from textual.events import MouseDown, MouseMove, MouseUp
 from textual.geometry import Size
 from textual.widgets import Static
 
+from battleship_env.errors import InputError
+
+from .. import words
 from ..drafts import Draft
 from ..notes import possessive
-from ..session import Session
-from .board import LEFT_BUTTON, Board, board_size
-from .page import STANDARD_SIZE, Control, Page
+from ..session import Sequel, Session
+from .board import LEFT_BUTTON, Board
+from .page import Control, Page
+from .sizes import AROUND_PLACING
 from .tiles import Peg, tiles_of
 
-_AROUND_BOARD = Size(38, 6)  # the list of ships; the borders and the lines above and below
 _SELECTED = "#ffd166"
 _HOW = "Drag a ship to move it, and click to turn it."
 
@@ -33,7 +36,7 @@ class _Grip:
     dragged: bool = False
 
 
-class PlacingScreen(Page[None]):
+class PlacingScreen(Page[Sequel | None]):
     """Lets `player` rearrange a fleet until it is ready, or the first person takes ready back."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -47,12 +50,15 @@ class PlacingScreen(Page[None]):
         Binding("a", "auto", "Auto"),
         Binding("enter", "ready", "Ready"),
         Binding("backspace", "take_back", show=False),
+        Binding("f", "favourite", show=False),
+        Binding("k", "keep", show=False),
+        Binding("escape", "menu", "Menu"),
     ]
 
     def __init__(self, session: Session, player: int) -> None:
         super().__init__(session.rules)
         self._session, self._player = session, player
-        self._draft = session.draft(player).filled_from(session.random_draft())
+        self._draft = session.draft(player).filled_from(session.deal())
         self._selected = 0
         self._grip: _Grip | None = None
         self._board = Board(session.rules)
@@ -61,38 +67,40 @@ class PlacingScreen(Page[None]):
         """Yield the grid, the list of ships and the buttons."""
         session = self._session
         who = f"{session.names[self._player]}: place" if len(session.people) == 2 else "Place"
-        yield Static(f"{who} your fleet. {_HOW}", id="banner")
+        yield Static(f"{who} your fleet. {_HOW}", id="banner", markup=False)
         with Horizontal(id="table"):
             with Vertical(classes="panel", id="waters"):
                 yield self._board
             with VerticalScroll(classes="panel", id="roster", can_focus=False):
                 yield Static(id="ships")
+        notes = [words.pairing(session), words.score(session)]
+        yield Static(" ".join(notes).strip(), id="pairing", markup=False)
         yield Static(id="message", markup=False)
         with Horizontal(classes="controls"):
             yield Control("Auto Place", "auto")
             yield Control("Ready", "ready", primary=True)
+            if self.offers("favourite"):
+                yield Control("f Favourite fleet", "favourite")
+                yield Control("k Keep as favourite", "keep")
             if self.offers("take_back"):
                 yield Control(f"{session.names[0]} takes Ready back", "take_back")
 
     def on_mount(self) -> None:
         """Draw the fleet."""
         whose = possessive(self._session.game, self._player)
-        self.query_one("#waters").border_title = f"{whose} waters"
-        self.query_one("#roster").border_title = f"{whose} fleet"
-        self._redraw()
-
-    def least_size(self) -> Size:
-        """Ask for more room where the board is large."""
-        width, height = board_size(self.rules) + _AROUND_BOARD
-        return Size(max(width, STANDARD_SIZE.width), max(height, STANDARD_SIZE.height))
+        self.query_one("#waters").border_title = Text(f"{whose} waters")
+        self.query_one("#roster").border_title = Text(f"{whose} fleet")
+        self._redraw(" ".join(self._session.remarks) or words.learning(self._session))
 
     def fit(self, size: Size) -> None:
         """Size the grid, and the list to match."""
-        height = self._board.fit(size - _AROUND_BOARD).height
+        height = self._board.fit(size - AROUND_PLACING).height
         self.query_one("#roster").styles.height = max(height, 11) + 2
 
     def offers(self, action: str) -> bool:
-        """Offer to take ready back only to the second person."""
+        """Offer a favourite fleet only to one person, and taking ready back only to a second."""
+        if action in ("favourite", "keep"):
+            return self._session.opponent is not None
         return action != "take_back" or self._player == 1
 
     def on_mouse_down(self, event: MouseDown) -> None:
@@ -144,7 +152,27 @@ class PlacingScreen(Page[None]):
 
     def action_auto(self) -> None:
         """Deal again."""
-        self._arrange(self._session.random_draft())
+        self._arrange(self._session.deal())
+
+    def action_favourite(self) -> None:
+        """Place the favourite fleet."""
+        try:
+            self._arrange(self._session.favourite())
+        except (InputError, OSError) as error:
+            self._redraw(words.refusal(error))
+
+    def action_keep(self) -> None:
+        """Make this fleet the favourite."""
+        try:
+            self._session.keep_favourite(self._draft)
+        except InputError as error:
+            self._redraw(words.refusal(error))
+        else:
+            self._redraw("Kept. Press f to place this fleet in another game.")
+
+    def action_menu(self) -> None:
+        """Go back to the start."""
+        self.finish(Sequel.MENU)
 
     def action_ready(self) -> None:
         """Leave, if the fleet is right."""
@@ -167,7 +195,7 @@ class PlacingScreen(Page[None]):
         self._session.arrange(self._player, draft)
         self._redraw()
 
-    def _redraw(self) -> None:
+    def _redraw(self, news: str = "") -> None:
         draft, problem = self._draft, self._draft.problem()
         tiles = tiles_of(replace(self._session.waters(self._player, self._player), ships=draft))
         for cell in draft.cells(self._selected):
@@ -176,7 +204,9 @@ class PlacingScreen(Page[None]):
         self._board.show(tiles)
         self.query_one("#ships", Static).update(self._roster())
         complaint = f"Not ready: {problem}." if problem else self._session.save_error
-        self.query_one("#message", Static).update(complaint or "")
+        self.query_one("#message", Static).set_class(not complaint, "news").update(
+            complaint or news
+        )
         self.query_one("#ready").disabled = problem is not None
 
     def _roster(self) -> Table:

@@ -17,13 +17,12 @@ from ..drafts import Draft
 from ..notes import possessive
 from ..review.analysis import PlayerReview, review_game, review_steps
 from ..review.text import SHOT_HEADER, comparison, headline, shot_row, summary_text
-from ..session import Waters
 from ..threads import ADVICE_THREAD
+from ..waters import Waters
 from .board import Board, board_size
-from .page import STANDARD_SIZE, Page
+from .page import Page
+from .sizes import AROUND_REVIEW, STANDARD_SIZE
 from .tiles import BEST, CURSOR, lay_heat, point_out, tiles_of
-
-_AROUND_BOARD = Size(47, 11)  # the list of shots; the summary, the borders and the other lines
 
 
 class ReviewScreen(Page[None]):
@@ -68,14 +67,14 @@ class ReviewScreen(Page[None]):
 
     def least_size(self) -> Size:
         """Ask for more room where the board is large."""
-        width, height = board_size(self.rules) + _AROUND_BOARD
+        width, height = board_size(self.rules) + AROUND_REVIEW
         return Size(max(width, STANDARD_SIZE.width), max(height, STANDARD_SIZE.height))
 
     def fit(self, size: Size) -> None:
         """Size the grid, and the rest to match."""
-        width, height = self._board.fit(size - _AROUND_BOARD)
+        width, height = self._board.fit(size - AROUND_REVIEW)
         self._shots.styles.height = max(height, 11) + 2
-        self.query_one("#summary").styles.width = max(width, 33) + _AROUND_BOARD.width
+        self.query_one("#summary").styles.width = max(width, 33) + AROUND_REVIEW.width
 
     def offers(self, action: str) -> bool:
         """Offer what the review has to show."""

@@ -1,4 +1,4 @@
-"""One player's side of the battle: the grid, the fleet, and the calls made at it."""
+"""One player's side of the battle: the grid, the last answer, the fleet, and the calls."""
 
 import math
 
@@ -9,31 +9,18 @@ from textual.containers import Vertical, VerticalScroll
 from textual.geometry import Size
 from textual.widgets import Static
 
-from battleship_env import Outcome, Rules
+from battleship_env import Outcome
 
 from .. import words
 from ..notes import possessive
-from ..session import Session, Waters
-from .board import Board, board_size
+from ..session import Session
+from ..waters import Waters, ship_marks
+from .board import Board
+from .sizes import SIDE_FRAME, around_side, fleet_lines
 from .tiles import Tile
 
-_FRAME = Size(4, 2)  # the border and the padding
-_LEAST_WIDTH, _LEAST_LOG_LINES, _MOST_FLEET_LINES = 33, 3, 5
-_LONGEST_DRAWN = 6
+_LEAST_WIDTH, _LONGEST_DRAWN = 33, 6
 _CALL_STYLES = {Outcome.MISS: "", Outcome.HIT: "#ff8f8f", Outcome.SUNK: "bold #ffd166"}
-
-
-def _fleet_lines(rules: Rules) -> int:
-    return min(math.ceil(len(rules.fleet) / 2), _MOST_FLEET_LINES)
-
-
-def _around_board(rules: Rules) -> Size:
-    return _FRAME + Size(0, _fleet_lines(rules) + _LEAST_LOG_LINES)
-
-
-def least_side_size(rules: Rules) -> Size:
-    """Return the room that a side takes at its smallest."""
-    return board_size(rules) + _around_board(rules)
 
 
 class Side(Vertical):
@@ -44,51 +31,55 @@ class Side(Vertical):
         self.board = Board(session.rules)
         self.border_title = Text(f"{possessive(session.game, owner)} fleet")
         self._session, self._owner = session, owner
-        self._answered = -1
+        self._shown: tuple[int, bool] | None = None
 
     def compose(self) -> ComposeResult:
-        """Yield the three parts."""
+        """Yield the four parts."""
         yield self.board
+        yield Static(classes="answer", markup=False)
         with VerticalScroll(classes="fleet", can_focus=False) as fleet:
-            fleet.styles.height = _fleet_lines(self._session.rules)
+            fleet.styles.height = fleet_lines(self._session.rules)
             yield Static()
         with VerticalScroll(classes="calls", can_focus=False):
             yield Static()
 
     def fit(self, room: Size) -> None:
         """Draw the grid as large as the room allows."""
-        board = self.board.fit(room - _around_board(self._session.rules))
-        self.styles.width = max(board.width, _LEAST_WIDTH) + _FRAME.width
+        board = self.board.fit(room - around_side(self._session.rules))
+        self.styles.width = max(board.width, _LEAST_WIDTH) + SIDE_FRAME.width
 
     def show(self, waters: Waters, tiles: list[Tile]) -> None:
         """Draw the grid, and bring the fleet and the log up to date."""
         self.board.show(tiles)
-        if self._answered != len(self._session.game.reports):
-            self._answered = len(self._session.game.reports)
+        if self._shown != (now := (len(self._session.game.reports), self._session.over)):
+            self._shown = now
+            if waters.latest:
+                answer, outcome = words.last_answer(self._session.game, waters.latest)
+                self.query_one(".answer", Static).set_classes(["answer", outcome]).update(answer)
             self.query_one(".fleet Static", Static).update(_fleet(waters))
             self.query_one(".calls Static", Static).update(self._calls(waters))
             self.query_one(".calls").anchor()
+
+    def scroll_log(self, pages: int) -> None:
+        """Scroll the log, and with it a fleet that is too long for its place."""
+        for part in self.query(VerticalScroll):
+            part.scroll_to(y=part.scroll_y + pages * part.size.height, animate=False)
 
     def _calls(self, waters: Waters) -> Text:
         reports = [report for report in self._session.game.reports if report.player != self._owner]
         lines = []
         for number, report in enumerate(reports, 1):
-            line = Text(f"{number:2} {words.call(self._session, report)}")
+            line = Text(f"{number:2} {words.call(self._session.game, report)}")
             line.stylize(_CALL_STYLES[report.outcome])
-            if report.cell not in waters.latest:
+            if report not in waters.latest:
                 line.stylize("dim")
             lines.append(line)
         return Text("\n").join(lines)
 
 
 def _fleet(waters: Waters) -> Table:
-    """List the ships in two columns, drawn as they are on the grid when afloat and when sunk."""
-    fleet = waters.ships.rules.fleet
-    entries = []
-    for index, ship in enumerate(fleet):
-        peg, style = ("■", "") if waters.is_afloat(index) else ("#", "#ff6b6b")
-        hull = peg * ship.length if ship.length <= _LONGEST_DRAWN else f"{peg}×{ship.length}"
-        entries.append(Text(f"{hull} {ship.name}", style))
+    """List the ships in two columns."""
+    entries = [_ship(waters, ship) for ship in range(len(waters.ships.positions))]
     table = Table.grid(padding=(0, 1), expand=True)
     table.add_column(ratio=1, no_wrap=True)
     table.add_column(ratio=1, no_wrap=True)
@@ -96,3 +87,16 @@ def _fleet(waters: Waters) -> Table:
     for line in range(lines):
         table.add_row(*entries[line::lines])
     return table
+
+
+def _ship(waters: Waters, ship: int) -> Text:
+    """Draw a ship with the marks that it has on the grid: whole, damaged or sunk."""
+    rules, hits = waters.ships.rules, waters.damage(ship)
+    name, length = rules.fleet[ship].name, rules.lengths[ship]
+    is_long = length > _LONGEST_DRAWN
+    if not waters.is_afloat(ship):
+        return Text(f"{f'#×{length}' if is_long else '#' * length} {name}", "#ff6b6b")
+    mark = ship_marks(rules)[ship] if rules.named_hits else "X"
+    damage = f"{mark}×{hits} " * bool(hits) if is_long else mark * hits
+    whole = f"■×{length - hits}" if is_long else "■" * (length - hits)
+    return Text.assemble((damage, "bold #ff8f8f"), f"{whole} {name}")

@@ -1,6 +1,5 @@
-"""Choosing the rules and the opponent."""
+"""The menu: choosing the rules, the opponent and who fires first."""
 
-from contextlib import suppress
 from dataclasses import replace
 from typing import ClassVar
 
@@ -9,42 +8,30 @@ from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
+from textual.geometry import Size
 from textual.widgets import Input, OptionList, Static
 from textual.widgets.option_list import Option
 
 from battleship_env import Rules
-from battleship_env.rules import PRESETS, preset_name
+from battleship_env.rules import PRESETS, describe_rules, preset_name
 
-from ...loading import builtin_names, default_opponent
-from .. import saves, words
-from ..notes import HUMAN
+from .. import choices, history, saves, words
+from ..choices import CHECKPOINT
+from ..notes import HUMAN, MAX_NAME_LENGTH, UNNAMED
 from ..opening import Request
-from ..threads import ADVICE_THREAD
+from ..threads import AGENT_THREAD
+from .dialog import Dialog
 from .page import Control, Page
+from .picker import Picker
+from .sizes import STANDARD_SIZE
+from .stats import StatsScreen
 
 _TITLE = """\
 █▀▄ ▄▀▄ ▀█▀ ▀█▀ █   █▀▀ ▄▀▀ █ █ ▀█▀ █▀▄
 █▀▄ █▀█  █   █  █   █▀   ▀▄ █▀█  █  █▀\u0020
 ▀▀  ▀ ▀  ▀   ▀  ▀▀▀ ▀▀▀ ▀▀  ▀ ▀ ▀▀▀ ▀\u0020\u0020"""
-_CHECKPOINT = "checkpoint"
-_RULE_SETS = {
-    "classic": "Five ships and one shot a turn. Only a sinking names a ship.",
-    "named-hits": "As classic, but every hit names its ship.",
-    "salvo": "A volley a turn: one shot for each of your ships afloat.",
-    "ten-ship": "Ten ships that may not touch. A hit earns another shot.",
-}
-_OPPONENTS = {
-    "random": "Beginner. Fires anywhere.",
-    "hunt": "Easy. Fires anywhere, but follows up its hits.",
-    "parity": "Medium. Hunts on a checkerboard.",
-    "density": "Hard. Fires where the most ships could fit.",
-    "dqn": "Hard. A network trained by Q-learning.",
-    "ppo": "Hard. A network trained by PPO.",
-    "league": "Hard. A network trained against cunning fleets.",
-    "expert": "Hardest. Weighs every layout that you could have.",
-    _CHECKPOINT: "An agent of your own: a checkpoint or a run folder.",
-    HUMAN: "A second person at this keyboard.",
-}
+_MORE, _CUSTOM = "more…", "custom"
+_FIRST_SHOOTERS = (None, 0, 1)
 
 
 class StartScreen(Page[Request]):
@@ -56,20 +43,34 @@ class StartScreen(Page[Request]):
         Binding("tab,right", "app.focus_next", "Next list"),
         Binding("left", "app.focus_previous", show=False),
         Binding("c", "carry_on", "Carry on"),
+        Binding("s", "stats", "Record"),
+        Binding("f", "first", show=False),
+        Binding("l", "learn", show=False),
+        Binding("x", "forget", show=False),
     ]
 
     def __init__(self, request: Request, error: Exception | None) -> None:
         super().__init__(request.rules or Rules())
         self._request, self._error = request, error
-        self._opponent = request.opponent
-        self._can_carry_on = False
+        self._rule_sets = PRESETS | ({} if preset_name(self.rules) else {_CUSTOM: self.rules})
+        self._rules_list, self._opponents = Picker(id="rules"), Picker(id="opponents")
+        self._path = Input(placeholder="The path of a checkpoint or a run folder", compact=True)
+        self._names = [
+            Input(name, placeholder=f"{who}'s name", max_length=MAX_NAME_LENGTH, compact=True)
+            for who, name in zip(UNNAMED, (*request.names, "", ""), strict=False)
+        ]
+        self._shows_all = self._can_carry_on = False
 
     def compose_content(self) -> ComposeResult:
-        """Yield the title, the two lists and the buttons."""
+        """Yield the title, the two lists, the fields and the buttons."""
         yield Static(_TITLE, id="title")
-        yield OptionList(*(_option(name, _RULE_SETS) for name in PRESETS), id="rules")
-        yield OptionList(id="opponents")
-        yield Input(placeholder="The path of a checkpoint or a run folder", compact=True)
+        yield self._rules_list
+        yield self._opponents
+        yield Horizontal(self._path, *self._names, classes="controls")
+        with Horizontal(classes="controls"):
+            yield Control("", "first")
+            yield Control("", "learn")
+            yield Control("x Forget my games", "forget")
         yield Static(id="error", markup=False)
         with Horizontal(classes="controls"):
             yield Control("Start", "start", primary=True)
@@ -77,80 +78,145 @@ class StartScreen(Page[Request]):
 
     def on_mount(self) -> None:
         """Restore the choices, and look for an unfinished game."""
-        rules, opponents = self.query(OptionList)
-        rules.border_title, opponents.border_title = "Rules", "Opponent"
-        rules.highlighted = rules.get_option_index(preset_name(self.rules) or "classic")
-        if self._opponent not in (None, *_OPPONENTS):
-            self.query_one(Input).value, self._opponent = self._opponent or "", _CHECKPOINT
-        self._list_opponents()
+        self._rules_list.border_title, self._opponents.border_title = "Rules", "Opponent"
+        blurbs = choices.RULE_SETS | {_CUSTOM: describe_rules(self.rules)}
+        self._rules_list.set_options([_option(name, blurbs[name]) for name in self._rule_sets])
+        self._rules_list.highlighted = list(self._rule_sets.values()).index(self.rules)
+        opponent = self._request.opponent or "hard"
+        self._shows_all = opponent not in choices.levels(self.rules)
+        if self._shows_all and opponent not in choices.all_agents(self.rules):
+            self._path.value, opponent = opponent, CHECKPOINT
+        self._list_opponents(opponent)
         self.query_one("#carry_on").display = False
-        self._complain(self._error)
+        self._say(words.refusal(self._error) if self._error else "")
         self.call_after_refresh(self._find_unfinished)  # it loads kernels, so paint first
+
+    def least_size(self) -> Size:
+        """Need no room for a board."""
+        return STANDARD_SIZE
 
     def offers(self, action: str) -> bool:
         """Offer to carry on only when there is something to carry on."""
         return action != "carry_on" or self._can_carry_on
 
-    @on(OptionList.OptionHighlighted, "#rules")
-    def _choose_rules(self, event: OptionList.OptionHighlighted) -> None:
-        self.rules = PRESETS[str(event.option_id)]
-        self._list_opponents()
-
-    @on(OptionList.OptionHighlighted, "#opponents")
-    def _choose_opponent(self) -> None:
-        option = self.query_one("#opponents", OptionList).highlighted_option
-        self._opponent = option.id if option else None
-        self.query_one(Input).display = self._opponent == _CHECKPOINT
-        self.query_one(
-            "#start", Control
-        ).label = f"Play {preset_name(self.rules)} against {self._opponent}"
-
-    @on(OptionList.OptionSelected, "#opponents")
-    def _ask_for_path(self) -> None:
-        if self._opponent == _CHECKPOINT:
-            self.query_one(Input).focus()
-
     def action_confirm(self) -> None:
-        """Go from the rules to the opponents, and from there to the game."""
-        if self.query_one("#rules").has_focus:
-            self.query_one("#opponents").focus()
+        """Go from the rules to the opponents, through any fields that they need, to the game."""
+        self._take_choices()
+        steps = [self._rules_list, self._opponents, *(f for f in self.query(Input) if f.display)]
+        if self.focused is self._opponents and self._opponent == _MORE:
+            self._show_all()
+        elif self.focused in steps[:-1]:
+            self.set_focus(steps[steps.index(self.focused) + 1])
         else:
             self.action_start()
 
     def action_start(self) -> None:
-        """Leave with the choices, or ask for the path that is missing."""
+        """Leave with the choices, or ask for what is missing."""
+        self._take_choices()
         opponent = self._opponent
-        if opponent == _CHECKPOINT:
-            opponent = self.query_one(Input).value.strip().strip("'\"")
-        if opponent:
-            self.finish(replace(self._request, rules=self.rules, opponent=opponent))
+        if opponent == _MORE:
+            self._show_all()
+        elif opponent == CHECKPOINT and not (opponent := self._path.value.strip().strip("'\"")):
+            self.set_focus(self._path)
         else:
-            self._ask_for_path()
+            names = tuple(field.value for field in self._names) if opponent == HUMAN else ()
+            chosen = replace(self._request, rules=self.rules, opponent=opponent, names=names)
+            self.finish(replace(chosen, from_menu=True))
 
     def action_carry_on(self) -> None:
         """Leave with the last unfinished game."""
-        self.finish(replace(self._request, rules=None, opponent=None, carry_on=True))
+        cleared = replace(self._request, rules=None, opponent=None, first=None, names=())
+        self.finish(replace(cleared, carry_on=True))
 
-    def _list_opponents(self) -> None:
-        names = [*builtin_names(self.rules), _CHECKPOINT, HUMAN]
-        chosen = self._opponent if self._opponent in names else default_opponent(self.rules)
-        opponents = self.query_one("#opponents", OptionList)
-        opponents.set_options([_option(name, _OPPONENTS) for name in names])
-        opponents.styles.max_height = len(names) + 2
-        opponents.highlighted = names.index(str(chosen))
+    def action_stats(self) -> None:
+        """Show the person's record."""
+        self.app.push_screen(StatsScreen())
 
-    def _complain(self, error: Exception | None) -> None:
-        label = self.query_one("#error", Static)
-        label.update(words.refusal(error) if error else "")
-        label.display = error is not None
+    def action_first(self) -> None:
+        """Go round the choices of who fires first."""
+        first = _FIRST_SHOOTERS[(_FIRST_SHOOTERS.index(self._request.first) + 1) % 3]
+        self._request = replace(self._request, first=first)
+        self._take_choices()
+
+    def action_learn(self) -> None:
+        """Let opponents learn from the person's games, or stop them."""
+        if self._request.seed is not None:
+            self._say("With --seed no opponent learns, so that the game repeats.")
+        self._request = replace(self._request, learn=not self._request.learn)
+        self._take_choices()
+
+    def action_forget(self) -> None:
+        """Make opponents forget the person's games, on being asked twice."""
+        question = ["Make opponents forget your games so far?", "No saved game is deleted."]
+        self.app.push_screen(Dialog(question, {"no": "No", "yes": "Yes, forget"}), self._forget)
+
+    @property
+    def _opponent(self) -> str:
+        option = self._opponents.highlighted_option
+        return str(option.id) if option else "hard"
+
+    @on(OptionList.OptionHighlighted)
+    def _take_choices(self) -> None:
+        """Bring everything into line with the two lists."""
+        rules_name = list(self._rule_sets)[self._rules_list.highlighted or 0]
+        if self.rules != self._rule_sets[rules_name]:
+            self.rules = self._rule_sets[rules_name]
+            self._list_opponents(self._opponent)
+        opponent, request = self._opponent, self._request
+        self._path.display = opponent == CHECKPOINT
+        for field in self._names:
+            field.display = opponent == HUMAN
+        one, other = UNNAMED if opponent == HUMAN else ("you", "opponent")
+        starts = {CHECKPOINT: "Play against the checkpoint", _MORE: "List every agent"}
+        labels = {
+            "#first": f"f First shot: {({0: one, 1: other, None: 'random'})[request.first]}",
+            "#learn": f"l Learning from you: {'on' if request.learns else 'off'}",
+            "#start": starts.get(opponent, f"Play {rules_name} against {opponent}"),
+        }
+        for control, label in labels.items():
+            self.query_one(control, Control).label = label
+
+    @on(OptionList.OptionSelected, "#opponents")
+    def _click_opponent(self) -> None:
+        self._take_choices()
+        if self._opponent == _MORE:
+            self._show_all()
+        elif self._opponent == CHECKPOINT:
+            self.set_focus(self._path)
+
+    def _show_all(self) -> None:
+        self._shows_all = True
+        self._list_opponents(next(iter(choices.all_agents(self.rules))))
+        self._opponents.scroll_end(animate=False)
+
+    def _list_opponents(self, chosen: str) -> None:
+        rest = {_MORE: "Every built-in agent, or one of your own."}
+        lines = choices.levels(self.rules) | (
+            choices.all_agents(self.rules) if self._shows_all else rest
+        )
+        self._opponents.set_options([_option(*line) for line in lines.items()])
+        self._opponents.styles.max_height = len(lines) + 2
+        self._opponents.highlighted = list(lines).index(chosen if chosen in lines else "hard")
+        self._take_choices()
+
+    def _forget(self, answer: str | None) -> None:
+        if answer == "yes":
+            try:
+                history.forget()
+            except OSError as error:
+                self._say(words.refusal(error))
+            else:
+                self._say(words.FORGOTTEN)
+
+    def _say(self, message: str) -> None:
+        self.query_one("#error", Static).update(message)
 
     @work
     async def _find_unfinished(self) -> None:
-        with suppress(ValueError, OSError):  # `--continue` says what is wrong with it
-            self._can_carry_on = await ADVICE_THREAD.run(saves.last_unfinished) is not None
-        self.query_one("#carry_on").display = self._can_carry_on
+        last, _ = await AGENT_THREAD.run(saves.last_unfinished)
+        self._can_carry_on = self.query_one("#carry_on").display = last is not None
         self.refresh_bindings()
 
 
-def _option(name: str, blurbs: dict[str, str]) -> Option:
-    return Option(Text.assemble((f"{name:12}", "bold"), blurbs.get(name, "")), name)
+def _option(name: str, blurb: str) -> Option:
+    return Option(Text.assemble((f"{name:12}", "bold"), blurb), name)

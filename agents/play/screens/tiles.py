@@ -13,7 +13,7 @@ from battleship_env.arrays import Floats
 from battleship_env.rendering import Mark, marks
 
 from ..heat import heat_colours, heat_label, warmth
-from ..session import Waters
+from ..waters import Waters
 
 CURSOR, LATEST, BEST = "><", "()", "**"
 _HULL = "■■"  # what is left of a ship under a heat map
@@ -29,6 +29,7 @@ class Peg(Enum):
     SEA = ("#2f6290", "·", ". |", "|·|")
     MISS = ("#e8eef4", "●", "▄▄|▀▀", "|▐█▌|")
     HIT = ("#ffffff", "X", "╲╱|╱╲", "╲ ╱|╳|╱ ╲")
+    NAMED = ("#ffffff", "@", "@@|@@", "╲ ╱|@|╱ ╲")  # the ship's mark stands for the @
     SUNK = ("#ffb3a7", "#", "##|##", "###|###|###")
     CLEARED = ("#7fb2dd", "~", "~ | ~", "|~ ~|")
     CALLED = (_DARK, "?", "??|??", "|???|")
@@ -36,7 +37,9 @@ class Peg(Enum):
     ILLEGAL = ("#ffffff", "!", "!!|!!", "!!!|!!!|!!!")
 
 
-_PAPERS = {Peg.HIT: "#d62828", Peg.SUNK: "#6e1414", Peg.ILLEGAL: "#d62828", Peg.CALLED: _GOLD}
+_PAPERS = {Peg.SUNK: "#6e1414", Peg.CALLED: _GOLD} | dict.fromkeys(
+    (Peg.HIT, Peg.NAMED, Peg.ILLEGAL), "#d62828"
+)
 _PEGS = {Mark.MISS: Peg.MISS, Mark.HIT: Peg.HIT, Mark.CLEARED: Peg.CLEARED, Mark.CALLED: Peg.CALLED}
 
 
@@ -51,6 +54,7 @@ class Tile:
         joins: For part of a ship, the sides on which the hull goes on, out of `udlr`.
         heat: A figure to show in place of the peg, and its colour.
         frame: Two characters that point it out from the left and the right.
+        mark: The letter of the ship that a hit has named.
     """
 
     peg: Peg
@@ -59,6 +63,7 @@ class Tile:
     joins: str | None = None
     heat: tuple[str, str] | None = None
     frame: str | None = None
+    mark: str = ""
 
     def showing(self, peg: Peg) -> "Tile":
         """Return the tile with another peg."""
@@ -72,6 +77,8 @@ def tiles_of(waters: Waters) -> list[Tile]:
         _sea_tile(mark, sum(divmod(cell, cols)) % 2)
         for cell, mark in enumerate(marks(waters.observation).ravel().tolist())
     ]
+    for cell, letter in waters.named_hits().items():
+        tiles[cell] = replace(tiles[cell], mark=letter).showing(Peg.NAMED)
     for cell in _known_wrecks(waters):
         tiles[cell] = tiles[cell].showing(Peg.SUNK)
     faults = ships.faults()
@@ -84,7 +91,7 @@ def tiles_of(waters: Waters) -> list[Tile]:
             peg = Peg.ILLEGAL if ship in faults else peg if waters.is_afloat(ship) else Peg.SUNK
             steel = _STEELS[ship % len(_STEELS)]
             tiles[cell] = replace(tiles[cell], paper=steel, joins=joins).showing(peg)
-    point_out(tiles, waters.latest, LATEST)
+    point_out(tiles, tuple(shot.cell for shot in waters.latest), LATEST)
     return tiles
 
 
@@ -124,7 +131,7 @@ def _known_wrecks(waters: Waters) -> list[int]:
 @lru_cache(maxsize=4096)
 def draw(tile: Tile, width: int, height: int, line: int) -> tuple[Segment, ...]:
     """Draw one line of a tile."""
-    ink, shape = tile.peg.value[0], tile.peg.value[height].split("|")[line]
+    ink, shape = tile.peg.value[0], tile.peg.value[height].split("|")[line].replace("@", tile.mark)
     if tile.heat is not None:
         label, ink = tile.heat
         shape = label if line == (height - 1) // 2 else ""

@@ -1,0 +1,69 @@
+"""Reading lines from the person, saying what is being waited for, and the line-by-line menu."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
+
+from rich.console import Console
+from rich.status import Status
+from rich.text import Text
+
+from battleship_env import Rules
+from battleship_env.reading import simplify
+from battleship_env.rules import as_rules, describe_rules
+
+from . import choices
+from .commands import command_in
+from .notes import HUMAN, UNNAMED
+from .opening import Request, first_shooter
+
+
+def is_interactive() -> bool:
+    """Return whether a person is typing and watching, rather than a pipe."""
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def waiting(what: str) -> Status:
+    """Show a spinner and some words, on a terminal only."""
+    return Console(stderr=True).status(Text(what))
+
+
+def read_line(prompt: str) -> str:
+    """Return the next line. `quit` is the same as the end of input, and raises `EOFError`."""
+    print(prompt, end="", flush=True)
+    echoed = False
+    try:
+        line = input().strip()
+        echoed = is_interactive()
+    finally:
+        if not echoed:
+            print()
+    if command_in(line) == "quit":
+        raise EOFError
+    return line
+
+
+def ask_for_game(request: Request) -> Request:
+    """Ask for the rules, the opponent and the first shooter. An empty line keeps the choice."""
+    rules = request.rules or Rules()
+    _list("Rules", choices.RULE_SETS)
+    rules = as_rules(read_line(f"Rules [{describe_rules(rules)}]> ") or rules)
+    _list("Opponents", choices.levels(rules) | {"more": "List every agent."})
+    usual = request.opponent or "hard"
+    while simplify(opponent := read_line(f"Opponent [{usual}]> ") or usual) == "more":
+        agents = choices.all_agents(rules)
+        agents["(a path)"] = agents.pop(choices.CHECKPOINT)
+        _list("Agents", agents)
+    names: tuple[str, ...] = ()
+    if simplify(opponent) == HUMAN:
+        pairs = zip(UNNAMED, (*request.names, *UNNAMED[len(request.names) :]), strict=True)
+        names = tuple(read_line(f"Name of {who} [{name}]> ") or name for who, name in pairs)
+    one, other = names or ("me", "opponent")
+    usual = {0: one, 1: other, None: "random"}[request.first]
+    first = read_line(f"Who fires first: {one}, {other} or random [{usual}]> ") or usual
+    chosen = replace(request, rules=rules, opponent=opponent.strip("'\""), names=names)
+    return replace(chosen, first=first_shooter(first, names), from_menu=True)
+
+
+def _list(title: str, lines: Mapping[str, str]) -> None:
+    print(title, *(f"  {name:12}{line}" for name, line in lines.items()), sep="\n")

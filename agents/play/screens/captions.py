@@ -1,0 +1,43 @@
+"""The lines above and below the grids of a battle."""
+
+from battleship_env import cell_name
+
+from .. import words
+from ..notes import AGENT, possessive, verdict
+from ..session import Session
+from .aiming import Aim
+
+_TYPED_SHOWN = 55
+
+
+def banner(session: Session, shooter: int) -> str:
+    """Say whose turn it is and what has just sunk, or how the game ended, and the score."""
+    if session.over:
+        parts = [verdict(session.game)]
+    elif session.agent_to_fire:
+        parts = [*words.sinkings(session.game)[-2:], f"{session.names[AGENT]} is aiming…"]
+    else:
+        parts = [*words.sinkings(session.game)[-2:], f"{possessive(session.game, shooter)} turn"]
+    return "  ".join([*parts, words.score(session)]).strip()
+
+
+def prompt(session: Session, shooter: int, aim: Aim) -> str:
+    """Show what is typed, waiting or marked, or else the last answer and how to fire."""
+    if session.over:
+        return session.save_error or "Both fleets are revealed."
+    if aim.typed:
+        return f"Fire at: {aim.typed.upper()[-_TYPED_SHOWN:]}▏"
+    if aim.waiting:
+        return "Waiting for your turn: " + " ".join(order.typed.upper() for order in aim.waiting)
+    if session.save_error:
+        return session.save_error
+    turn = session.waters(1 - shooter, None).latest
+    heard = words.last_answer(session.game, turn)[0] if turn and session.opponent else ""
+    if session.agent_to_fire:
+        return heard
+    if session.rules.salvo:
+        cells = " ".join(cell_name(cell, session.rules) for cell in aim.marked)
+        return f"Mark your volley, {len(aim.marked)} of {session.shots_left}: {cells}"
+    if heard:
+        return f"{heard}  Click or type your next shot."
+    return "Click a cell, or type one such as B4 and press Enter."

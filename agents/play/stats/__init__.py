@@ -1,0 +1,5 @@
+"""The person's record, from the saved games."""
+
+from .result import Stats, stats
+
+__all__ = ["Stats", "stats"]
