@@ -17,7 +17,8 @@ def play(
         Option(
             metavar="AGENT|human",
             help="easy, medium or hard; a built-in name, a checkpoint, a run folder or "
-            "module:factory; or human, for two people at one keyboard. The default is hard.",
+            "module:factory; or human, for two people at one keyboard. The default is hard, "
+            "or medium under custom rules.",
             show_default=False,
         ),
     ] = None,

@@ -20,8 +20,8 @@ _AGENTS = {
     "density": ("Medium", "Fires where the most ships could fit."),
     "dqn": ("Medium", "A network trained by Q-learning."),
     "ppo": ("Medium", "A network trained by PPO."),
-    "student": ("Medium", "A network trained to imitate expert."),
-    "expert": ("Medium", "Weighs every layout that you could have."),
+    "student": ("Hard", "A network trained to imitate expert."),
+    "expert": ("Hard", "Weighs every layout that you could have."),
     "league": ("Hardest", "Hides well, and learns your habits."),
 }
 

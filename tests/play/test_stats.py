@@ -89,7 +89,7 @@ async def test_the_screen_lists_the_games_and_opens_them_in_review(files):
         for shown in ("Streak: 1 win", "1 damaged record left out", "Al v [b]Bo", " 75 75  0"):
             assert shown in person.text
         await person.press("down", "down", "down", "enter")
-        await person.until("Accuracy")
+        await person.until("Luck")
         assert "You against hunt" in person.text
         await person.tap("escape", "escape")
         assert person.page == "Start"

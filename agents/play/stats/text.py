@@ -56,8 +56,8 @@ def form_lines(form: Form) -> list[str]:
         lately = f", {np.mean(rates[-_LATELY:]):.0%} lately" * (len(rates) > _LATELY)
         lines += [f"Accuracy: {np.mean(rates):.0%} of shots hit{lately}."]
         lines += [f"Over time: {_bars(rates)}"] * (len(rates) > 1)
-    rim = f"{form.rim_share:.0%} of your hulls; random {form.random_rim_share:.0%}"
-    return [*lines, f"On the rim: {rim}."]
+    rim = f"Rim: {form.rim_share:.0%} of your hulls, {form.random_rim_share:.0%} at random."
+    return [*lines, rim]
 
 
 def hiding_map(form: Form) -> Text:
