@@ -1,12 +1,12 @@
 """Learning curves."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..support.plotting import as_label, new_figure, save_figure
+from ..support.plotting import as_label, new_figure
 from .state import Score
 
 if TYPE_CHECKING:
@@ -14,38 +14,39 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _LINE_STYLES = ("--", "-.", ":")
-_CLOSE_UP = 1.12  # the close-up reaches this far above the lowest figure
+_CLOSE_UP = 1.05  # the close-up's top, as a multiple of the run's lowest score
 
 
 def draw_curve(curve: Sequence[Score], baselines: Mapping[str, float], title: str) -> "Figure":
-    """Draw one run's held-out scores, whole and close up, with the baselines' shots as lines."""
+    """Draw a run's held-out shots, with the baselines' as lines.
+
+    Beside them stands the win rate if the run has one, and else the end of the curve close up.
+    """
     figure = new_figure(9, 4)
     figure.suptitle(as_label(title))
-    whole, close = figure.subplots(1, 2)
-    for axes in (whole, close):
-        draw_band(axes, [score[:3] for score in curve], "this run")
-        for index, (name, shots) in enumerate(baselines.items()):
-            style = _LINE_STYLES[index % len(_LINE_STYLES)]
-            axes.axhline(shots, color="0.35", linestyle=style, linewidth=1, label=name)
-        label_steps(axes)
-    whole.set(ylabel="mean shots on held-out fleets")
-    whole.legend(fontsize="small", loc="upper right")
-    ours = min(score.mean_shots for score in curve)
-    lowest = min(*(score.mean_shots - score.ci95 for score in curve), *baselines.values())
-    close.set(ylabel="the same, close up", ylim=(0.99 * lowest, _CLOSE_UP * ours))
+    left, right = figure.subplots(1, 2)
+    _draw_shots(left, curve, baselines)
+    left.set_ylabel("mean shots on held-out fleets")
+    left.legend(fontsize="small", loc="upper right")
+    duels = [(s.steps, s.win_rate, s.win_ci95 or 0) for s in curve if s.win_rate is not None]
+    if wins := [(steps, 100 * rate, 100 * margin) for steps, rate, margin in duels]:
+        draw_band(right, wins, "this run")
+        right.axhline(50, color="0.35", linewidth=1)
+        right.set_ylabel("held-out games won (%)")
+        label_steps(right)
+    else:
+        _draw_shots(right, curve, baselines)
+        ours = min(score.mean_shots for score in curve)
+        lowest = min(*(score.mean_shots - score.ci95 for score in curve), *baselines.values())
+        right.set(ylabel="the same, close up", ylim=(0.995 * lowest, _CLOSE_UP * ours))
     return figure
 
 
-def plot_curves(curves: Mapping[str, Sequence[Score]], title: str, path: Path) -> None:
-    """Draw held-out mean shots against steps, each curve with its 95% band."""
-    figure = new_figure(7, 4.2)
-    axes = figure.subplots()
-    for name, curve in curves.items():
-        draw_band(axes, [score[:3] for score in curve], as_label(name))
+def _draw_shots(axes: "Axes", curve: Sequence[Score], baselines: Mapping[str, float]) -> None:
+    draw_band(axes, [score[:3] for score in curve], "this run")
+    for (name, shots), style in zip(baselines.items(), cycle(_LINE_STYLES)):
+        axes.axhline(shots, color="0.35", linestyle=style, linewidth=1, label=name)
     label_steps(axes)
-    axes.set(ylabel="mean shots on held-out fleets", title=as_label(title))
-    axes.legend(fontsize="small")
-    save_figure(figure, path)
 
 
 def draw_band(axes: "Axes", points: Sequence[Sequence[float]], label: str) -> None:

@@ -60,7 +60,9 @@ class NetworkLearner(Learner):
 
     def __init__(self, plan: Plan, seed: int) -> None:
         config = plan.config
-        self.network = Network(config.rules, config.network, config.network_kwargs)
+        self.network = Network(
+            config.rules, config.network, config.network_kwargs, config.observation_view
+        )
         if plan.start:
             self.network.load_state_dict(plan.start.network.state_dict())
         # A network ignores planes beyond its own, so the games can be played in a teacher's view.

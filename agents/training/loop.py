@@ -1,6 +1,7 @@
 """Training one learner in its folder, from its first step or from where it was saved."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from ..support.seeds import Purpose, draw_seed, stream
 from ..support.terminal import progress_bar
@@ -9,6 +10,7 @@ from .events import open_log
 from .interrupts import StoppedError
 from .learners import LEARNERS
 from .monitor import Monitor
+from .opponents import PastCheckpoints, one_opponent
 from .plan import Plan
 from .process import check_device, torch_session
 from .run_folder import RESUME, claim
@@ -39,18 +41,20 @@ def learn(
         rng = stream(Purpose.TRAINING, config.seed, history.steps)
         with (
             torch_session(config.threads, draw_seed(rng), on_gpu=on_gpu),
-            open_log(config, "eval/mean_shots") as logger,
+            open_log(config, "eval/win_rate" if config.opponent else "eval/mean_shots") as logger,
             progress_bar(
                 label or "", config.total_timesteps, done=history.steps, show=bool(label)
             ) as progress,
         ):
+            past = PastCheckpoints(plan) if plan.self_play else None
+            plan = replace(plan, opponent=one_opponent(plan, past))
             learner = LEARNERS[config.algorithm](plan, draw_seed(rng))
             model = learner.model
             if state.exists():
                 restore_policy(state, model.policy)
             model.num_timesteps = history.steps
             model.set_logger(logger)
-            monitor = Monitor(plan, learner, history, progress, should_stop)
+            monitor = Monitor(plan, learner, history, past, progress, should_stop)
             model.learn(
                 config.total_timesteps - history.steps,
                 [monitor, callbacks],

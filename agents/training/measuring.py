@@ -1,30 +1,98 @@
 """Measuring a run on held-out games, which are the same each time and never trained on."""
 
-from battleship_env import Placer, Shooter
-from battleship_env.placers import placer_of
+import copy
+from collections.abc import Sequence
 
+import numpy as np
+
+from battleship_env import Placer
+from battleship_env.arrays import Bools
+from battleship_env.dealing import uniform_placer
+from battleship_env.players import Player, as_player
+
+from ..arena.duels import play_pairs, win_interval
 from ..arena.solo import count_shots
 from ..arena.statistics import mean_and_margin
+from ..loading import load
 from ..support.seeds import Purpose
+from .opponents import OpponentPool
 from .plan import Plan
 from .state import Score
+
+SELF_PLAY_YARDSTICK = "density"
+BASE_RATING = 1500.0
 
 
 def enemy_placer(plan: Plan) -> Placer:
     """Return the placer of the fleets that a run fires at."""
-    return plan.placer or placer_of(plan.opponent, plan.config.rules)
+    rules, opponents = plan.config.rules, plan.opponents
+    theirs = opponents[0].placer if len(opponents) == 1 else OpponentPool(opponents, rules).placer
+    return plan.placer or theirs or uniform_placer(rules)
 
 
-def measure(agent: Shooter, plan: Plan, games: int, steps: int) -> Score:
-    """Return an agent's score on the held-out games."""
-    config = plan.config
+def hiding_as_planned(opponent: Player, plan: Plan) -> Player:
+    """Return an opponent that hides its fleet as `placement` says, if that is set."""
+    opponent = copy.copy(opponent)
+    opponent.placer = plan.placer or opponent.placer
+    return opponent
+
+
+def fixed_opponents(plan: Plan) -> Sequence[Player]:
+    """Return those that a duel's win rate is measured against. Past checkpoints are no measure."""
+    name, rules = SELF_PLAY_YARDSTICK, plan.config.rules
+    return plan.opponents or [as_player(load(name, rules), rules, name)]
+
+
+def measure_shots(agent: Player, plan: Plan, games: int) -> tuple[float, float]:
+    """Return an agent's mean shots on the held-out fleets, and its 95% margin.
+
+    On uniform fleets most of the luck is taken out, which keeps the mean and narrows the margin.
+    """
+    rules, seed = plan.config.rules, plan.config.seed
     (result,) = count_shots(
-        {"the network": agent},
-        config.rules,
-        enemy_placer(plan),
-        games,
-        config.seed,
-        purpose=Purpose.VALIDATION,
+        {agent.name: agent}, rules, enemy_placer(plan), games, seed, purpose=Purpose.VALIDATION
     ).values()
-    mean, margin = mean_and_margin(result.shots)
-    return Score(steps, mean, margin or 0.0)
+    mean, margin = mean_and_margin(result.adjusted)
+    return mean, margin or 0.0
+
+
+def measure_duels(
+    score: Score, agent: Player, plan: Plan, games: int, pool: Sequence[tuple[Player, float]]
+) -> tuple[Score, dict[str, float]]:
+    """Return the score with a win rate and a rating, and the win rate against each opponent.
+
+    `games` are shared among the fixed opponents, which together have the base rating. As many
+    again are shared among the `pool` of past checkpoints, which come with their ratings.
+    """
+    fixed = fixed_opponents(plan)
+    results = _play(agent, fixed, plan, games)
+    rates = {each.name: float(wins.mean()) for each, wins in zip(fixed, results, strict=True)}
+    wins = np.concatenate(results)
+    record = [(BASE_RATING, wins)]
+    if pool:
+        members, ratings = zip(*pool, strict=True)
+        results = _play(agent, members, plan, games)
+        rates["self"] = float(np.mean(results))
+        record += zip(ratings, results, strict=True)
+    low, high = win_interval(wins)
+    rate, margin, rating = float(wins.mean()), (high - low) / 2, performance_rating(record)
+    return score._replace(win_rate=rate, win_ci95=float(margin), rating=rating), rates
+
+
+def performance_rating(record: Sequence[tuple[float, Bools]]) -> float:
+    """Return the Elo rating that expects as many wins as were won against opponents so rated.
+
+    One drawn game is added against each, which keeps the rating finite.
+    """
+    theirs = np.array([rating for rating, _ in record])
+    games = np.array([len(wins) + 1 for _, wins in record])
+    won = sum(wins.sum() + 0.5 for _, wins in record)
+    candidates = np.arange(theirs.min() - 3000, theirs.max() + 3000)
+    expected = 1 / (1 + 10 ** ((theirs - candidates[:, None]) / 400)) @ games
+    return float(np.interp(won, expected, candidates))
+
+
+def _play(agent: Player, opponents: Sequence[Player], plan: Plan, games: int) -> list[Bools]:
+    each = 2 * -(-games // (2 * len(opponents)))  # games come in mirrored pairs
+    pairs = [(agent, hiding_as_planned(opponent, plan)) for opponent in opponents]
+    return play_pairs(pairs, each, plan.config.seed, purpose=Purpose.VALIDATION)

@@ -2,16 +2,20 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 from statistics import fmean
 
 from stable_baselines3.common.callbacks import BaseCallback
 
+from battleship_env.players import as_player
+
 from ..support.terminal import Progress
 from .learners import Learner
-from .measuring import measure
+from .measuring import measure_duels, measure_shots
+from .opponents import PastCheckpoints
 from .plan import Plan
-from .run_folder import BEST, LAST, RESUME, folder_of, save_past_readers
-from .state import History, save_state
+from .run_folder import BEST, LAST, RESUME, folder_of, save_past_readers, step_name
+from .state import History, Score, save_state
 
 _MEASUREMENTS = 10
 _EARLY_HALVINGS = 3  # most of the learning is over before the first tenth is
@@ -29,17 +33,23 @@ class Monitor(BaseCallback):
         plan: Plan,
         learner: Learner,
         history: History,
+        past: PastCheckpoints | None,
         progress: Progress,
         should_stop: Callable[[], bool],
     ) -> None:
         super().__init__()
         config = plan.config
         self._plan, self._config, self._folder = plan, config, folder_of(config)
-        self._learner, self._history = learner, history
+        self._learner, self._history, self._past = learner, history, past
         self._progress, self._should_stop = progress, should_stop
         self._curve_games = min(config.curve_games or config.eval_games, config.eval_games)
         self._clock = time.perf_counter()
         self.interrupted = False
+        history.face([config.placement, *config.opponents])
+        if past:  # filled now, since the opponent may fire as soon as the games are dealt
+            past.restore([score.steps for score in history.curve])
+            if not past.members:
+                past.add(history.steps, self._write_checkpoint)
 
     def _on_training_start(self) -> None:
         self.locals["curve"] = self._history.curve  # all callbacks share these variables
@@ -82,10 +92,12 @@ class Monitor(BaseCallback):
         steps, history, logger = self.model.num_timesteps, self._history, self.logger
         if steps > history.steps:
             logger.record("time/fps", (steps - history.steps) / (time.perf_counter() - self._clock))
-        if self.model.ep_info_buffer:
-            logger.record("rollout/mean_shots", fmean(e["l"] for e in self.model.ep_info_buffer))
+        if games_played := self.model.ep_info_buffer:
+            logger.record("rollout/mean_shots", fmean(game["l"] for game in games_played))
+        if self._config.opponent and self.model.ep_success_buffer:
+            logger.record("rollout/win_rate", fmean(self.model.ep_success_buffer))
         if self._passed(self._config.checkpoint_interval):
-            self._save_checkpoint(f"step-{steps:012}.safetensors")
+            self._save_checkpoint(step_name(steps))
         if games:
             self._measure(games)
         history.steps = steps
@@ -94,7 +106,17 @@ class Monitor(BaseCallback):
         self._clock = time.perf_counter()
 
     def _measure(self, games: int) -> None:
-        score = measure(self._learner.agent(), self._plan, games, self.model.num_timesteps)
+        agent = as_player(self._learner.agent(), self._config.rules, "the network")
+        score = Score(self.model.num_timesteps, *measure_shots(agent, self._plan, games))
+        if self._config.opponent:
+            rated = self._past.rated(self._history.curve) if self._past else []
+            score, by_opponent = measure_duels(score, agent, self._plan, games, rated)
+            self.logger.record("eval/win_rate", score.win_rate)
+            self.logger.record("eval/rating", score.rating)
+            for name, rate in by_opponent.items():
+                self.logger.record(f"eval/win_rate_against/{name}", rate)
+        if self._past:
+            self._past.add(score.steps, self._write_checkpoint)
         self._history.curve.append(score)
         self.logger.record("eval/mean_shots", score.mean_shots)
         self._progress.note(f"{score.steps:,} steps: {score.describe()}")
@@ -108,9 +130,11 @@ class Monitor(BaseCallback):
         save_past_readers(self._folder / RESUME, lambda path: save_state(path, history, policy))
 
     def _save_checkpoint(self, name: str) -> None:
+        save_past_readers(self._folder / name, self._write_checkpoint)
+
+    def _write_checkpoint(self, path: Path) -> None:
         training = {
-            "steps": self.model.num_timesteps,
+            "steps": self._learner.model.num_timesteps,
             "config": self._config.model_dump(exclude={"run_dir"}),
         }
-        save = self._learner.save_checkpoint
-        save_past_readers(self._folder / name, lambda path: save(path, training))
+        self._learner.save_checkpoint(path, training)

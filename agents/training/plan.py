@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from battleship_env import Placer, Shooter
+from battleship_env import Placer
 from battleship_env.errors import InputError
+from battleship_env.players import Player
 
 from .config import Config
 
@@ -18,13 +19,25 @@ _STAND_IN = re.compile(r"<.+ object( [0-9]+)?>")
 
 @dataclass(frozen=True)
 class Plan:
-    """All that a run needs, loaded and checked. It can be sent to another machine."""
+    """All that a run needs, loaded and checked. It can be sent to another machine.
+
+    Attributes:
+        config: Every key, with the network's defaults spelled out.
+        start: The weights of `init_from`, unless the run has its own by now.
+        placer: The placer of `placement`.
+        opponents: The agents that `opponent` names.
+        self_play: Whether `opponent` also names the run's own past checkpoints.
+        teacher: The agent of `teacher`.
+        opponent: The one agent that stands for all the opponents. It is set as the run starts.
+    """
 
     config: Config
     start: "Checkpoint | None" = None
     placer: Placer | None = None
-    opponent: Shooter | None = None
-    teacher: Shooter | None = None
+    opponents: tuple[Player, ...] = ()
+    self_play: bool = False
+    teacher: Player | None = None
+    opponent: Player | None = None
 
 
 @dataclass(frozen=True)

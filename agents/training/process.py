@@ -9,10 +9,12 @@ import torch
 
 from battleship_env.errors import InputError
 
+from ..networks.out_of_memory import memory_explained
 from ..support.threads import limit_threads, usable_threads
 from .config import Config
 
 MAX_DEFAULT_THREADS = 4  # a minibatch is too small to share among more
+_OUT_OF_MEMORY = "training ran out of memory; lower batch_size or n_envs, or shrink the network"
 
 
 def check_device(config: Config) -> bool:
@@ -32,7 +34,7 @@ def torch_session(threads: int | None, seed: int, *, on_gpu: bool = False) -> It
     with (
         _threads(threads or min(usable_threads(), MAX_DEFAULT_THREADS)),
         _denormals_flushed(),
-        _out_of_memory_explained(),
+        memory_explained(_OUT_OF_MEMORY),
         torch.random.fork_rng(devices=[torch.cuda.current_device()] if on_gpu else []),
     ):
         torch.default_generator.manual_seed(seed)
@@ -63,17 +65,3 @@ def _denormals_flushed() -> Iterator[None]:
         yield
     finally:
         torch.set_flush_denormal(before)
-
-
-@contextmanager
-def _out_of_memory_explained() -> Iterator[None]:
-    try:
-        yield
-    except (RuntimeError, MemoryError) as error:
-        # On the CPU torch raises a plain RuntimeError, which only its text tells apart.
-        known = isinstance(error, torch.OutOfMemoryError | MemoryError)
-        if not (known or "DefaultCPUAllocator" in str(error)):
-            raise
-        raise MemoryError(
-            "training ran out of memory; lower batch_size or n_envs, or choose a smaller network"
-        ) from error

@@ -1,21 +1,23 @@
 """What `train` returns."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from battleship_env import Shooter
 from battleship_env.files import StrPath
+from battleship_env.players import as_player
 from battleship_env.rules import describe_rules
 
-from ..arena.solo import count_shots
-from ..arena.statistics import mean_and_margin, plus_minus
+from ..arena.duels import play_pairs, win_interval
+from ..arena.evaluation import Evaluation, evaluate
 from ..baselines import BASELINES
 from ..loading import load
 from ..support.plotting import finish
 from ..support.results import Result, Table
 from ..support.terminal import progress_bar
 from .curves import draw_curve
-from .measuring import enemy_placer, measure
+from .measuring import enemy_placer, hiding_as_planned, measure_shots
 from .plan import Plan
 from .run_folder import folder_of
 from .state import History
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _REPORT_GAMES = 2000
+_LINE_GAMES = 300
 _PLOTTED_BASELINES = ("hunt", "parity", "density")
 
 
@@ -46,48 +49,76 @@ class TrainingRun(Result):
         self.config, self.folder = plan.config, folder_of(plan.config)
         self.curve, self.steps = history.curve, history.steps
         self.agent: Shooter = load(self.folder, trust=True)  # its network's code has already run
+        self._name = f"./{self.folder}" if str(self.folder) in BASELINES else str(self.folder)
+        self._games = min(self.config.eval_games, _REPORT_GAMES)
+
+    @cached_property
+    def evaluation(self) -> Evaluation:
+        """The shots that the agent and the baselines need, on the same fresh fleets."""
+        config = self.config
+        found = evaluate(
+            {name: name for name in BASELINES} | {self._name: self.agent},
+            config.rules,
+            games=self._games,
+            placement=enemy_placer(self._plan),
+            seed=config.seed,
+            progress=self._progress,
+        )
+        hides = any(opponent.placer for opponent in self._plan.opponents)
+        return replace(found, placement=config.placement or ("opponents'" if hides else "uniform"))
+
+    @cached_property
+    def duels(self) -> list[dict[str, Any]]:
+        """The agent's wins against the baselines and its opponents, if it had any."""
+        if not self.config.opponent:
+            return []
+        plan, rules = self._plan, self.config.rules
+        others = {name: as_player(load(name, rules), rules, name) for name in BASELINES}
+        others |= {opponent.name: opponent for opponent in plan.opponents}
+        agent = as_player(self.agent, rules, self._name)
+        pairs = [(agent, hiding_as_planned(other, plan)) for other in others.values()]
+        with progress_bar("Duelling", self._games * len(pairs), show=self._progress) as advance:
+            results = play_pairs(pairs, self._games, self.config.seed, advance=advance)
+        return [
+            {
+                "opponent": name,
+                "games": len(wins),
+                "win_rate": float(wins.mean()),
+                "interval95": win_interval(wins),
+            }
+            for name, wins in zip(others, results, strict=True)
+        ]
 
     def table(self) -> Table:
-        """Return the table that the command prints."""
-        rows = self._figures
-        title = f"{describe_rules(self.config.rules)}, {rows[0]['games']:,} fresh fleets"
-        return Table(
-            f"Shots to sink the fleet: {title}, with 95% intervals",
-            ["agent", "mean shots"],
-            [[row["agent"], plus_minus(row["mean_shots"], row["ci95"])] for row in rows],
-        )
+        """Return the table that the command prints: wins after duels, and else shots."""
+        if not self.duels:
+            return self.evaluation.table()
+        rows = [
+            [
+                duel["opponent"],
+                f"{duel['win_rate']:.1%}",
+                "{:.1%} to {:.1%}".format(*duel["interval95"]),
+            ]
+            for duel in sorted(self.duels, key=lambda duel: duel["win_rate"])
+        ]
+        terms = f"{describe_rules(self.config.rules)}, {self._games:,} fresh games against each"
+        return Table(f"Wins of {self._name}: {terms}", ["against", "wins", "95% interval"], rows)
 
     def to_data(self) -> dict[str, Any]:
-        """Return the folder, the steps, the config, the curve and the table's figures."""
+        """Return the folder, the steps, the config, the curve, and the figures of fresh games."""
         return {
             "folder": str(self.folder),
             "steps": self.steps,
-            "config": self.config.model_dump(),
+            "config": self.config.model_dump(mode="json"),
             "curve": [score._asdict() for score in self.curve],
-            "agents": self._figures,
+            "evaluation": self.evaluation.to_data(),
+            "duels": self.duels,
         }
 
     def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
         """Draw the learning curve, with the baselines as lines, and save it if given a path."""
-        config = self.config
-        games = min(config.eval_games, 500)
-        baselines = {
-            name: measure(load(name, config.rules), self._plan, games, 0).mean_shots
-            for name in _PLOTTED_BASELINES
-        }
-        title = f"{config.algorithm} on {describe_rules(config.rules)}"
-        return finish(draw_curve(self.curve, baselines, title), path, overwrite)
-
-    @cached_property
-    def _figures(self) -> list[dict[str, Any]]:
-        config, name = self.config, str(self.folder)
-        agents = {baseline: load(baseline, config.rules) for baseline in BASELINES}
-        agents[f"./{name}" if name in agents else name] = self.agent
-        games, placer = min(2 * config.eval_games, _REPORT_GAMES), enemy_placer(self._plan)
-        with progress_bar("Measuring", games, show=self._progress) as advance:
-            results = count_shots(agents, config.rules, placer, games, config.seed, advance=advance)
-        figures = []
-        for agent, result in sorted(results.items(), key=lambda item: item[1].shots.mean()):
-            mean, margin = mean_and_margin(result.shots)
-            figures.append({"agent": agent, "games": games, "mean_shots": mean, "ci95": margin})
-        return figures
+        rules, games = self.config.rules, min(self.config.eval_games, _LINE_GAMES)
+        players = [as_player(load(name, rules), rules, name) for name in _PLOTTED_BASELINES]
+        lines = {player.name: measure_shots(player, self._plan, games)[0] for player in players}
+        title = f"{self.config.algorithm} on {describe_rules(rules)}"
+        return finish(draw_curve(self.curve, lines, title), path, overwrite)

@@ -3,17 +3,19 @@
 Torch is imported only once the config has been read, so that a mistake in it is reported at once.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from battleship_env.dealing import uniform_placer
-from battleship_env.files import StrPath
+from battleship_env.players import Player, as_player
 
 from ..loading import load, load_placer
 from ..support.terminal import say, shell_command
 from .config import Config, LeagueConfig
-from .config_files import Settings
+from .config_files import ConfigLike, Settings
 from .interrupts import StoppedError, deferred_signals
+from .opponents import check_opponents
 from .plan import Plan, Sources
 from .run_config import resolve_config
 from .run_folder import CURVE, RESUME, changes_on_resume, folder_of, save_past_readers
@@ -24,7 +26,7 @@ if TYPE_CHECKING:
 
 
 def train(
-    config: StrPath | Mapping[str, Any] | Settings = "ppo",
+    config: ConfigLike | Settings = "ppo",
     *,
     resume: bool = False,
     trust: bool = False,
@@ -72,14 +74,26 @@ def make_plan(config: Config, sources: Sources, *, resumed: bool = False) -> Pla
 
     rules, trust = config.rules, sources.trust
     uniform_placer(rules)  # refuses rules that cannot be played
-    loaded: dict[str, Any] = {}
-    if config.placement:
-        placement = sources.find("placement", config.placement)
-        loaded["placer"] = load_placer(placement, rules, trust=trust)
-    for key in ("opponent", "teacher"):
-        if name := getattr(config, key, None):
-            loaded[key] = load(sources.find(key, name), rules, trust=trust)
-    return LEARNERS[config.algorithm].complete(Plan(config, **loaded), sources, resumed)
+
+    def player(key: str, name: str) -> Player:
+        return as_player(load(sources.find(key, name), rules, trust=trust), rules, name)
+
+    placement = sources.find("placement", config.placement) if config.placement else None
+    teacher = getattr(config, "teacher", None)
+    others = [name for name in config.opponents if not _means_self(name)]
+    plan = Plan(
+        config,
+        placer=None if placement is None else load_placer(placement, rules, trust=trust),
+        opponents=tuple(player("opponent", name) for name in others),
+        self_play=len(others) < len(config.opponents),
+        teacher=player("teacher", teacher) if teacher else None,
+    )
+    check_opponents(plan)
+    return LEARNERS[config.algorithm].complete(plan, sources, resumed)
+
+
+def _means_self(opponent: str) -> bool:
+    return opponent.strip().lower() == "self" and not Path(opponent).exists()
 
 
 def run_plan(
@@ -108,20 +122,3 @@ def run_plan(
     run = TrainingRun(plan, history, progress)
     save_past_readers(run.folder / CURVE, lambda path: run.plot(path, overwrite=True))
     return run
-
-
-def __getattr__(name: str) -> Any:
-    """Serve two names that have moved, until their callers have."""
-    if name not in ("make_model", "torch_session"):
-        raise AttributeError(name)
-    from stable_baselines3.common.logger import Logger
-
-    from .learners import LEARNERS
-    from .process import torch_session
-
-    def make_model(config: Config, env: Any, network: Any) -> Any:
-        model = LEARNERS[config.algorithm].algorithm(config, env, network)  # type: ignore[attr-defined]
-        model.set_logger(Logger(None, []))
-        return model
-
-    return {"make_model": make_model, "torch_session": torch_session}[name]

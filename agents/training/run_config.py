@@ -5,16 +5,14 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
-from battleship_env.files import StrPath
-
 from .config import Config
-from .config_files import Settings, read_settings, shipped_configs
+from .config_files import ConfigLike, Settings, read_settings, shipped_configs
 from .plan import AGENT_KEYS, Sources
 from .run_folder import default_folder, folder_of, stored_config
 
 
 def resolve_config(
-    source: StrPath | Mapping[str, Any] | Settings,
+    source: ConfigLike | Settings,
     keys: Mapping[str, Any],
     sources: Sources,
     *,
@@ -24,7 +22,8 @@ def resolve_config(
 
     Objects given for keys that name agents are moved into `sources`.
     """
-    settings = name_objects(_settings(source, keys), sources)
+    settings = source if isinstance(source, Settings) else read_settings(source, keys)
+    settings = name_objects(settings, sources)
     config = settings.validate()
     if config.run_dir is None:
         folder = default_folder(settings.path.stem, latest=resume)
@@ -50,17 +49,6 @@ def name_objects(settings: Settings, sources: Sources) -> Settings:
     """Return the settings with a stand-in for each agent object, which moves into `sources`."""
     names = {k: named(v, sources) for k, v in settings.values.items() if k in AGENT_KEYS}
     return replace(settings, values=settings.values | names)
-
-
-def _settings(source: Any, keys: Mapping[str, Any]) -> Settings:
-    from pathlib import Path
-
-    if isinstance(source, Mapping):
-        source, keys = Settings(Path(source.get("algorithm", "ppo")), {}), {**source, **keys}
-    settings = source if isinstance(source, Settings) else read_settings(str(source))
-    for key, value in keys.items():
-        settings = settings.override(key, str(value) if isinstance(value, PathLike) else value)
-    return settings
 
 
 def named(value: object, sources: Sources) -> object:

@@ -1,6 +1,7 @@
 """A run's folder: what is in it, and who may write to it."""
 
 import itertools
+import operator
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,9 +11,9 @@ import filelock
 
 from battleship_env.errors import InputError
 from battleship_env.files import PARTIAL_SUFFIX, write_atomically
-from battleship_env.rules import describe_rules
+from battleship_env.rules import describe_rules, same_game
 
-from ..loading import RUN_CHECKPOINTS
+from ..roster import RUN_CHECKPOINTS
 from ..support.terminal import shell_command
 from .config import Config
 from .config_files import RUN_CONFIG, config_to_yaml, read_settings
@@ -20,9 +21,10 @@ from .config_files import RUN_CONFIG, config_to_yaml, read_settings
 BEST, LAST = RUN_CHECKPOINTS
 RESUME = "resume.safetensors"
 CURVE = "learning_curve.png"
+POOL = "pool"
 LOCK = ".lock"
 _WAITING = "new-"
-_FIXED_KEYS = ("algorithm", "rules", "network", "network_kwargs")
+_FIXED_KEYS = ("algorithm", "rules", "network", "network_kwargs", "observation_view")
 
 
 def default_folder(name: str, *, latest: bool) -> Path:
@@ -34,6 +36,11 @@ def default_folder(name: str, *, latest: bool) -> Path:
             break
         folder = following
     return folder
+
+
+def step_name(steps: int) -> str:
+    """Return the file name of a numbered checkpoint."""
+    return f"step-{steps:012}.safetensors"
 
 
 def folder_of(config: Config) -> Path:
@@ -89,7 +96,8 @@ def changes_on_resume(stored: Config, config: Config) -> list[str]:
     old, new = stored.model_dump(), config.model_dump()
     old["rules"], new["rules"] = describe_rules(stored.rules), describe_rules(config.rules)
     for key in _FIXED_KEYS:
-        if getattr(stored, key) != getattr(config, key):
+        same = same_game if key == "rules" else operator.eq
+        if not same(getattr(stored, key), getattr(config, key)):
             raise InputError(
                 f"cannot resume {config.run_dir} with {key} {new[key]}: it began with {old[key]}"
             )

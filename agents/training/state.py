@@ -3,24 +3,24 @@
 import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import NamedTuple
-
-from stable_baselines3.common.policies import BasePolicy
+from typing import TYPE_CHECKING, NamedTuple
 
 from battleship_env.errors import InputError
 
 from ..arena.statistics import plus_minus
-from ..networks.checkpoint import load_weights
 from ..networks.storage import read_tensors, under_prefix, with_prefix, write_tensors
 
-VERSION = 2  # a score of version 1 has no win rate
+if TYPE_CHECKING:
+    from stable_baselines3.common.policies import BasePolicy
+
+VERSION = 2  # version 1 has no win rates, ratings or enemies
 KIND = "training-state"
 
 
 class Score(NamedTuple):
     """The figures on the held-out games after some steps, each with its 95% margin.
 
-    Only a run with an opponent has a win rate, which is a share from 0 to 1.
+    Only a run with an opponent has a win rate, which is a share from 0 to 1, and a rating.
     """
 
     steps: int
@@ -28,6 +28,7 @@ class Score(NamedTuple):
     ci95: float
     win_rate: float | None = None
     win_ci95: float | None = None
+    rating: float | None = None
 
     def describe(self) -> str:
         """Write the score for a progress line."""
@@ -38,6 +39,8 @@ class Score(NamedTuple):
 
     def is_clearly_behind(self, other: "Score") -> bool:
         """Whether this score is worse than another by more than luck explains. Wins come first."""
+        if (self.win_rate is None) != (other.win_rate is None):
+            return False
         if self.win_rate is None or other.win_rate is None:
             return self.mean_shots - other.mean_shots > math.hypot(self.ci95, other.ci95)
         return other.win_rate - self.win_rate > math.hypot(self.win_ci95 or 0, other.win_ci95 or 0)
@@ -45,10 +48,25 @@ class Score(NamedTuple):
 
 @dataclass
 class History:
-    """How far a run has come."""
+    """How far a run has come.
+
+    Attributes:
+        steps: The steps trained.
+        curve: Every measurement.
+        enemies: The placement and the opponents that the latest measurements were made against.
+        comparable_from: The first of those in `curve`. A resumed run may have changed its enemies.
+    """
 
     steps: int = 0
     curve: list[Score] = field(default_factory=list)
+    enemies: list[str | None] | None = None
+    comparable_from: int = 0
+
+    def face(self, enemies: list[str | None]) -> None:
+        """Say what the next measurements are made against."""
+        if self.enemies not in (None, enemies):
+            self.comparable_from = len(self.curve)
+        self.enemies = enemies
 
     @property
     def best(self) -> Score | None:
@@ -58,12 +76,12 @@ class History:
         would be chosen by luck. More training is the better guide, unless the run has got worse.
         """
         for index, score in reversed(list(enumerate(self.curve))):
-            if not any(map(score.is_clearly_behind, self.curve[:index])):
+            if not any(map(score.is_clearly_behind, self.curve[self.comparable_from : index])):
                 return score
         return None
 
 
-def save_state(path: Path, history: History, policy: BasePolicy) -> None:
+def save_state(path: Path, history: History, policy: "BasePolicy") -> None:
     """Write the history, the weights of all the policy's networks, and its optimiser's state."""
     tensors = with_prefix("policy", policy.state_dict())
     for index, moments in policy.optimizer.state_dict()["state"].items():
@@ -75,13 +93,17 @@ def read_history(path: Path) -> History:
     """Return the history in a state file."""
     header = read_tensors(path, KIND, VERSION)[0]
     try:
-        return History(int(header["steps"]), [Score(*score) for score in header["curve"]])
+        curve = [Score(*score) for score in header["curve"]]
+        start = int(header.get("comparable_from", 0))
+        return History(int(header["steps"]), curve, header.get("enemies"), start)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path} is damaged: {type(error).__name__}: {error}") from None
 
 
-def restore_policy(path: Path, policy: BasePolicy) -> None:
+def restore_policy(path: Path, policy: "BasePolicy") -> None:
     """Put stored weights and optimiser state into a new policy."""
+    from ..networks.network import load_weights  # reading a history needs no torch
+
     tensors = read_tensors(path, KIND, VERSION)[1]
     load_weights(policy, under_prefix("policy", tensors))
     groups = policy.optimizer.state_dict()["param_groups"]

@@ -159,7 +159,7 @@ def test_a_stored_run_gets_the_former_value_of_every_newer_key(algorithm):
         marks = [mark for mark in fields[key].metadata if isinstance(mark, Formerly)]
         assert [getattr(config, key)] == [mark.value for mark in marks], f"{key} needs Formerly"
     assert config.curve_games is None
-    assert read_settings(tiny_config(algorithm)).validate().curve_games == 200
+    assert read_settings(tiny_config(algorithm)).validate().curve_games == 128
 
 
 def test_resuming_by_a_configs_name_keeps_the_runs_own_settings():

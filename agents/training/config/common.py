@@ -1,18 +1,21 @@
 """The keys of every kind of run."""
 
 from dataclasses import dataclass
+from os import PathLike
 from typing import Annotated, Any, Self
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     model_validator,
 )
 
 from battleship_env import Rules
-from battleship_env.errors import InputError
+from battleship_env.errors import InputError, quote
 from battleship_env.observation import observation_shape
+from battleship_env.views import as_view
 
 from ...support.seeds import MAX_SEED
 from .fields import Device, RulesField, Text, Version, Whole
@@ -20,6 +23,22 @@ from .fields import Device, RulesField, Text, Version, Whole
 MAX_STEPS = 10**12
 MAX_BUFFER_BYTES = 8 << 30
 MAX_BATCH_CELLS = 1 << 23
+MAX_OPPONENTS = 64
+
+
+def _opponents(value: object) -> object:
+    if value is None:
+        return None
+    names = value if isinstance(value, list | tuple) else [value]
+    if not (names and all(isinstance(name, str | PathLike | int) and str(name) for name in names)):
+        raise InputError(f"expected an agent, `self` or a list of them, not {quote(value)}")
+    if len(names) > MAX_OPPONENTS:
+        raise InputError(f"a list of {len(names):,} is over the limit of {MAX_OPPONENTS}")
+    return value
+
+
+def _view(value: object) -> str:
+    return as_view(value).value
 
 
 @dataclass(frozen=True)
@@ -56,7 +75,7 @@ class Config(BaseModel):
     """A checkpoint, run folder or shipped agent whose network and weights to start from."""
     device: Device = "auto"
     """Where the network runs. `auto` takes a GPU if there is one."""
-    threads: Whole | None = Field(1, ge=1, le=1024)
+    threads: Whole | None = Field(None, ge=1, le=1024)
     """CPU threads. The default is one for each core, up to 4, and 1 in a sweep's worker."""
     network: Text = "placement"
     """`placement`, `adaptive`, `conv`, `mlp`, or your own as `module:Class`."""
@@ -64,8 +83,12 @@ class Config(BaseModel):
     """Arguments of the network: `channels` and `layers` for the built-in ones."""
     placement: Text | None = None
     """How fleets are hidden, as in `--placement`. The default is uniform, or the opponent's way."""
-    opponent: Text | None = None
-    """Train on the duel against this agent, not on the one-player game."""
+    opponent: Annotated[Text | list[Text] | None, BeforeValidator(_opponents)] = None
+    """Train on the duel against this agent, or a list of them. `self` is the run's own past."""
+    pool_size: Annotated[Whole, Formerly(4)] = Field(4, ge=1, le=64)
+    """How many of the run's latest measured checkpoints `self` stands for."""
+    observation_view: Annotated[str, BeforeValidator(_view), Formerly("board")] = "board"
+    """What the agent sees: the enemy's `board`, or the `duel`, which adds its own damage."""
     n_envs: Whole = Field(128, ge=1, le=65_536)
     """Games played side by side."""
     batch_size: Whole = Field(128, ge=1, le=65_536)
@@ -74,12 +97,17 @@ class Config(BaseModel):
     """Steps between measurements on held-out fleets. The default is a tenth of the run."""
     eval_games: Whole = Field(1000, ge=2, le=1_000_000)
     """The number of held-out games in a run's last measurement."""
-    curve_games: Annotated[Whole | None, Formerly(None)] = Field(200, ge=2, le=1_000_000)
+    curve_games: Annotated[Whole | None, Formerly(None)] = Field(128, ge=2, le=1_000_000)
     """The number in each earlier measurement, at most `eval_games`. `null` means all of them."""
     save_interval: Whole = Field(20_000, ge=1, le=MAX_STEPS)
     """Steps between logging and saving what resuming needs."""
     checkpoint_interval: Whole | None = Field(None, ge=1, le=MAX_STEPS)
     """Also keep a numbered checkpoint every this many steps."""
+
+    @property
+    def opponents(self) -> list[str]:
+        """The names in `opponent`, whether it has none, one or many."""
+        return [self.opponent] if isinstance(self.opponent, str) else self.opponent or []
 
     @model_validator(mode="before")
     @classmethod
@@ -103,7 +131,9 @@ class Config(BaseModel):
         return self
 
     def _check_buffer(self, key: str, steps: int, bytes_per_plane_cell: float) -> None:
-        planes = observation_shape(self.rules)[0] + 5  # with the fleet, masks and the rest
+        planes = (
+            observation_shape(self.rules, duel=self.observation_view == "duel")[0] + 5
+        )  # and labels
         limit = int(MAX_BUFFER_BYTES / (planes * self.rules.cells * bytes_per_plane_cell))
         if steps > limit:
             raise InputError(
