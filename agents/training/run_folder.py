@@ -113,13 +113,13 @@ def claim(config: Config, *, resume: bool) -> Iterator[Path]:
     with locked(folder):
         if not (resume or is_unused(folder)):  # another process came and went since the check
             raise InputError(f"{folder} already holds a run")
+        _move_in_waiting(folder)
         if (folder / BEST).exists() and not (folder / RESUME).exists():
             raise InputError(
                 f"cannot resume {folder}: {RESUME} is missing. "
                 f"To start a new run from its weights, pass {shell_command(f'init_from={folder}')}"
             )
         write_atomically(folder / RUN_CONFIG, config_to_yaml(config))
-        _move_in_waiting(folder)
         try:
             yield folder
         finally:
@@ -137,13 +137,9 @@ def save_past_readers(path: Path, save: Callable[[Path], object]) -> None:
     Windows cannot replace a file that is open.
     """
     waiting = path.with_name(_WAITING + path.name)
-    waiting.unlink(missing_ok=True)
-    try:
-        save(path)
-    except PermissionError:
-        if not path.exists():
-            raise
-        save(waiting)
+    save(waiting)
+    with suppress(PermissionError):
+        waiting.replace(path)
 
 
 def _move_in_waiting(folder: Path) -> list[Path]:
