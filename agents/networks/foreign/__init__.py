@@ -5,13 +5,20 @@ normalised, `inputs` works out which view it reads and in what form, and `shoote
 """
 
 from pathlib import Path
+from typing import Any
 
 from battleship_env import Rules
+from battleship_env.errors import is_ours
 from battleship_env.protocols import Agent
+from battleship_env.rules import check_same_rules
 
+from ..memory import MemoryNetwork
+from ..memory_checkpoint import MemoryShooter
+from ..policy import BattleshipPolicy
+from ..shooter import NetworkShooter
 from .inputs import fit_inputs
 from .shooters import StatefulStockShooter, StockPolicy, StockShooter
-from .sources import read_model, read_zip
+from .sources import Trained, read_model, read_zip
 from .statistics import Normalization, find_statistics
 
 
@@ -35,9 +42,22 @@ def load_stock(
         normalization: The `VecNormalize` that it was trained under, or the file that it saved.
     """
     trained = read_zip(source, trust) if isinstance(source, Path) else read_model(source)
+    if is_ours(trained.policy) and not isinstance(trained.policy, BattleshipPolicy):
+        return _from_our_run(trained, rules, seed, temperature or 0.0)
     rules = rules or (trained.label.rules if trained.label else Rules())
     inputs = fit_inputs(trained, rules, find_statistics(trained, normalization, trust))
     policy = StockPolicy(trained.name, trained.policy, inputs)
     if policy.state_size or not inputs.shows_board:
         return StatefulStockShooter(policy, temperature)
     return StockShooter(policy, temperature, seed)
+
+
+def _from_our_run(
+    trained: Trained, rules: Rules | None, seed: int | None, temperature: float
+) -> Agent:
+    """Play a model that a user's callback took from one of our own runs, as its checkpoint does."""
+    network: Any = trained.policy.network
+    check_same_rules(trained.name, network.rules, rules or network.rules)
+    if isinstance(network, MemoryNetwork):
+        return MemoryShooter(network, temperature)
+    return NetworkShooter(network, network.rules, temperature, seed)
