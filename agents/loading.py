@@ -19,7 +19,9 @@ from battleship_env.rules import RulesLike, as_rules
 from battleship_env.styles import STYLES
 
 from .baselines import BASELINES
-from .roster import LEVELS, level_agent
+from .networks import load_shooter
+from .networks.shooter import NetworkShooter
+from .roster import LEVELS, level_agent, without_memory
 from .roster import RUN_CHECKPOINTS as RUN_CHECKPOINTS
 from .roster import builtin_name as builtin_name
 from .roster import builtin_names as builtin_names
@@ -28,6 +30,9 @@ from .roster import find_checkpoint as find_checkpoint
 from .support.importing import import_callable
 from .support.importing import is_import_path as is_import_path
 
+# The expert's scores halve with each twentieth of a shot lost, and a cell that is likelier by a
+# factor e saves nearly half a shot.
+_EXPERT_SHARPNESS = 6.0
 _AGENT_SUFFIXES = (".safetensors", ".zip")
 
 
@@ -50,6 +55,7 @@ def load(
     temperature: float | None = None,
     trust: bool = False,
     normalization: Any = None,
+    memory: bool | None = None,
 ) -> Shooter:
     """Return an agent that is ready to play.
 
@@ -65,8 +71,39 @@ def load(
         trust: Allows files that can run code: a `.zip`, or a checkpoint of a user's own network.
         normalization: The `VecNormalize` that a stable-baselines3 model was trained under, or the
             file that it was saved to.
+        memory: Whether it learns its opponent from game to game, which any agent with `scores` can.
+            The default is that only a league's does. Ending a name with `+memory` also asks for it.
     """
+    if isinstance(agent, str) and agent != (bare := without_memory(agent)):
+        agent, memory = bare, memory is not False
     wanted = None if rules is None else as_rules(rules)
+    loaded = _load(agent, wanted, seed, temperature, trust, normalization)
+    if memory is None:
+        memory = isinstance(loaded, NetworkShooter) and loaded.placer is not None
+    return _with_memory(loaded, agent, seed) if memory else loaded
+
+
+def _with_memory(loaded: Any, source: AgentLike, seed: int | None) -> Shooter:
+    from .adaptation import AdaptingAgent
+
+    name = os.fspath(source) if _is_name(source) else type(source).__name__
+    player = as_player(loaded, loaded.rules, name)
+    if player.adapts:
+        return player
+    if player.has_state or not player.has_scores:
+        raise InputError(f"{name} cannot be given a memory: that takes `scores`, and no state")
+    is_expert = type(player.agent).__name__ == "ExpertShooter"
+    return AdaptingAgent(player, _EXPERT_SHARPNESS if is_expert else 1.0, seed)
+
+
+def _load(
+    agent: AgentLike,
+    wanted: Rules | None,
+    seed: int | None,
+    temperature: float | None,
+    trust: bool,
+    normalization: Any,
+) -> Shooter:
     if temperature is not None and not 0 <= temperature < math.inf:
         raise InputError(f"temperature must be 0 or more, not {temperature}")
     path = find_checkpoint(agent, wanted or Rules()) if _is_name(agent) else None
@@ -81,8 +118,6 @@ def load(
             f"only a stable-baselines3 model has a normalization, and {name} is not one"
         )
     if path is not None:
-        from .networks import load_shooter
-
         own = Rules() if builtin_name(agent) else None
         return load_shooter(path, wanted or own, seed, temperature, trust, name=name)
     if temperature is not None:
@@ -103,6 +138,7 @@ def load(
 
 def own_rules(agent: AgentLike, trust: bool) -> Rules | None:
     """Return the rules that an agent was made for, or None if it takes those that it is given."""
+    agent = without_memory(agent) if isinstance(agent, str) else agent
     if _is_name(agent) and (builtin_name(agent) or not find_checkpoint(agent, Rules())):
         return None
     stored = _is_name(agent) or _is_stock_model(agent)

@@ -26,6 +26,12 @@ def builtin_name(agent: object) -> str | None:
     return None if name in _YIELDING and Path(agent).exists() else name
 
 
+def without_memory(agent: str) -> str:
+    """Return an agent's name less the ending `+memory`, unless a file has that whole name."""
+    name, _, ending = agent.rpartition("+")
+    return name if name and simplify(ending) == "memory" and not Path(agent).exists() else agent
+
+
 def builtin_names(rules: Rules) -> list[str]:
     """Return the built-in agents that were made for `rules`, weakest first."""
     return [name for name in _NAMES if name not in _LEARNED or _shipped(name, rules).is_file()]

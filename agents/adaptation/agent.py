@@ -1,0 +1,95 @@
+"""Any agent with a heat map, given a memory of its opponent."""
+
+from collections.abc import Sequence
+from copy import copy
+from typing import Any, Self
+
+import numpy as np
+
+from battleship_env import PastGame, Placer, Plane
+from battleship_env.arrays import Bytes, Floats, Ints
+from battleship_env.dealing import uniform_placer
+from battleship_env.players import Player
+from battleship_env.validation import shooter_planes
+
+from ..networks.shooter import pick
+from .firing import EvasivePlacer
+from .lessons import in_words
+from .memory import Memory, recall
+from .odds import log_odds
+
+_LEAST_TEMPERATURE = 1e-3  # breaks ties at random
+
+
+class AdaptingAgent:
+    """Plays as `player` until it has met its opponent, and then leans on what it has learned.
+
+    Any other attribute is that of the player.
+
+    Args:
+        player: An agent with `scores`.
+        sharpness: The power of a cell's chance of a hit that the player's scores grow with.
+        seed: Seeds the chance that is used when `act` is given no generator.
+    """
+
+    def __init__(self, player: Player, sharpness: float = 1.0, seed: int | None = None) -> None:
+        self._player, self._sharpness = player, sharpness
+        self._memory: Memory | None = None
+        self._rng = np.random.default_rng(seed)
+        self.placer: Placer | None = player.placer
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._player, name)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name.startswith("_") or name == "placer":
+            super().__setattr__(name, value)
+        else:
+            setattr(self._player.agent, name, value)
+
+    def adapted(self, history: Sequence[PastGame]) -> Self:
+        """Return this agent as it plays after `history`."""
+        player, agent = self._player, copy(self)
+        agent._memory, agent.placer = None, player.placer
+        if history:
+            agent._memory = memory = recall(player.rules, history)
+            if memory.hunting.seen.any():
+                usual = player.placer or uniform_placer(player.rules)
+                agent.placer = EvasivePlacer(memory.hunting, usual)
+        return agent
+
+    def lessons(self) -> list[str]:
+        """Return what it has noticed about its opponent, as phrases addressed to them."""
+        return in_words(self._memory) if self._memory else []
+
+    def act(self, observations: Bytes, rng: np.random.Generator | None = None) -> Ints:
+        """Return one open cell per observation."""
+        if self._memory is None or not len(observations):
+            return self._player.act(observations, rng)
+        return self._pick([self._memory] * len(observations), observations, rng or self._rng)
+
+    def scores(self, observations: Bytes) -> Floats:
+        """Return the liking for each cell, 0 where it is closed: `(batch, rows, cols)`."""
+        scores: Floats = self._player.scores(observations)
+        if self._memory is None or not len(scores):
+            return scores
+        planes = shooter_planes(observations, self._player.rules)
+        odds = log_odds([self._memory] * len(planes), planes, self._player.rules)
+        return np.asarray(scores * np.exp(self._sharpness * odds).reshape(scores.shape))
+
+    @staticmethod
+    def act_together(
+        agents: Sequence["AdaptingAgent"], observations: Bytes, rng: np.random.Generator
+    ) -> Ints:
+        """Answer for copies of one agent that have adapted to an opponent each."""
+        return agents[0]._pick([each._memory for each in agents if each._memory], observations, rng)
+
+    def _pick(self, memories: list[Memory], observations: Bytes, rng: np.random.Generator) -> Ints:
+        player, count = self._player, len(memories)
+        planes = shooter_planes(observations, player.rules)
+        liking = np.log(player.scores(observations).reshape(count, -1) + 1e-30)
+        liking += self._sharpness * log_odds(memories, planes, player.rules)
+        liking[planes[:, Plane.OPEN].reshape(count, -1) == 0] = -np.inf
+        return pick(liking, max(getattr(player, "temperature", 0), _LEAST_TEMPERATURE), rng)
