@@ -1,5 +1,6 @@
 """`battleship play`."""
 
+import gc
 import os
 import sys
 from contextlib import nullcontext
@@ -9,6 +10,9 @@ from typing import Annotated
 from typer import Option
 
 from . import options
+
+# With Python's default, a fifth of the start goes to collecting garbage among new modules.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def play(
@@ -56,6 +60,7 @@ def play(
     trust: options.TrustOption = False,
 ) -> None:
     """Play a game against an agent or another person."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from battleship_env.rules import as_rules
 
     from ..play import history, threads, words
