@@ -61,7 +61,7 @@ def test_shipped_configs_survive_storage(tmp_path, name):
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 def test_every_key_is_described_and_documented(algorithm):
     docs = Path(__file__).parents[2] / "docs"
-    manual = (docs / "training.md").read_text() + (docs / "league.md").read_text()
+    manual = "".join(page.read_text(encoding="utf-8") for page in docs.glob("*.md"))
     for key, field in ALGORITHMS[algorithm].model_fields.items():
         assert key == "algorithm" or field.description in manual, key
         assert re.search(rf"^\| `{key}` \|", manual, re.MULTILINE), key

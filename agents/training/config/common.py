@@ -66,23 +66,23 @@ class Config(BaseModel):
     rules: RulesField = Rules()
     """A preset's name, a file of rules, or the fields of `Rules`."""
     total_timesteps: Whole = Field(500_000, ge=1, le=MAX_STEPS)
-    """Shots to train on."""
+    """The number of steps to train for. A step is one shot in one game."""
     seed: Whole = Field(0, ge=0, le=MAX_SEED)
-    """Decides the first weights and every game."""
+    """The seed of the first weights and of every game."""
     run_dir: Text | None = None
     """The run folder. The default is a new one under `runs/`, named after the config."""
     init_from: Text | None = None
-    """A checkpoint, run folder or shipped agent whose network and weights to start from."""
+    """A checkpoint, run folder or shipped agent to take the network and its weights from."""
     device: Device = "auto"
-    """Where the network runs. `auto` takes a GPU if there is one."""
+    """`cpu`, `cuda`, or `auto`, which takes a GPU if there is one."""
     threads: Whole | None = Field(None, ge=1, le=1024)
-    """CPU threads. The default is one for each core, up to 4, and 1 in a sweep's worker."""
+    """The number of CPU threads. The default is one a core, up to 4, and 1 in a sweep's worker."""
     network: Text = "placement"
     """`placement`, `adaptive`, `conv`, `mlp`, or your own as `module:Class`."""
     network_kwargs: dict[str, Any] = Field(default_factory=dict)
     """Arguments of the network: `channels` and `layers` for the built-in ones."""
     placement: Text | None = None
-    """How fleets are hidden, as in `--placement`. The default is uniform, or the opponent's way."""
+    """How enemy fleets are hidden, as in `--placement`. By default uniformly, or by `opponent`."""
     opponent: Annotated[Text | list[Text] | None, BeforeValidator(_opponents)] = None
     """Train on the duel against this agent, or a list of them. `self` is the run's own past."""
     pool_size: Annotated[Whole, Formerly(4)] = Field(4, ge=1, le=64)
@@ -90,19 +90,19 @@ class Config(BaseModel):
     observation_view: Annotated[str, BeforeValidator(_view), Formerly("board")] = "board"
     """What the agent sees: the enemy's `board`, or the `duel`, which adds its own damage."""
     n_envs: Whole = Field(128, ge=1, le=65_536)
-    """Games played side by side."""
+    """The number of games played side by side."""
     batch_size: Whole = Field(128, ge=1, le=65_536)
-    """Steps in a minibatch."""
+    """The number of steps in a minibatch."""
     eval_interval: Whole | None = Field(None, ge=1, le=MAX_STEPS)
-    """Steps between measurements on held-out fleets. The default is a tenth of the run."""
+    """Steps between measurements. The default is a tenth of the run, and less at its start."""
     eval_games: Whole = Field(1000, ge=2, le=1_000_000)
-    """The number of held-out games in a run's last measurement."""
+    """The number of games in the last measurement, and in the final table up to 2,000."""
     curve_games: Annotated[Whole | None, Formerly(None)] = Field(128, ge=2, le=1_000_000)
-    """The number in each earlier measurement, at most `eval_games`. `null` means all of them."""
+    """The number of games in each earlier measurement. `null` means `eval_games`, the most."""
     save_interval: Whole = Field(20_000, ge=1, le=MAX_STEPS)
-    """Steps between logging and saving what resuming needs."""
+    """Steps between saves of what resuming needs. The curves are logged at each save."""
     checkpoint_interval: Whole | None = Field(None, ge=1, le=MAX_STEPS)
-    """Also keep a numbered checkpoint every this many steps."""
+    """Steps between numbered checkpoints. By default none are kept."""
 
     @property
     def opponents(self) -> list[str]:
