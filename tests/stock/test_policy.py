@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -8,7 +10,7 @@ from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecFrameStack, VecNormalize
 
-from battleship_agents import BattleshipPolicy, make_sb3_env
+from battleship_agents import BattleshipPolicy, load, make_sb3_env
 from battleship_env import InputError
 from battleship_env.rules import PRESETS, as_rules
 
@@ -88,3 +90,14 @@ def test_what_it_cannot_read_is_named():
         MaskablePPO(BattleshipPolicy, VecFrameStack(box(), 2))
     with pytest.raises(InputError, match=r"needs the board.*classic.*MlpPolicy"):
         MaskablePPO(BattleshipPolicy, box(), policy_kwargs={"rules": "classic"})
+
+
+def test_a_stored_zip_opens_with_its_rules_and_its_preferences():
+    path = Path(__file__).parents[1] / "stored/v2/stock-policy.zip"
+    agent = load(path, trust=True)
+    assert agent.rules == as_rules({"rows": 3, "cols": 4, "fleet": [3, 2]})
+    envs = make_sb3_env(1, agent.rules, opponent="random")
+    envs.set_options({"own_layout": ["B1-B3", "D1-D2"], "first": 0})
+    rim, middle = [0.0015, 0.0024, 0.0024, 0.0015], [0.0032, 0.4891, 0.4891, 0.0032]
+    first_shot = chances(MaskablePPO.load(path).policy, envs.reset())[0, :12]
+    assert first_shot.tolist() == pytest.approx([*rim, *middle, *rim], abs=2e-4)
