@@ -1,22 +1,24 @@
-"""Shooters against every placement style, and against habits that no league trains on.
+"""Shooters against placement styles and simple habits, with and without memory across games."""
 
-Usage: `python benchmarks/habits.py [AGENT...] [--games N] [--fleets NAME...]`.
-"""
-
-import argparse
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
+import report
 
-from battleship_agents.arena.solo import count_shots
-from battleship_agents.arena.statistics import mean_and_margin, plus_minus
-from battleship_agents.loading import load, load_placer
+from battleship_agents import evaluate
+from battleship_agents.arena.statistics import plus_minus
 from battleship_env import Rules
+from battleship_env.dealing import uniform_placer
+from battleship_env.geometry import mirror_images
 from battleship_env.habits import Habit
 from battleship_env.rules import MAX_SIDE
 from battleship_env.styles import STYLES, rim_distance
 
 RULES = Rules()
 INSIST = 20.0
+SEED = 2026
+SERIES = 10
 
 
 def held_out() -> dict[str, Habit]:
@@ -43,7 +45,7 @@ def held_out() -> dict[str, Habit]:
         "far apart": Habit.from_cells(RULES, spacing=-INSIST * (np.arange(MAX_SIDE) < 3)),
         "2-ship on the rim": liking(within(rim == 0).liking * (lengths == 2)),
         "one quarter": within((row < 6) & (col < 6)),
-        # Those above guided the league's design and length. Those below guided no choice.
+        # Those below are held out of every choice of design or settings too.
         "top and bottom": within((row < 2) | (row > 7)),
         "cross": within((abs(row - 4.5) < 1) | (abs(col - 4.5) < 1)),
         "outer two rings": within(rim < 2),
@@ -58,21 +60,81 @@ def held_out() -> dict[str, Habit]:
     }
 
 
-def main() -> None:
-    """Print a Markdown table of mean shots with 95% intervals."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("agents", nargs="*", default=["density", "ppo", "league"])
-    parser.add_argument("--games", type=int, default=2000)
-    placers = {name: load_placer(name, RULES) for name in (*STYLES, "league")} | held_out()
-    parser.add_argument("--fleets", nargs="+", choices=placers, default=placers)
-    arguments = parser.parse_args()
-    shooters = {name: load(name, RULES) for name in arguments.agents}
-    print("| fleets |", " | ".join(shooters), "|\n|---|" + "---|" * len(shooters))
-    for name in arguments.fleets:
-        results = count_shots(shooters, RULES, placers[name], arguments.games, seed=0)
-        cells = [plus_minus(*mean_and_margin(result.shots)) for result in results.values()]
-        print(f"| {name} |", " | ".join(cells), "|", flush=True)
+@dataclass
+class BySeries:
+    """A placer that deals a whole series of layouts at a time."""
+
+    deal: Callable[[np.random.Generator], np.ndarray]
+
+    def place(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Return `count` layouts, one series after another."""
+        return np.vstack([self.deal(rng) for _ in range(count // SERIES)])
+
+
+def scheming() -> dict[str, BySeries]:
+    """Return enemies that repeat a layout, or teach a habit for half a series and then drop it."""
+    uniform, habits, half = uniform_placer(RULES), held_out(), SERIES // 2
+    top = Habit.from_cells(RULES, INSIST * (np.indices((RULES.rows, RULES.cols))[0] < 5))
+
+    def switch(taught: Habit, then: object) -> BySeries:
+        return BySeries(lambda rng: np.vstack([taught.place(half, rng), then.place(half, rng)]))
+
+    def mirrored(rng: np.random.Generator) -> np.ndarray:
+        return rng.choice(mirror_images(RULES, uniform.place(1, rng))[0], SERIES)
+
+    return {
+        "one layout": BySeries(lambda rng: uniform.place(1, rng).repeat(SERIES, axis=0)),
+        "mirror images of one layout": BySeries(mirrored),
+        "bottom half, then top half": switch(habits["bottom half"], top),
+        "centre, then corners": switch(habits["centre"], habits["corners"]),
+        "all across, then uniform": switch(habits["all across"], uniform),
+    }
+
+
+def shots(agent: str, placement: object, games: int, series: int = 1) -> str:
+    """Return an agent's mean shots, with luck taken out where the fleets are uniform."""
+    (score,) = evaluate(agent, placement=placement, games=games, series=series, seed=SEED).values()
+    if score.adjusted_shots is None:
+        return plus_minus(score.mean_shots, score.ci95)
+    return plus_minus(score.adjusted_shots, score.adjusted_ci95)
+
+
+def styles() -> None:
+    """Measure shooters without memory against each style, and against the league's placer."""
+    placements = (*STYLES, "league")
+    rows = [
+        [f"`{agent}`", *(shots(agent, placement, 3000) for placement in placements)]
+        for agent in ("density", "ppo", "student", "league")
+    ]
+    report.table("styles", ["Shooter", *(f"`{name}`" for name in placements)], rows)
+
+
+def habits() -> None:
+    """Measure `league` against each habit, alone and in series."""
+    rows = [
+        [
+            name,
+            shots("density", placer, 4000),
+            shots("league", placer, 4000),
+            shots("league", placer, 500, SERIES),
+        ]
+        for name, placer in held_out().items()
+    ]
+    report.table("habits", ["Habit", "`density`", "`league`", "`league` in series of 10"], rows)
+
+
+def schemes() -> None:
+    """Measure `league` against enemies that its memory should see through, or not be fooled by."""
+    rows = [
+        [name, shots("league", placer, 2000), shots("league", placer, games, SERIES)]
+        for name, placer, games in [
+            ("uniform", "uniform", 2000),
+            *((name, placer, 500) for name, placer in scheming().items()),
+        ]
+    ]
+    report.table("schemes", ["Enemy", "Without memory", "In series of 10"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    for part in report.parts("styles", "habits", "schemes"):
+        globals()[part]()
