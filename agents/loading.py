@@ -15,7 +15,7 @@ from battleship_env.placers import FixedPlacer, as_placer
 from battleship_env.players import as_player, is_agent
 from battleship_env.protocols import Agent
 from battleship_env.reading import simplify, unknown
-from battleship_env.rules import RulesLike, as_rules
+from battleship_env.rules import RulesLike, as_rules, check_same_rules
 from battleship_env.styles import STYLES
 
 from .baselines import BASELINES
@@ -159,6 +159,7 @@ def load_placer(placement: PlacementLike, rules: Rules, *, trust: bool = False) 
             raise InputError(unknown("placement", os.fspath(placement), (*STYLES, "league")))
         if not (builtin_name(placement) or path.is_dir() or _holds_agent(path)):
             return FixedPlacer(read_layout(path, rules))
+        check_same_rules(os.fspath(placement), own_rules(placement, trust) or rules, rules)
         made = load(placement, rules, trust=trust)
     elif _is_stock_model(placement):
         made = load(made, rules)

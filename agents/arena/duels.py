@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 
 from battleship_env import Rules
-from battleship_env.arrays import Bools
+from battleship_env.arrays import Bools, Ints
 from battleship_env.boards import Matches
 from battleship_env.dealing import uniform_placer
 from battleship_env.engine import NOBODY
@@ -22,6 +22,27 @@ from .chunks import Advance, chunk_sizes, run_jobs
 from .statistics import share_interval
 
 Pair = tuple[Player, Player]
+
+
+def play_out(
+    matches: Matches,
+    sides: Sequence[Side],
+    fleets: Sequence[Ints],
+    first: Ints,
+    rng: np.random.Generator,
+) -> None:
+    """Play one whole game in every match. A side that has adapted hides a fleet of its own."""
+    every = np.arange(matches.count)
+    matches.start(every, first)
+    for seat, side in enumerate(sides):
+        matches.place(seat, every, side.hide(every, fleets[seat], rng))
+        side.begin(every, rng)
+    while (matches.winner == NOBODY).any():
+        for seat, side in enumerate(sides):
+            side.take_turns(matches, seat, every, rng)
+    for seat, side in enumerate(sides):
+        if side.adapts:
+            side.finish(every, matches.past_games(seat, every))
 
 
 def _play_chunk(
@@ -42,17 +63,9 @@ def _play_chunk(
         matches.keep_log()
     for game in range(series):
         fleets = np.array([draw_layouts(each, rules, twos[-1] + 1, rng) for each in placers])
-        matches.start(every, (mirrored + game) % 2)
-        for seat, side in enumerate(sides):
-            matches.place(seat, every, side.hide(every, fleets[seat ^ swapped, twos], rng))
-            side.begin(every, rng)
-        while (matches.winner == NOBODY).any():
-            for seat, side in enumerate(sides):
-                side.take_turns(matches, seat, every, rng)
+        dealt = [fleets[seat ^ swapped, twos] for seat in (0, 1)]
+        play_out(matches, sides, dealt, (mirrored + game) % 2, rng)
         wins[:, game] = matches.winner == 0
-        for seat, side in enumerate(sides):
-            if side.adapts:
-                side.finish(every, matches.past_games(seat, every))
     return wins.ravel()
 
 

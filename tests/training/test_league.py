@@ -4,16 +4,19 @@ from pathlib import Path
 import gymnasium as gym
 import numpy as np
 import pytest
+from contract_agents import Fixed
 from hypothesis import given
 from hypothesis import strategies as st
 from strategies import make_rules, small_rules
 from tiny import logged_steps, tiny_config
 
-from battleship_agents import load, train
+from battleship_agents import exploit, load, train
 from battleship_agents.arena.solo import count_shots, play_fleets
-from battleship_agents.loading import default_opponent, load_placer
+from battleship_agents.loading import load_placer
+from battleship_agents.roster import default_opponent
 from battleship_agents.training.config import LeagueConfig
 from battleship_agents.training.league import run as league_run
+from battleship_agents.training.league.costs import LOSS_IN_SHOTS, duels_lost
 from battleship_agents.training.league.equilibrium import solve, training_shares
 from battleship_agents.training.league.population import Population
 from battleship_agents.training.league.random_habits import hard_habits, random_habit
@@ -86,7 +89,39 @@ def test_a_league_leaves_a_whole_opponent(cli):
         cli("exploit", "run", "--games", 50, "--search-games", 200, "--timesteps", 1, "--json").out
     )
     assert report["worst_layout"]["mean_shots"] > report["uniform"]["mean_shots"]
-    assert 5 <= report["fresh_shooter"]["mean_shots"] <= 16
+    assert report["fresh_shooter"]["timesteps"] > 0
+
+
+def test_exploit_trains_a_shooter_that_finds_a_placer_out():
+    class Careless:
+        rules, placer, act = RULES, Fixed(["A1-C1", "A2-B2"]), load("hunt", RULES).act
+
+    results = exploit(Careless(), games=20, search_games=16, timesteps=10_000)
+    assert results["fresh_shooter"].mean_shots == 5 < results["uniform"].mean_shots
+
+
+def test_exploit_in_series_meets_an_agents_memory_and_agrees_with_its_command(cli):
+    results = exploit("hunt+memory", games=40, search_games=40, series=4)
+    assert results["worst_layout"].mean_shots < results["uniform"].mean_shots - 10
+    arguments = "exploit hunt+memory --games=40 --search-games=40 --series=4 --json"
+    assert cli(*arguments.split()).out == results.to_json() + "\n"
+
+
+def test_a_league_can_be_scored_by_wins(cli):
+    keys = ("score=wins", "opponent=density", "observation_view=duel", "rules.salvo=true")
+    assert cli("train", tiny_config("league"), *keys).status == 0
+    assert logged_steps("run", "league/uniform_wins") == [512, 1024]
+    assert logged_steps("run/round-02", "eval/win_rate")
+    assert load("run").observation_view == "duel"
+    assert "only with `score: wins`" in cli("train", "league", "opponent=density").err
+
+
+def test_duels_cost_a_weak_shooter_more():
+    rules, rng = Rules(), np.random.default_rng(0)
+    layouts = uniform_placer(rules).place(300, rng)
+    weak, equal = (duels_lost(load(name), rules, layouts, rng) for name in ("random", "density"))
+    assert weak.mean() == LOSS_IN_SHOTS
+    assert equal.mean() / LOSS_IN_SHOTS == pytest.approx(0.5, abs=0.08)
 
 
 def test_a_league_that_dies_resumes_to_the_same_table(cli, monkeypatch):

@@ -1,6 +1,6 @@
 """The keys of a league."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     Field,
@@ -9,7 +9,8 @@ from pydantic import (
 
 from battleship_env.errors import InputError
 
-from .fields import Number, Whole
+from .common import Formerly
+from .fields import Number, Whole, one_of
 from .learners import PPOConfig
 
 
@@ -18,21 +19,25 @@ class LeagueConfig(PPOConfig):
 
     algorithm: Literal["league"] = "league"  # type: ignore[assignment]
     rounds: Whole = Field(6, ge=1, le=100)
-    """Best responses of each side."""
+    """The number of rounds. Each adds one shooter and one placer."""
+    score: Annotated[
+        Literal["shots", "wins"], one_of("score", "shots", "wins"), Formerly("shots")
+    ] = "shots"
+    """Judge shooters and placers by `shots`, or by `wins` in duels against `density`."""
     search_games: Whole = Field(4000, ge=2, le=1_000_000)
     """Games played in search of each best response to a shooter."""
     variety: Number = Field(1.5, ge=0.01)
-    """The shots that a placer gives up for each nat that it stays nearer to uniform."""
+    """How strongly placers are held near uniform, in shots per nat of KL divergence."""
     placer_step: Number = Field(0.25, gt=0, le=1)
     """How far each new placer moves from the last one toward the best response."""
     whim_share: Number = Field(0.2, ge=0, le=1)
-    """The share of a shooter's fleets that come from random habits which it finds hard."""
+    """The share of a shooter's fleets that come from the random habits that it finds hardest."""
     uniform_share: Number = Field(0.35, ge=0, le=1)
-    """The share of its other fleets that is kept for uniform ones."""
+    """The least share of its other fleets that are uniform."""
     style_share: Number = Field(0.1, ge=0, le=1)
-    """The share of those that is split evenly among the styles."""
+    """The least share of its other fleets that come from the five styles, in equal parts."""
     newest_share: Number = Field(0.25, ge=0, le=1)
-    """The newest placer's share of those. The table decides the rest."""
+    """The least share of its other fleets that come from the newest placer."""
     smoothing: Number = Field(0.5, ge=0.01)
     """In a solved mixture, a placer this many shots weaker gets 1/e of the share."""
     naive_share: Number = Field(0.5, ge=0, le=1)
@@ -42,12 +47,14 @@ class LeagueConfig(PPOConfig):
     averaged_rounds: Whole = Field(3, ge=1, le=100)
     """The final shooter has the mean weights of this many last rounds."""
     temperature: Number = Field(0.015, ge=0)
-    """How freely the league's shooter fires in play."""
+    """The temperature at which the final shooter samples its shots."""
 
     @model_validator(mode="after")
     def _check_league(self) -> Self:
         if self.uniform_share + self.style_share + self.newest_share > 1:
             raise InputError("uniform_share, style_share and newest_share add up to more than 1")
-        if self.placement or self.opponent:
-            raise InputError("a league makes its own fleets, so it takes no placement or opponent")
+        if self.placement:
+            raise InputError("a league makes its own fleets, so it takes no placement")
+        if self.opponent and self.score != "wins":
+            raise InputError("a league takes an opponent only with `score: wins`")
         return self

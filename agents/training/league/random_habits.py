@@ -8,7 +8,7 @@ from battleship_env.habits import WAVES, Habit, waves
 from battleship_env.rules import MAX_SIDE
 from battleship_env.styles import rim_distance
 
-from .search import play_layouts
+from .costs import shots_needed
 
 _STRENGTHS = (1.0, 8.0)  # the range of the standard deviation of a habit's cell scores
 _SPACING, _DIRECTION = 1.0, 0.7  # the same for its scores for gaps and for lying down
@@ -68,6 +68,6 @@ def hard_habits(
     """
     habits = [random_habit(rules, rng) for _ in range(-(-games // _TRIES))]
     layouts = np.vstack([habit.place(_TRIES, rng) for habit in habits])
-    shots = play_layouts(shooter, rules, layouts, rng).reshape(-1, _TRIES).mean(axis=1)
+    shots = shots_needed(shooter, rules, layouts, rng).reshape(-1, _TRIES).mean(axis=1)
     hardest = np.argsort(-shots, kind="stable")[: int(np.ceil(_KEPT * len(habits)))]
     return [habits[index] for index in hardest]

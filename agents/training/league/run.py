@@ -1,6 +1,7 @@
 """Running a league: each round a shooter answers the placers, and a placer answers that shooter."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import cast
@@ -10,12 +11,11 @@ from stable_baselines3.common.logger import Logger
 from torch.optim.swa_utils import AveragedModel
 
 from battleship_env import Shooter
-from battleship_env.arrays import Floats, Ints
+from battleship_env.arrays import Floats
 from battleship_env.habits import Habit, Mixture
+from battleship_env.players import as_player
 from battleship_env.styles import HABITS
 
-from ...arena.solo import count_shots
-from ...arena.statistics import mean_and_margin
 from ...baselines.density import DensityShooter
 from ...networks.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from ...networks.network import Network
@@ -28,10 +28,12 @@ from ..config import LeagueConfig, PPOConfig
 from ..events import open_log
 from ..interrupts import StoppedError
 from ..loop import learn
+from ..measuring import measure_duels, measure_shots
 from ..plan import Plan
 from ..process import check_device, torch_session
 from ..run_folder import BEST, LAST, RESUME, claim, save_past_readers
 from ..state import History, Score
+from .costs import COSTS
 from .equilibrium import solve, training_shares
 from .population import Population, round_name
 from .random_habits import hard_habits
@@ -55,7 +57,7 @@ def run_league(
         torch_session(config.threads, config.seed, on_gpu=on_gpu),
         open_log(config, "league/uniform_shots") as logger,
     ):
-        return _League(config, folder, callbacks, should_stop, show).run(plan.start, logger)
+        return _League(plan, config, folder, callbacks, should_stop, show).run(logger)
 
 
 def _averaged(networks: list[Network]) -> Network:
@@ -69,13 +71,14 @@ def _averaged(networks: list[Network]) -> Network:
 class _League:
     def __init__(
         self,
+        plan: Plan,
         config: LeagueConfig,
         folder: Path,
         callbacks: UserCallbacks,
         should_stop: Callable[[], bool],
         show: bool,
     ) -> None:
-        self.callbacks = callbacks
+        self.plan, self.callbacks, self.cost = plan, callbacks, COSTS[config.score]
         self.config, self.folder, self.should_stop, self.show = config, folder, should_stop, show
         # One list for each shooter. On resuming they are found again from the seed.
         self.hard_habits: list[list[Habit]] = []
@@ -85,7 +88,7 @@ class _League:
             styles = [make(config.rules) for make in (Habit.from_cells, *HABITS.values())]
             self.population = Population(styles, np.zeros((0, len(styles))))
 
-    def run(self, start: Checkpoint | None, logger: Logger) -> History:
+    def run(self, logger: Logger) -> History:
         config, population = self.config, self.population
         if population.rounds < 0:
             self._add_placer(0)
@@ -93,26 +96,29 @@ class _League:
             self._publish()  # in case the last process was killed just before it could
         for number in range(population.rounds + 1, config.rounds + 1):
             shares = training_shares(population.table, config)
-            steps = self._train_shooter(number, shares, start)
-            on_uniform, on_response = self._add_placer(number)
-            uniform, margin = mean_and_margin(on_uniform)
+            steps = self._train_shooter(number, shares)
+            on_response = self._add_placer(number)
             population.history.steps += steps
-            population.history.curve.append(Score(population.history.steps, uniform, margin or 0))
+            population.history.curve.append(score := self._measure(number))
             save_past_readers(self.folder / RESUME, population.save)
             self._publish()
             # The shooter is itself the best response to the mixture that it trained on.
-            gap = float(on_response.mean() - population.table[-1, :-1] @ shares)
-            logger.record("league/uniform_shots", uniform)
+            gap = float(on_response - population.table[-1, :-1] @ shares)
+            logger.record("league/uniform_shots", score.mean_shots)
+            if score.win_rate is not None:
+                logger.record("league/uniform_wins", score.win_rate)
             logger.record("league/exploitability", gap)
             logger.record("league/payoffs", population.as_markdown(self._final_shares()))
             logger.dump(population.history.steps)
             if self.show:
-                say(f"Round {number}: {uniform:.2f} on uniform fleets, exploitability {gap:.2f}")
+                say(
+                    f"Round {number}: {score.describe()} on uniform fleets, exploitability {gap:.2f}"
+                )
             if self.callbacks.stopped:
                 break
         return population.history
 
-    def _train_shooter(self, number: int, shares: Floats, start: Checkpoint | None) -> int:
+    def _train_shooter(self, number: int, shares: Floats) -> int:
         """Train this round's shooter as an ordinary run, and return its steps."""
         config, folder = self.config, self.folder / round_name(number)
         steps = -(-config.total_timesteps // config.rounds)
@@ -123,11 +129,14 @@ class _League:
             "eval_interval": config.eval_interval or steps,
             "seed": draw_seed(stream(Purpose.TRAINING, config.seed, 0, number)),
         }
+        start = self.plan.start
         if number > 1:
             start = self._checkpoint(number - 1)
             values["init_from"] = str(self.folder / round_name(number - 1) / LAST)
         placer = self._training_fleets(number, shares)
-        plan = Plan(PPOConfig.model_validate(values), start, placer)
+        plan = replace(
+            self.plan, config=PPOConfig.model_validate(values), start=start, placer=placer
+        )
         label = f"Round {number} of {config.rounds}" if self.show else None
         try:
             return learn(
@@ -154,10 +163,21 @@ class _League:
             (*self.population.habits, *habits), np.append((1 - config.whim_share) * shares, each)
         )
 
-    def _add_placer(self, number: int) -> tuple[Ints, Ints]:
+    def _measure(self, number: int) -> Score:
+        """Measure this round's shooter on uniform fleets, and in duels if those are scored."""
+        config, plan = self.config, Plan(self.config)
+        shooter = as_player(self._shooter(number), config.rules)
+        score = Score(
+            self.population.history.steps, *measure_shots(shooter, plan, config.table_games)
+        )
+        if config.score == "shots":
+            return score
+        return measure_duels(score, shooter, plan, config.table_games, pool=[])[0]
+
+    def _add_placer(self, number: int) -> float:
         """Answer this round's shooter with a placer, and give both their entries in the table.
 
-        Returns the shooter's games on uniform fleets, and against the undamped best response.
+        Returns what the undamped best response costs the shooter.
         """
         config, population = self.config, self.population
         *earlier, newest = (self._shooter(each) for each in range(number + 1))
@@ -169,25 +189,24 @@ class _League:
                 if self.should_stop():
                     raise StoppedError(f"Stopped and saved before the placer of round {number}")
 
-            def shots(shooter: Shooter, habit: Habit) -> Ints:
-                terms = config.rules, habit, config.table_games, config.seed
-                results = count_shots(
-                    {"": shooter}, *terms, purpose=Purpose.VALIDATION, advance=advance
-                )
-                return results[""].shots
+            def cost(shooter: Shooter, habit: Habit) -> float:
+                rng = stream(Purpose.VALIDATION, config.seed)
+                costs = self.cost(shooter, config.rules, habit.place(config.table_games, rng), rng)
+                advance(len(costs))
+                return float(costs.mean())
 
             rng = stream(Purpose.SEARCH, config.seed, number)
-            response = search_habit(newest, config.rules, config.search_games, rng, advance)
+            response = search_habit(
+                newest, config.rules, config.search_games, rng, advance, self.cost
+            )
             last, step = population.habits[-1 if number else 0], config.placer_step
             placer = blend((1 - step, last), (step / config.variety, response))
-            column = [shots(shooter, placer).mean() for shooter in earlier]
-            row = np.array([shots(newest, habit) for habit in (*population.habits, placer)])
-            on_response = shots(newest, response)
+            column = [cost(shooter, placer) for shooter in earlier]
+            row = [cost(newest, habit) for habit in (*population.habits, placer)]
+            on_response = cost(newest, response)
         population.habits.append(placer)
-        population.table = np.vstack(
-            [np.column_stack([population.table, column]), row.mean(axis=1)]
-        )
-        return row[0], on_response
+        population.table = np.vstack([np.column_stack([population.table, column]), row])
+        return on_response
 
     def _final_shares(self) -> Floats:
         """Solve for opponents of whom some adapt to the placer and the rest fire as `density`."""

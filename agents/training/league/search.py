@@ -11,7 +11,7 @@ from battleship_env.positions import boxes, gaps, least_gap, on_board
 from battleship_env.rules import MAX_SIDE
 
 from ...arena.chunks import Advance, chunk_sizes
-from ...arena.solo import play_fleets
+from .costs import Cost, shots_needed
 
 _NEAR_GAPS = 3  # a habit tells this many gaps between ships apart, and all wider ones are alike
 _RIDGE = 50.0  # a game's variance over that of a position's effect, roughly
@@ -37,19 +37,13 @@ def _features(rules: Rules, classes: Ints, layouts: Ints) -> Floats:
     return np.hstack([counts, (slack[..., None] == np.arange(_NEAR_GAPS)).sum(axis=1)])
 
 
-def play_layouts(shooter: Shooter, rules: Rules, layouts: Ints, rng: np.random.Generator) -> Ints:
-    """Return the shots that each layout costs, in chunks of bounded memory."""
-    ends = np.cumsum(chunk_sizes(len(layouts)))[:-1]
-    parts = [play_fleets(shooter, rules, part, rng).shots for part in np.split(layouts, ends)]
-    return np.concatenate(parts)
-
-
 def search_habit(
     shooter: Shooter,
     rules: Rules,
     games: int,
     rng: np.random.Generator,
     advance: Advance | None = None,
+    cost: Cost = shots_needed,
 ) -> Habit:
     """Return the habit whose score for a layout is the shots that it costs `shooter`.
 
@@ -67,7 +61,7 @@ def search_habit(
             features = _features(rules, classes, layouts)
             features -= features.mean(axis=0)
             gram += features.T @ features
-            moments += features.T @ play_layouts(shooter, rules, layouts, rng)
+            moments += features.T @ cost(shooter, rules, layouts, rng)
             if advance:
                 advance(count)
         scores = np.linalg.solve(gram, moments)
@@ -94,7 +88,7 @@ def search_layout(
     totals = np.zeros(len(layouts))
     for _ in range(stages):
         tries = budget // len(layouts)
-        shots = play_layouts(shooter, rules, np.repeat(layouts, tries, axis=0), rng)
+        shots = shots_needed(shooter, rules, np.repeat(layouts, tries, axis=0), rng)
         totals += shots.reshape(len(layouts), tries).sum(axis=1)
         kept = np.argsort(-totals, kind="stable")[: max(len(layouts) // 5, 1)]
         layouts, totals = layouts[kept], totals[kept]

@@ -1,0 +1,50 @@
+"""What a fleet costs a shooter, which is the payoff of a league's game."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from battleship_env import Rules
+from battleship_env.arrays import Floats, Ints
+from battleship_env.boards import Matches
+from battleship_env.dealing import uniform_placer
+from battleship_env.players import as_player
+from battleship_env.protocols import Agent
+from battleship_env.sides import Side
+
+from ...arena.chunks import chunk_sizes
+from ...arena.duels import play_out
+from ...arena.solo import play_fleets
+from ...baselines.density import DensityShooter
+
+Cost = Callable[[Agent, Rules, Ints, np.random.Generator], Floats]
+
+# Between equals on a 10x10 board, one shot more loses about one duel in thirty. So the keys that
+# are given in shots keep their meaning when a league is scored by wins.
+LOSS_IN_SHOTS = 30.0
+
+
+def shots_needed(shooter: Agent, rules: Rules, layouts: Ints, rng: np.random.Generator) -> Floats:
+    """Return the shots that sink each layout."""
+    parts = [play_fleets(shooter, rules, part, rng).shots for part in _chunks(layouts)]
+    return np.concatenate(parts).astype(np.float64)
+
+
+def duels_lost(shooter: Agent, rules: Rules, layouts: Ints, rng: np.random.Generator) -> Floats:
+    """Return `LOSS_IN_SHOTS` for each layout behind which `density` beats the shooter, else 0."""
+    players, lost = [as_player(each, rules) for each in (shooter, DensityShooter(rules))], []
+    for part in _chunks(layouts):
+        count = len(part)
+        matches, sides = Matches(rules, count), [Side(player, count) for player in players]
+        fleets = uniform_placer(rules).place(count, rng), part
+        play_out(matches, sides, fleets, rng.integers(2, size=count), rng)
+        lost.append(matches.winner == 1)
+    return LOSS_IN_SHOTS * np.concatenate(lost)
+
+
+COSTS: dict[str, Cost] = {"shots": shots_needed, "wins": duels_lost}
+
+
+def _chunks(layouts: Ints) -> list[Ints]:
+    """Split layouts, so that playing them takes bounded memory."""
+    return np.split(layouts, np.cumsum(chunk_sizes(len(layouts)))[:-1])
