@@ -1,7 +1,8 @@
 """Battleship: the rules, a compiled engine, a referee, and environments for learning.
 
-Importing the package registers `Battleship-v0` and `BattleshipDuel-v0` with Gymnasium. Only the
-names in `__all__` are public; the modules behind them may change.
+Importing the package registers `Battleship-v0`, `BattleshipDuel-v0` and the memory tasks of POPGym
+and POBAX with Gymnasium. Only the names in `__all__` are public; the modules behind them may
+change.
 """
 
 from collections.abc import Mapping
@@ -12,6 +13,7 @@ from numpy.typing import DTypeLike
 
 from .errors import IllegalLayoutError, IllegalMoveError, InputError
 from .game import Game, Outcome, Report
+from .memory_tasks import MEMORY_TASKS
 from .notation import cell_name, parse_cell
 from .observation import DuelPlane, Plane
 from .protocols import PastGame, Placer, Shooter, StatefulShooter
@@ -54,6 +56,13 @@ gymnasium.register(
     entry_point="battleship_env.envs.duel:BattleshipDuelEnv",
     vector_entry_point="battleship_env.envs.duel:BattleshipDuelVectorEnv",
 )
+for _task in MEMORY_TASKS.values():
+    gymnasium.register(
+        _task.env_id,
+        entry_point="battleship_env.envs.solo:BattleshipEnv",
+        vector_entry_point="battleship_env.envs.solo:BattleshipVectorEnv",
+        kwargs=_task.arguments(),
+    )
 
 
 def aec_env(

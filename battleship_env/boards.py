@@ -1,6 +1,7 @@
 """The arrays behind a batch of one-player games or two-player matches."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -44,6 +45,15 @@ class _Boards:
         self.planes: Bytes = np.zeros((count, shape[0], rules.cells), np.int8)
         spec = engine.make_spec(rules, rewards, self.max_steps)
         self.arrays = (spec, self.boards, self.ship_at, self.planes)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        if self.boards.dtype != engine.BOARD:  # the first release kept no last call
+            stored, self.boards = self.boards, np.zeros(len(self.boards), engine.BOARD)
+            self.boards["last_call"] = engine.NOBODY
+            for name in stored.dtype.names or ():
+                self.boards[name] = stored[name]
+            self.arrays = (self.arrays[0], self.boards, self.ship_at, self.planes)
 
 
 class SoloBoards(_Boards):

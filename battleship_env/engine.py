@@ -19,6 +19,7 @@ from .arrays import Bools, Bytes, Floats, Ints, Records
 from .geometry import box_at, clashing_bows, wreck_bows
 from .jit import lean_kernel
 from .observation import DuelPlane, Plane
+from .prefetch import prefetch
 from .rewards import Rewards
 from .rules import MAX_SHIPS, Rules
 
@@ -27,6 +28,7 @@ OPEN, MISS, HIT, CLEARED, CALLED, SINKING, AFLOAT, SHOTS_LEFT, SHIPS = map(int, 
 PLACING, INCOMING = map(int, DuelPlane)
 # Indices into `Rewards`. The first three also stand for the outcomes of a shot.
 MISSED, STRUCK, SANK, WON, LOST, ILLEGAL = range(len(Rewards._fields))
+_LOOKAHEAD = 16  # games: enough work to hide a read from main memory
 
 
 def _record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
@@ -43,6 +45,8 @@ SPEC = _record(
 BOARD = _record(
     *((name, np.int32) for name in ("steps", "shots", "hits")),
     *((name, np.int16) for name in ("open", "placed", "afloat", "called", "shots_left")),
+    ("last_call", np.int16),  # the newest cell called, even if it was closed, or NOBODY
+    ("answered", np.int16),  # how many answers that call brought
     ("outcomes", np.int8, MAX_SHIPS),  # answers to the last complete volley
     ("volley", np.int16, MAX_SHIPS),  # cells in the order called
     ("health", np.int8, MAX_SHIPS),  # cells of each ship not yet hit
@@ -77,6 +81,7 @@ def _load_volley(rules: Record, board: Record, planes: Bytes, guns: int) -> None
 def _clear(rules: Record, board: Record, ship_at: Bytes, planes: Bytes) -> None:
     board.steps = board.shots = board.hits = board.placed = board.called = 0
     board.open, board.afloat = len(ship_at), rules.ships
+    board.last_call, board.answered = NOBODY, 0
     for plane in range(len(planes)):
         for cell in range(len(ship_at)):
             planes[plane, cell] = 0
@@ -179,7 +184,7 @@ def _fire(
             planes[CALLED, called] = 0
         board.outcomes[shot] = _answer(rules, board, planes, called, ship_at[called])
         reward += rules.rewards[board.outcomes[shot]]
-    board.called = 0
+    board.called, board.answered = 0, answered
     return reward + (rules.rewards[WON] if board.afloat == 0 else 0.0), answered
 
 
@@ -210,6 +215,7 @@ def step_solo(
     """Take one step of one game. Return reward, terminated, truncated, illegal, shots and hits."""
     rules, board = spec[0], boards[index]
     board.steps += 1
+    board.last_call, board.answered = cell, 0
     illegal = board.afloat == 0 or planes[index, OPEN, cell] == 0
     if illegal:
         reward = rules.rewards[ILLEGAL]
@@ -220,6 +226,15 @@ def step_solo(
     terminated = board.afloat == 0
     truncated = not terminated and board.steps >= rules.max_steps
     return reward, terminated, truncated, illegal, board.shots, board.hits
+
+
+@lean_kernel
+def _prefetch_shot(boards: Records, ship_at: Bytes, planes: Bytes, index: int, cell: int) -> None:
+    """Ask for what a miss will touch. In a large batch each of these is far from the cache."""
+    prefetch(boards, index)
+    prefetch(ship_at[index], cell)
+    prefetch(planes[index, OPEN], cell)
+    prefetch(planes[index, MISS], cell)
 
 
 @lean_kernel
@@ -235,6 +250,9 @@ def step_solo_batch(
 ) -> None:
     """Step each active game. Fill in its reward, and its flags: terminated, truncated, illegal."""
     for index in range(len(boards)):
+        ahead = index + _LOOKAHEAD
+        if ahead < len(boards):
+            _prefetch_shot(boards, ship_at, planes, ahead, cells[ahead])
         if active[index]:
             step = step_solo(spec, boards, ship_at, planes, index, cells[index])
             rewards[index], flags[0, index], flags[1, index], flags[2, index] = step[:4]
@@ -333,7 +351,9 @@ def step_matches(
     for row, match in enumerate(which):
         target, cell = player * len(matches) + match, cells[row]
         boards[target].steps += 1
-        illegal[row] = cell >= ship_at.shape[1] or planes[target, OPEN, cell] == 0
+        is_cell = cell < ship_at.shape[1]  # the actions that place a ship go beyond the cells
+        boards[target].last_call, boards[target].answered = cell if is_cell else NOBODY, 0
+        illegal[row] = not is_cell or planes[target, OPEN, cell] == 0
         if illegal[row]:
             rewards[row] = rules.rewards[ILLEGAL]
         elif matches[match].turn == player:

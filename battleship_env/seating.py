@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Bools, Bytes, Ints
+from .arrays import Bools, Bytes, Ints, Records
 from .dealing import uniform_placer
-from .engine import BOARD
+from .engine import BOARD, MISSED, NOBODY, SANK, STRUCK
 from .errors import InputError
 from .observation import DuelPlane, Plane
 from .placers import draw_layouts
 from .players import Player, as_player
 from .protocols import Agent
-from .rules import RulesLike, as_rules, describe_rules
+from .rules import MAX_SHIPS, RulesLike, as_rules, describe_rules
 from .sides import Side
 from .views import Sight, View, view_shape
 
@@ -25,6 +25,9 @@ def take_seat(agent: Agent, rules: RulesLike | None = None, seed: int | None = N
     It works for one game, a batch, or one seat of `aec_env`. With `place_ships=True` it first
     places a fleet from the agent's placer. It shows the agent the view that it declares, and keeps
     its state within each game, so use one for each seat, and ask it once for every step.
+
+    The views `last-shot` and `hit-only` hold no mask. Where the environment shows one of them, call
+    the function as `seat(observation, info["action_mask"])`.
 
     Args:
         agent: Any agent, such as one from `battleship_agents.load`.
@@ -40,50 +43,111 @@ class Seated:
 
     def __init__(self, player: Player, rng: np.random.Generator) -> None:
         self._player, self._rng = player, rng
-        self._side = Side(player, 0)
-        self._layouts: Ints = np.zeros((0, len(player.rules.fleet)), np.int64)
-        self._begun = np.zeros(0, np.bool_)
+        self._make_room(0)
 
-    def __call__(self, observation: ArrayLike | Mapping[str, ArrayLike]) -> Any:
+    def __call__(
+        self, observation: ArrayLike | Mapping[str, ArrayLike], mask: ArrayLike | None = None
+    ) -> Any:
         """Return the action for one observation, or an array of them for a batch."""
-        given = np.asarray(
-            observation["observation"] if isinstance(observation, Mapping) else observation
-        )
-        actions = self._act(self._planes(given))
-        return actions if given.ndim == 4 else int(actions[0])
+        if isinstance(observation, Mapping):
+            observation, mask = observation["observation"], observation.get("action_mask", mask)
+        given = np.asarray(observation)
+        batch = self._batch(given)
+        if len(batch) != len(self._begun):
+            self._make_room(len(batch))
+        if batch.ndim == 2:
+            actions = self._act_as_shown(batch, self._masks(mask, given))
+        else:
+            actions = self._act_on_planes(batch.reshape(*batch.shape[:2], -1))
+        return actions if given.ndim == batch.ndim else int(actions[0])
 
-    def _planes(self, given: Bytes) -> Bytes:
+    def _make_room(self, count: int) -> None:
+        self._side, self._begun = Side(self._player, count), np.zeros(count, np.bool_)
+        self._layouts: Ints = np.zeros((count, len(self._player.rules.fleet)), np.int64)
+        self._boards = np.zeros(count, BOARD)  # of which only the seat's own calls are filled in
+
+    def _batch(self, given: Bytes) -> Bytes:
+        """Return checked observations with a batch axis. Any view can be worked out from planes."""
         rules, view = self._player.rules, self._player.observation_view
-        shapes = {view_shape(View.DUEL, rules), view_shape(view, rules)}
-        if given.ndim > 4 or given.shape[-3:] not in shapes:
-            raise InputError(
-                f"an agent of the {view} view under {describe_rules(rules)} rules needs "
-                f"observations of shape {view_shape(view, rules)}, not {given.shape}"
-            )
-        if ((given != 0) & (given != 1)).any():
-            raise InputError("an observation must hold only 0 and 1")
-        return np.ascontiguousarray(given, np.int8).reshape(-1, given.shape[-3], rules.cells)
+        for source in (view, View.DUEL, view if view.has_planes else View.BOARD):
+            shape = view_shape(source, rules)
+            if shape in (given.shape, given.shape[1:]):
+                if ((given != 0) & (given != 1)).any():
+                    raise InputError("an observation must hold only 0 and 1")
+                return np.ascontiguousarray(given, np.int8).reshape(-1, *shape)
+        raise InputError(
+            f"an agent of the {view} view under {describe_rules(rules)} rules needs "
+            f"observations of shape {view_shape(view, rules)}, not {given.shape}"
+        )
 
-    def _act(self, planes: Bytes) -> Ints:
-        player, rules, count = self._player, self._player.rules, len(planes)
-        if count != len(self._layouts):
-            self._side, self._begun = Side(player, count), np.zeros(count, np.bool_)
-            self._layouts = np.zeros((count, len(rules.fleet)), np.int64)
-        actions = np.zeros(count, np.int64)
-        placing: Bools = np.zeros(count, np.bool_)
+    def _masks(self, mask: ArrayLike | None, given: Bytes) -> Bools:
+        shape = (*given.shape[:-1], self._player.rules.cells)
+        if mask is None or np.shape(mask) != shape:
+            raise InputError(
+                f"the {self._player.observation_view} view holds no mask, so pass "
+                f"info['action_mask'] after the observation, with shape {shape}"
+            )
+        return np.asarray(mask).reshape(-1, shape[-1]) != 0
+
+    def _act_as_shown(self, shown: Bytes, masks: Bools) -> Ints:
+        """Act on the agent's own view, in which a game begins with no cell shown."""
+        rules = self._player.rules
+        sight = _AsShown(rules, shown, self._boards, masks)
+        return self._fire(sight, masks.any(axis=1), ~shown[:, : rules.cells].any(axis=1))
+
+    def _act_on_planes(self, planes: Bytes) -> Ints:
+        player, rules = self._player, self._player.rules
+        is_open, placing = planes[:, Plane.OPEN], np.zeros(len(planes), np.bool_)
+        positions = np.zeros(len(planes), np.int64)
         if planes.shape[1] == view_shape(View.DUEL, rules)[0]:
             ship = planes[:, DuelPlane.PLACING].argmax(axis=1)
             placing = planes[:, DuelPlane.PLACING].max(axis=1) > 0
             if (new := placing & (ship == 0)).any():
                 placer = player.placer or uniform_placer(rules)
                 self._layouts[new] = draw_layouts(placer, rules, int(new.sum()), self._rng)
-            actions[placing] = self._layouts[placing, ship[placing]]
+            positions[placing] = self._layouts[placing, ship[placing]]
         # A batch also asks about games that are over, and then ignores the answer.
-        is_open = planes[:, Plane.OPEN]
         firing = ~placing & is_open.any(1) & planes[:, Plane.AFLOAT].any(1)
-        self._side.begin(np.flatnonzero(firing & (is_open.all(1) | ~self._begun)), self._rng)
+        fresh, follows_calls = is_open.all(1) | ~self._begun, not player.observation_view.has_planes
+        if follows_calls:
+            _note_answers(self._boards, planes, fresh)
+        cells = self._fire(Sight(rules, planes, self._boards), firing, fresh)
+        if follows_calls:
+            _note_calls(self._boards, planes, cells, firing)
+        return np.where(placing, positions, cells)
+
+    def _fire(self, sight: Sight, firing: Bools, fresh: Bools) -> Ints:
+        self._side.begin(np.flatnonzero(firing & (fresh | ~self._begun)), self._rng)
         self._begun |= firing
+        cells = np.zeros(len(firing), np.int64)
         if firing.any():
-            sight = Sight(rules, planes, np.zeros(count, BOARD))
-            actions[firing] = self._side.choose(sight, np.flatnonzero(firing), self._rng)
-        return actions
+            cells[firing] = self._side.choose(sight, np.flatnonzero(firing), self._rng)
+        return cells
+
+
+class _AsShown(Sight):
+    """A sight whose `planes` are finished observations of the one view that will be asked for."""
+
+    def show(self, view: View, which: Ints | slice) -> Bytes:
+        return self.planes[which]
+
+
+def _note_calls(boards: Records, planes: Bytes, cells: Ints, firing: Bools) -> None:
+    """Keep the seat's calls as the engine does, since the planes do not say which came last."""
+    rows, has_room = np.flatnonzero(firing), boards["called"] < MAX_SHIPS
+    boards["last_call"][rows] = cells[rows]
+    rows = rows[(planes[rows, Plane.OPEN, cells[rows]] != 0) & has_room[rows]]
+    boards["volley"][rows, boards["called"][rows]] = cells[rows]
+    boards["called"][rows] += 1
+
+
+def _note_answers(boards: Records, planes: Bytes, fresh: Bools) -> None:
+    """Read the answers to the seat's calls off the planes, once their volley is complete."""
+    boards["last_call"][fresh], boards["called"][fresh] = NOBODY, 0
+    boards["answered"] = boards["called"] * ~planes[:, Plane.CALLED].any(axis=1)
+    boards["called"] -= boards["answered"]
+    hit, sank = (
+        np.take_along_axis(planes[:, plane], boards["volley"], axis=1) != 0
+        for plane in (Plane.HIT, Plane.SINKING)
+    )
+    boards["outcomes"] = np.select([sank, hit], [SANK, STRUCK], MISSED)

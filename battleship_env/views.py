@@ -1,14 +1,17 @@
 """The views of a game that an agent can ask to be shown."""
 
+from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import Bools, Bytes, Ints, Records
+from .errors import InputError
+from .last_shot import last_shot_size, write_hit_only, write_last_shot
 from .observation import Plane, observation_shape
 from .reading import match_name
-from .rules import Rules
+from .rules import Rules, describe_rules
 
 
 class View(StrEnum):
@@ -18,6 +21,16 @@ class View(StrEnum):
     """All that the shooter knows of the enemy's grid: the planes of `Plane`."""
     DUEL = "duel"
     """Those planes, then the player's own ships and the shots at them: see `DuelPlane`."""
+    LAST_SHOT = "last-shot"
+    """Only the newest answer: its cell, then miss, hit or sunk, then any ship named, each one-hot.
+    Under salvo there is such a slot for each shot of a full volley, and then the shots left."""
+    HIT_ONLY = "hit-only"
+    """Only the last cell called, one-hot, and then whether it hit. No sinking is announced."""
+
+    @property
+    def has_planes(self) -> bool:
+        """Whether the view shows the whole board, and so holds the mask."""
+        return self is View.BOARD or self is View.DUEL
 
 
 def as_view(name: object) -> View:
@@ -25,9 +38,35 @@ def as_view(name: object) -> View:
     return View(match_name("observation view", name, [view.value for view in View]))
 
 
+def check_view(view: View, rules: Rules) -> View:
+    """Return `view`, or say why it cannot be shown under `rules`."""
+    if view is View.HIT_ONLY and (rules.salvo or not rules.touching):
+        reason = (
+            "a volley has several answers, and the view holds one"
+            if rules.salvo
+            else "the water that is cleared around a ship would announce its sinking"
+        )
+        raise InputError(
+            f"the hit-only view cannot be used under {describe_rules(rules)} rules: {reason}. "
+            "Use the last-shot view"
+        )
+    return view
+
+
 def view_shape(view: View, rules: Rules) -> tuple[int, ...]:
     """Return the shape of one observation."""
+    if view is View.HIT_ONLY:
+        return (rules.cells + 1,)
+    if view is View.LAST_SHOT:
+        return (last_shot_size(rules),)
     return observation_shape(rules, duel=view is View.DUEL)
+
+
+def flat_writer(view: View, rules: Rules) -> tuple[Callable[..., None], tuple[int, ...]]:
+    """Return the kernel that writes a view without planes, and the rules that it takes last."""
+    if check_view(view, rules) is View.HIT_ONLY:
+        return write_hit_only, ()
+    return write_last_shot, (len(rules.fleet), rules.named_hits, rules.salvo)
 
 
 class Sight(NamedTuple):
@@ -48,7 +87,13 @@ class Sight(NamedTuple):
     def show(self, view: View, which: Ints | slice) -> Bytes:
         """Return the observations of the games `which`. For a slice they may be a live view."""
         shape = view_shape(view, self.rules)
-        return self.planes[which, : shape[0]].reshape(-1, *shape)
+        if view.has_planes:
+            return self.planes[which, : shape[0]].reshape(-1, *shape)
+        rows = np.arange(len(self.boards))[which]
+        shown = np.empty((len(rows), *shape), np.int8)
+        write, terms = flat_writer(view, self.rules)
+        write(self.planes, self.boards, rows, shown, *terms)
+        return shown
 
     def masks(self, which: Ints) -> Bools:
         """Return True for each open cell of the games `which`."""

@@ -67,7 +67,7 @@ class SingleEnv(gym.Env[Bytes, np.int64]):
 
     def action_masks(self) -> Bools:
         """Return True for each legal action, as sb3-contrib expects."""
-        mask: Bools = self._task.masks()[0].view(np.bool_)
+        mask: Bools = self._task.shown_masks()[0].view(np.bool_)
         return mask
 
     def hidden_fleets(self) -> Bytes:
@@ -85,7 +85,7 @@ class SingleEnv(gym.Env[Bytes, np.int64]):
         sight = self._task.sight()
         target, observation = sight.boards[0], sight.show(self._task.view, slice(None))[0]
         return observation.astype(self.observation_space.dtype), {
-            "action_mask": self._task.masks()[0],
+            "action_mask": self._task.shown_masks()[0],
             "shots": int(target["shots"]),
             "hits": int(target["hits"]),
             "illegal_action": illegal,

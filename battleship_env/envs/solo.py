@@ -1,7 +1,8 @@
 """`Battleship-v0`: sink a hidden fleet in as few shots as possible."""
 
-from collections.abc import Mapping
-from typing import Any, SupportsIndex
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, SupportsIndex, cast
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
@@ -11,6 +12,7 @@ from ..arrays import Bools, Bytes, Ints
 from ..boards import SoloBoards
 from ..dealing import uniform_placer
 from ..engine import OPEN, WATER, step_solo
+from ..errors import InputError, quote
 from ..jit import specialised
 from ..notation import parse_layout
 from ..placers import FleetSupply, as_placer
@@ -18,8 +20,8 @@ from ..protocols import Placer
 from ..rendering import marks
 from ..rewards import SOLO_REWARDS, resolve_rewards
 from ..rules import RulesLike, as_rules
-from ..views import Sight, View, as_view
-from .single import Info, SingleEnv, checked_action
+from ..views import Sight, View, as_view, flat_writer
+from .single import ONLY, Info, SingleEnv, checked_action
 from .task import Step, Task
 from .vector import BatchEnv, checked_num_envs, step_cap
 
@@ -27,6 +29,7 @@ from .vector import BatchEnv, checked_num_envs, step_cap
 class _Solo(Task):
     options = ("layout",)
     view = View.BOARD
+    show_mask = True
 
     def __init__(
         self,
@@ -36,8 +39,12 @@ class _Solo(Task):
         rewards: Mapping[str, float] | None,
         max_steps: int | None,
         view: str,
+        show_mask: bool,
     ) -> None:
+        if show_mask not in (True, False):
+            raise InputError(f"show_mask must be True or False, not {quote(show_mask)}")
         self.rules = rules = as_rules(rules)
+        self.show_mask = bool(show_mask)
         self.actions, self.view = rules.cells, as_view(view)
         self._fleets = FleetSupply(as_placer(placement, rules), rules, block=count)
         paid = resolve_rewards(rewards, SOLO_REWARDS)
@@ -60,10 +67,16 @@ class _Solo(Task):
         return self.boards.step(actions, active)
 
     def sight(self) -> Sight:
-        return self.boards.sight()
+        sight = self.boards.sight()
+        if self.show_mask:
+            return sight
+        return sight._replace(allowed=np.broadcast_to(True, self.boards.ship_at.shape))
 
     def masks(self) -> Bytes:
         return self.boards.planes[:, OPEN].copy()
+
+    def shown_masks(self) -> Bytes:
+        return self.masks() if self.show_mask else np.ones(self.boards.ship_at.shape, np.int8)
 
     def hidden_fleets(self) -> Bytes:
         return self.boards.ship_at - np.int8(WATER)
@@ -82,7 +95,8 @@ class BattleshipEnv(SingleEnv):
         `info["illegal_action"]`. Under salvo each step calls one cell of the volley.
 
     Observations:
-        `MultiBinary((8 + ships, rows, cols))`; `Plane` names the planes.
+        `MultiBinary((8 + ships, rows, cols))`; `Plane` names the planes. `View` describes
+        the other views.
 
     Rewards:
         -1 a shot, paid when the shot is answered, so the return is minus the number of shots.
@@ -99,6 +113,8 @@ class BattleshipEnv(SingleEnv):
         render_mode: `ansi`, `human` or `rgb_array`.
         observation_view: What the agent is shown: the name of a `View`.
         observation_dtype: A type such as `np.float32`, for a `Box` in place of `MultiBinary`.
+        show_mask: If False, every mask allows every cell, so that it does not tell an agent where
+            it has fired.
     """
 
     def __init__(
@@ -112,21 +128,28 @@ class BattleshipEnv(SingleEnv):
         render_mode: str | None = None,
         observation_view: str = "board",
         observation_dtype: DTypeLike | None = None,
+        show_mask: bool = True,
     ) -> None:
-        task = _Solo(1, rules, placement, rewards, max_steps, observation_view)
+        task = _Solo(1, rules, placement, rewards, max_steps, observation_view, show_mask)
         super().__init__(task, strict, render_mode, observation_dtype)
         self._boards = task.boards
         self._make_shortcuts()
 
     def _make_shortcuts(self) -> None:
-        self._observation = self._boards.observations()[0]
-        self._mask = self._boards.planes[0, OPEN]
+        task, (_, boards, _, planes) = cast("_Solo", self._task), self._boards.arrays
+        shown = task.observations()  # live if it has planes, and otherwise rewritten by `_show`
+        self._observation, self._dtype = shown[0], self.observation_space.dtype
+        self._mask = planes[0, OPEN] if task.show_mask else task.shown_masks()[0]
         self._step = specialised(step_solo, *self._boards.arrays, 0, 0)
-        self._dtype = self.observation_space.dtype
+        self._show: Callable[[], None] | None = None
+        if not task.view.has_planes:
+            write, terms = flat_writer(task.view, self.rules)
+            arguments = (planes, boards, ONLY, shown, *terms)
+            self._show = partial(specialised(write, *arguments), *arguments)
 
     def __getstate__(self) -> dict[str, Any]:
         # Compiled code cannot be pickled, and a view would come back as an array of its own.
-        return self.__dict__ | dict.fromkeys(("_observation", "_mask", "_step"))
+        return self.__dict__ | dict.fromkeys(("_observation", "_mask", "_step", "_show"))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -140,6 +163,8 @@ class BattleshipEnv(SingleEnv):
         reward, terminated, truncated, illegal, shots, hits = self._step(
             spec, boards, ship_at, planes, 0, checked_action(action, self._task.actions)
         )
+        if self._show:
+            self._show()
         mask = self._mask.copy()
         info = {"action_mask": mask, "shots": shots, "hits": hits, "illegal_action": illegal}
         return self._observation.astype(self._dtype), reward, terminated, truncated, info
@@ -174,10 +199,11 @@ class BattleshipVectorEnv(BatchEnv):
         max_episode_steps: int | None = None,
         observation_view: str = "board",
         observation_dtype: DTypeLike | None = None,
+        show_mask: bool = True,
         disable_env_checker: bool | None = None,
     ) -> None:
-        cap = step_cap(max_steps, max_episode_steps)
-        task = _Solo(checked_num_envs(num_envs), rules, placement, rewards, cap, observation_view)
+        count, cap = checked_num_envs(num_envs), step_cap(max_steps, max_episode_steps)
+        task = _Solo(count, rules, placement, rewards, cap, observation_view, show_mask)
         super().__init__(
             task, strict, render_mode, observation_dtype, autoreset_mode, copy, max_episode_steps
         )

@@ -8,13 +8,13 @@ from numpy.typing import DTypeLike
 
 from ..errors import InputError, quote
 from ..rules import Rules
-from ..views import View, as_view, view_shape
+from ..views import View, as_view, check_view, view_shape
 from .labels import labelled
 
 
 def observation_space(view: View, rules: Rules, dtype: DTypeLike | None) -> spaces.Space[Any]:
     """Return `MultiBinary`, or the `Box` of `observation_dtype` that some libraries insist on."""
-    shape = view_shape(view, rules)
+    shape = view_shape(check_view(view, rules), rules)
     if dtype is None:
         return labelled(
             spaces.MultiBinary(shape if len(shape) > 1 else shape[0]), rules, view.value

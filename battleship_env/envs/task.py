@@ -56,6 +56,10 @@ class Task(ABC):
         """Return the agent's observations, which may be a live view."""
         return self.sight().show(self.view, slice(None))
 
+    def shown_masks(self) -> Bytes:
+        """Return the masks that the agent is given, which a study of memory may leave blank."""
+        return self.masks()
+
     def check_options(self, options: Mapping[str, Any]) -> None:
         """Refuse a reset option that this task does not know."""
         for key in options:

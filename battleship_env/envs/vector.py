@@ -131,7 +131,7 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
 
     def action_masks(self) -> Bools:
         """Return True for each legal action in each game."""
-        return self._task.masks().view(np.bool_)
+        return self._task.shown_masks().view(np.bool_)
 
     def hidden_fleets(self) -> Bytes:
         """Return `(num_envs, cells)` labels, never inputs: 0 for water, `i + 1` for ship `i`."""
@@ -215,12 +215,10 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
     def _observe(self) -> Bytes:
         if self.render_mode == "human":
             self.render()
-        observations, dtype = (
-            self._task.observations(),
-            np.dtype(self.single_observation_space.dtype),
-        )
-        if not self._copy and dtype == observations.dtype:
-            return observations
+        observations = self._task.observations()
+        dtype = np.dtype(self.single_observation_space.dtype)
+        if dtype == observations.dtype and not (self._copy and self._task.view.has_planes):
+            return observations  # a view without planes is written anew each time
         return self._recycler.copy(observations, dtype)
 
     @cached_property
@@ -232,7 +230,7 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
         flags = np.empty((4, self.num_envs), np.bool_)
         flags[:] = present
         return {
-            "action_mask": self._task.masks(),
+            "action_mask": self._task.shown_masks(),
             "_action_mask": flags[0],
             "shots": targets["shots"].astype(np.int64),
             "_shots": flags[1],
@@ -243,10 +241,11 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
         }
 
     def _final_infos(self, done: Bools, illegal: Bools) -> Info:
-        observations = self._task.observations()
+        rows = done.nonzero()[0]
+        observations = self._task.sight().show(self._task.view, rows)
         final = np.full(self.num_envs, None, object)
-        for row in done.nonzero()[0]:
-            final[row] = observations[row].astype(self.single_observation_space.dtype)
+        for row, observation in zip(rows.tolist(), observations, strict=True):
+            final[row] = observation.astype(self.single_observation_space.dtype)
         return {
             "final_obs": final,
             "_final_obs": done,

@@ -1,0 +1,71 @@
+"""The kernels that write the two views that hold only the newest answers.
+
+They read the shooter's planes and its own calls, and never the hidden fleet. Each takes:
+
+    planes  (games, planes, cells)  the engine's planes
+    boards  (games,)                the engine's BOARD records
+    rows    (count,)                the games to show
+    shown   (count, size)           filled with an observation for each of `rows`
+"""
+
+from .arrays import Bytes, Ints, Records
+from .engine import MISSED, NOBODY, SANK, SHIPS, SHOTS_LEFT, STRUCK
+from .jit import lean_kernel
+from .rules import Rules
+
+OUTCOMES = len((MISSED, STRUCK, SANK))
+
+
+def last_shot_size(rules: Rules) -> int:
+    """Return the length of a `last-shot` observation."""
+    ships = len(rules.fleet)
+    answer = rules.cells + OUTCOMES + ships
+    return ships * answer + ships if rules.salvo else answer
+
+
+@lean_kernel
+def _erase(shown: Bytes) -> None:
+    for row in range(len(shown)):
+        for index in range(shown.shape[1]):
+            shown[row, index] = 0
+
+
+@lean_kernel
+def write_hit_only(planes: Bytes, boards: Records, rows: Ints, shown: Bytes) -> None:
+    """Write the last cell called, and whether that call was answered with a hit."""
+    _erase(shown)
+    cells = planes.shape[2]
+    for row, game in enumerate(rows):
+        board = boards[game]
+        if board.last_call != NOBODY:
+            shown[row, board.last_call] = 1
+            shown[row, cells] = (board.answered > 0) & (board.outcomes[0] != MISSED)
+
+
+@lean_kernel
+def write_last_shot(
+    planes: Bytes,
+    boards: Records,
+    rows: Ints,
+    shown: Bytes,
+    ships: int,
+    named_hits: bool,
+    salvo: bool,
+) -> None:
+    """Write each answer that the last call brought or, if it brought none, the bare cell."""
+    _erase(shown)
+    cells = planes.shape[2]
+    width = cells + OUTCOMES + ships
+    for row, game in enumerate(rows):
+        board, known = boards[game], planes[game]
+        if board.answered == 0 and board.last_call != NOBODY:
+            shown[row, board.last_call] = 1
+        for shot in range(min(board.answered, ships if salvo else 1)):
+            cell, outcome = board.volley[shot], board.outcomes[shot]
+            answer = shown[row, shot * width :]
+            answer[cell] = answer[cells + outcome] = 1
+            if outcome == SANK or named_hits:
+                for ship in range(ships):
+                    answer[cells + OUTCOMES + ship] = known[SHIPS + ship, cell]
+        for shot in range(ships if salvo else 0):
+            shown[row, ships * width + shot] = known[SHOTS_LEFT, shot]
