@@ -15,8 +15,8 @@ from ..arena.statistics import mean_and_margin
 from .run_folder import RESUME
 from .state import Score, read_history
 
-# Each figure of a `Score`, and its margin.
-_FIGURES = {"mean_shots": "ci95", "win_rate": "win_ci95"}
+# Each figure of a `Score`, and its margin if it has one.
+_FIGURES = {"mean_shots": "ci95", "win_rate": "win_ci95", "rating": None}
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,9 @@ def mean_curve(curves: Sequence[Sequence[Score]]) -> list[Score]:
             continue
         by_run = np.array([np.interp(steps, *np.transpose(pairs)) for pairs in known])
         for point, over_seeds in zip(points, by_run.T, strict=True):
-            point[figure], point[margin] = mean_and_margin(over_seeds)
+            point[figure], spread = mean_and_margin(over_seeds)
+            if margin:
+                point[margin] = spread
     return [Score(**point) for point in points]
 
 

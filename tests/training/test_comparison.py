@@ -20,7 +20,8 @@ def write_run(folder, curve, config="ppo", **keys):
     Path(folder).mkdir(parents=True)
     Path(folder, "config.yaml").write_text(config_to_yaml(settings.validate()))
     scores = [
-        [steps, shots, 0.5, *([*wins, 0.02] if wins else [])] for steps, shots, *wins in curve
+        [steps, shots, 0.5, *([*wins, 0.02, 3000 * wins[0]] if wins else [])]
+        for steps, shots, *wins in curve
     ]
     header = {"steps": curve[-1][0] if curve else 0, "curve": scores}
     write_tensors(Path(folder, "resume.safetensors"), KIND, 1, header, {})
@@ -64,6 +65,7 @@ def test_duels_are_ranked_and_drawn_by_their_win_rate():
     write_run("winner-1", [(0, 95, 0.0), (9, 46, 0.7)], gamma=0.2, seed=1)
     duels = compare(".")
     assert [group.final.win_rate for group in duels.values()] == pytest.approx([0.6, 0.4])
+    assert duels["gamma=0.2"].final.rating == pytest.approx(1800)
     assert "40.0% ± 2.0%" in str(duels)
     write_run("solo", [(0, 95), (9, 43)], gamma=0.3)
     mixed = compare(".")

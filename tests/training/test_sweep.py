@@ -14,6 +14,7 @@ from tiny import tiny_config
 from user_code import FirstOpen
 
 from battleship_agents import compare, load, sweep, train
+from battleship_agents.support.threads import limit_threads
 from battleship_agents.training.config_files import read_settings
 from battleship_agents.training.plan import Sources
 from battleship_agents.training.sweep import SweepError
@@ -53,7 +54,8 @@ def test_a_sweep_ranks_its_runs_and_skips_the_finished(cli, scheduler, capsys):
     assert compare(result).to_data() == result.to_data()
 
     swept = Path("run/learning_rate=0.02,seed=1")
-    alone = train(swept / "config.yaml", run_dir="alone", threads=1).folder
+    with limit_threads(1):
+        alone = train(swept / "config.yaml", run_dir="alone").folder
     assert (swept / "last.safetensors").read_bytes() == (alone / "last.safetensors").read_bytes()
 
     shutil.rmtree(swept)
