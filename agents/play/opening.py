@@ -12,7 +12,7 @@ from battleship_env.reading import simplify, unknown
 from battleship_env.rules import check_same_rules
 
 from ..loading import load, own_rules
-from ..roster import LEVELS, builtin_name, default_opponent, level_agent
+from ..roster import LEVELS, builtin_name, default_opponent, level_agent, without_memory
 from ..support.importing import is_import_path
 from . import notes, saves
 from .notes import HUMAN
@@ -144,7 +144,7 @@ def _as_recorded(request: Request, game: Game) -> Request:
     opponent = request.opponent
     if opponent is None:
         opponent = notes.opponent_of(game)
-        if is_import_path(opponent) and not request.trust:
+        if is_import_path(opponent.partition("+")[0]) and not request.trust:
             raise InputError(
                 f"the saved game's opponent, {quote(opponent)}, is Python code; to run it, "
                 "name it again with --opponent or pass --trust"
@@ -155,6 +155,8 @@ def _as_recorded(request: Request, game: Game) -> Request:
 
 def _lasting_name(opponent: str) -> str:
     """Name an agent so that the game can be resumed from any folder."""
+    if (agent := without_memory(opponent)) != opponent:
+        return f"{_lasting_name(agent)}+memory"
     if is_import_path(opponent):
         return opponent
     return builtin_name(opponent) or str(Path(opponent).expanduser().resolve())

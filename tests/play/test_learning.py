@@ -6,10 +6,18 @@ from pathlib import Path
 
 import pytest
 from play import opponents
-from play.driving import TINY, finished_game, playing, save_in, started_game, synchronous
+from play.driving import (
+    TINY,
+    finished_game,
+    playing,
+    save_in,
+    ship_cells,
+    started_game,
+    synchronous,
+)
 
 from battleship_agents.play import history, saves
-from battleship_env import Game, Rules, parse_cell
+from battleship_env import Game, Rules, cell_name, parse_cell
 from battleship_env.notation import layout_names
 from battleship_env.rules import rules_to_data
 
@@ -66,6 +74,33 @@ def test_a_rematch_learns_the_game_just_played_and_never_the_one_in_progress(bat
     assert agents_shots(saves.last_played()) == [7]
     assert "has learnt from your last game" in battleship("play --continue --trust").out
     assert {len(games) for games in opponents.Learner.histories} == {1}
+
+
+@pytest.mark.parametrize(
+    ("flag", "name"), [("", "league"), ("--opponent Density+Memory", "density+memory")]
+)
+def test_a_built_in_that_remembers_soon_sinks_a_fleet_that_never_moves(battleship, flag, name):
+    layout, wide_of_the_mark = "A1-E1, J1-J4, A8-A10, H10-J10, A4-A5", range(99, 0, -1)
+    for seed in range(5):
+        game = Game(seed=seed, first=0)
+        game.notes["opponent"] = "random"
+        for player, fleet in enumerate((layout, None)):
+            game.place(player, fleet)
+            game.ready(player)
+        for hit, reply in zip(ship_cells(game, 1), wide_of_the_mark, strict=False):
+            game.fire(hit)
+            if game.winner is None:
+                game.fire(reply)
+        save_in(game)
+    battleship(f"play {flag} --first opponent --save game.json", layout, "ready")
+    printed = battleship("play --continue", *map(cell_name, range(30)), "lessons").out
+    assert f"{name} wins in" in printed
+    assert f"{name} has noticed:" in printed
+
+
+def test_code_in_a_record_needs_consent_with_memory_too(battleship):
+    started_game(opponent="play.opponents:InOrder+memory").save("game.json")
+    assert "is Python code" in battleship("play --resume game.json", status=1).err
 
 
 @pytest.mark.parametrize("switch", ["--no-learn", "--seed 0"])
