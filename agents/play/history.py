@@ -28,7 +28,7 @@ def past_games(rules: Rules) -> list[PastGame]:
     over, and so are those from before `forget`.
     """
     since, games = _forgotten_until(), list[PastGame]()
-    for stamp, file in reversed(saves.saved_games()[-MOST_FILES:]):
+    for stamp, file in reversed(saves.saved_games(MOST_FILES)):
         if stamp <= since or len(games) == MOST_GAMES:
             break
         with suppress(InputError, OSError):
@@ -55,5 +55,5 @@ def _forgotten_until() -> str:
                 return until
     # A damaged file still says that the person wanted to be forgotten, and its date says when.
     with suppress(OSError):
-        return saves.stamp_of(str(path))
+        return saves.stamp_of(path)
     return ""

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ class Saved(NamedTuple):
     """A record's file, after a time stamp that sorts it among the others."""
 
     stamp: str
-    file: str
+    file: Path
 
 
 def data_folder() -> Path:
@@ -39,12 +40,11 @@ def stamp(moment: datetime | None = None) -> str:
     return f"{moment or datetime.now():%Y-%m-%d-%H%M%S-%f}"
 
 
-def stamp_of(file: str) -> str:
+def stamp_of(file: Path) -> str:
     """Date a file by its name, which for a game is when it began, or else by its last change."""
-    name = file.rpartition(os.sep)[2]  # a Path for each of thousands of files would be slow
-    if _STAMP.match(name):
-        return name.removesuffix(".json")
-    return stamp(datetime.fromtimestamp(Path(file).stat().st_mtime))
+    if _STAMP.match(file.name):
+        return file.stem
+    return stamp(datetime.fromtimestamp(file.stat().st_mtime))
 
 
 def new_game_path() -> Path:
@@ -87,16 +87,19 @@ def last_unfinished() -> tuple[Path | None, list[str]]:
     return None, damage
 
 
-def saved_games() -> list[Saved]:
-    """List all saved games, oldest first, without opening any."""
-    files = _elsewhere(_recent_names())
-    with suppress(OSError), os.scandir(_games_folder()) as entries:
-        files += [each.path for each in entries if each.name.endswith(".json") and each.is_file()]
+def saved_games(newest: int | None = None) -> list[Saved]:
+    """List the saved games or only the `newest` of them, oldest first, without opening any."""
+    folder, names = _games_folder(), list[str]()
+    with suppress(OSError):
+        names = [name for name in os.listdir(folder) if name.endswith(".json")]  # noqa: PTH208
+    # Most are dated by their names, which spares thousands of paths and calls of `stat`.
+    dated = sorted(filter(_STAMP.match, names))[-newest if newest else None :]
+    files = [folder / name for name in (*dated, *filterfalse(_STAMP.match, names))]
     found = []
-    for file in files:
-        with suppress(OSError, ValueError):  # it has gone, or the list of names was damaged
+    for file in filter(_is_file, (*files, *map(Path, _elsewhere(_recent_names())))):
+        with suppress(OSError):
             found.append(Saved(stamp_of(file), file))
-    return sorted(found)
+    return sorted(found)[-newest if newest else None :]
 
 
 def keep_favourite(layout: list[str], rules: Rules) -> None:

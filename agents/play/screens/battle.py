@@ -30,7 +30,6 @@ from .overlays import Overlays
 from .page import Control, Page
 from .side import Side
 from .sizes import BATTLE_LINES
-from .stats import StatsScreen
 from .tiles import CURSOR, Peg, lay_heat, point_out, tiles_of
 
 # A letter acts at once, unless it is also a column. Then it is typed and entered, like a word.
@@ -224,12 +223,14 @@ class BattleScreen(Page[Sequel]):
 
     def action_review(self) -> None:
         """Go through the game."""
-        from .review import ReviewScreen  # with the solver and scipy, which would slow the start
+        from .review import ReviewScreen  # imported on use, like the record, for a quick start
 
         self.app.push_screen(ReviewScreen(self._game))
 
     def action_stats(self) -> None:
         """Show the person's record."""
+        from .stats import StatsScreen
+
         self.app.push_screen(StatsScreen())
 
     def action_lessons(self) -> None:

@@ -111,10 +111,12 @@ class Page(Screen[Result]):
     def _take_size(self, size: Size) -> None:
         """Show the page or the notice."""
         least = self.least_size()
-        self.set_class(size.width < least.width or size.height < least.height, "cramped")
+        cramped = size.width < least.width or size.height < least.height
+        if cramped != self.has_class("cramped"):
+            self.set_class(cramped, "cramped")
+            self.refresh_bindings()
         self.query_one("#too-small", Static).update(
             f"The terminal is too small: {size.width}×{size.height}.\n"
             f"Enlarge it to {least.width}×{least.height}, or quit with Ctrl+C and use --plain."
         )
         self.fit(size)
-        self.refresh_bindings()

@@ -24,7 +24,6 @@ from .dialog import Dialog
 from .page import Control, Page
 from .picker import Picker
 from .sizes import STANDARD_SIZE
-from .stats import StatsScreen
 
 _TITLE = """\
 █▀▄ ▄▀▄ ▀█▀ ▀█▀ █   █▀▀ ▄▀▀ █ █ ▀█▀ █▀▄
@@ -130,6 +129,8 @@ class StartScreen(Page[Request]):
 
     def action_stats(self) -> None:
         """Show the person's record."""
+        from .stats import StatsScreen  # imported on use, for a quick start
+
         self.app.push_screen(StatsScreen())
 
     def action_first(self) -> None:

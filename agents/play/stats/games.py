@@ -71,7 +71,9 @@ def read_entries(
             if notes.people(game) and (game.reports or notes.winner_of(game) is not None):
                 entries.append(_entry(len(entries) + 1, saved, game))
         except (InputError, OSError) as error:
-            left_out.append(str(error) if saved.file in str(error) else f"{saved.file}: {error}")
+            left_out.append(
+                str(error) if str(saved.file) in str(error) else f"{saved.file}: {error}"
+            )
         advance(1)
     return entries, left_out
 
@@ -82,7 +84,7 @@ def _entry(number: int, saved: Saved, game: Game) -> Entry:
     hints, maps = (notes.helped_shots(game, PERSON, kind) for kind in ("hints", "heat_maps"))
     return Entry(
         number=number,
-        file=Path(saved.file),
+        file=saved.file,
         date=saved.stamp[: len("2026-12-25")],
         names=notes.player_names(game),
         against_agent=len(notes.people(game)) == 1,
