@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterable
 from itertools import product
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from matplotlib.font_manager import FontProperties, findfont
@@ -14,7 +15,7 @@ from rich.style import Style
 from textual.pilot import Pilot
 
 from battleship_agents import load
-from battleship_agents.play import saves
+from battleship_agents.play import saves, threads
 from battleship_agents.play.app import BattleshipApp
 from battleship_agents.play.opening import Request
 from battleship_env import Rules, cell_name
@@ -22,6 +23,7 @@ from battleship_env import Rules, cell_name
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
 TERMINAL = (104, 36)
 CELL_WIDTH, CELL_HEIGHT, FONT_SIZE = 10, 20, 16.6
+RULES = Rules.preset("named-hits")
 SEED, SHOTS_BEFORE_PICTURE, SHOTS_BEFORE_REVIEW = 3, 20, 18
 # Blocks are filled by quarters, as terminals do, because a font leaves gaps between them.
 QUARTERS = dict(zip("▘▝▀▖▌▞▛▗▚▐▜▄▙▟█", range(1, 16), strict=True))
@@ -62,7 +64,8 @@ def paint_character(pen: ImageDraw.ImageDraw, x: int, y: int, character: str, st
 async def press(pilot: Pilot[Exception], *keys: str) -> None:
     """Press keys, and wait for the work that they start."""
     await pilot.press(*keys)
-    while any(worker.node is not pilot.app for worker in pilot.app.workers):
+    app = cast("BattleshipApp", pilot.app)
+    while app.between_pages or any(worker.node is not app for worker in app.workers):
         await pilot.pause(0.02)
     await pilot.pause()
 
@@ -75,8 +78,8 @@ def photograph(app: BattleshipApp, name: str) -> None:
 
 async def main() -> None:
     """Play a game as a fair player might, and photograph its middle and its review."""
-    app = BattleshipApp(Request("density", Rules(), SEED))
-    player, rng = load("parity"), np.random.default_rng(SEED)
+    app = BattleshipApp(Request("league", RULES, SEED))
+    player, rng = load("parity", RULES), np.random.default_rng(SEED)
     async with app.run_test(size=TERMINAL) as pilot:
         await press(pilot)
         await press(pilot, "enter")
@@ -98,4 +101,5 @@ if __name__ == "__main__":
     IMAGES.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder:
         saves.data_folder = lambda: Path(folder)  # leave the user's own games alone
+        threads.PAUSE = 0
         asyncio.run(main())
