@@ -192,6 +192,10 @@ def _make_builtin(name: str, rules: Rules, seed: int | None) -> Shooter:
         from .solver import ExpertShooter
 
         return ExpertShooter(rules, seed)
+    if name == "reference":
+        from .solver.reference import ReferenceShooter
+
+        return as_player(ReferenceShooter(rules, seed), rules, name)
     return BASELINES[name](rules, seed)
 
 

@@ -16,12 +16,12 @@ _SHIPPED = Path(__file__).parent / "shipped"
 _LEARNED = ("dqn", "ppo", "student", "league")
 _NAMES = ("random", "hunt", "parity", "density", "dqn", "ppo", "student", "expert", "league")
 # Before these names were built in they meant a file or folder, and so they still do if one exists.
-_YIELDING = ("student", *LEVELS)
+_YIELDING = ("student", "reference", *LEVELS)
 
 
 def builtin_name(agent: object) -> str | None:
     """Return the built-in agent or level that `agent` spells, if any."""
-    if not isinstance(agent, str) or (name := simplify(agent)) not in (*_NAMES, *LEVELS):
+    if not isinstance(agent, str) or (name := simplify(agent)) not in (*_NAMES, *_YIELDING):
         return None
     return None if name in _YIELDING and Path(agent).exists() else name
 
@@ -68,7 +68,7 @@ def find_checkpoint(agent: StrPath, rules: Rules) -> Path | None:
         return path
     if path.suffix or len(path.parts) > 1:
         raise InputError(f"there is no checkpoint or run folder at {path}")
-    raise InputError(unknown("agent", os.fspath(agent), (*_NAMES, *LEVELS)))
+    raise InputError(unknown("agent", os.fspath(agent), (*_NAMES, *_YIELDING)))
 
 
 def _shipped(name: str, rules: Rules) -> Path:

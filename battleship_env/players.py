@@ -10,7 +10,7 @@ from .errors import IllegalMoveError, InputError, quote, user_code
 from .placers import as_placer
 from .protocols import PastGame, Placer, State
 from .rules import Rules, check_same_rules
-from .views import View, as_view
+from .views import View, as_view, check_view
 
 
 class Player:
@@ -38,7 +38,7 @@ class Player:
         if isinstance(own, Rules) and own is not rules:
             check_same_rules(name, own, rules)
         try:
-            self.observation_view = view if isinstance(view, View) else as_view(view)
+            self.observation_view = check_view(as_view(view), rules)
             self.placer: Placer | None = None if placer is None else as_placer(placer, rules)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None

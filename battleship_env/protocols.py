@@ -56,7 +56,10 @@ class StatefulShooter(Protocol):
     def act_with_state(
         self, observations: Bytes, masks: Bools, state: State, rng: np.random.Generator
     ) -> tuple[Ints, State]:
-        """Return a cell for each game, and the next state. `masks` is True on open cells."""
+        """Return a cell for each game, and the next state.
+
+        `masks` is True on open cells, or on all cells in a study that withholds the mask.
+        """
 
 
 Agent = Shooter | StatefulShooter

@@ -46,7 +46,9 @@ def ratios(rules: Rules, seen: Floats, expected: Floats, doubts: tuple[float, ..
     There is a lesson for each way and each of `doubts`, a count that is added to both sides.
     """
     counts = np.stack([seen, expected]).astype(np.float32)
-    pooled = np.tensordot(counts, likeness(rules), axes=(-1, 2)).swapaxes(-1, -2)
+    # A small product for each way, since one large one would wake the threads of NumPy's BLAS.
+    by_way = counts.reshape(-1, rules.cells) @ likeness(rules)
+    pooled = np.moveaxis(by_way, 0, -1).reshape(*counts.shape, -1)
     return np.concatenate([(pooled[0] + doubt) / (pooled[1] + doubt) for doubt in doubts], axis=-1)
 
 
