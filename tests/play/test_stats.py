@@ -17,6 +17,7 @@ def files():
     slow, unfinished = finished_game(misses=2), started_game(TINY)
     slow.notes |= {"hints": [[1], []], "heat_maps": [[1, 2], [4]]}
     resigned = started_game(TINY, layout=["B2-C2"])
+    resigned.fire("B2")
     resigned.notes["resigned"] = 0
     unfinished.fire("A1")
     people = [finished_game(opponent="human", won=won) for won in (True, False)]

@@ -95,8 +95,8 @@ class Stats(Result):
         figure = new_figure(7, 3.5)
         axes = figure.subplots()
         for form in self.forms:
-            numbers = [game.number for game in form.games if game.shots]
-            axes.plot(numbers, form.hit_rates, "o-", label=as_label(describe_rules(form.rules)))
+            numbers, rates = list(form.hit_rates), list(form.hit_rates.values())
+            axes.plot(numbers, rates, "o-", label=as_label(describe_rules(form.rules)))
         axes.set(xlabel="game", ylabel="share of shots that hit", ylim=(0, 1))
         axes.locator_params("x", integer=True)
         if self.forms:
@@ -120,7 +120,7 @@ def _form_data(form: Form) -> dict[str, Any]:
         "rules": describe_rules(form.rules),
         "games": len(form.games),
         "best_game": form.best and form.best.number,
-        "hit_rates": form.hit_rates,
+        "hit_rates": list(form.hit_rates.values()),
         "rim_share": form.rim_share,
         "random_rim_share": form.random_rim_share,
         "hiding": form.hiding.round(4).tolist(),

@@ -46,7 +46,7 @@ def streak_line(streaks: Streaks) -> str:
 
 def form_lines(form: Form) -> list[str]:
     """Word the best game, the accuracy over time and the hiding under one rule set."""
-    best, rates = form.best, form.hit_rates
+    best, rates = form.best, list(form.hit_rates.values())
     lines = [
         f"Best: {counted(best.shots, 'shot')}, against {best.names[1]} (#{best.number})."
         if best

@@ -59,9 +59,9 @@ class Form:
     random_rim_share: float
 
     @property
-    def hit_rates(self) -> list[float]:
-        """The share of shots that hit, game by game."""
-        return [game.hit_rate for game in self.games if game.hit_rate is not None]
+    def hit_rates(self) -> dict[int, float]:
+        """The share of shots that hit, by the number of each game that was played to its end."""
+        return {g.number: g.hit_rate or 0.0 for g in self.games if g.shots and not g.resigned}
 
 
 def pairings(entries: Sequence[Entry]) -> list[Pairing]:
