@@ -1,21 +1,25 @@
 """Reading lines from the person, saying what is being waited for, and the line-by-line menu."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
+from threading import Timer
 
 from rich.console import Console
-from rich.status import Status
 from rich.text import Text
 
 from battleship_env import Rules
 from battleship_env.reading import simplify
 from battleship_env.rules import as_rules, describe_rules
 
+from ..support.terminal import say
 from . import choices
 from .commands import command_in
 from .notes import HUMAN, UNNAMED
 from .opening import Request, first_shooter
+
+_LONG_WAIT = 2  # seconds
 
 
 def is_interactive() -> bool:
@@ -23,9 +27,17 @@ def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def waiting(what: str) -> Status:
-    """Show a spinner and some words, on a terminal only."""
-    return Console(stderr=True).status(Text(what))
+@contextmanager
+def waiting(what: str) -> Iterator[None]:
+    """Show a spinner and some words or, where nothing can spin, a line if the wait is long."""
+    console, notice = Console(stderr=True), Timer(_LONG_WAIT, say, [f"{what}..."])
+    if not console.is_interactive:
+        notice.start()
+    try:
+        with console.status(Text(what)):
+            yield
+    finally:
+        notice.cancel()
 
 
 def read_line(prompt: str) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ from play.driving import TINY, ship_cells, started_game
 
 from battleship_agents.networks.checkpoint import Checkpoint, save_checkpoint
 from battleship_agents.networks.network import Network
-from battleship_agents.play import saves
+from battleship_agents.play import advice, prompts, saves
 from battleship_env import Game, Rules, Ship, cell_name
 from battleship_env.game import record_of
 from battleship_env.rules import PRESETS
@@ -362,3 +363,13 @@ def test_a_users_own_notes_do_not_stop_a_game(battleship, note):
     game.notes |= dict.fromkeys(("names", "hints", "heat_maps", "learning"), note)
     game.save("game.json")
     assert "Player 1 fires at B4" in battleship(RESUME, "map", "B4").out
+
+
+def test_a_long_wait_is_named_where_no_spinner_can_be_drawn(battleship, monkeypatch):
+    said = threading.Event()
+    monkeypatch.setattr(prompts, "_LONG_WAIT", 0)
+    monkeypatch.setattr(prompts, "say", lambda what: "Compiling" in what and said.set())
+    monkeypatch.setattr(advice, "is_prepared", lambda: False)
+    monkeypatch.setattr(advice, "hint", lambda *_: 31 * said.wait(30))
+    started_game().save("game.json")
+    assert "would fire at B4" in battleship(RESUME, "hint").out
