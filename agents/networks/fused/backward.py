@@ -22,9 +22,9 @@ class Work(NamedTuple):
     occupancy: Floats
     """`(cells,)`."""
     d_features: Floats
-    """`(channels, cells)`."""
+    """`(channels, padded(cells))`."""
     d_update: Floats
-    """`(channels, cells)`."""
+    """`(channels, padded(cells))`."""
     d_maps: Floats
     """`(planes of a stage before the ones, cells)`."""
     d_scores: Floats
@@ -106,13 +106,13 @@ def backward(
     """Add to `d_weights` the gradients from the groups `start` to `stop` of the tape."""
     ships, cells = len(board.lengths), len(board.colours)
     ones = 2 * (ships + 1) + SUMMARIES
-    d_heads, d_features = as_lanes(work.d_heads), as_lanes(work.d_features)
-    d_update, d_maps = as_lanes(work.d_update), as_lanes(work.d_maps)
+    d_heads, d_features = as_lanes(work.d_heads), as_lanes(work.d_features)[:, :cells]
+    d_update, d_maps = as_lanes(work.d_update)[:, :cells], as_lanes(work.d_maps)
     d_scores, d_amounts = as_lanes(work.d_scores), as_lanes(work.d_amounts)
     by_game = as_lanes(work.by_game)
     for group in range(start, stop):
         games = slice(group * LANES, (group + 1) * LANES)
-        inputs, stages = as_lanes(tape.inputs)[group], as_lanes(tape.stages)[group]
+        inputs, stages = as_lanes(tape.inputs)[group], as_lanes(tape.stages)[group, :, :, :cells]
 
         to_lanes(d_out.occupancy[games], work.d_heads[0])
         to_lanes(d_out.preferences[games], work.d_heads[1])

@@ -158,7 +158,7 @@ def forward(
     for group in range(start, stop):
         games, slot = slice(group * LANES, (group + 1) * LANES), group % len(tape.inputs)
         inputs, all_hit = as_lanes(tape.inputs)[slot], as_lanes(tape.all_hit)[slot]
-        stages = as_lanes(tape.stages)[slot]
+        stages = as_lanes(tape.stages)[slot, :, :, :cells]
 
         for plane in range(len(seen)):
             to_lanes(observations[games, plane * cells :], work[0][plane])

@@ -25,7 +25,8 @@ from numba.extending import lower_builtin, lower_cast, models, register_model, t
 from battleship_env.arrays import Floats
 from battleship_env.jit import Function
 
-LANES = 16 if "+avx512f" in get_host_cpu_features() else 8
+_FEATURES = numba.config.CPU_FEATURES  # set where Numba is told to compile for another processor
+LANES = 16 if "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES) else 8
 
 Lanes = Any
 """One number for each game of a group."""
@@ -35,6 +36,7 @@ LaneArray = Any
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _BITS = ir.VectorType(ir.IntType(32), LANES)
 _MANTISSA_BITS, _EXPONENT_BIAS = 23, 127
+_ROUNDER = 1.5 * 2**_MANTISSA_BITS  # a float32 near this has no bits left for a fraction
 _LN2, _SQRT2 = math.log(2), math.sqrt(2)
 # A softmax term this small changes nothing, and smaller ones lead to slow denormal numbers.
 _LEAST_POWER = -30.0
@@ -131,20 +133,6 @@ def _add_halves(builder: Any, a: Any) -> Any:
 _define(sum_of_lanes, _add_halves, types.float32)
 
 
-def _rounded(a: Lanes) -> Lanes:
-    """Return the nearest whole numbers."""
-    return np.rint(a)
-
-
-def _call_rint(builder: Any, a: Any) -> Any:
-    kind = ir.FunctionType(_VECTOR, [_VECTOR])
-    rint = cgutils.get_or_insert_function(builder.module, kind, f"llvm.rint.v{LANES}f32")
-    return builder.call(rint, [a])
-
-
-_define(_rounded, _call_rint)
-
-
 def _two_to_the(whole: Lanes) -> Lanes:
     """Return 2 to the power of whole numbers from -126 to 127."""
     return np.exp2(whole)
@@ -220,7 +208,7 @@ def _drop_last_axis(context: Any, builder: Any, signature: Any, arguments: Any) 
 def exp(x: Lanes) -> Lanes:
     """Return e to the power of numbers that are at most 0, as a power of 2 times a series."""
     x = maximum(x, _LEAST_POWER)
-    twos = _rounded(x * (1 / _LN2))
+    twos = x * (1 / _LN2) + _ROUNDER - _ROUNDER
     r = x - twos * _LN2
     series = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120 + r * (1 / 720))))))
     return series * _two_to_the(twos)

@@ -108,6 +108,11 @@ def board_tables(rules: Rules, wave_count: int) -> Board:
     )
 
 
+def padded(cells: int) -> int:
+    """Return an odd length for planes. Planes of 64 cells would all compete for one cache set."""
+    return cells | 1
+
+
 class Tape(NamedTuple):
     """The activations that the backward pass needs, as lanes, with a first axis for the group.
 
@@ -120,7 +125,7 @@ class Tape(NamedTuple):
     all_hit: Floats
     """`(groups, positions)`: 1 where a ship afloat would be hit from end to end."""
     stages: Floats
-    """`(groups, layers + 1, planes of a stage, cells)`."""
+    """`(groups, layers + 1, planes of a stage, padded(cells))`."""
     chances: Floats
     """`(groups, layers, positions)`."""
     amounts: Floats

@@ -1,7 +1,8 @@
 """Running the kernels over a batch: sizing their arrays and sharing the groups among threads."""
 
+import _thread
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ..constants import PATCH_GAIN, SUMMARIES, VALUE_INPUTS, map_count, status_c
 from .backward import Work, backward
 from .forward import forward
 from .lanes import LANES, lane_arrays
-from .layout import Heads, Tape, Weights, board_tables, named_views
+from .layout import Heads, Tape, Weights, board_tables, named_views, padded
 
 FUSED_TRUNKS = ("placement", "adaptive")
 # A batch is cut into parts whatever the number of threads, and their gradients are added in order.
@@ -87,8 +88,8 @@ class FusedNetwork:
             (len(weights.head), cells),
             (VALUE_INPUTS,),
             (cells,),
-            (channels, cells),
-            (channels, cells),
+            (channels, padded(cells)),
+            (channels, padded(cells)),
             (stage - channels - 1, cells),
             (scores, cells),
             (len(board.covers),),
@@ -138,7 +139,7 @@ class FusedNetwork:
         return [
             (groups, self._weights.embed.shape[1], cells),
             (groups, positions),
-            (groups, layers + 1, self._weights.update.shape[2], cells),
+            (groups, layers + 1, self._weights.update.shape[2], padded(cells)),
             (groups, layers, positions),
             (groups, layers, len(self._board.to_waves), SUMMARIES),
         ]
@@ -151,13 +152,25 @@ def _parts(batch: int) -> list[_Part]:
 
 
 def _share(run: Callable[[Iterator[_Part]], None], parts: list[_Part], threads: int) -> None:
-    """Call `run` on several threads, this one included, which take parts until none is left."""
-    remaining, others = iter(parts), min(threads, len(parts) // 2) - 1
-    if others < 1:
-        return run(remaining)
-    with ThreadPoolExecutor(others) as pool:
-        futures = [pool.submit(run, remaining) for _ in range(others)]
-        run(remaining)
-    for future in futures:
-        future.result()
-    return None
+    """Call `run` on several threads, this one included, which take parts until none is left.
+
+    A pass lasts about a millisecond, and on a busy machine a thread may take longer to start.
+    `threading` would wait for it, so the threads are bare ones, and one that is late is dismissed.
+    They are new each time, so they share the caller's denormal mode and none is left behind.
+    """
+
+    def assist(outcome: Future[None]) -> None:
+        if outcome.set_running_or_notify_cancel():
+            try:
+                outcome.set_result(run(remaining))
+            except BaseException as error:
+                outcome.set_exception(error)
+
+    remaining = iter(parts)
+    others = [Future[None]() for _ in range(min(threads, len(parts) // 2) - 1)]
+    for other in others:
+        _thread.start_new_thread(assist, (other,))
+    run(remaining)
+    for other in others:
+        if not other.cancel():
+            other.result()
