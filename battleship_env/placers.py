@@ -35,11 +35,6 @@ def as_placer(placement: Placer | str, rules: Rules) -> Placer:
     return placement
 
 
-def placer_of(shooter: object, rules: Rules) -> Placer:
-    """Return the placer that comes with a shooter, or else the uniform one."""
-    return as_placer(getattr(shooter, "placer", None) or "uniform", rules)
-
-
 def draw_layouts(placer: Placer, rules: Rules, count: int, rng: np.random.Generator) -> Ints:
     """Return `(count, ships)` positions from `placer`, checked unless it is one of our own."""
     with user_code("the placer", placer):
