@@ -20,6 +20,11 @@ from .views import Sight
 MAX_BATCH_BYTES = 4 << 30
 
 
+def default_max_steps(rules: Rules) -> int:
+    """Return a step cap that only illegal actions can reach."""
+    return 2 * rules.cells + len(rules.fleet)
+
+
 class _Boards:
     """The engine's four arrays. No views of them are kept, so copies and pickles stay whole."""
 
@@ -37,7 +42,7 @@ class _Boards:
                 "observations; use fewer environments"
             )
         if max_steps is None:
-            max_steps = 2 * rules.cells + len(rules.fleet)
+            max_steps = default_max_steps(rules)
         self.rules, self.shape, self.rewards = rules, shape, rewards
         self.max_steps = whole_number("max_steps", max_steps, 1, 2**31 - 1)
         self.boards: Records = np.zeros(count, engine.BOARD)

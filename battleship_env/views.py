@@ -95,6 +95,10 @@ class Sight(NamedTuple):
         write(self.planes, self.boards, rows, shown, *terms)
         return shown
 
+    def without_masks(self) -> "Sight":
+        """Return the same sight with masks that allow every cell, and so say nothing."""
+        return self._replace(allowed=np.broadcast_to(True, (len(self.boards), self.rules.cells)))
+
     def masks(self, which: Ints) -> Bools:
         """Return True for each open cell of the games `which`."""
         if self.allowed is not None:

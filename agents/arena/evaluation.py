@@ -8,9 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from battleship_env import Rules
+from battleship_env import InputError, Rules, View
 from battleship_env.arrays import Floats, Ints
+from battleship_env.boards import default_max_steps
 from battleship_env.files import StrPath
+from battleship_env.memory_tasks import MEMORY_TASKS, MemoryTask, task_name
+from battleship_env.players import Player
+from battleship_env.random_shooter import RandomShooter
+from battleship_env.reading import whole_number
 from battleship_env.rules import RulesLike, describe_rules
 
 from ..loading import PlacementLike, load_placer
@@ -20,7 +25,7 @@ from ..support.terminal import progress_bar
 from .chunks import chunk_sizes
 from .lineup import Agents, load_lineup, workers_for
 from .plots import finishes_figure, misses_figure
-from .solo import SoloResults, count_shots
+from .solo import MAX_SHOTS, Repeats, SoloResults, count_shots
 from .statistics import mean_and_margin, plus_minus
 
 if TYPE_CHECKING:
@@ -36,6 +41,9 @@ class Score:
         adjusted_shots: An estimate of the same mean with most luck taken out, for uniform fleets.
         adjusted_ci95: The half-width of its 95% interval.
         shots: The shots of each game, one series after another.
+        unfinished: The share of games that were stopped at the cap, which only repeats can reach.
+        mean_return: The mean sum of a memory task's rewards, if the games were those of one.
+        return_ci95: The half-width of its 95% interval.
     """
 
     mean_shots: float
@@ -47,24 +55,33 @@ class Score:
     adjusted_shots: float | None
     adjusted_ci95: float | None
     shots: Ints = field(repr=False)
+    unfinished: float = 0.0
+    mean_return: float | None = None
+    return_ci95: float | None = None
 
     @classmethod
-    def of(cls, games: SoloResults, rules: Rules, series: int) -> "Score":
+    def of(
+        cls, games: SoloResults, rules: Rules, series: int, task: MemoryTask | None = None
+    ) -> "Score":
         """Work the figures out from the games."""
         mean, margin = series_mean(games.shots, series)
         finishing = float(games.finishing_misses.mean())
         is_adjusted = (games.adjusted != games.shots).any()
         adjusted = series_mean(games.adjusted, series) if is_adjusted else (None, None)
+        paid = series_mean(task.returns(games.shots, games.hits), series) if task else (None, None)
         return cls(
             mean,
             margin,
             median=float(np.median(games.shots)),
             p90=float(np.quantile(games.shots, 0.9, method="inverted_cdf")),
-            hunting_misses=mean - sum(rules.lengths) - finishing,
+            hunting_misses=mean - float(games.hits.mean()) - finishing,
             finishing_misses=finishing,
             adjusted_shots=adjusted[0],
             adjusted_ci95=adjusted[1],
             shots=games.shots.astype(np.int64),
+            unfinished=float((games.hits < sum(rules.lengths)).mean()),
+            mean_return=paid[0],
+            return_ci95=paid[1],
         )
 
 
@@ -82,6 +99,8 @@ class Evaluation(Result, Mapping[str, Score]):
     placement: str
     series: int
     seed: int
+    max_shots: int | None = None
+    task: str | None = None
 
     def __getitem__(self, name: str) -> Score:
         return self.scores[name]
@@ -98,7 +117,8 @@ class Evaluation(Result, Mapping[str, Score]):
 
     def to_data(self, *, per_game: bool = False) -> list[dict[str, Any]]:
         """Return each agent's figures, and with `per_game` the shots of each game."""
-        terms = {"rules": describe_rules(self.rules), "placement": self.placement}
+        terms: dict[str, Any] = {"rules": describe_rules(self.rules), "placement": self.placement}
+        terms |= {"max_shots": self.max_shots, "task": self.task, **self._floors()}
         rows = []
         for name, score in self.items():
             row = {"agent": name, "games": len(score.shots), **vars(score)}
@@ -115,10 +135,13 @@ class Evaluation(Result, Mapping[str, Score]):
 
     def table(self) -> Table:
         """Return the figures, best agent first."""
+        if self.task:
+            return self._returns_table()
         # One column will do where `expert` is the best.
         references = {name: label for label, name in self._references().items()}
         is_adjusted = any(score.adjusted_shots for score in self.values())
         header = ["agent", "mean shots", *["without luck"] * is_adjusted, "median", "90%"]
+        header += ["unfinished"] * bool(self.max_shots)
         header += [f"behind {label}" for label in references.values()]
         rows = []
         for name, score in sorted(self.items(), key=lambda entry: entry[1].mean_shots):
@@ -127,6 +150,7 @@ class Evaluation(Result, Mapping[str, Score]):
                 adjusted = score.adjusted_shots
                 row.append(plus_minus(adjusted, score.adjusted_ci95) if adjusted else "")
             row += [f"{score.median:g}", f"{score.p90:g}"]
+            row += [f"{score.unfinished:.1%}"] * bool(self.max_shots)
             for other in references:
                 row.append("" if other == name else plus_minus(*self.difference(name, other), "+"))
             rows.append(row)
@@ -142,6 +166,34 @@ class Evaluation(Result, Mapping[str, Score]):
         misses = {name: (s.hunting_misses, s.finishing_misses) for name, s in self.items()}
         return finish(misses_figure(misses, self._title()), path, overwrite)
 
+    def _returns_table(self) -> Table:
+        # Three decimals suit POPGym's returns, which lie between -1 and 1.
+        rows = [
+            [
+                name,
+                f"{score.mean_return:.3f}"
+                + ("" if score.return_ci95 is None else f" ± {score.return_ci95:.3f}"),
+                plus_minus(score.mean_shots, score.ci95),
+                f"{score.unfinished:.1%}",
+            ]
+            for name, score in sorted(self.items(), key=lambda entry: -(entry[1].mean_return or 0))
+        ]
+        footer = (
+            "Random fire returns {floor_with_repeats:z.3f} with repeats, and "
+            "{floor_without_repeats:z.3f} without.".format(**self._floors())
+        )
+        header = ["agent", "return", "mean shots", "unfinished"]
+        return Table(f"Returns on {self._title()}, with 95% intervals", header, rows, footer)
+
+    def _floors(self) -> dict[str, float]:
+        if self.task is None:
+            return {}
+        task = MEMORY_TASKS[self.task]
+        return {
+            "floor_with_repeats": task.random_return(repeats=True),
+            "floor_without_repeats": task.random_return(repeats=False),
+        }
+
     def _references(self) -> dict[str, str]:
         best = {"best": min(self, key=lambda name: self[name].mean_shots)}
         return best | {"expert": "expert"} if "expert" in self else best
@@ -149,7 +201,9 @@ class Evaluation(Result, Mapping[str, Score]):
     def _title(self) -> str:
         games = len(next(iter(self.values())).shots)
         series = f" in series of {self.series:,}" if self.series > 1 else ""
-        return f"{describe_rules(self.rules)}, {games:,} {self.placement} fleets{series}"
+        cap = f", repeats counted up to {self.max_shots:,} shots" if self.max_shots else ""
+        game = self.task or describe_rules(self.rules)
+        return f"{game}, {games:,} {self.placement} fleets{series}{cap}"
 
 
 def evaluate(
@@ -159,6 +213,9 @@ def evaluate(
     games: int = 2000,
     placement: PlacementLike = "uniform",
     series: int = 1,
+    repeats: bool = False,
+    max_shots: int | None = None,
+    task: str | None = None,
     seed: int = 0,
     trust: bool = False,
     workers: int | None = None,
@@ -176,6 +233,13 @@ def evaluate(
         placement: How the fleets are hidden: a style's name, a placer, an agent that has one, a
             file that holds one layout, or `module:factory`.
         series: Games come in series of this many, and agents remember within a series.
+        repeats: Count a shot at a closed cell as a shot, where it would otherwise be refused. An
+            agent with state is then given masks that allow every cell.
+        max_shots: With `repeats`, the shots after which a game is stopped. The default is twice
+            the cells plus the ships, as in the environments.
+        task: A memory task: `popgym-easy`, `popgym-medium`, `popgym-hard`, `pobax`, or its id. It
+            sets the rules, the cap and the mask, counts repeats, and adds the task's returns. The
+            agents must have the `hit-only` view, and `reference` is the one to compare with.
         seed: The same seed gives the same figures, with any number of workers.
         trust: Allows files that can run code, as in `load`.
         workers: The number of local processes. The default is to play in this one.
@@ -183,16 +247,50 @@ def evaluate(
         progress: Draw a progress bar on standard error.
     """
     total = sum(chunk_sizes(games, series))
-    chosen, players = load_lineup(agents, rules, trust)
+    task = None if task is None else task_name(task)
+    published = MEMORY_TASKS[task] if task else None
+    if published and (rules is not None or max_shots is not None):
+        raise InputError(f"{task} has its own rules and cap, so give neither rules nor max_shots")
+    chosen, players = load_lineup(agents, published.rules if published else rules, trust)
+    terms = _task_terms(published, players) if published else _terms(repeats, max_shots, chosen)
     placer = load_placer(placement, chosen, trust=trust)
     with (
         workers_for(players | {"the placer": placer}, workers, scheduler) as executor,
         progress_bar("Playing", total, show=progress) as advance,
     ):
         results = count_shots(
-            players, chosen, placer, games, seed, series=series, executor=executor, advance=advance
+            players,
+            chosen,
+            placer,
+            games,
+            seed,
+            series=series,
+            repeats=terms,
+            executor=executor,
+            advance=advance,
         )
-    scores = {name: Score.of(each, chosen, series) for name, each in results.items()}
+    scores = {name: Score.of(each, chosen, series, published) for name, each in results.items()}
     is_named = isinstance(placement, str | os.PathLike)
     label = str(placement) if is_named else type(placement).__name__
-    return Evaluation(scores, chosen, label, int(series), int(seed))
+    cap = terms.max_shots if terms else None
+    return Evaluation(scores, chosen, label, int(series), int(seed), cap, task)
+
+
+def _terms(repeats: bool, max_shots: int | None, rules: Rules) -> Repeats | None:
+    if max_shots is None:
+        return Repeats(default_max_steps(rules)) if repeats else None
+    if not repeats:
+        raise InputError("max_shots needs repeats: without them every game is played to its end")
+    return Repeats(whole_number("max_shots", max_shots, 1, MAX_SHOTS))
+
+
+def _task_terms(task: MemoryTask, players: Mapping[str, Player]) -> Repeats:
+    for name, player in players.items():
+        # `random` reads nothing but where it has fired, and so is the floor without repeats.
+        if player.observation_view is not View.HIT_ONLY and type(player.agent) is not RandomShooter:
+            raise InputError(
+                f"{name} has the {player.observation_view} view, which announces sinkings, but "
+                "the task shows only hits. To count its shots on the same board, give the task's "
+                "rules in place of the task"
+            )
+    return Repeats(task.max_steps, task.show_mask)

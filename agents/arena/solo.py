@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from battleship_env import PastGame, Placer, Plane, Rules, View
-from battleship_env.arrays import Floats, Ints
+from battleship_env import PastGame, Placer, Rules, View
+from battleship_env.arrays import Bytes, Floats, Ints, Records
 from battleship_env.boards import SoloBoards
 from battleship_env.dealing import UniformPlacer, uniform_placer
-from battleship_env.engine import WATER
+from battleship_env.engine import OPEN, WATER
+from battleship_env.jit import lean_kernel
 from battleship_env.placers import draw_layouts
 from battleship_env.players import Player, as_player
 from battleship_env.protocols import Agent
@@ -22,6 +23,16 @@ from .chunks import Advance, chunk_sizes, run_jobs
 from .luck import without_luck
 
 _FLEETS, _SHOTS = 0, 1  # the two streams of a chunk
+MAX_SHOTS = 10_000
+
+
+class Repeats(NamedTuple):
+    """The terms on which a shot at a closed cell is counted as a shot, and not refused."""
+
+    max_shots: int
+    """The shots after which a game is stopped."""
+    show_mask: bool = False
+    """Whether an agent with state is still told which cells are open."""
 
 
 class SoloResults(NamedTuple):
@@ -32,6 +43,8 @@ class SoloResults(NamedTuple):
     """The misses fired while a ship was hit but afloat."""
     adjusted: Floats
     """The shots less their luck, which have the same mean. Where luck is unknown, the shots."""
+    hits: Ints
+    """The ships' cells that were hit, which are all of them unless the game was stopped."""
 
 
 def play_fleets(
@@ -43,6 +56,7 @@ def play_fleets(
     *,
     series: int = 1,
     uniform: bool = False,
+    repeats: Repeats | None = None,
 ) -> SoloResults:
     """Play one game against each layout. Each `series` layouts in a row are one opponent's.
 
@@ -51,49 +65,76 @@ def play_fleets(
     player = as_player(agent, rules, name)
     rounds = series if player.adapts else 1
     side = Side(player, len(layouts) // rounds, rounds)
-    results = [_play_round(side, layouts[game::rounds], rng, uniform) for game in range(rounds)]
+    results = [
+        _play_round(side, layouts[game::rounds], rng, uniform, repeats) for game in range(rounds)
+    ]
     return SoloResults(*(np.stack(each, axis=1).ravel() for each in zip(*results, strict=True)))
 
 
-def _play_round(side: Side, layouts: Ints, rng: np.random.Generator, uniform: bool) -> SoloResults:
+def _play_round(
+    side: Side, layouts: Ints, rng: np.random.Generator, uniform: bool, repeats: Repeats | None
+) -> SoloResults:
     """Play one game in each of a side's slots."""
-    rules, (count, ships) = side.player.rules, layouts.shape
+    rules, count = side.player.rules, len(layouts)
     every, duel = np.arange(count), View.DUEL in side.views()
-    boards = SoloBoards(rules, count, duel=duel)
+    cap = repeats.max_shots if repeats else rules.cells
+    boards = SoloBoards(rules, count, max_steps=cap, duel=duel)
     own_placer = side.player.placer or uniform_placer(rules)
     boards.start(every, layouts, draw_layouts(own_placer, rules, count, rng) if duel else None)
     side.begin(every, rng)
-    lengths = np.array(rules.lengths)
+    sight = boards.sight()
+    if repeats and not repeats.show_mask:
+        sight = sight.without_masks()
     active, cells = np.ones(count, np.bool_), np.zeros(count, np.int64)
-    finishing_misses = np.zeros(count, np.int16)
-    calls = np.zeros((count, rules.cells), np.int16)
-    for shot in range(rules.cells):
+    finishing_misses, lengths = np.zeros(count, np.int16), np.array(rules.lengths)
+    calls = np.zeros((count, cap), np.int16)
+    for shot in range(cap):
         if not len(which := active.nonzero()[0]):
             break
-        cells[which] = side.choose(boards.sight(), which, rng)
+        cells[which] = side.choose(sight, which, rng)
         calls[:, shot] = cells
-        wrecked = lengths.sum() - boards.planes[which, Plane.AFLOAT, :ships] @ lengths
-        missed = boards.ship_at[which, cells[which]] == WATER
-        finishing_misses[which] += missed & (boards.boards["hits"][which] > wrecked)
+        _count_finishing_misses(*boards.arrays[1:], lengths, which, cells, finishing_misses)
         _, terminated, _, illegal = boards.step(cells, active)
-        side.refuse_closed(cells, illegal)
+        if not repeats:
+            side.refuse_closed(cells, illegal)
         active &= ~terminated
-    shots = boards.boards["shots"].astype(np.int16)
+    shots, hits = (boards.boards[name].astype(np.int16) for name in ("steps", "hits"))
     if side.adapts:
         orders = (order[:last].astype(np.int64) for order, last in zip(calls, shots, strict=True))
-        pairs = zip(layouts.astype(np.int64), orders, strict=True)
+        games = zip(layouts.astype(np.int64), orders, (~active).tolist(), strict=True)
         side.finish(
-            every, (PastGame(None, fleet, order, order[:0], True) for fleet, order in pairs)
+            every, (PastGame(None, fleet, order, order[:0], won) for fleet, order, won in games)
         )
-    fleets = boards.ship_at - np.int8(WATER)
-    adjusted = without_luck(calls, shots, fleets, rules) if uniform else shots.astype(np.float64)
-    return SoloResults(shots, finishing_misses, adjusted)
+    adjusted: Floats = shots.astype(np.float64)
+    if uniform and not repeats:
+        adjusted = without_luck(calls, shots, boards.ship_at - np.int8(WATER), rules)
+    return SoloResults(shots, finishing_misses, adjusted, hits)
+
+
+@lean_kernel
+def _count_finishing_misses(
+    boards: Records,
+    ship_at: Bytes,
+    planes: Bytes,
+    lengths: Ints,
+    which: Ints,
+    cells: Ints,
+    misses: Ints,
+) -> None:
+    """Count each call that is about to be wasted while a ship is hit but afloat."""
+    for game in which:
+        wounded = False
+        for ship, length in enumerate(lengths):
+            wounded |= 0 < boards[game].health[ship] < length
+        cell = cells[game]
+        misses[game] += wounded & ((ship_at[game, cell] == WATER) | (planes[game, OPEN, cell] == 0))
 
 
 def _play_chunk(
     players: list[Player],
     placer: Placer,
     series: int,
+    repeats: Repeats | None,
     purpose: Purpose,
     seed: int,
     chunk: int,
@@ -101,7 +142,8 @@ def _play_chunk(
 ) -> list[SoloResults]:
     rules = players[0].rules
     layouts = draw_layouts(placer, rules, games, stream(purpose, seed, chunk, _FLEETS))
-    play = partial(play_fleets, series=series, uniform=type(placer) is UniformPlacer)
+    uniform = type(placer) is UniformPlacer
+    play = partial(play_fleets, series=series, uniform=uniform, repeats=repeats)
     return [
         play(each, rules, layouts, stream(purpose, seed, chunk, _SHOTS), each.name)
         for each in players
@@ -116,6 +158,7 @@ def count_shots(
     seed: int,
     *,
     series: int = 1,
+    repeats: Repeats | None = None,
     purpose: Purpose = Purpose.EVALUATION,
     executor: Executor | None = None,
     advance: Advance | None = None,
@@ -123,7 +166,7 @@ def count_shots(
     """Play every agent against the same fleets."""
     players = [as_player(agent, rules, name) for name, agent in agents.items()]
     jobs = (
-        partial(_play_chunk, players, placer, series, purpose, seed, chunk, size)
+        partial(_play_chunk, players, placer, series, repeats, purpose, seed, chunk, size)
         for chunk, size in enumerate(chunk_sizes(games, series))
     )
     parts = []

@@ -20,6 +20,27 @@ def evaluate(
         ),
     ] = "uniform",
     series: options.SeriesOption = 1,
+    repeats: Annotated[
+        bool,
+        Option(
+            "--repeats",
+            help="Count a shot at a closed cell as a shot, and give agents with state no mask.",
+        ),
+    ] = False,
+    max_shots: Annotated[
+        int | None,
+        Option(
+            help="With --repeats, stop a game after this many shots.",
+            show_default="twice the cells plus the ships",
+        ),
+    ] = None,
+    task: Annotated[
+        str | None,
+        Option(
+            help="Report the returns on a memory task: "
+            "popgym-easy, popgym-medium, popgym-hard or pobax."
+        ),
+    ] = None,
     seed: options.SeedOption = 0,
     as_json: options.JsonOption = False,
     per_game: Annotated[
@@ -47,6 +68,9 @@ def evaluate(
         games=games,
         placement=placement,
         series=series,
+        repeats=repeats,
+        max_shots=max_shots,
+        task=task,
         seed=seed or 0,
         trust=trust,
         workers=workers,

@@ -68,9 +68,7 @@ class _Solo(Task):
 
     def sight(self) -> Sight:
         sight = self.boards.sight()
-        if self.show_mask:
-            return sight
-        return sight._replace(allowed=np.broadcast_to(True, self.boards.ship_at.shape))
+        return sight if self.show_mask else sight.without_masks()
 
     def masks(self) -> Bytes:
         return self.boards.planes[:, OPEN].copy()
