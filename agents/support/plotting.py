@@ -1,13 +1,13 @@
 """Making and saving plots, without a window and without pyplot's global state."""
 
 import io
-import tempfile
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from battleship_env.errors import InputError
 from battleship_env.files import StrPath, write_atomically
+
+from .outputs import check_output_path
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,19 +30,7 @@ def new_figure(width: float, height: float) -> "Figure":
 
 def check_figure_path(path: Path, force: bool) -> None:
     """Refuse, before any long work, a path that `save_figure` should not or could not write."""
-    if path.suffix.lower() not in _FORMATS:
-        raise InputError(f"cannot draw {path}: the name must end in {', '.join(_FORMATS)}")
-    if not path.parent.is_dir():
-        raise InputError(f"cannot draw {path}: the folder {path.parent} does not exist")
-    if path.is_dir():
-        raise InputError(f"cannot draw {path}: it is a folder")
-    if path.exists() and not force:
-        raise InputError(f"{path} already exists; to replace it, pass --force or overwrite=True")
-    try:
-        # Only a trial tells: permission bits miss read-only mounts and access lists.
-        tempfile.NamedTemporaryFile(dir=path.parent).close()
-    except OSError as error:
-        raise InputError(f"cannot draw {path}: {error.strerror}") from None
+    check_output_path(path, _FORMATS, force, "draw")
 
 
 def save_figure(figure: "Figure", path: Path) -> None:
