@@ -23,6 +23,9 @@ from .losses import divergence, occupancy_loss
 from .rollouts import RolloutLearner, Steps
 from .vec_env import TrainingEnv
 
+# The student matches its teacher at the temperature that PPO and DQN explore at by default.
+STUDENT_TEMPERATURE = 0.1
+
 
 class Imitation(RolloutLearner):
     """Fits the student's chances of each shot to the teacher's."""
@@ -40,7 +43,7 @@ class Imitation(RolloutLearner):
         The latter keeps the student's beliefs meaningful, which any later training builds on.
         """
         output = self.policy.network(batch.observations)
-        teacher_loss = divergence(batch.worth, output, self.policy.temperature)
+        teacher_loss = divergence(batch.worth, output, STUDENT_TEMPERATURE)
         fleet_loss = occupancy_loss(output, batch.observations, batch.occupancy)
         chosen = batch.worth.gather(1, output.preferences.argmax(dim=1, keepdim=True))[:, 0]
         return teacher_loss + self.config.occupancy_coef * fleet_loss, {
