@@ -30,6 +30,8 @@ class Hindsight(NamedTuple):
     """`(batch, ships)`: the number of positions that the ship could have."""
     hits: Ints
     """`(batch, ships)`: the number of its cells that have been fired at."""
+    open_cells: Ints
+    """`(batch,)`: the number of cells that may still be fired at."""
 
 
 def hindsight(is_open: Bools | Bytes, fleets: Bytes, rules: Rules, uniform: bool) -> Hindsight:
@@ -47,7 +49,8 @@ def hindsight(is_open: Bools | Bytes, fleets: Bytes, rules: Rules, uniform: bool
     if not 0 <= fleets.min(initial=0) <= fleets.max(initial=0) <= len(rules.fleet):
         raise InputError(f"a fleet's cells are numbered from 0 to {len(rules.fleet)}")
     counts = np.zeros((2, len(fleets), len(rules.fleet)), np.int64)
-    seen = Hindsight(np.zeros((*counts.shape[1:], rules.cells), np.float32), *counts)
+    chances = np.zeros((*counts.shape[1:], rules.cells), np.float32)
+    seen = Hindsight(chances, counts[0], counts[1], np.count_nonzero(is_open, axis=1))
     arrays = np.ascontiguousarray(is_open, np.bool_), np.ascontiguousarray(fleets, np.int8)
     _move_ships(*arrays, np.array(rules.lengths), rules.cols, not rules.touching, uniform, seen)
     return seen
@@ -63,8 +66,8 @@ def _move_ships(
     uniform: bool,
     seen: Hindsight,
 ) -> None:
-    """Fill `seen`, which starts at zero. Each row and then each column is a line of bits."""
-    chances, positions, hits = seen
+    """Fill in `seen`, from zeros. Each row and then each column is a line of bits."""
+    chances, positions, hits, _ = seen
     cells = fleets.shape[1]
     rows, claims = cells // cols, np.zeros(cells, np.int8)
     # By claim, `SEVERAL` last: the cells that its ship may use, those hit, and the count of those.

@@ -21,10 +21,7 @@ from .losses import CellLosses
 from .replay import PackedReplay, Transitions
 from .vec_env import TrainingEnv
 
-
-def q_values(output: Output, actions: Tensor) -> Tensor:
-    """Return the Q-value of one action per row: the position's value plus the shot's own worth."""
-    return output.value + output.preferences.gather(1, actions[:, None])[:, 0].exp()
+_RESIDUAL_SCALE = 0.05
 
 
 class _Policy(DQNPolicy):
@@ -75,12 +72,12 @@ class MaskedDQN(DQN):
             exploration_fraction=config.exploration_fraction,
             exploration_initial_eps=config.exploration_initial_eps,
             exploration_final_eps=config.exploration_final_eps,
-            policy_kwargs={"network": network, "losses": CellLosses(config, network, env.uniform)},
+            policy_kwargs={"network": network, "losses": CellLosses(config, network, env)},
             device=config.device,
             _init_setup_model=False,
         )
         self.replay = PackedReplay(
-            min(config.buffer_size, config.total_timesteps), env, self.device
+            min(config.buffer_size, config.total_timesteps), env, self.device, config.return_steps
         )
         self.replay_buffer = self.replay  # type: ignore[assignment]
         self._setup_model()
@@ -123,26 +120,39 @@ class MaskedDQN(DQN):
         buffer.add(np.asarray(self._last_obs), actions, rewards, dones)
         self._last_obs = new_obs
 
+    def q_values(self, output: Output, actions: Tensor) -> Tensor:
+        """Return the Q-value of one action per row: the position's value plus the shot's worth.
+
+        The critic's rewards leave every position worth about 0. There, as in a dueling network,
+        a shot counts only for how far it falls short of the best, and the value is kept small.
+        """
+        worth = output.preferences.gather(1, actions[:, None])[:, 0].exp()
+        if self.config.objective == "hits":
+            return output.value + worth
+        return _RESIDUAL_SCALE * output.value + worth - output.preferences.amax(dim=1).exp()
+
     @torch.no_grad()
     def td_targets(self, batch: Transitions) -> Tensor:
         """Let the online network choose the next shot, and the slow copy value it."""
         choices = self.policy.q_net(batch.next_observations).preferences.argmax(dim=1)
-        future = q_values(self.policy.q_net_target(batch.next_observations), choices)
-        return batch.rewards + self.gamma * future.masked_fill(batch.dones, 0)
+        future = self.q_values(self.policy.q_net_target(batch.next_observations), choices)
+        return batch.rewards + self.gamma**self.replay.span * future.masked_fill(batch.dones, 0)
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         """Learn from stored steps. After a resume, that waits until the buffer has refilled."""
         config, replay = self.config, self.replay
-        if replay.size() < min(max(self._warm_up() // self.n_envs, 2), replay.buffer_size):
+        if replay.size() < min(
+            max(self._warm_up() // self.n_envs, replay.span + 1), replay.buffer_size
+        ):
             return
         for update in range(gradient_steps):
             set_rate(self, config.train_freq * self.n_envs, update, gradient_steps)
-            batch = replay.draw(batch_size)
+            batch = replay.draw(batch_size, self.gamma)
             self.policy.set_training_mode(False)
             targets = self.td_targets(batch)
             self.policy.set_training_mode(True)
             output = self.policy.q_net(batch.observations)
-            td_loss = (q_values(output, batch.actions) - targets).square().mean()
+            td_loss = (self.q_values(output, batch.actions) - targets).square().mean()
             cell_loss, logged = self.policy.losses(
                 output, batch.observations, batch.occupancy, batch.worth
             )

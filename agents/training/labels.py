@@ -7,7 +7,7 @@ import torch
 
 from battleship_env import Plane
 from battleship_env.arrays import Bytes, Floats
-from battleship_env.hindsight import Hindsight, hindsight
+from battleship_env.hindsight import Hindsight
 
 from ..networks.inputs import leading_colour
 from .config.learners import NetworkConfig, RewardConfig
@@ -24,10 +24,9 @@ class Labels(NamedTuple):
     """How good a shot at each open cell is: its reward over a miss's, or a teacher's liking."""
 
 
-def label_cells(config: NetworkConfig, observations: Bytes, fleets: Bytes, uniform: bool) -> Labels:
-    """Label positions whose ships lie as in `fleets`, which were dealt uniformly or were not."""
-    is_open = observations[:, Plane.OPEN].reshape(fleets.shape)
-    seen = hindsight(is_open, fleets, config.rules, uniform and config.soft_labels)
+def label_cells(config: NetworkConfig, observations: Bytes, seen: Hindsight) -> Labels:
+    """Label positions by what is `seen` of them in hindsight."""
+    is_open = observations[:, Plane.OPEN].reshape(len(observations), -1)
     occupancy = seen.chances.sum(axis=1).clip(max=1)
     if isinstance(config, RewardConfig):
         return Labels(occupancy, _shot_rewards(config, observations, seen) * is_open)

@@ -10,6 +10,7 @@ from battleship_env import Plane
 
 from ..networks.network import Network, Output
 from .config.learners import RewardConfig
+from .vec_env import TrainingEnv
 
 
 def occupancy_loss(output: Output, observations: Tensor, occupancy: Tensor) -> Tensor:
@@ -40,11 +41,14 @@ def divergence(target: Tensor, output: Output, temperature: float) -> Tensor:
 
 
 class CellLosses(nn.Module):
-    """What PPO and DQN add to their own loss. It is a module so that the anchor is resumed too."""
+    """What PPO and DQN add to their own loss.
 
-    def __init__(self, config: RewardConfig, network: Network, uniform: bool) -> None:
+    It is a module of the policy, so that the anchor and the critic are saved with that.
+    """
+
+    def __init__(self, config: RewardConfig, network: Network, env: TrainingEnv) -> None:
         super().__init__()
-        self._config, self._uniform = config, uniform
+        self._config, self._uniform, self.critic = config, env.uniform, env.critic
         anchored = config.anchor_coef is not None
         self.anchor = copy.deepcopy(network).requires_grad_(False) if anchored else None
 

@@ -16,7 +16,7 @@ class OccupancyPPO(RolloutLearner):
     config: PPOConfig
 
     def __init__(self, config: PPOConfig, env: TrainingEnv, network: Network) -> None:
-        parts = {"network": network, "losses": CellLosses(config, network, env.uniform)}
+        parts = {"network": network, "losses": CellLosses(config, network, env)}
         super().__init__(config, env, parts, gamma=config.gamma, gae_lambda=config.gae_lambda)
 
     def loss(self, batch: Steps) -> tuple[Tensor, dict[str, Tensor]]:

@@ -28,14 +28,14 @@ class Transitions(NamedTuple):
 class PackedReplay(BaseBuffer):
     """Keeps each observation once, with its labels at half precision: 570 bytes a classic step.
 
-    The next observation of a step is the observation of the step after it, so the newest step of
-    each game is never sampled. Training games are never truncated, as every shot is legal.
+    The next observation of a step is the observation of the step after it, so the newest steps of
+    each game are never sampled. Training games are never truncated, as every shot is legal.
     """
 
-    def __init__(self, size: int, env: TrainingEnv, device: torch.device) -> None:
-        steps = max(size // env.num_envs, 2)
+    def __init__(self, size: int, env: TrainingEnv, device: torch.device, span: int = 1) -> None:
+        steps = max(size // env.num_envs, span + 1)
         super().__init__(steps, env.observation_space, env.action_space, device, env.num_envs)
-        self._env = env
+        self._env, self.span = env, span
         self._bits, shape = int(np.prod(self.obs_shape)), (steps, self.n_envs)
         self._packed = np.zeros((*shape, -(-self._bits // 8)), np.uint8)
         self._actions = np.zeros(shape, np.int16)
@@ -55,17 +55,21 @@ class PackedReplay(BaseBuffer):
         self.pos = (self.pos + 1) % self.buffer_size
         self.full = self.full or self.pos == 0
 
-    def draw(self, count: int) -> Transitions:
-        """Return `count` stored steps, drawn with replacement."""
-        ages = torch.randint(2, self.size() + 1, (count,)).numpy()
+    def draw(self, count: int, gamma: float) -> Transitions:
+        """Return `count` stored runs of `span` steps, drawn with replacement, as transitions."""
+        span = self.span
+        ages = torch.randint(span + 1, self.size() + 1, (count,)).numpy()
         steps = (self.pos - ages) % self.buffer_size
         games = torch.randint(self.n_envs, (count,)).numpy()
+        runs = (steps + np.arange(span)[:, None]) % self.buffer_size
+        ends = self._dones[runs, games]
+        same_game = ends.cumsum(axis=0) == ends
         arrays = (
             self._unpack(steps, games),
             self._actions[steps, games].astype(np.int64),
-            self._rewards[steps, games],
-            self._dones[steps, games],
-            self._unpack((steps + 1) % self.buffer_size, games),
+            gamma ** np.arange(span, dtype=np.float32) @ (self._rewards[runs, games] * same_game),
+            ends.any(axis=0),
+            self._unpack((steps + span) % self.buffer_size, games),
             *self._labels[:, steps, games].float(),
         )
         return Transitions(*(torch.as_tensor(array, device=self.device) for array in arrays))

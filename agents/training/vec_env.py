@@ -11,10 +11,12 @@ from battleship_env.dealing import UniformPlacer
 from battleship_env.envs.duel import BattleshipDuelVectorEnv
 from battleship_env.envs.solo import BattleshipVectorEnv
 from battleship_env.envs.vector import BatchEnv
+from battleship_env.hindsight import hindsight
 from battleship_env.players import as_player
 from battleship_env.protocols import Agent
 
 from .config.learners import NetworkConfig, RewardConfig
+from .critic import Critic
 from .labels import Labels, label_cells
 from .sb3_env import Info, NativeVecEnv
 
@@ -28,6 +30,7 @@ class TrainingEnv(NativeVecEnv):
     Attributes:
         labels: Those of the positions that the last step fired from.
         uniform: Whether the fleets are dealt uniformly.
+        critic: What pays for each shot if the objective is `shots`, and else None.
     """
 
     labels: Labels
@@ -43,21 +46,32 @@ class TrainingEnv(NativeVecEnv):
         self._config = config
         hider = placer or (opponent and as_player(opponent, config.rules).placer)
         self.uniform = hider is None or isinstance(hider, UniformPlacer)
+        counts_shots = isinstance(config, RewardConfig) and config.objective == "shots"
+        self.critic = Critic(config.rules) if counts_shots else None
         super().__init__(_make_games(config, placer, opponent, view), seed)
 
     def reset(self) -> Bytes:
         """Start every game anew."""
-        self._observations = super().reset()
+        self._look(super().reset())
         return self._observations
 
+    def _look(self, observations: Bytes) -> None:
+        config, self._fleets = self._config, self.games.hidden_fleets()
+        soft = self.uniform and config.soft_labels
+        self._observations = observations
+        self._seen = hindsight(self.games.action_masks(), self._fleets, config.rules, soft)
+
     def _step_games(self, actions: Ints) -> tuple[Bytes, Floats, Bools, Bools, Info]:
-        fleets = self.games.hidden_fleets()
-        self.labels = label_cells(self._config, self._observations, fleets, self.uniform)
-        self._observations, rewards, terminated, truncated, infos = self.games.step(actions)
-        rewards = rewards + self.labels.worth[np.arange(self.num_envs), actions]
-        if isinstance(self._config, RewardConfig):
-            rewards += self._config.miss_reward
-        return self._observations, rewards, terminated, truncated, infos
+        config, fleets, before = self._config, self._fleets, self._seen
+        self.labels = label_cells(config, self._observations, before)
+        observations, result, terminated, truncated, infos = self.games.step(actions)
+        self._look(observations)
+        if self.critic is not None:
+            pay = self.critic.pay(before, self._seen, fleets, actions, terminated)
+        else:
+            pay = self.labels.worth[np.arange(self.num_envs), actions]
+            pay = pay + (config.miss_reward if isinstance(config, RewardConfig) else 0)
+        return observations, result + pay, terminated, truncated, infos
 
     def _finish(self, row: int, batch: Info, truncated: bool) -> Info:
         info = super()._finish(row, batch, truncated)

@@ -190,7 +190,7 @@ def test_the_replay_buffer_returns_what_happened_after_it_wraps():
         following, rewards, dones, _ = env.step(actions)
         buffer.add(observations, actions, rewards, dones)
         observations = following
-    batch = buffer.draw(2000)
+    batch = buffer.draw(2000, gamma=0.5)
     for label in (batch.occupancy, batch.worth):
         assert torch.allclose(batch.rewards, label[range(2000), batch.actions], atol=1e-3)
     assert len(batch.rewards.unique()) > 10
@@ -205,3 +205,20 @@ def test_the_learning_rate_rises_and_then_falls_to_zero():
     config = PPOConfig(learning_rate=1, warmup_fraction=0.2)
     rates = [learning_rate(config, remaining) for remaining in (1, 0.9, 0.8, 0.5, 0, -0.1)]
     assert rates == pytest.approx([0, 0.45, 0.8, 0.5, 0, 0])
+
+
+def test_a_run_of_steps_sums_discounted_rewards_until_its_game_ends():
+    env = TrainingEnv(DQNConfig(rules=SMALL, n_envs=1), 0, None, None)
+    env.reset()
+    env.step(np.array([0]))
+    buffer = PackedReplay(6, env, "cpu", span=3)
+    for step in range(-2, 6):
+        observations = np.full((1, *env.observation_space.shape), step % 2, np.int8)
+        buffer.add(observations, step, 10.0**step, step == 2)
+    batch = buffer.draw(100, gamma=0.5)
+    drawn = zip(batch.actions.tolist(), batch.rewards.tolist(), batch.dones.tolist(), strict=True)
+    assert set(drawn) == {(0, 1 + 5 + 25, True), (1, 10 + 50, True), (2, 100, True)}
+    assert (batch.observations != batch.next_observations).all()
+    buffer.add(observations, 6, 0.0, False)
+    batch = buffer.draw(100, gamma=0.5)
+    assert set(batch.rewards[~batch.dones].tolist()) == {1000 + 5000 + 25000}

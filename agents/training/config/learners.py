@@ -6,9 +6,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 
 from .common import MAX_STEPS, Config, Formerly
-from .fields import Flag, Number, Text, Whole
+from .fields import Flag, Number, Text, Whole, one_of
 
 STUDENT_ANCHOR = 3.0
+Objective = Annotated[Literal["hits", "shots"], one_of("objective", "hits", "shots")]
 
 
 class LearnerConfig(Config):
@@ -36,8 +37,10 @@ class NetworkConfig(LearnerConfig):
 class RewardConfig(NetworkConfig):
     """The keys of every such run that learns from rewards."""
 
+    objective: Annotated[Objective, Formerly("hits")] = "hits"
+    """`hits` pays the rewards below. `shots` charges 1 a shot, with luck taken out by a critic."""
     gamma: Number = Field(0.3, ge=0, le=1)
-    """The discount. It is low because a long return varies far more than one shot changes it."""
+    """The discount. Use 1 for `shots`, and keep it low for `hits`, whose returns are noisy."""
     worth_coef: Annotated[Number, Formerly(0.0)] = Field(0.0, ge=0)
     """The weight of the loss for predicting what every open cell would pay. 0 turns it off."""
     anchor_coef: Annotated[Number | None, Formerly(None)] = Field(None, ge=0)
@@ -113,6 +116,8 @@ class DQNConfig(RewardConfig):
     """Steps that the replay buffer holds."""
     learning_starts: Whole = Field(4096, ge=0, le=MAX_STEPS)
     """Steps stored before learning begins, at random, and again after a resume, by the network."""
+    return_steps: Annotated[Whole, Formerly(1)] = Field(1, ge=1, le=1000)
+    """Rewards summed in a target before it takes the target network's value."""
     train_freq: Whole = Field(1, ge=1, le=1_000_000)
     """Steps of each game between updates."""
     gradient_steps: Whole = Field(1, ge=1, le=1_000_000)
@@ -144,5 +149,13 @@ class ImitationConfig(RolloutConfig, NetworkConfig):
     """The target chance of a cell is the teacher's score to the power of 1 over this."""
     occupancy_coef: Number = Field(10.0, ge=0)
     """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
-    n_epochs: Whole = Field(4, ge=1, le=1000)
+    exploration_temperature: Number = Field(0.01, ge=0.001, le=100)
+    """How freely the student fires in its own games. Repeated openings cost `expert` nothing."""
+    total_timesteps: Whole = Field(160_000, ge=1, le=MAX_STEPS)
+    """Shots to train on."""
+    n_envs: Whole = Field(64, ge=1, le=65_536)
+    """Games played side by side."""
+    n_steps: Whole = Field(64, ge=1, le=MAX_STEPS)
+    """Steps of each game in a rollout."""
+    n_epochs: Whole = Field(6, ge=1, le=1000)
     """Passes over each rollout. A teacher's answer usually costs more than a pass does."""
