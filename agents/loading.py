@@ -21,14 +21,9 @@ from battleship_env.styles import STYLES
 from .baselines import BASELINES
 from .networks import load_shooter
 from .networks.shooter import NetworkShooter
-from .roster import LEVELS, level_agent, without_memory
-from .roster import RUN_CHECKPOINTS as RUN_CHECKPOINTS
-from .roster import builtin_name as builtin_name
-from .roster import builtin_names as builtin_names
-from .roster import default_opponent as default_opponent
+from .roster import LEVELS, builtin_name, level_agent, without_memory
 from .roster import find_checkpoint as find_checkpoint
-from .support.importing import import_callable
-from .support.importing import is_import_path as is_import_path
+from .support.importing import import_callable, is_import_path
 
 # The expert's scores halve with each twentieth of a shot lost, and a cell that is likelier by a
 # factor e saves nearly half a shot.

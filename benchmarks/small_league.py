@@ -10,6 +10,7 @@ from itertools import product
 
 import numba
 import numpy as np
+import report
 
 from battleship_agents import train
 from battleship_agents.arena.solo import play_fleets
@@ -19,7 +20,7 @@ from battleship_env.notation import clashes
 from battleship_env.positions import cells_of, on_board
 
 RULES = Rules(4, 4, (Ship("Cruiser", 3), Ship("Destroyer", 2)))
-ROUNDS, ROUND_STEPS = 10, 50_000
+ROUNDS, ROUND_STEPS = 6, 50_000
 SETTINGS = {
     "averaged_rounds": ROUNDS,
     "naive_share": 0,
@@ -31,7 +32,7 @@ SETTINGS = {
     "table_games": 4000,
     "temperature": 0.1,
 }
-TRIES = 300  # games against each layout
+TRIES = 100  # games against each layout
 
 
 @numba.njit
@@ -85,7 +86,7 @@ def main() -> None:
         return optimal(ships, weights, keys, np.arange(len(layouts)), 0, memo)
 
     print(f"optimal play needs {best_shooter(np.ones(len(layouts))):.0f} shots over all layouts")
-    print("| round | worst layout | best reply | exploitability |\n|---|---|---|---|")
+    results = []
     with tempfile.TemporaryDirectory() as folder:
         for number in range(1, ROUNDS + 1):
             budget = {"rounds": number, "total_timesteps": number * ROUND_STEPS}
@@ -101,7 +102,11 @@ def main() -> None:
             worst = play_fleets(league, RULES, again, rng).shots.mean()
             dealt = league.placer.place(200_000, rng)
             reply = best_shooter(np.array([(dealt == x).all(axis=1).mean() for x in layouts]))
-            print(f"| {number} | {worst:.2f} | {reply:.2f} | {worst - reply:.2f} |", flush=True)
+            results.append((worst, reply, worst - reply))
+    names = ("Shots on the worst layout", "Shots of the best reply", "Exploitability")
+    columns = zip(names, np.transpose(results), strict=True)
+    rows = [[name, *(f"{value:.2f}" for value in values)] for name, values in columns]
+    report.table("small-league", ["Round", *map(str, range(1, ROUNDS + 1))], rows)
 
 
 if __name__ == "__main__":

@@ -111,9 +111,7 @@ class _League:
             logger.record("league/payoffs", population.as_markdown(self._final_shares()))
             logger.dump(population.history.steps)
             if self.show:
-                say(
-                    f"Round {number}: {score.describe()} on uniform fleets, exploitability {gap:.2f}"
-                )
+                say(f"Round {number}: {score.describe()}, exploitability {gap:.2f}")
             if self.callbacks.stopped:
                 break
         return population.history
