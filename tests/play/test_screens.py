@@ -199,11 +199,12 @@ async def test_a_small_terminal_says_so_takes_no_shot_and_recovers():
         await person.press("down")
         spot = person.spot(0, 1)
         await person.pilot.resize_terminal(79, 20)
-        assert "The terminal is too small: 79×20" in person.text
+        await person.until("The terminal is too small: 79×20")
         await person.press("enter", *"b4", "enter")
         await person.click_at(spot)
         assert person.game.reports == ()
         await person.pilot.resize_terminal(160, 50)
+        await person.until("Your turn")
         assert person.app.screen.query(Board).first().size == (73, 31)
         await person.choose(99, "mouse")
         assert person.game.reports[0].cell == 99
@@ -214,6 +215,7 @@ async def test_a_large_board_asks_at_once_for_the_room_that_the_whole_game_needs
     async with playing(rules=Rules(15, 15), opponent="random") as person:
         assert "Enlarge it to 104×27" in person.text
         await person.pilot.resize_terminal(104, 27)
+        await person.until("Place your fleet")
         await person.press("enter")
         await person.choose(224, "keyboard")
         assert person.glyph(224, 1) in "●X"

@@ -20,14 +20,14 @@ from battleship_env.notation import parse_cells
 from .. import advice, threads, words
 from ..commands import command_in
 from ..notes import PERSON
-from ..session import Sequel, Session
+from ..session import Session
 from ..threads import ADVICE_THREAD, AGENT_THREAD
 from . import captions
 from .aiming import Aim, Order
 from .board import LEFT_BUTTON
-from .dialog import Dialog
 from .overlays import Overlays
-from .page import Control, Page
+from .page import Control
+from .sequels import AFTERWARDS, SequelPage
 from .side import Side
 from .sizes import BATTLE_LINES
 from .tiles import CURSOR, Peg, lay_heat, point_out, tiles_of
@@ -35,12 +35,11 @@ from .tiles import CURSOR, Peg, lay_heat, point_out, tiles_of
 # A letter acts at once, unless it is also a column. Then it is typed and entered, like a word.
 _SHORTCUTS = {"m": "map", "o": "inclination", "t": "hint", "?": "help"}
 _TYPED_COMMANDS = ("map", "hint", "help", "resign", "menu", "quit")
-_AFTERWARDS = ("rematch", "review", "lessons", "menu")
 _ALWAYS = ("help", "escape", "scroll_logs")
 _MOST_PASTED = 5000
 
 
-class BattleScreen(Page[Sequel]):
+class BattleScreen(SequelPage):
     """Both sides of a game. Two people share it, so it then shows neither's ships."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -55,17 +54,11 @@ class BattleScreen(Page[Sequel]):
         Binding("m", "map", "Heat map"),
         Binding("o", "inclination", "Their aim"),
         Binding("t", "hint", "Hint"),
-        Binding("r", "rematch", "Rematch"),
-        Binding("v", "review", "Review"),
-        Binding("l", "lessons", "Lessons"),
-        Binding("s", "stats", "Record"),
-        Binding("n", "menu", "New game"),
         Binding("escape", "escape", "Menu"),
     ]
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session.rules)
-        self._session, self._game = session, session.game
+        super().__init__(session)
         self._sides = [Side(session, owner) for owner in (0, 1)]
         self._aims = [Aim(session.rules), Aim(session.rules)]
         self._overlays = Overlays(session)
@@ -78,10 +71,7 @@ class BattleScreen(Page[Sequel]):
         with Horizontal(classes="controls"):
             yield Static(id="prompt", markup=False)
             yield Control("Fire!", "volley", primary=True)
-            yield Control("Rematch", "rematch", primary=True)
-            yield Control("Review", "review")
-            yield Control("Lessons", "lessons")
-            yield Control("New game", "menu")
+            yield from self.compose_sequels()
 
     def on_mount(self) -> None:
         """Start the first turn."""
@@ -94,9 +84,9 @@ class BattleScreen(Page[Sequel]):
 
     def offers(self, action: str) -> bool:
         """Offer the battle's keys during it, and the others after it."""
-        if action == "lessons" and not words.learning(self._session):
-            return False
-        return action in _ALWAYS or self._session.over == (action in (*_AFTERWARDS, "stats"))
+        if action in AFTERWARDS:
+            return super().offers(action)
+        return action in _ALWAYS or not self._session.over
 
     @property
     def _shooter(self) -> int:
@@ -154,17 +144,12 @@ class BattleScreen(Page[Sequel]):
 
     def action_escape(self) -> None:
         """Drop what is typed or waiting, or else offer the ways out of the game."""
-        aim, over = self._aim, self._session.over
-        if not over and (aim.typed or aim.waiting):
-            aim.typed = ""
-            aim.waiting.clear()
-            self._redraw()
-            return
-        who = f" as {self._session.names[self._shooter]}" * (self._session.opponent is None)
-        choices = {"stay": "Back to the game", "menu": "Go to the menu"}
-        choices |= {"quit": "Quit"} if over else {"resign": f"Resign{who}", "quit": "Quit"}
-        state = self._session.save_error or "The game is saved."
-        self.app.push_screen(Dialog([state], choices), self._run)
+        aim = self._aim
+        if self._session.over or not (aim.typed or aim.waiting):
+            self.offer_ways_out(self._shooter)
+        aim.typed = ""
+        aim.waiting.clear()
+        self._redraw()
 
     def action_enter(self) -> None:
         """Obey the typed line or, without one, fire a full volley or choose the cursor's cell."""
@@ -173,7 +158,7 @@ class BattleScreen(Page[Sequel]):
         command = _SHORTCUTS.get(typed.casefold()) or command_in(typed)
         if command in (*_TYPED_COMMANDS, "inclination"):
             self._redraw()
-            self._run(command)
+            self.run_command(command)
         else:
             self._give(Order(typed, aim.cursor))
 
@@ -208,49 +193,6 @@ class BattleScreen(Page[Sequel]):
         if not self._session.over:
             self._session.resign(self._shooter)
             self._next_turn()
-
-    def action_rematch(self) -> None:
-        """Play the same opponent again."""
-        self.finish(Sequel.REMATCH)
-
-    def action_menu(self) -> None:
-        """Go back to the start."""
-        self.finish(Sequel.MENU)
-
-    def action_quit(self) -> None:
-        """Leave the program."""
-        self.app.exit()
-
-    def action_review(self) -> None:
-        """Go through the game."""
-        from .review import ReviewScreen  # imported on use, like the record, for a quick start
-
-        self.app.push_screen(ReviewScreen(self._game))
-
-    def action_stats(self) -> None:
-        """Show the person's record."""
-        from .stats import StatsScreen
-
-        self.app.push_screen(StatsScreen())
-
-    def action_lessons(self) -> None:
-        """Show what the opponent has noticed."""
-        self._tell("Going through your games…")
-        self._show_lessons()
-
-    @work(exclusive=True, group="lessons")
-    async def _show_lessons(self) -> None:
-        try:
-            lines = await AGENT_THREAD.run(words.lessons, self._session)
-        except InputError as error:
-            lines = [words.refusal(error)]
-        self._tell("")
-        self.app.push_screen(Dialog(lines, {"stay": "Back"}))
-
-    def _run(self, action: str | None) -> None:
-        """Run an action that was typed or chosen in a dialog, whether or not its key is on."""
-        if action and action != "stay":
-            getattr(self, f"action_{action}")()
 
     def _volley_is_full(self) -> bool:
         session = self._session
@@ -357,8 +299,7 @@ class BattleScreen(Page[Sequel]):
         banner.update(captions.banner(session, shooter), layout=False)
         banner.set_class(over, "over")
         prompt.update(self._message or captions.prompt(session, shooter, self._aim), layout=False)
-        for action in _AFTERWARDS:
-            self.query_one(f"#{action}").display = self.offers(action)
+        self.show_sequels()
         self.query_one("#volley").display = self.rules.salvo and not over
         self.query_one("#volley").disabled = not self._volley_is_full()
 
