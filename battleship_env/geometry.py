@@ -19,6 +19,7 @@ from .jit import lean_kernel
 from .rules import Rules
 
 Box = tuple[int, int, int, int]
+Whole = int | np.int64
 
 _GUARDS = 0x80808080  # the top bit of each byte of a packed box
 _FAR_EDGE = 32  # past the last row and column of any board
@@ -76,7 +77,9 @@ def clashing_bows(box: Box, down: int, length: int, margin: int, rows: int, cols
 
 
 @lean_kernel
-def wreck_bows(hits: Bytes, taken: Bytes, sinking: int, down: int, length: int, cols: int) -> range:
+def wreck_bows(
+    hits: Bytes, taken: Bytes, sinking: Whole, down: int, length: Whole, cols: Whole
+) -> range:
     """Return the bows, in one direction, of the ship that may have sunk on the cell `sinking`.
 
     The wreck's other cells are `hits` that no other ship has `taken`; both are flat planes. The
@@ -118,4 +121,4 @@ def mirror_images(rules: Rules, layouts: Ints) -> Ints:
     turns = symmetries(rules.rows, rules.cols)
     one, other = turns[:, bows], turns[:, sterns]
     images = np.minimum(one, other) + rules.cells * (abs(one - other) >= rules.cols)
-    return np.moveaxis(images, 0, -2)
+    return np.asarray(np.moveaxis(images, 0, -2))

@@ -62,7 +62,7 @@ def _settle(
                         tally[bow + part * bows.step] += 1
             for stride in (1, cols):
                 for part in range(1 - length, length):
-                    cell = sinking + part * stride
+                    cell = int(sinking + part * stride)
                     if 0 <= cell < len(marks) and tally[cell]:
                         if tally[cell] == positions:
                             owned[cell] = owner
