@@ -8,48 +8,49 @@ is in no smallest cover just when some maximum matching leaves it out.
 import numpy as np
 
 from battleship_env.arrays import Bools, Ints
-from battleship_env.jit import kernel
+from battleship_env.jit import lean_kernel
+
+from .grid import Grid
 
 NOBODY = -1
 
 
-@kernel
-def smallest_covers(is_open: Bools) -> Bools:
-    """Return the cells in some smallest cover of each board's open pairs: `(batch, rows, cols)`."""
+def smallest_covers(is_open: Bools, grid: Grid) -> Bools:
+    """Return a map of the cells that are in some smallest cover of the open pairs."""
     covering = is_open.copy()
-    for game in range(len(covering)):
-        flat = covering[game].ravel()
-        mates = np.full(len(flat), NOBODY)
-        for cell in range(len(flat)):
-            if flat[cell] and mates[cell] == NOBODY:
-                _match(cell, flat, mates, is_open.shape[2])
+    _match(covering, grid.width, *np.empty((4, grid.size), np.int64))
     return covering
 
 
-@kernel
-def _match(root: int, covering: Bools, mates: Ints, cols: int) -> None:
-    """Grow the matching along an alternating path from `root`.
+@lean_kernel
+def _match(
+    covering: Bools, width: int, mates: Ints, parents: Ints, reached_from: Ints, queue: Ints
+) -> None:
+    """Grow each game's matching along an alternating path from each unmatched cell, the root.
 
-    If there is none, each cell that the paths reach could be left out in the root's stead.
+    If there is no such path, each cell that the search reaches could be left out in the root's
+    stead. A neighbour with a negative index lies in the spare row at the other end of the map.
     """
-    parents, queue = np.full(len(mates), NOBODY), np.full(len(mates), root)
-    head, tail = 0, 1
-    while head < tail:
-        cell = queue[head]
-        head += 1
-        for other in (cell - cols, cell + cols, cell - 1, cell + 1):
-            in_line = other // cols == cell // cols or other % cols == cell % cols
-            if not (in_line and 0 <= other < len(mates)):
+    for game in range(len(covering)):
+        for cell in range(len(mates)):
+            mates[cell] = reached_from[cell] = NOBODY
+        for root in range(len(mates)):
+            if not covering[game, root] or mates[root] != NOBODY:
                 continue
-            if not covering[other] or parents[other] != NOBODY:
-                continue
-            parents[other] = cell
-            if mates[other] == NOBODY:
-                while other != NOBODY:
-                    parent = parents[other]
-                    mates[other], mates[parent], other = parent, other, mates[parent]
-                return
-            queue[tail] = mates[other]
-            tail += 1
-    for index in range(tail):
-        covering[queue[index]] = False
+            queue[0], head, tail, end = root, 0, 1, NOBODY
+            while head < tail and end == NOBODY:
+                cell = queue[head]
+                head += 1
+                for other in (cell + 1, cell + width, cell - 1, cell - width):
+                    if covering[game, other] and reached_from[other] != root:
+                        reached_from[other], parents[other] = root, cell
+                        if mates[other] == NOBODY:
+                            end = other
+                            break
+                        queue[tail] = mates[other]
+                        tail += 1
+            for index in range(tail if end == NOBODY else 0):
+                covering[game, queue[index]] = False
+            while end != NOBODY:
+                parent = parents[end]
+                mates[end], mates[parent], end = parent, end, mates[parent]

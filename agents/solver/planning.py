@@ -7,63 +7,86 @@ so settle into lattices that suit both the ships afloat and the holes in the boa
 
 import numpy as np
 
-from battleship_env.arrays import Floats
+from battleship_env.arrays import Floats, Ints
 from battleship_env.jit import kernel
 
+from .grid import Grid
+
 ROUNDS = 13
-SHARPNESS = 4  # how steeply a cell's place in the plan follows its yield
-CERTAIN = 0.97  # no cell is planned more surely, so that it can still be displaced
-TINY = 1e-30
+CERTAIN = np.float32(0.97)  # no cell is planned more surely, so that it can still be displaced
+ONE, HALF, TINY = np.float32(1), np.float32(0.5), np.float32(1e-20)
 
 
-@kernel
-def plan_hunts(hidden: Floats, wounded: Floats, price: float) -> Floats:
-    """Return how surely each cell belongs to the plan: `(batch, rows, cols)`, from 0 to 1.
+def plan_hunts(hidden: Floats, wounded: Floats, price: float, grid: Grid) -> Floats:
+    """Return a map of how surely each cell belongs to the plan, from 0 to 1.
 
     Args:
-        hidden: What finding each position is worth, by length: `(batch, longest + 1, 2, cells)`.
-        wounded: Each cell's chance of holding a ship already hit, `(batch, rows, cols)`.
+        hidden: What finding each position is worth, by length: `(batch, longest + 1, 2, size)`.
+        wounded: A map of the chance of a ship that is already hit.
         price: The yield that earns a place, as a share of the best cell's on its own.
+        grid: The board.
     """
-    plans = np.zeros(wounded.shape)
-    for game in range(len(plans)):
-        _settle(hidden[game], wounded[game].ravel(), wounded.shape[2], price, plans[game].ravel())
+    lengths = np.arange(hidden.shape[1])
+    longest = (hidden.reshape(*hidden.shape[:2], -1).any(axis=2) * lengths).max(axis=1)
+    plans = np.zeros(wounded.shape, np.float32)
+    spared, found = np.ones((2, grid.size + len(lengths) * grid.width), np.float32)
+    work = spared, found, np.empty(hidden.shape[1:], np.float32), np.empty(grid.size, np.float32)
+    unhurt = ONE - np.minimum(wounded, CERTAIN)
+    _settle(hidden, longest, unhurt, np.float32(price), grid.width, ROUNDS, *work, plans)
     return plans
 
 
 @kernel
-def _settle(hidden: Floats, wounded: Floats, cols: int, price: float, plan: Floats) -> None:
-    """Move each cell of a flat, empty `plan` halfway to what its yield earns it, round by round."""
-    spared, found, best = np.zeros(len(plan)), np.zeros(len(plan)), TINY
-    for turn in range(ROUNDS):
-        for cell in range(len(plan)):
-            spared[cell], found[cell] = (1 - plan[cell]) * (1 - min(wounded[cell], CERTAIN)), 0
-        _sum_escapes(hidden, spared, cols, found)
-        if turn == 0:
-            for cell in range(len(plan)):
-                best = max(best, found[cell] / spared[cell])
-        for cell in range(len(plan)):
-            odds = (found[cell] / (spared[cell] * price * best)) ** SHARPNESS
-            plan[cell] = (plan[cell] + CERTAIN * odds / (1 + odds)) / 2
+def _settle(
+    hidden: Floats,
+    longest: Ints,
+    unhurt: Floats,
+    price: np.float32,
+    width: int,
+    rounds: int,
+    spared: Floats,
+    found: Floats,
+    escapes: Floats,
+    running: Floats,
+    plans: Floats,
+) -> None:
+    """Move each cell of the empty `plans` halfway to what its yield earns it, round by round.
 
-
-@kernel
-def _sum_escapes(hidden: Floats, spared: Floats, cols: int, totals: Floats) -> None:
-    """Add to each cell the worth of the positions over it, times their chance of being spared."""
-    escapes = np.zeros(len(spared))
-    for length in range(2, len(hidden)):  # one-cell ships are as likely under any plan
-        for down in range(2):
-            stride = cols if down else 1
-            bows, any_hidden = len(spared) - (length - 1) * stride, False
-            for bow in range(bows):
-                escapes[bow] = hidden[length, down, bow]
-                any_hidden |= escapes[bow] > 0
-            if not any_hidden:
-                continue
-            # Unsigned offsets let these loops vectorise.
-            for part in range(length):
-                for bow in range(bows):
-                    escapes[bow] *= spared[np.uint32(part * stride) + bow]
-            for part in range(length):
-                for bow in range(bows):
-                    totals[np.uint32(part * stride) + bow] += escapes[bow]
+    A position escapes if all its cells are spared. That chance is the one of the position a cell
+    shorter times one more factor, so all lengths share their passes over the board. No plan helps
+    to find a one-cell ship.
+    """
+    size = len(running)
+    for game in range(len(plans)):
+        scale = ONE
+        for turn in range(rounds if longest[game] > 1 else 0):
+            for cell in range(size):
+                spared[cell], found[cell] = (ONE - plans[game, cell]) * unhurt[game, cell], 0
+            for down in range(hidden.shape[2]):
+                stride = width if down else 1
+                for bow in range(size):
+                    running[bow] = spared[bow]
+                for length in range(2, longest[game] + 1):
+                    stern = np.uint32((length - 1) * stride)  # unsigned, so that loops vectorise
+                    for bow in range(size):
+                        running[bow] *= spared[stern + bow]
+                        escapes[length, down, bow] = running[bow] * hidden[game, length, down, bow]
+                for bow in range(size):
+                    running[bow] = 0
+                for length in range(longest[game], 1, -1):
+                    stern = np.uint32((length - 1) * stride)
+                    for bow in range(size):
+                        running[bow] += escapes[length, down, bow]
+                        found[stern + bow] += running[bow]
+                for bow in range(size):
+                    found[bow] += running[bow]
+            if turn == 0:
+                best = TINY
+                for cell in range(size):
+                    best = max(best, found[cell] / spared[cell])
+                scale = ONE / (price * best)
+            for cell in range(size):
+                odds = scale * found[cell] / spared[cell]
+                odds *= odds
+                odds *= odds  # the fourth power, which makes a plan follow its yields steeply
+                plans[game, cell] = HALF * (plans[game, cell] + CERTAIN * odds / (ONE + odds))

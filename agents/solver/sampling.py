@@ -1,177 +1,143 @@
-"""Estimates for positions with too many layouts to count."""
+"""Importance sampling, for observations with too many layouts to count exactly."""
 
+import copy
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from battleship_env.arrays import Bools, Floats, Ints
+from battleship_env.geometry import box_at, clashing_bows
 from battleship_env.jit import kernel
 
 from .evidence import Evidence
+from .grid import Grid
 
-SAMPLES = 10_000
-BALANCING_ROUNDS = 30
-GUIDE_WORTH = 10  # rough chances count as this many samples, which tells when few samples succeed
-
-Position = tuple[int, int, int, int]  # ship, down, top, left
+GUIDE_WORTH = 10  # the guide counts as this many samples, which tells when few samples succeed
+UNPLACED = -1
 
 
-@kernel
-def rough_chances(allowed: Bools, hit: Bools, lengths: Ints) -> Floats:
-    """Return each position's chance as if ships never got in each other's way.
+class _Draft(NamedTuple):
+    """A layout being drawn. Its positions are flat indices into `(2, size)`."""
 
-    Each hit's pull on the positions over it is scaled until one ship covers it on average.
+    layout: Ints  # (ships,)
+    free: Bools  # (ships, 2 * size): the positions that clash with no ship placed
+    sizes: Ints  # (ships,): how many those are
+    masses: Floats  # (ships,): their chance under the guide
+    bare: Bools  # (size,): the loose hits not yet covered
+
+
+def sample_layouts(guide: Floats, evidence: Evidence, samples: int) -> tuple[Floats, int]:
+    """Estimate the chances of the first observation's positions, and its number of layouts.
+
+    `guide` holds its rough chances, `(ships, 2, size)`.
     """
-    chances = allowed.astype(np.float64)
-    for game in range(len(chances)):
-        own = chances[game]
-        for _ in range(BALANCING_ROUNDS if hit[game].any() else 0):
-            masses = _normalise(own)
-            for row, col in np.ndindex(hit.shape[1:]):
-                if hit[game, row, col]:
-                    _scale_cover(own, lengths, row, col, masses)
-        _normalise(own)
-    return chances
-
-
-def sample_layouts(guide: Floats, evidence: Evidence) -> tuple[Floats, int]:
-    """Estimate one observation's chances, and its number of layouts, by importance sampling.
-
-    `guide` holds its rough chances.
-    """
+    flat, ships = guide.reshape(len(guide), -1), len(guide)
+    possible = flat > 0
+    unplaced, masses = np.full(ships, UNPLACED), np.ones(ships)
+    blank = _Draft(unplaced, possible, possible.sum(axis=1), masses, evidence.loose[0])
+    draft = copy.deepcopy(blank)
+    options = np.argsort(~possible, axis=1, kind="stable")
+    sums, weights = np.zeros(flat.shape), np.zeros(samples)
     # A fixed seed makes the answer a function of the observation.
-    rng = np.random.default_rng(0)
-    sums, weights = _sample(guide, evidence.hit[0], evidence.lengths, evidence.margin, rng)
+    board, rng = (evidence.lengths, evidence.margin, evidence.grid), np.random.default_rng(0)
+    _sample(flat, options, blank, draft, *board, rng, sums, weights)
     if not weights.any():
-        possible = guide[guide > 0]
-        return guide, round(math.exp(-possible @ np.log(possible)))
+        return guide, round(math.exp(-flat[possible] @ np.log(flat[possible])))
     shares = weights / weights.sum()
     effective = 1 / (shares @ shares)
-    chances = (effective * sums / weights.sum() + GUIDE_WORTH * guide) / (effective + GUIDE_WORTH)
-    return chances, max(round(weights.mean()), 1)
-
-
-@kernel
-def _normalise(chances: Floats) -> Floats:
-    """Make each ship's chances add up to one, and return those sums."""
-    flat = chances.reshape(len(chances), -1)
-    for ship in range(len(flat)):
-        scale = 1 / flat[ship].sum()
-        for position in range(flat.shape[1]):
-            flat[ship, position] *= scale
-    return np.ones(len(flat))
-
-
-@kernel
-def _scale_cover(chances: Floats, lengths: Ints, row: int, col: int, masses: Floats) -> None:
-    """Scale the positions that cover a hit, so that their chances add up to one.
-
-    `masses` holds the sum of each ship's `chances`, and is kept up to date.
-    """
-    covered = 0.0
-    for ship, length in enumerate(lengths):
-        for down in range(2):
-            for part in range(min(length, (row if down else col) + 1)):
-                top, left = row - part * down, col - part * (1 - down)
-                chance = chances[ship, down, top, left]
-                covered += chance / max(masses[ship], chance) if chance else 0
-    for ship, length in enumerate(lengths):
-        for down in range(2):
-            for part in range(min(length, (row if down else col) + 1)):
-                top, left = row - part * down, col - part * (1 - down)
-                chance = chances[ship, down, top, left]
-                if chance:
-                    chances[ship, down, top, left] = chance / covered
-                    masses[ship] += chance / covered - chance
-
-
-@kernel
-def _draw_cover(
-    free: Floats, masses: Floats, lengths: Ints, row: int, col: int, rng: np.random.Generator
-) -> tuple[Position, float]:
-    """Draw a ship and a position that cover a hit. Return them with the odds against the draw."""
-    pick, picked, total = (0, 0, 0, 0), 1.0, 0.0
-    for ship, length in enumerate(lengths):
-        for down in range(2):
-            for part in range(min(length, (row if down else col) + 1)):
-                position = ship, down, row - part * down, col - part * (1 - down)
-                if free[position]:
-                    chance = free[position] / max(masses[ship], free[position])
-                    total += chance
-                    if rng.random() * total <= chance:
-                        pick, picked = position, chance
-    return pick, total / picked
-
-
-@kernel
-def _draw_position(free: Floats, ship: int, rng: np.random.Generator) -> tuple[Position, float]:
-    """Draw one of a ship's free positions evenly. Return it with their number."""
-    flat = free[ship].ravel()
-    count = 0
-    for position in range(len(flat)):
-        count += flat[position] > 0
-    position, skip = -1, int(rng.random() * count) if count else -1
-    while skip >= 0:
-        position += 1
-        skip -= flat[position] > 0
-    down, bow = divmod(position, len(flat) // 2)
-    top, left = divmod(bow, free.shape[3])
-    return (ship, down, top, left), float(count)
-
-
-@kernel
-def _place(
-    position: Position, free: Floats, masses: Floats, bare: Bools, lengths: Ints, margin: int
-) -> None:
-    """Put a ship down: cover its cells, and take every position that it rules out from `free`."""
-    (owner, down, top, left), (rows, cols) = position, bare.shape
-    bottom, right = top + (lengths[owner] - 1) * down, left + (lengths[owner] - 1) * (1 - down)
-    for part in range(lengths[owner]):
-        bare[top + part * down, left + part * (1 - down)] = False
-    free[owner].fill(0)
-    for ship, length in enumerate(lengths):
-        for down in range(2):
-            tall, wide = (length - 1) * down, (length - 1) * (1 - down)
-            for row in range(max(top - margin - tall, 0), min(bottom + margin + 1, rows)):
-                for col in range(max(left - margin - wide, 0), min(right + margin + 1, cols)):
-                    masses[ship] -= free[ship, down, row, col]
-                    free[ship, down, row, col] = 0
-
-
-@kernel
-def _draw_layout(
-    guide: Floats, hit: Bools, lengths: Ints, margin: int, rng: np.random.Generator
-) -> tuple[list[Position], float]:
-    """Cover the hits, then place the other ships.
-
-    Returns the layout and one over the chance of drawing it, or a weight of zero at a dead end.
-    """
-    free, bare, masses = guide.copy(), hit.copy(), np.ones(len(lengths))
-    layout, weight = [(-1, 0, 0, 0)] * len(lengths), 1.0
-    for row, col in np.ndindex(bare.shape):
-        if weight and bare[row, col]:
-            position, odds = _draw_cover(free, masses, lengths, row, col, rng)
-            layout[position[0]], weight = position, weight * odds
-            if weight:
-                _place(position, free, masses, bare, lengths, margin)
-    for ship in range(len(lengths)):
-        if weight and layout[ship][0] < 0:
-            layout[ship], odds = _draw_position(free, ship, rng)
-            weight *= odds
-            if weight:
-                _place(layout[ship], free, masses, bare, lengths, margin)
-    return layout, weight
+    chances = (effective * sums / weights.sum() + GUIDE_WORTH * flat) / (effective + GUIDE_WORTH)
+    return chances.reshape(guide.shape), max(round(weights.mean()), 1)
 
 
 @kernel
 def _sample(
-    guide: Floats, hit: Bools, lengths: Ints, margin: int, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """Return the weight drawn on each position, and each sample's weight."""
-    sums, weights = np.zeros(guide.shape), np.zeros(SAMPLES)
-    for sample in range(SAMPLES):
-        layout, weights[sample] = _draw_layout(guide, hit, lengths, margin, rng)
-        if weights[sample]:
-            for position in layout:
-                sums[position] += weights[sample]
-    return sums, weights
+    guide: Floats,
+    options: Ints,
+    blank: _Draft,
+    draft: _Draft,
+    lengths: Ints,
+    margin: int,
+    grid: Grid,
+    rng: np.random.Generator,
+    sums: Floats,
+    weights: Floats,
+) -> None:
+    """Draw layouts: first cover the hits, then place the other ships evenly.
+
+    A layout's weight is one over the chance of drawing it, or zero at a dead end. It is also added
+    to `sums` on each of its positions. `options` lists each ship's possible positions first.
+    """
+    for sample in range(len(weights)):
+        _reset(draft, blank)
+        weight = 1.0
+        for step in range(grid.size + len(lengths)):
+            ship, position = step - grid.size, 0
+            if ship < 0 and draft.bare[step]:
+                ship, position, odds = _draw_cover(guide, draft, step, lengths, grid, rng)
+            elif ship >= 0 and draft.layout[ship] == UNPLACED:
+                odds = float(draft.sizes[ship])
+                while odds:
+                    position = options[ship, int(rng.random() * blank.sizes[ship])]
+                    if draft.free[ship, position]:
+                        break
+            else:
+                continue
+            weight *= odds
+            if not weight:
+                break
+            _place(guide, draft, ship, position, lengths, margin, grid)
+        weights[sample] = weight
+        for ship in range(len(lengths) if weight else 0):
+            sums[ship, draft.layout[ship]] += weight
+
+
+@kernel
+def _reset(draft: _Draft, blank: _Draft) -> None:
+    for ship in range(len(blank.layout)):
+        draft.layout[ship], draft.sizes[ship], draft.masses[ship] = UNPLACED, blank.sizes[ship], 1
+        for position in range(blank.free.shape[1]):
+            draft.free[ship, position] = blank.free[ship, position]
+    for cell in range(len(blank.bare)):
+        draft.bare[cell] = blank.bare[cell]
+
+
+@kernel
+def _draw_cover(
+    guide: Floats, draft: _Draft, hit: int, lengths: Ints, grid: Grid, rng: np.random.Generator
+) -> tuple[int, int, float]:
+    """Draw a ship and a position that cover a hit. Return them with the odds against the draw."""
+    owner, pick, picked, total = 0, 0, 1.0, 0.0
+    for ship, length in enumerate(lengths):
+        for down in range(2 if draft.layout[ship] == UNPLACED else 0):
+            stride = grid.width if down else 1
+            for bow in range(hit, max(hit - length * stride, -1), -stride):
+                position = down * grid.size + bow
+                if draft.free[ship, position]:
+                    chance = guide[ship, position] / max(draft.masses[ship], guide[ship, position])
+                    total += chance
+                    if rng.random() * total <= chance:
+                        owner, pick, picked = ship, position, chance
+    return owner, pick, total / picked
+
+
+@kernel
+def _place(
+    guide: Floats, draft: _Draft, owner: int, position: int, lengths: Ints, margin: int, grid: Grid
+) -> None:
+    """Put a ship down: cover its cells, and take from the others every position that clashes."""
+    draft.layout[owner] = position
+    down, bow = divmod(position, grid.size)
+    for part in range(lengths[owner]):
+        draft.bare[bow + part * (grid.width if down else 1)] = False
+    box = box_at(down, bow // grid.width, bow % grid.width, lengths[owner])
+    for ship, length in enumerate(lengths):
+        for down in range(2 if draft.layout[ship] == UNPLACED else 0):
+            near = clashing_bows(box, down, length, margin, grid.rows, grid.cols)
+            for row in range(near[0], near[2] + 1):
+                first = down * grid.size + row * grid.width
+                for other in range(first + near[1], first + near[3] + 1):
+                    if draft.free[ship, other]:
+                        draft.free[ship, other] = False
+                        draft.sizes[ship] -= 1
+                        draft.masses[ship] -= guide[ship, other]

@@ -1,162 +1,179 @@
-"""How good a shot looks without playing it out: a weighted sum of a few maps of the board.
+"""How good a shot looks without playing it out: a weighted sum of terms, each a map of the board.
 
 The likeliest cell is seldom the best. A game lasts until the last ship is found, which is usually
 the shortest, so a shot should also fit into an economical search of the whole board. A ship is
-*hidden* until it is hit, and then *wounded*.
+*hidden* until it is hit, and then *wounded*. Each phase of the game has its own weights.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from battleship_env.arrays import Floats
-from battleship_env.jit import kernel
+from battleship_env.arrays import Bools, Bytes, Floats, Ints
+from battleship_env.jit import lean_kernel
 
 from .cover import smallest_covers
 from .evidence import Evidence
+from .grid import Grid
 from .planning import TINY, plan_hunts
 
-MAPS = 8
-(
-    CHANCE,  # of a hit, as a share of the highest
-    WOUNDED,  # the chance of hitting a wounded ship
-    SHORT_HIDDEN,  # the chance of hitting a hidden ship, times its extra urgency
-    SHORT_WOUNDED,  # the same for a wounded ship
-    OPEN,
-    COVER,  # whether the cell is in a smallest cover of a hidden two-cell ship
-    LONG_PLAN,  # whether it belongs to a thorough hunt
-    SHORT_PLAN,  # whether it belongs to a hunt of a few shots
-) = range(MAPS)
-RINGS = 4
-HERE, BESIDE, DIAGONAL, BEYOND = range(RINGS)  # `BEYOND` is the next cell past an open neighbour
-RIM = 2  # how far the rings reach
+URGENCY = np.array([0, 1, 4, 2, 1], np.float32)  # of finding a ship, by length; the last goes on
+LONG = len(URGENCY) - 1  # ships this long or longer are treated alike
+HIDDEN, WOUNDED, SINKS = range(3)
+PRICES = {"long plan": 0.2, "middle plan": 0.45, "short plan": 0.8}
 
-URGENCY = np.array([0.0, 1, 4, 2, 1])  # what finding a ship is worth, by length; the last goes on
-LONG_PRICE, SHORT_PRICE = 0.2, 0.6
-TRACE = 0.1  # rough chances can show this much of a wounded ship where there is none
+# The maps that are summed over each ring of cells around the target. `beyond` is the next cell past
+# an open neighbour. `_maps` says what each map is.
+RINGS = {
+    "here": (
+        *("chance", "chance squared", "hidden", "hidden 1", "hidden 2", "hidden 3", "hidden 4"),
+        *("wounded", "wounded 2", "wounded 3", "sinks"),
+        *("cover", *PRICES),
+    ),
+    "beside": ("open", "chance", "hidden 1", "hidden 2", "wounded", "cover", *PRICES),
+    "diagonal": ("open", "chance", "hidden 1", "long plan"),
+    "beyond": ("open", "long plan"),
+}
+TERMS = tuple(f"{name}, {ring}" for ring, names in RINGS.items() for name in names)
 
-
-def _weights(terms: dict[tuple[int, int], tuple[int, int]]) -> Floats:
-    """Spread a table of terms out to `(2, maps, rings)`, in shots."""
-    weights = np.zeros((2, MAPS, RINGS))
-    for (kind, ring), thousandths in terms.items():
-        weights[:, kind, ring] = np.array(thousandths) / 1000
-    return weights
-
-
-# Thousandths of a shot saved by a unit of a map on a ring around the target: while hunting, and
-# while a ship is wounded. They were fitted to simulated classic and ten-ship games.
-_WITH_A_TWO_HIDDEN = _weights(
-    {
-        (CHANCE, HERE): (55, 179),
-        (CHANCE, DIAGONAL): (3, -15),
-        (WOUNDED, BESIDE): (0, -21),
-        (SHORT_HIDDEN, HERE): (25, 79),
-        (SHORT_WOUNDED, HERE): (0, 90),
-        (OPEN, BESIDE): (14, 15),
-        (OPEN, BEYOND): (5, 11),
-        (COVER, HERE): (32, 4),
-        (COVER, BESIDE): (-4, -13),
-        (LONG_PLAN, HERE): (21, 17),
-        (SHORT_PLAN, HERE): (74, 63),
-    }
-)
-_WITH_NO_TWO_HIDDEN = _weights(
-    {
-        (CHANCE, HERE): (113, 224),
-        (CHANCE, DIAGONAL): (3, 3),
-        (WOUNDED, BESIDE): (0, -12),
-        (SHORT_HIDDEN, HERE): (271, 175),
-        (OPEN, BESIDE): (4, 0),
-        (OPEN, BEYOND): (3, 8),
-        (COVER, HERE): (0, -31),
-        (COVER, BESIDE): (0, 7),
-        (LONG_PLAN, HERE): (73, 39),
-        (SHORT_PLAN, HERE): (50, 62),
-    }
-)
-# No plan finds a one-cell ship. Where ships may not touch, what pays instead is to leave alone the
-# cells that a neighbour's sinking may clear for nothing.
-_WITH_A_ONE_APART = _weights(
-    {
-        (CHANCE, HERE): (300, 0),
-        (CHANCE, BESIDE): (-23, 0),
-        (CHANCE, DIAGONAL): (-23, 0),
-        (WOUNDED, HERE): (0, 1000),
-        (OPEN, BESIDE): (-3, -120),
-        (OPEN, DIAGONAL): (-36, 0),
-    }
+# What is still hidden. No plan finds a one-cell ship, but where ships may not touch it pays to
+# leave alone the cells that a neighbour's sinking may clear.
+_HIDDEN = ("nothing", "one ship", "several ships", "a two", "a two and one", "a two and several")
+_HIDDEN_APART = ("ones apart", "ones apart and others")
+PHASES = tuple(
+    f"{task}; hidden: {hidden}"
+    for hidden in (*_HIDDEN, *_HIDDEN_APART)
+    for task in ("hunting", "finishing")
 )
 
 
-def estimate_savings(chances: Floats, evidence: Evidence) -> tuple[Floats, Floats]:
-    """Return roughly the shots that each cell saves, and the maps behind that.
+class Prospects(NamedTuple):
+    """What a batch of positions offers, before any weights are applied."""
 
-    The first is `(batch, rows, cols)`, up to a constant for each board, and minus infinity on a
-    cell that cannot hold a ship, or a wounded one if there is any. The maps are
-    `(maps, batch, rows, cols)`.
+    terms: Floats  # (terms, batch, size)
+    phases: Ints  # (batch,)
+    worthwhile: Bools  # a map of the cells that may hold a ship, or a wounded one if there is any
+
+    def term(self, name: str) -> Floats:
+        """Return one map as it is on the target itself."""
+        return np.asarray(self.terms[TERMS.index(f"{name}, here")])
+
+    def savings(self, weights: Floats) -> Floats:
+        """Return a map of roughly the shots that each cell saves, by `(phases, terms)` weights.
+
+        It holds up to a constant for each game, and is minus infinity on a cell not worth a shot.
+        """
+        total = np.einsum("tgc,gt->gc", self.terms, weights[self.phases].astype(np.float32))
+        return np.where(self.worthwhile, total.astype(np.float64), -np.inf)
+
+
+def read_prospects(chances: Floats, evidence: Evidence) -> Prospects:
+    """Work out the terms for games in progress, from the chance of each position."""
+    grid, is_open, count = evidence.grid, evidence.is_open, len(chances)
+    cells = np.zeros((SINKS + 1, LONG + 1, count, grid.size), np.float32)
+    worths = np.zeros((count, evidence.lengths.max() + 1, 2, grid.size), np.float32)
+    hidden = np.zeros((count, LONG + 1))
+    _read_chances(chances, evidence.struck, evidence.lengths, grid.width, cells, worths, hidden)
+    cells *= is_open
+    maps = _maps(cells, worths, hidden[:, 2], evidence)
+    terms = [
+        _ring_sums(np.array([maps[name] for name in names]), ring, maps["open"], grid)
+        for ring, names in RINGS.items()
+    ]
+    worthwhile = is_open
+    for name in ("chance", "wounded"):
+        possible = maps[name] > 0
+        worthwhile = np.where(possible.any(axis=1, keepdims=True), possible, worthwhile)
+    finishing = maps["wounded"].max(axis=1) > 0
+    return Prospects(np.concatenate(terms), _phases(hidden, finishing, evidence.margin), worthwhile)
+
+
+@lean_kernel
+def _read_chances(
+    chances: Floats,
+    struck: Bytes,
+    lengths: Ints,
+    width: int,
+    cells: Floats,
+    worths: Floats,
+    hidden: Floats,
+) -> None:
+    """Sort the chances by length, and by whether a position is hidden, wounded or about to sink.
+
+    They are added to `cells`, as maps; to `worths`, for `plan_hunts`; and to `hidden`, the expected
+    number of hidden ships of each length.
     """
-    maps, hidden = _read_chances(chances, evidence)
-    ones, twos = (hidden[:, length].sum(axis=(1, 2)) / URGENCY[length] for length in (1, 2))
-    maps[COVER] = twos.clip(max=1)[:, None, None] * smallest_covers(evidence.is_open)
-    maps[LONG_PLAN] = plan_hunts(hidden, maps[WOUNDED], LONG_PRICE)
-    maps[SHORT_PLAN] = plan_hunts(hidden, maps[WOUNDED], SHORT_PRICE)
-    finishing, apart = maps[WOUNDED].max(axis=(1, 2)) > TRACE, ones * evidence.margin > 0
-    phases = finishing.astype(np.int64)
-    weights = _WITH_NO_TWO_HIDDEN[phases]
-    for chosen, table in ((twos >= 0.5, _WITH_A_TWO_HIDDEN), (apart, _WITH_A_ONE_APART)):
-        weights[chosen] = table[phases[chosen]]
-    worthwhile = np.where(finishing[:, None, None], maps[WOUNDED], maps[CHANCE]) > 0
-    return np.where(worthwhile, _weigh(maps, weights), -np.inf), maps
+    for game in range(len(chances)):
+        for ship, length in enumerate(lengths):
+            sort = min(length, LONG)
+            for down in range(chances.shape[2]):
+                stride = width if down else 1
+                for bow in range(chances.shape[3]):
+                    chance, hits = chances[game, ship, down, bow], struck[game, ship, down, bow]
+                    if not chance:
+                        continue
+                    if not hits:
+                        worths[game, length, down, bow] += chance * URGENCY[sort]
+                        hidden[game, sort] += chance
+                    state = SINKS if hits and hits == length - 1 else WOUNDED if hits else HIDDEN
+                    for part in range(length):
+                        cells[state, sort, game, np.uint32(bow + part * stride)] += chance
 
 
-@kernel
-def _read_chances(chances: Floats, evidence: Evidence) -> tuple[Floats, Floats]:
-    """Return the maps up to `OPEN`, and the worth of each hidden position for `plan_hunts`."""
-    batch, ships, _, rows, cols = chances.shape
-    _, is_open, hit, lengths, _ = evidence
-    maps = np.zeros((MAPS, batch, rows, cols))
-    hidden = np.zeros((batch, max(max(lengths), 2) + 1, 2, rows * cols))
-    for game, ship, down, top, left in np.ndindex(batch, ships, 2, rows, cols):
-        chance, length = chances[game, ship, down, top, left], int(lengths[ship])
-        if not chance:
-            continue
-        urgency, wounded = URGENCY[min(length, len(URGENCY) - 1)], False
-        for part in range(length):
-            wounded |= hit[game, top + part * down, left + part * (1 - down)]
-        if not wounded:
-            hidden[game, length, down, top * cols + left] += chance * urgency
-        short = SHORT_WOUNDED if wounded else SHORT_HIDDEN
-        for part in range(length):
-            row, col = top + part * down, left + part * (1 - down)
-            if is_open[game, row, col]:
-                maps[CHANCE, game, row, col] += chance
-                maps[WOUNDED, game, row, col] += chance * wounded
-                maps[short, game, row, col] += chance * (urgency - 1)
-    for game in range(batch):
-        likeliest = max(max(maps[CHANCE, game].ravel()), TINY)
-        for row, col in np.ndindex(rows, cols):
-            maps[CHANCE, game, row, col] /= likeliest
-            maps[OPEN, game, row, col] = is_open[game, row, col]
-    return maps, hidden
+def _maps(cells: Floats, worths: Floats, twos: Floats, evidence: Evidence) -> dict[str, Floats]:
+    """Return the maps by name. A number in a name is a length of ship."""
+    hidden, wounded = cells[HIDDEN], cells[WOUNDED] + cells[SINKS]
+    any_hidden, any_wounded = hidden.sum(axis=0), wounded.sum(axis=0)
+    chance = _share_of_best(any_hidden + any_wounded)
+    covers = smallest_covers(evidence.is_open & (twos > 0)[:, None], evidence.grid)
+    maps = {
+        "open": evidence.is_open.astype(np.float32),
+        "chance": chance,
+        "chance squared": chance**2,
+        "hidden": _share_of_best(any_hidden),
+        "wounded": any_wounded,
+        "wounded 2": wounded[2],
+        "wounded 3": wounded[3],
+        "sinks": cells[SINKS].sum(axis=0),
+        "cover": covers * twos.clip(max=1).astype(np.float32)[:, None],
+    }
+    for length in range(1, LONG + 1):
+        maps[f"hidden {length}"] = _share_of_best(hidden[length])
+    for name, price in PRICES.items():
+        maps[name] = plan_hunts(worths, any_wounded, price, evidence.grid)
+    return maps
 
 
-@kernel
-def _weigh(maps: Floats, weights: Floats) -> Floats:
-    """Sum the maps on each cell and on the rings around it, weighted by `(batch, maps, rings)`."""
-    _, batch, rows, cols = maps.shape
-    scores = np.zeros((batch, rows, cols))
-    for game in range(batch):
-        rings = np.zeros((RINGS, rows + 2 * RIM, cols + 2 * RIM))
-        for kind, ring in np.ndindex(MAPS, RINGS):
-            weight = weights[game, kind, ring]
-            for row, col in np.ndindex(rows if weight else 0, cols):
-                rings[ring, row + RIM, col + RIM] += weight * maps[kind, game, row, col]
-        for row, col in np.ndindex(rows, cols):
-            y, x = row + RIM, col + RIM
-            score = rings[HERE, y, x]
-            for dy, dx in ((0, 1), (1, 0), (0, -1), (-1, 0)):
-                score += rings[BESIDE, y + dy, x + dx] + rings[DIAGONAL, y + dy + dx, x + dx - dy]
-                beyond = rings[BEYOND, y + 2 * dy, x + 2 * dx]  # zero off the board
-                if beyond and maps[OPEN, game, row + dy, col + dx]:
-                    score += beyond
-            scores[game, row, col] = score
-    return scores
+def _share_of_best(maps: Floats) -> Floats:
+    return np.asarray(maps / np.maximum(maps.max(axis=1, keepdims=True), TINY))
+
+
+def _ring_sums(maps: Floats, ring: str, is_open: Floats, grid: Grid) -> Floats:
+    """Sum `(maps, batch, size)` over a ring around each cell.
+
+    The spare cells keep the boards apart, so all of them can be shifted as one long row.
+    """
+    if ring == "here":
+        return maps
+    steps = (grid.width - 1, grid.width + 1) if ring == "diagonal" else (1, grid.width)
+    source, gate = maps.reshape(len(maps), -1), is_open.ravel()
+    sums = np.zeros_like(source)
+    for step in steps:
+        if ring == "beyond":
+            sums[:, : -2 * step] += source[:, 2 * step :] * gate[step:-step]
+            sums[:, 2 * step :] += source[:, : -2 * step] * gate[step:-step]
+        else:
+            sums[:, :-step] += source[:, step:]
+            sums[:, step:] += source[:, :-step]
+    return sums.reshape(maps.shape)
+
+
+def _phases(hidden: Floats, finishing: Bools, margin: int) -> Ints:
+    """Return indices into `PHASES`, from the expected number of hidden ships of each length."""
+    ships = hidden.sum(axis=1).round().astype(np.int64)
+    two = hidden[:, 2] >= 0.5
+    kinds = np.where(two, 2 + ships.clip(1, 3), ships.clip(max=2))
+    if margin:
+        others = hidden[:, 2:].sum(axis=1) >= 0.5
+        kinds = np.where(hidden[:, 1] >= 0.5, len(_HIDDEN) + others, kinds)
+    return np.asarray(2 * kinds + finishing)

@@ -1,6 +1,4 @@
-"""Turning observations to a standard orientation, so that mirror images are judged once."""
-
-from functools import lru_cache
+"""Turning observations to a standard orientation, so that mirror images are judged alike."""
 
 import numpy as np
 
@@ -9,16 +7,6 @@ from battleship_env.jit import kernel
 from battleship_env.observation import Plane
 
 AFLOAT, SHOTS_LEFT = int(Plane.AFLOAT), int(Plane.SHOTS_LEFT)
-
-
-@lru_cache(maxsize=16)
-def symmetries(rows: int, cols: int) -> Ints:
-    """Return, for each way to turn or flip the board, the cell that lands on each cell."""
-    grid = np.arange(rows * cols).reshape(rows, cols)
-    grids = [grid, grid[::-1], grid[:, ::-1], grid[::-1, ::-1]]
-    if rows == cols:
-        grids += [flipped.T for flipped in grids]
-    return np.array([turned.ravel() for turned in grids])
 
 
 @kernel

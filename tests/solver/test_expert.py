@@ -2,7 +2,6 @@ import itertools
 import pickle
 
 import gymnasium as gym
-import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -11,23 +10,27 @@ from referee import all_layouts
 from strategies import PRESETS, make_rules, small_rules
 
 from battleship_agents import load
-from battleship_agents.arena.evaluation import play_fleets
-from battleship_agents.arena.tournament import play_tournament
-from battleship_agents.solver import ExpertShooter, expert, posterior
+from battleship_agents.arena.duels import play_duels
+from battleship_agents.arena.solo import play_fleets
+from battleship_agents.solver import ExpertShooter, playout, posterior
 from battleship_agents.solver.cover import smallest_covers
-from battleship_env import Plane, Rules
+from battleship_agents.solver.grid import Grid
+from battleship_agents.support.threads import limit_threads
+from battleship_env import DuelPlane, InputError, Plane, Rules
 from battleship_env.dealing import uniform_placer
 
+SALVO = Rules.preset("salvo")
 
-def shots(shooter, rules, games):
+
+def play(shooter, rules, games):
     """Play the same fleets whoever shoots. A shot at a closed cell raises."""
     layouts = uniform_placer(rules).place(games, np.random.default_rng(0))
-    return play_fleets(shooter, rules, layouts, np.random.default_rng(1)).shots
+    return play_fleets(shooter, rules, layouts, np.random.default_rng(1), uniform=True)
 
 
-def positions(rules, steps, count):
+def positions(rules, steps, count, env_id="Battleship-v0"):
     """Return the observations of games that `density` has played for some steps."""
-    envs, shooter = gym.make_vec("Battleship-v0", count, rules=rules), load("density", rules, 0)
+    envs, shooter = gym.make_vec(env_id, count, rules=rules), load("density", rules, 0)
     observations, _ = envs.reset(seed=0)
     for _ in range(steps):
         observations = envs.step(shooter.act(observations))[0]
@@ -36,38 +39,71 @@ def positions(rules, steps, count):
 
 @settings(max_examples=40)
 @given(small_rules())
-def test_it_plays_any_rules(rules):
-    taken = shots(ExpertShooter(rules), rules, 4)
-    assert ((sum(rules.lengths) <= taken) & (taken <= rules.cells)).all()
+def test_it_plays_any_rules_and_never_fires_where_no_ship_can_be(rules):
+    env, shooter = gym.make("Battleship-v0", rules=rules), ExpertShooter(rules, seed=0)
+    observation, done = env.reset(seed=0)[0], False
+    while not done:
+        cell = shooter.act(observation[None])[0]
+        # A volley must be filled, and a rough count of four ships may leave a little hope.
+        if not rules.salvo and len(rules.fleet) < 4:
+            assert posterior(observation, rules).probabilities.flat[cell] > 0
+        observation, _, done, _, info = env.step(cell)
+        assert not info["illegal_action"]
 
 
 def test_it_plays_the_largest_game():
     rules = make_rules(26, 26, [2, 3, 4, 5] * 8)
-    assert shots(ExpertShooter(rules), rules, 1)[0] < 450  # random fire takes 671
+    assert play(ExpertShooter(rules), rules, 1).shots[0] < 400  # random fire takes 671
 
 
 @pytest.mark.parametrize(
-    ("preset", "most"), [("classic", 45.5), ("named-hits", 45), ("salvo", 51), ("ten-ship", 57.3)]
+    ("preset", "games", "lead"),
+    [("classic", 500, 0.3), ("named-hits", 500, 0.2), ("salvo", 300, 0.7), ("ten-ship", 200, 1.0)],
 )
-def test_it_is_strong_on_every_preset(preset, most):
+def test_it_is_clearly_ahead_of_density_on_every_preset(preset, games, lead):
     rules = Rules.preset(preset)
-    assert shots(ExpertShooter(rules), rules, 150).mean() < most
+    density = play(load("density", rules), rules, 3_000).adjusted.mean()
+    assert play(ExpertShooter(rules), rules, games).adjusted.mean() < density - lead
 
 
-def test_it_sinks_ships_early_enough_to_hold_its_own_in_salvo_duels():
-    rules = Rules.preset("salvo")
-    shooters = {name: load(name, rules) for name in ("expert", "density")}
-    assert play_tournament(shooters, rules, 200, seed=0)["expert", "density"].mean() > 0.38
+def test_it_beats_density_in_salvo_duels():
+    wins = play_duels(ExpertShooter(SALVO), load("density", SALVO), SALVO, 600, seed=0)
+    assert wins.mean() > 0.53
 
 
-def test_it_is_close_to_optimal_on_a_solved_board():
+def test_it_plays_for_the_win_only_once_its_own_grid_is_fired_at():
+    shooter, duel = ExpertShooter(SALVO), positions(SALVO, 15, 32, "BattleshipDuel-v0")
+    assert (shooter.observation_view, load("expert").observation_view) == ("duel", "board")
+    alone, unopposed = shooter.scores(duel[:, :13]), duel.copy()
+    unopposed[:, DuelPlane.INCOMING] = 0
+    assert np.array_equal(shooter.scores(unopposed), alone)
+    finishing = posterior(duel, SALVO).probabilities  # beside a hit, the chance is high
+    assert finishing[shooter.scores(duel) == 1].mean() > finishing[alone == 1].mean() + 0.01
+
+
+def test_a_volley_is_judged_as_the_expert_plans_it():
+    shooter, empty = ExpertShooter(SALVO), positions(SALVO, 0, 1)[0]
+    huddled = shooter.judge_volley(empty, [44, 45, 54, 55, 43])
+    assert huddled.worth < 0.8 * huddled.best_worth
+    assert (shooter.scores(empty[None]).flat[list(huddled.best)] == 1).all()
+    own = shooter.judge_volley(empty, huddled.best[::-1])
+    assert (own.best, own.worth, own.best_worth) == (huddled.best, *[huddled.best_worth] * 2)
+    for cells in ([3, 3], [100], [-1]):
+        with pytest.raises(InputError, match="different open cells"):
+            shooter.judge_volley(empty, cells)
+
+
+def test_playouts_bring_it_close_to_optimal_on_a_solved_board(monkeypatch):
     rules, optimal = make_rules(4, 4, (3, 2)), 2_311  # from Canon-Regularis/mayflower
     layouts = [
         [min(ship) + rules.cells * (min(ship) + 1 not in ship) for ship in layout]
         for layout in all_layouts(rules)
     ]
-    total = play_fleets(ExpertShooter(rules), rules, np.array(layouts), FirstLot()).shots.sum()
+    game = ExpertShooter(rules), rules, np.array(layouts), FirstLot()
+    total = play_fleets(*game).shots.sum()
     assert optimal <= total <= 1.015 * optimal
+    monkeypatch.setattr(playout, "MAX_LAYOUTS", 0)
+    assert play_fleets(*game).shots.sum() > total
 
 
 class FirstLot:
@@ -78,14 +114,13 @@ class FirstLot:
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_scores_depend_on_the_observation_alone(preset, monkeypatch):
+def test_scores_depend_on_the_observation_alone(preset):
     rules = Rules.preset(preset)
     batch, shooter = positions(rules, 22, 24), ExpertShooter(rules)
     alone = np.array([shooter.scores(observation[None])[0] for observation in batch])
     for threads in (1, 3):
-        monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", threads)
-        expert._opening_likings.cache_clear()
-        assert (shooter.scores(batch[::-1]) == alone[::-1]).all()
+        with limit_threads(threads):
+            assert (shooter.scores(batch[::-1]) == alone[::-1]).all()
     assert ((alone > 0) == batch[:, Plane.OPEN]).all()
     assert (alone.reshape(24, -1)[np.arange(24), shooter.act(batch)] == 1).all()
 
@@ -140,10 +175,10 @@ def test_finished_games_and_empty_batches_are_harmless(preset):
 
 def test_bad_observations_are_refused():
     shooter, batch = ExpertShooter(Rules()), positions(Rules(), 0, 2)
-    with pytest.raises(ValueError, match="shape"):
+    with pytest.raises(InputError, match="shape"):
         shooter.act(batch[0])
     batch[1, Plane.MISS] = 1
-    with pytest.raises(ValueError, match="no layout can explain"):
+    with pytest.raises(InputError, match="no layout can explain"):
         shooter.act(batch)
 
 
@@ -157,5 +192,6 @@ def test_smallest_covers_match_brute_force(is_open):
         choices = map(set, itertools.combinations(cells, size))
         if covers := [chosen for chosen in choices if all(chosen & pair for pair in pairs)]:
             break
-    found = np.argwhere(smallest_covers(is_open[None])[0])
+    grid = Grid.of(*is_open.shape)
+    found = np.argwhere(grid.board(smallest_covers(grid.pad(is_open[None]), grid))[0])
     assert set(map(tuple, found)) == set().union(*covers)

@@ -9,7 +9,8 @@ from referee import Grid, all_layouts
 from strategies import make_rules, small_rules
 
 from battleship_agents.solver import belief, posterior
-from battleship_env import Plane, Rules
+from battleship_agents.support.threads import limit_threads
+from battleship_env import InputError, Plane, Rules
 
 CLASSIC = (5, 4, 3, 3, 2)
 # From the README of Canon-Regularis/mayflower.
@@ -138,12 +139,14 @@ def test_a_duels_own_planes_are_ignored():
 
 @pytest.mark.parametrize("shots", [0, 8, 16, 24])
 @pytest.mark.parametrize("touching", [True, False])
-def test_sampling_agrees_with_counting(touching, shots, monkeypatch):
+@pytest.mark.parametrize("rough_budget", [0, 1e6], ids=["balanced guide", "counted guide"])
+def test_sampling_agrees_with_counting(rough_budget, touching, shots, monkeypatch):
     rules = make_rules(8, 8, (4, 3, 3, 2, 1), touching=touching)
     observation = after(rules, np.random.default_rng(shots).permutation(64)[:shots])
     exact = posterior(observation, rules)
     monkeypatch.setattr(belief, "SMALL_FLEET", 0)
     monkeypatch.setattr(belief, "COUNTING_BUDGET", 0)
+    monkeypatch.setattr(belief, "LEAST_ROUGH_BUDGET", rough_budget)
     sampled = posterior(observation, rules)
     assert exact.exact
     assert not sampled.exact
@@ -170,9 +173,53 @@ def test_the_largest_game_gets_a_sampled_answer(shots):
     assert not found.probabilities[observation[Plane.MISS] == 1].any()
 
 
-@pytest.mark.parametrize("shape", [(), (10, 10), (12, 10, 10), (1, 13, 10, 10), (13, 100)])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_batch_gets_the_answer_of_each_row(threads):
+    rules, order = make_rules(7, 7, (3, 3, 2, 2, 2, 1, 1)), np.random.default_rng(0).permutation(49)
+    batch = np.array([after(rules, order[:shots]) for shots in (0, 40, 0, 20)])
+    with limit_threads(threads):
+        found = posterior(batch, rules, effort=0.1)
+    rows = [posterior(observation, rules, effort=0.1) for observation in batch]
+    assert np.array_equal(found.probabilities, [row.probabilities for row in rows])
+    assert found.layouts.tolist() == [row.layouts for row in rows]
+    assert found.exact.tolist() == [row.exact for row in rows]
+    assert found.exact.tolist()[:2] == [False, True]
+    assert posterior(batch[:0], rules).probabilities.shape == (0, 7, 7)
+
+
+def test_a_batch_keeps_counts_too_large_for_64_bits():
+    empty = after(LARGEST)
+    alone = posterior(empty, LARGEST, effort=0).layouts
+    assert posterior(empty[None], LARGEST, effort=0).layouts[0] == alone > 2**64
+
+
+def test_rules_may_be_a_mapping_or_a_file(tmp_path):
+    (path := tmp_path / "small.yaml").write_text("rows: 4\ncols: 4\nfleet: [3, 2]\n")
+    for rules in ({"rows": 4, "cols": 4, "fleet": [3, 2]}, path, str(path)):
+        assert posterior(after(make_rules(4, 4, (3, 2))), rules).layouts == 264
+
+
+def test_effort_scales_the_counting_and_the_sampling(monkeypatch):
+    rules = make_rules(5, 5, (3, 2, 2, 2, 1, 1))
+    observation, draws = after(rules, [0, 6, 12, 18, 24, 2, 10]), []
+    exact, sample = posterior(observation, rules), belief.sample_layouts
+    monkeypatch.setattr(belief, "sample_layouts", lambda *a: draws.append(a[-1]) or sample(*a))
+    hasty = posterior(observation, rules, effort=0)
+    posterior(after("ten-ship"), "ten-ship", effort=0.1)
+    assert (exact.exact, hasty.exact, draws) == (True, False, [20, 1_000])
+    np.testing.assert_allclose(hasty.probabilities, exact.probabilities, atol=0.25)
+    assert posterior(after(Rules(6, 6)), Rules(6, 6), effort=0).layouts == 6_687_136
+
+
+@pytest.mark.parametrize("effort", [-1, 11, np.nan, "1", None])
+def test_a_senseless_effort_is_refused(effort):
+    with pytest.raises(InputError, match="effort must be a number from 0 to 10"):
+        posterior(after("classic"), effort=effort)
+
+
+@pytest.mark.parametrize("shape", [(), (10, 10), (12, 10, 10), (1, 1, 13, 10, 10), (13, 100)])
 def test_a_wrong_shape_is_refused(shape):
-    with pytest.raises(ValueError, match=r"has shape \(13, 10, 10\), not"):
+    with pytest.raises(InputError, match=r"has shape \(13, 10, 10\), not"):
         posterior(np.zeros(shape, np.int8))
 
 
@@ -180,7 +227,7 @@ def test_a_wrong_shape_is_refused(shape):
 def test_values_other_than_0_and_1_are_refused(value):
     observation = after("classic").astype(float)
     observation[Plane.MISS, 0, 0] = value
-    with pytest.raises(ValueError, match="only 0 and 1"):
+    with pytest.raises(InputError, match="only 0 and 1"):
         posterior(observation)
 
 
@@ -197,12 +244,12 @@ def test_values_other_than_0_and_1_are_refused(value):
     ],
 )
 def test_what_no_layout_explains_is_refused(rules, plane, cells, cause):
-    with pytest.raises(ValueError, match=f"no layout can explain this observation: .*{cause}"):
+    with pytest.raises(InputError, match=f"no layout can explain this observation: .*{cause}"):
         posterior(forged(rules, plane, cells), rules)
 
 
 def test_a_ship_cannot_vanish_without_a_sinking():
     observation = after("classic")
     observation[Plane.AFLOAT, 0, 0] = 0
-    with pytest.raises(ValueError, match="one sinking hit"):
+    with pytest.raises(InputError, match="one sinking hit"):
         posterior(observation)
