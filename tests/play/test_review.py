@@ -1,6 +1,7 @@
 """The review's figures, and `battleship review`."""
 
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,10 +11,10 @@ from hypothesis import strategies as st
 import battleship_agents
 from battleship_agents.play import saves
 from battleship_agents.play.notes import player_names
-from battleship_agents.play.review import hiding
+from battleship_agents.play.review import aim, hiding
 from battleship_agents.play.review.aim import judge_aim
 from battleship_agents.play.review.analysis import PlayerReview, review_game, review_steps
-from battleship_env import Game, Rules, Ship
+from battleship_env import Game, Rules, Ship, cell_name
 from battleship_env.notation import parse_layout
 
 # A 2-ship on this board lies in four ways: the ends are hit with chance 1/4, the rest with 1/2.
@@ -77,6 +78,27 @@ def test_a_volley_is_judged_as_a_whole_on_what_was_known_before_it():
         assert shots[12].cost == 0
         assert shots[0].best in (7, 11, 13, 17)
         assert shots[0].chances[2, 2] < 1
+
+
+def test_a_long_game_on_huge_rules_gets_no_more_work_than_a_short_one(monkeypatch):
+    huge, efforts = Rules(26, 26, tuple(Ship(f"Ship {n}", 3) for n in range(32))), []
+
+    def posterior(observation, rules, effort):
+        efforts.append(effort)
+        return SimpleNamespace(probabilities=np.ones((rules.rows, rules.cols)), exact=False)
+
+    def work(rules, turns):
+        efforts.clear()
+        shots = " ".join(cell_name(cell // 2, rules) for cell in range(2 * turns))
+        list(judge_aim(played(rules, (None, None), shots), 0))
+        return sum(efforts)
+
+    monkeypatch.setattr(aim, "posterior", posterior)
+    assert work(Rules(), 16) == 16
+    assert work(huge, 90) == pytest.approx(work(huge, 10))
+    assert work(huge, 90) < 5
+    assert hiding._batch_shape(Rules()) == (32, 16)
+    assert hiding._batch_shape(huge) == (2, 4)
 
 
 def test_progress_adds_up():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from battleship_env.game import record_of, replay
 from ...solver import posterior
 
 _TIE = 1e-9
+_BUDGET = 100 * 100 * 10  # turns times cells times ships; a longer game gets rougher chances
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,17 +60,24 @@ class Shot:
 def judge_aim(game: Game, player: int) -> Iterator[Shot]:
     """Replay a game and judge each of a player's answered shots."""
     rerun = replay(replace(record_of(game), shots=[]))
-    known, number = rerun.observation(player), 0
+    known, number, effort = rerun.observation(player), 0, _effort(game, player)
     for report in game.reports:
         volley = rerun.fire(report.cell)
         if not volley or report.player != player:
             continue
-        belief = posterior(known, game.rules)
+        belief = posterior(known, game.rules, effort=effort)
         best = _best_cells(belief.probabilities, known, [shot.cell for shot in volley])
         for shot in volley:
             number += 1
             yield Shot(number, shot, known, belief.probabilities, belief.exact, best[shot.cell])
         known = rerun.observation(player)
+
+
+def _effort(game: Game, player: int) -> float:
+    """Return the share of the solver's full effort that each of a player's turns can have."""
+    rules, shooters = game.rules, [report.player for report in game.reports]
+    turns = [who for who, _ in groupby(shooters)] if rules.salvo else shooters
+    return _BUDGET / max(_BUDGET, turns.count(player) * rules.cells * len(rules.fleet))
 
 
 def _best_cells(chances: Floats, observation: Bytes, volley: list[int]) -> dict[int, int]:
