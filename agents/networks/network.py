@@ -100,7 +100,8 @@ class Network(nn.Module):
         )
         per_cell, for_value = torch.split(heads.view(-1, *features.shape[1:]), [2, VALUE_INPUTS])
         occupancy, correction = per_cell.mT.contiguous()
-        preferences = functional.logsigmoid(occupancy) + CORRECTION_SCALE * correction
+        # An exported `logsigmoid` would be the log of a sigmoid, which underflows for rare ships.
+        preferences = CORRECTION_SCALE * correction - functional.softplus(-occupancy)
         closed = observations[:, Plane.OPEN].flatten(1) == 0
         return preferences.masked_fill(closed, CLOSED), occupancy, for_value.mean(1).T
 

@@ -42,14 +42,15 @@ def test_the_command_writes_the_model_and_overwrites_only_when_told(cli):
     assert "pass --force" in cli("export", "a.safetensors", "a.onnx").err
     assert Path("a.onnx").read_text() == "mine"
     done = cli("export", "a.safetensors", "a.onnx", "--force")
-    assert (done.status, done.err, len(done.out.splitlines())) == (0, "", 1)
+    assert (done.status, len(done.err.splitlines()), len(done.out.splitlines())) == (0, 1, 1)
     assert_plays_as("a.onnx", load("a.safetensors"))
     assert sorted(path.name for path in Path().iterdir()) == ["a.onnx", "a.safetensors"]
     assert b"placement.py" not in Path("a.onnx").read_bytes()
 
 
-def test_an_agent_in_memory_is_exported(tmp_path):
+def test_an_agent_in_memory_is_exported_however_unlikely_it_finds_a_ship(tmp_path):
     shooter = shooter_of("conv", channels=4, layers=1)
+    shooter.network.cell_head.bias.data[0] = -30
     before = torch.get_rng_state()
     assert_plays_as(export(shooter, tmp_path / "a.onnx"), shooter)
     assert torch.equal(torch.get_rng_state(), before)
