@@ -191,16 +191,19 @@ def limit() -> None:
 
 def boards() -> None:
     """Play the shipped `ppo`, trained on 10×10, beside `density` on the same fleets elsewhere."""
-    from battleship_agents import evaluate
+    from battleship_agents import load
+    from battleship_agents.arena.solo import count_shots
     from battleship_agents.arena.statistics import mean_and_margin, plus_minus
     from battleship_agents.networks.transfer import TrainedElsewhereWarning
+    from battleship_env import Rules
+    from battleship_env.dealing import uniform_placer
 
     warnings.simplefilter("ignore", TrainedElsewhereWarning)
     rows = []
     for (height, width), games in BOARDS.items():
-        results = evaluate(
-            ["ppo", "density"], {"rows": height, "cols": width}, games=games, seed=14
-        )
+        rules = Rules(height, width)
+        agents = {name: load(name, rules) for name in ("ppo", "density")}
+        results = count_shots(agents, rules, uniform_placer(rules), games, seed=14)
         ppo, density = results["ppo"].adjusted, results["density"].adjusted
         extra = mean_and_margin(100 * (ppo - density) / density.mean())
         shots = (plus_minus(*mean_and_margin(each)) for each in (ppo, density))
