@@ -22,6 +22,7 @@ from battleship_env.rules import RulesLike, rules_to_data
 
 from .loading import AgentLike, load
 from .support.outputs import check_output_path
+from .support.terminal import say
 
 if TYPE_CHECKING:
     from .networks.network import Network
@@ -38,6 +39,7 @@ def export(
     *,
     overwrite: bool = False,
     trust: bool = False,
+    progress: bool = False,
 ) -> Path:
     """Write an agent's network as ONNX, once onnxruntime has given the same outputs as it does.
 
@@ -51,6 +53,7 @@ def export(
         rules: The rules to export for, as in `load`. The board's size is fixed in the file.
         overwrite: Replaces a file that exists.
         trust: Allows files that can run code, as in `load`.
+        progress: Says on standard error what is being waited for.
 
     Returns:
         The file's path.
@@ -70,6 +73,8 @@ def export(
             f"cannot export {name}: only a placement, adaptive, conv or mlp network can be "
             "exported, or one with a trunk of your own"
         )
+    if progress:
+        say("Converting the network and checking the result, which takes some seconds.")
     network = copy.deepcopy(network).cpu().eval()
     observations = _sample_positions(network)
     with user_code(f"exporting the network {network.trunk_name}", network.trunk):
@@ -104,7 +109,7 @@ def _convert(network: "Network", observations: Floats, temperature: float) -> by
         )
     assert program is not None
     for node in program.model.graph.all_nodes():
-        node.metadata_props.clear()  # stack traces, with the paths of this machine's files
+        node.metadata_props.clear()  # stack traces, with the paths of the user's files
     about = {
         "format": "battleship-onnx",
         "version": VERSION,

@@ -23,5 +23,5 @@ def export(
     """Write an agent's network as an ONNX file, and check it with onnxruntime."""
     from ..exporting import export
 
-    path = export(agent, file, rules, overwrite=force, trust=trust)
+    path = export(agent, file, rules, overwrite=force, trust=trust, progress=True)
     print(f"Wrote {path}. Its shot is the argmax of its first output, `preferences`.")

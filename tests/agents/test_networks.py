@@ -15,11 +15,11 @@ from strategies import PRESETS, make_rules
 
 from battleship_agents import load
 from battleship_agents.arena.solo import count_shots
-from battleship_agents.loading import find_checkpoint
 from battleship_agents.networks.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
 from battleship_agents.networks.network import Network
 from battleship_agents.networks.out_of_memory import memory_explained
 from battleship_agents.networks.shooter import PreferenceShooter
+from battleship_agents.roster import find_checkpoint
 from battleship_agents.training.config_files import read_settings
 from battleship_env import Plane, Rules
 from battleship_env.dealing import uniform_placer

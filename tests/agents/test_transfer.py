@@ -13,7 +13,6 @@ from strategies import make_rules
 
 from battleship_agents import load
 from battleship_agents.arena.solo import count_shots
-from battleship_agents.loading import find_checkpoint
 from battleship_agents.networks.checkpoint import (
     Checkpoint,
     load_checkpoint,
@@ -24,6 +23,7 @@ from battleship_agents.networks.inputs import status
 from battleship_agents.networks.network import Network, carry_over
 from battleship_agents.networks.storage import read_file
 from battleship_agents.networks.transfer import TrainedElsewhereWarning
+from battleship_agents.roster import find_checkpoint
 from battleship_env import DuelPlane, Game, Plane, Rules
 from battleship_env.dealing import uniform_placer
 from battleship_env.observation import observation_shape

@@ -162,7 +162,8 @@ def _share(run: Callable[[Iterator[_Part]], None], parts: list[_Part], threads: 
     def assist(outcome: Future[None]) -> None:
         if outcome.set_running_or_notify_cancel():
             try:
-                outcome.set_result(run(remaining))
+                run(remaining)
+                outcome.set_result(None)
             except BaseException as error:
                 outcome.set_exception(error)
 
