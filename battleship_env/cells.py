@@ -17,14 +17,19 @@ _WRAPPING = re.compile(r"""["'`‘’“”()\[\]]|(?:[.,;。]|[!?]+)\s*$""")
 _MAX_LENGTH = 400
 
 
+def as_seen(text: str) -> str:
+    """Return text with full-width and other variant forms made plain, and no unseen marks."""
+    if text.isascii():
+        return text
+    text = unicodedata.normalize("NFKC", text)
+    return "".join(c for c in text if unicodedata.category(c) != "Cf")
+
+
 def normalise(text: object) -> str:
     """Return text in capitals, without quotes, brackets, closing punctuation or unseen marks."""
     if not isinstance(text, str) or len(text) > _MAX_LENGTH:
         return ""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text)
-        text = "".join(c for c in text if unicodedata.category(c) != "Cf")
-    return _WRAPPING.sub(" ", text).strip().upper()
+    return _WRAPPING.sub(" ", as_seen(text)).strip().upper()
 
 
 def cell_name(cell: int, rules: RulesLike = "classic") -> str:

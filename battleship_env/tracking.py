@@ -1,0 +1,200 @@
+"""Observations made from answers alone, for a game whose fleet is hidden somewhere else."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from . import engine
+from .arrays import Bytes
+from .boards import SoloBoards
+from .calls import Call, parse_calls
+from .cells import cell_name
+from .dealing import uniform_placer
+from .errors import IllegalMoveError, InputError, quote
+from .game import Outcome, Report
+from .observation import Plane, observation_shape
+from .reading import match_name, whole_number
+from .rules import Rules, RulesLike, as_rules, describe_rules
+from .ship_names import parse_ship
+from .testimony import Testimony
+from .views import Sight
+
+CallsLike = str | Iterable[str | Report]
+"""Calls with their answers: text such as `B4 miss`, with one or more to a string, or `Report`s."""
+
+_ONLY = np.zeros(1, np.int64)
+
+
+def observe(rules: RulesLike, calls: CallsLike = (), *, volley: int | None = None) -> Bytes:
+    """Return the observation of `Battleship-v0` after some calls. No fleet is needed.
+
+    Args:
+        rules: A preset's name, a `Rules`, a mapping of its fields or a file.
+        calls: One player's shots in order, as text such as `"B4 miss"`, `"C5 hit"` and
+            `"C6 sunk Destroyer"`, or as `Report`s. Under salvo, the last may be bare cells, which
+            are called in the current volley and not yet answered.
+        volley: Under salvo, the size of the current volley, if the shooter has lost ships.
+
+    Raises:
+        InputError: If a call cannot be read, or its answer cannot be true. The message says which.
+    """
+    tracker = Tracker(as_rules(rules), volley)
+    tracker.read(calls)
+    return tracker.observation()
+
+
+class Tracker:
+    """A shooter's tracking grid, kept by the engine. A refused call changes nothing.
+
+    The engine answers from a fleet. So before each shot, just enough of one is put under the cell
+    for it to give the answer that was heard.
+
+    Attributes:
+        rules: The rules of the game.
+        volley: The shots in a turn.
+        reports: The answered calls, with every ship's name in full.
+    """
+
+    def __init__(self, rules: Rules, volley: int | None = None) -> None:
+        most = len(rules.fleet) if rules.salvo else 1
+        if not rules.salvo and volley not in (None, 1):
+            raise InputError(
+                f"a turn is one shot under {describe_rules(rules)} rules, not a volley"
+            )
+        self.volley = most if volley is None else whole_number("volley", volley, 1, most)
+        self.rules, self.reports = rules, list[Report]()
+        # Agents that ask for the duel view see a fleet of their own, at which nobody fires.
+        layout = uniform_placer(rules).place(1, np.random.default_rng(0))
+        self._boards = SoloBoards(rules, 1, duel=True)
+        self._boards.start(_ONLY, layout, layout)
+        self._load_volley()
+
+    @property
+    def shots_left(self) -> int:
+        """The cells still to call in this turn, which is 0 once the fleet is sunk."""
+        return int(self._boards.boards["shots_left"][0])
+
+    def observation(self) -> Bytes:
+        """Return a copy of the one-player planes."""
+        planes: Bytes = self._boards.observations()[0, : observation_shape(self.rules)[0]]
+        return planes.copy()
+
+    def sight(self) -> Sight:
+        """Return what the shooter knows, from which any view can be shown."""
+        return self._boards.sight()
+
+    def read(self, calls: CallsLike) -> None:
+        """Add calls one by one, and name the first that is refused."""
+        if not isinstance(calls, Iterable):
+            raise InputError(f"calls must be a list such as ['B4 miss'], not {quote(calls)}")
+        players = set()
+        for number, entry in enumerate(calls.splitlines() if isinstance(calls, str) else calls, 1):
+            try:
+                players |= {entry.player} if isinstance(entry, Report) else set()
+                if len(players) > 1:
+                    raise InputError("these are both players' reports; pass only one player's")
+                for call in _as_calls(entry, self.rules):
+                    self.add(call)
+            except InputError as error:
+                raise type(error)(f"call {number}: {error}") from None
+
+    def add(self, call: Call) -> None:
+        """Take in an answer or, under salvo, a cell that waits for the rest of its volley."""
+        self._check_cell(call)
+        if call.outcome is None:
+            self._fire(call.cell)
+            return
+        report, testimony = self._believe(call, call.outcome)
+        board, planes = self._boards.boards[0], self._boards.planes[0]
+        if planes[Plane.CLEARED, call.cell]:  # it was called in the volley that cleared it
+            planes[Plane.CLEARED, call.cell], planes[Plane.OPEN, call.cell] = 0, 1
+            board.open += 1
+        ship = parse_ship(report.ship, self.rules) if report.ship else 0
+        self._boards.ship_at[0, call.cell] = engine.WATER if call.outcome is Outcome.MISS else ship
+        board.health[ship] = 1 if call.outcome is Outcome.SUNK else 2
+        # The engine reads this only where ships may not touch, and there a wreck has one position.
+        board.layout[ship] = testimony.spots[ship][0].position
+        board.shots_left, board.afloat = 1, max(board.afloat, 1)  # a volley outlasts its victory
+        self._fire(call.cell)
+        self._load_volley()
+        self.reports.append(report)
+
+    def _fire(self, cell: int) -> None:
+        self._boards.step(np.array([cell]), np.ones(1, np.bool_))
+
+    def _load_volley(self) -> None:
+        """Cut the engine's full volley down to the shooter's guns."""
+        planes = self._boards.planes[0]
+        guns = self.volley if planes[Plane.AFLOAT].any() else 0
+        self._boards.boards["shots_left"] = min(self.shots_left, guns)
+        planes[Plane.SHOTS_LEFT, guns:] = 0
+
+    def _check_cell(self, call: Call) -> None:
+        name, planes = cell_name(call.cell, self.rules), self._boards.planes[0]
+        is_late_miss = self.rules.salvo and call.outcome is Outcome.MISS
+        if not (self.shots_left or is_late_miss):
+            raise IllegalMoveError("the game is over: every ship is sunk")
+        for report in self.reports:
+            if report.cell == call.cell:
+                raise IllegalMoveError(f"{name} has already been answered: {report.outcome}")
+        if planes[Plane.CALLED, call.cell]:
+            raise IllegalMoveError(f"{name} is already in this volley")
+        if planes[Plane.CLEARED, call.cell] and not is_late_miss:
+            raise IllegalMoveError(f"{name} is known to be water: it touches a sunk ship")
+        if call.outcome is None and self.shots_left == 1:
+            whole = " completes the volley, so each of its cells" * self.rules.salvo
+            raise InputError(f"{name}{whole} needs an answer: miss, hit or sunk")
+        if call.outcome is not None and planes[Plane.CALLED].any():
+            raise InputError(f"{name} has an answer, but a cell before it has none")
+
+    def _believe(self, call: Call, outcome: Outcome) -> tuple[Report, Testimony]:
+        """Return the one reading of an answer that can be true."""
+        name, readings, doubts = cell_name(call.cell, self.rules), [], []
+        for ship in self._ships_meant(call):
+            report = Report(0, call.cell, outcome, ship)
+            testimony = Testimony(self.rules, [*self.reports, report])
+            if doubt := testimony.contradiction():
+                doubts.append(doubt)
+            else:
+                readings.append((report, testimony))
+        if not readings:
+            why = doubts[0] if call.ships or len(doubts) == 1 else "no ship afloat fits there"
+            what = "have sunk a ship" if outcome is Outcome.SUNK else f"be a {outcome}"
+            raise InputError(f"{name} cannot {what}: {why}")
+        if len(readings) > 1:
+            ships = " or ".join(str(report.ship) for report, _ in readings)
+            raise InputError(f"say which ship was {outcome} at {name}: {ships}")
+        return readings[0]
+
+    def _ships_meant(self, call: Call) -> list[str | None]:
+        """Return the names that the report of an answer could carry."""
+        rules, afloat = self.rules, self._boards.planes[0, Plane.AFLOAT]
+        if call.outcome is Outcome.MISS or (call.outcome is Outcome.HIT and not rules.named_hits):
+            if call.ships:
+                raise InputError(
+                    f"under {describe_rules(rules)} rules only a sinking names its ship; "
+                    "leave the name out, or choose rules with named hits"
+                )
+            return [None]
+        ships = [rules.fleet[i] for i in call.ships or range(len(rules.fleet)) if afloat[i]]
+        if not ships:
+            raise InputError(f"{rules.fleet[call.ships[-1]].name} has already been sunk")
+        # Sisters such as Destroyer 1 and Destroyer 2 are taken in turn, until a hit names one.
+        named = {report.ship for report in self.reports}
+        kinds: dict[object, str | None] = {}
+        for ship in ships:
+            kind = (
+                ship.name if ship.name in named else (ship.name.rstrip("0123456789"), ship.length)
+            )
+            kinds.setdefault(kind, ship.name)
+        return list(kinds.values())
+
+
+def _as_calls(entry: object, rules: Rules) -> list[Call]:
+    if isinstance(entry, str):
+        return parse_calls(entry, rules) if entry.strip() else []
+    if not isinstance(entry, Report):
+        raise InputError(f"{quote(entry)} is neither text such as 'B4 miss' nor a Report")
+    cell = whole_number("its cell", entry.cell, 0, rules.cells - 1)
+    outcome = Outcome(match_name("outcome", entry.outcome, list(Outcome)))
+    return [Call(cell, outcome, () if entry.ship is None else (parse_ship(entry.ship, rules),))]
