@@ -154,6 +154,9 @@ WAYS = {
     "flattened and stacked": (solo, wrappers.FlattenObservation, stacked, {}),
     "normalised and stacked": (solo, same, lambda envs: stacked(VecNormalize(envs)), {}),
     "stacked and normalised": (solo, same, lambda envs: VecNormalize(stacked(envs)), {}),
+    "hit-only": (lambda: solo(observation_view="hit-only"), same, same, {}),
+    "last-shot, stacked": (lambda: solo(observation_view="last-shot"), same, stacked, {}),
+    "last-shot, recurrent": (lambda: duel(observation_view="last-shot"), same, same, LSTM),
     "recurrent": (solo, same, same, LSTM),
     "recurrent, placing": (lambda: duel(place_ships=True), same, VecNormalize, LSTM),
 }

@@ -59,6 +59,15 @@ def test_the_rules_come_from_the_environment_and_survive_saving(rules, tmp_path)
         assert torch.equal(chances(policy, observations), chances(model.policy, observations))
 
 
+def test_a_zip_gives_its_network_to_our_own_tools(tmp_path):
+    envs = make_sb3_env(8, SMALL, seed=0)
+    model = MaskablePPO(BattleshipPolicy, envs, **QUICK).learn(64)
+    model.save(tmp_path / "model.zip")
+    observations = torch.tensor(positions(envs))
+    network = load(tmp_path / "model.zip", trust=True).network
+    assert torch.equal(network(observations)[0], model.policy.network(observations)[0])
+
+
 def test_predict_needs_no_masks_and_obeys_those_it_is_given():
     env = gym.make("Battleship-v0", rules=SMALL, strict=True, observation_dtype=np.float32)
     model = PPO(BattleshipPolicy, env, n_steps=64, n_epochs=1, seed=0).learn(64)

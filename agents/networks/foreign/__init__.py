@@ -47,7 +47,7 @@ def load_stock(
     rules = rules or (trained.label.rules if trained.label else Rules())
     inputs = fit_inputs(trained, rules, find_statistics(trained, normalization, trust))
     policy = StockPolicy(trained.name, trained.policy, inputs)
-    if policy.state_size or not inputs.shows_board:
+    if policy.state_size or not policy.view.has_planes:
         return StatefulStockShooter(policy, temperature)
     return StockShooter(policy, temperature, seed)
 

@@ -56,11 +56,6 @@ class Inputs:
         return view_shape(self.arrangement.view, self.rules)
 
     @property
-    def shows_board(self) -> bool:
-        """Whether the view is made of planes, and so holds the mask."""
-        return len(self.shape) == 3
-
-    @property
     def earlier_size(self) -> int:
         """The numbers of earlier observations that a game must keep for the stack."""
         return (self.arrangement.frames - 1) * math.prod(self.shape)
@@ -171,7 +166,7 @@ def _like_last_input(name: str, fitting: list[Inputs], last: NDArray[Any] | None
             "can be repeated here; for another, write an agent that applies it"
         )
     for inputs in fitting:
-        if not inputs.shows_board or _holds_a_board(inputs, last):
+        if not inputs.arrangement.view.has_planes or _holds_a_board(inputs, last):
             return inputs
     raise InputError(
         f"{name} reads the right shape for {describe_rules(fitting[0].rules)} rules, but its last "

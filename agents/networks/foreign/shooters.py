@@ -16,6 +16,7 @@ from battleship_env.errors import user_code
 
 from ...support.seeds import draw_seed
 from ..batches import Singles, checked_batch
+from ..policy import BattleshipPolicy
 from ..shooter import PreferenceShooter, pick
 from .inputs import Inputs
 
@@ -32,6 +33,7 @@ class StockPolicy:
         self.rules, self.view = inputs.rules, inputs.arrangement.view
         self.places = inputs.actions > self.rules.cells
         self.samples = hasattr(policy, "get_distribution")
+        self.network = policy.network if isinstance(policy, BattleshipPolicy) else None
         self._policy: Any = policy
         self._lstm = getattr(policy, "lstm_actor", None)
         memory = 2 * self._lstm.num_layers * self._lstm.hidden_size if self._lstm else 0
@@ -98,11 +100,16 @@ class StockPlacer:
 
 
 class StockShooter(PreferenceShooter):
-    """Plays a policy that sees the board and keeps nothing between shots."""
+    """Plays a policy that sees the board and keeps nothing between shots.
+
+    Attributes:
+        network: The network of a `BattleshipPolicy`, for `export` and `init_from`, or None.
+    """
 
     def __init__(self, policy: StockPolicy, temperature: float | None, seed: int | None) -> None:
         super().__init__(self._run, policy.rules, temperature or 0.0, seed, view=policy.view)
         self.placer = StockPlacer(policy, temperature) if policy.places else None
+        self.network = policy.network
         self._policy = policy
 
     def _run(self, planes: Bytes) -> Floats:
