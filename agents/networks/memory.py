@@ -21,7 +21,7 @@ from battleship_env.views import View, view_shape
 from ..support.importing import import_callable, is_import_path
 from .options import DEFAULT_OPTIONS
 
-CHANNELS, MAX_CHANNELS = 128, 2048
+CHANNELS, MAX_CHANNELS = 64, 2048
 
 
 class GruMemory(nn.Module):

@@ -13,12 +13,15 @@ from battleship_env import Shooter, View
 from battleship_env.players import as_player
 
 from ..networks.checkpoint import Checkpoint, save_checkpoint
+from ..networks.memory_checkpoint import save_memory_checkpoint
 from ..networks.network import Network
 from ..networks.shooter import NetworkShooter
 from .dqn import MaskedDQN
 from .imitation import Imitation
 from .plan import Plan, Sources
 from .ppo import OccupancyPPO
+from .recurrent import MaskedRecurrentPPO
+from .recurrent_setup import make_recurrent_ppo, plan_memory
 from .starting import plan_network
 from .vec_env import TrainingEnv
 
@@ -93,9 +96,24 @@ class _Imitation(NetworkLearner):
     algorithm = Imitation
 
 
+class _RecurrentPPO(Learner):
+    model: MaskedRecurrentPPO
+    complete = staticmethod(plan_memory)
+
+    def __init__(self, plan: Plan, seed: int) -> None:
+        self.model = make_recurrent_ppo(plan, seed)
+
+    def agent(self) -> Any:
+        return self.model.agent()
+
+    def save_checkpoint(self, path: Path, training: dict[str, Any]) -> None:
+        save_memory_checkpoint(path, self.model.agent(), training)
+
+
 LEARNERS: dict[str, type[Learner]] = {
     "ppo": _PPO,
     "dqn": _DQN,
     "imitation": _Imitation,
     "league": _PPO,  # each of its rounds
+    "recurrent-ppo": _RecurrentPPO,
 }

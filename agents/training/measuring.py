@@ -11,10 +11,11 @@ from battleship_env.dealing import uniform_placer
 from battleship_env.players import Player, as_player
 
 from ..arena.duels import play_pairs, win_interval
-from ..arena.solo import count_shots
+from ..arena.solo import Repeats, count_shots
 from ..arena.statistics import mean_and_margin
 from ..loading import load
 from ..support.seeds import Purpose
+from .config import MemoryConfig
 from .opponents import OpponentPool
 from .plan import Plan
 from .state import Score
@@ -47,12 +48,22 @@ def measure_shots(agent: Player, plan: Plan, games: int) -> tuple[float, float]:
     """Return an agent's mean shots on the held-out fleets, and its 95% margin.
 
     On uniform fleets most of the luck is taken out, which keeps the mean and narrows the margin.
+    A run without the mask is measured without it. Its games stop after a shot for each cell, and
+    the ship cells never hit are then charged so that the figure ranks as POPGym's return does.
     """
-    rules, seed = plan.config.rules, plan.config.seed
+    config, rules, placer = plan.config, plan.config.rules, enemy_placer(plan)
+    unmasked = isinstance(config, MemoryConfig) and not config.use_mask
     (result,) = count_shots(
-        {agent.name: agent}, rules, enemy_placer(plan), games, seed, purpose=Purpose.VALIDATION
+        {agent.name: agent},
+        rules,
+        placer,
+        games,
+        config.seed,
+        repeats=Repeats(rules.cells) if unmasked else None,
+        purpose=Purpose.VALIDATION,
     ).values()
-    mean, margin = mean_and_margin(result.adjusted)
+    never_hit = 1 - result.hits / sum(rules.lengths)
+    mean, margin = mean_and_margin(result.adjusted + never_hit * rules.cells)
     return mean, margin or 0.0
 
 

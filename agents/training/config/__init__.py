@@ -6,12 +6,22 @@ Nothing here imports torch, so a mistake in a config is reported at once.
 from .common import Config
 from .league import LeagueConfig
 from .learners import DQNConfig, ImitationConfig, PPOConfig
+from .memory import MemoryConfig
 
-__all__ = ["ALGORITHMS", "Config", "DQNConfig", "ImitationConfig", "LeagueConfig", "PPOConfig"]
+__all__ = [
+    "ALGORITHMS",
+    "Config",
+    "DQNConfig",
+    "ImitationConfig",
+    "LeagueConfig",
+    "MemoryConfig",
+    "PPOConfig",
+]
 
 ALGORITHMS: dict[str, type[Config]] = {
     "ppo": PPOConfig,
     "dqn": DQNConfig,
     "imitation": ImitationConfig,
     "league": LeagueConfig,
+    "recurrent-ppo": MemoryConfig,
 }
