@@ -1,39 +1,122 @@
-"""Where the time of a default training run goes, as shares of the whole."""
+"""How fast training is beside the first release, and how strong the default configs' agents are.
+
+Name the parts to run, or none for all: steps, ppo, dqn, defaults, shares. The first three compare
+wall times and need an idle machine. `ppo` and `dqn` each include a whole run of the first release.
+"""
 
 import cProfile
+import os
 import pstats
+import subprocess
+import sys
 import tempfile
+from pathlib import Path
 
-from battleship_agents.training.config import DQNConfig, PPOConfig
-from battleship_agents.training.ingredients import gather
-from battleship_agents.training.run import train
+import first_release
+import report
+from commands import BATTLESHIP, measure
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-STEPS = 50_000  # a tenth of a default run, with a tenth of its measurements
-PARTS = {
-    "environment": [("vec_env.py", "step_wait"), ("utils.py", "get_action_masks")],
-    "choosing shots": [("ppo.py", "forward"), ("dqn.py", "_sample_action")],
-    "updates": [("ppo.py", "train"), ("dqn.py", "train")],
-    "measuring and saving": [("monitor.py", "_record")],
+from battleship_agents import evaluate, train
+from battleship_agents.arena.statistics import plus_minus
+
+ALGORITHMS = ("ppo", "dqn")
+WARM_UP = "total_timesteps=8192 eval_games=100"  # reaches every kernel that a run compiles
+ONE_CORE = "total_timesteps=61440 save_interval=20480 eval_interval=1e9 eval_games=2 threads=1"
+FRESH_SEED = 2718  # no default was chosen on its fleets
+SHARES = {
+    "Games and labels": [("sb3_env.py", "step_wait")],
+    "Choosing shots": [("rollouts.py", "forward"), ("dqn.py", "_sample_action")],
+    "Updates": [("rollouts.py", "train"), ("dqn.py", "train")],
+    "Measuring and saving": [("monitor.py", "_record")],
 }
 
 
-def main() -> None:
-    """Profile each algorithm, after a short run that loads the kernels."""
-    for kind, steps in ((PPOConfig, 1), (PPOConfig, STEPS), (DQNConfig, STEPS)):
-        with tempfile.TemporaryDirectory() as folder, cProfile.Profile() as profile:
-            train(gather(kind(total_timesteps=steps, eval_interval=steps, run_dir=folder)))
-        if steps < STEPS:
-            continue
-        stats = pstats.Stats(profile)
-        print(f"{kind.__name__}: {steps / stats.total_tt:,.0f} steps/s under the profiler")
-        for part, functions in PARTS.items():
-            seconds = sum(
-                cumulative
-                for (path, _, name), (*_, cumulative, _) in stats.stats.items()
-                if any(path.endswith("/" + file) and name == wanted for file, wanted in functions)
+def steps_a_second(algorithm: str, environment: dict[str, str], keys: str = "") -> float:
+    """Return the rate that a short run logs for its last third, when all is warm."""
+    with tempfile.TemporaryDirectory() as folder:
+        command = f"train {algorithm} run_dir=run {ONE_CORE} {keys}".split()
+        subprocess.run(
+            [sys.executable, *BATTLESHIP, *command],
+            cwd=folder,
+            env=environment | {"OMP_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "1"},
+            capture_output=True,
+            check=True,
+        )
+        return EventAccumulator(str(Path(folder, "run"))).Reload().Scalars("time/fps")[-1].value
+
+
+def steps() -> None:
+    """Compare steps a second on one core, with the first release's settings and with today's."""
+    rows = []
+    for algorithm in ALGORITHMS:
+        former = "soft_labels=false worth_coef=0 length_power=0"
+        former += " buffer_size=100000" * (algorithm == "dqn")
+        before = steps_a_second(algorithm, first_release.environment())
+        rates = [steps_a_second(algorithm, dict(os.environ), keys) for keys in (former, "")]
+        now = (f"{rate:,.0f} ({rate / before:.1f}×)" for rate in rates)
+        rows.append([f"`{algorithm}`", f"{before:,.0f}", *now])
+    header = ["Steps a second", "First release", "Now, same settings", "Now, default settings"]
+    report.table("training-steps", header, rows)
+
+
+def whole_run(algorithm: str) -> None:
+    """Time the default command from its start to its final table."""
+    command, figures = [*BATTLESHIP, "train", algorithm], []
+    for environment in (first_release.environment(), {}):
+        measure(*command, *WARM_UP.split(), **environment)
+        figures.append(measure(*command, **environment))
+    (old_seconds, old_memory), (seconds, memory) = figures
+    report.table(
+        f"training-{algorithm}",
+        [f"`battleship train {algorithm}`", "First release", "Now", "Ratio"],
+        [
+            ["Seconds", f"{old_seconds:.0f}", f"{seconds:.0f}", f"{seconds / old_seconds:.2f}"],
+            ["Peak memory, MB", f"{old_memory:.0f}", f"{memory:.0f}", f"{memory / old_memory:.2f}"],
+        ],
+    )
+
+
+def defaults() -> None:
+    """Train each default config with three seeds, and play each on fresh fleets of its own."""
+    rows = []
+    for algorithm in ALGORITHMS:
+        for seed in range(3):
+            with tempfile.TemporaryDirectory() as folder:
+                agent = train(algorithm, seed=seed, run_dir=folder).agent
+                (score,) = evaluate([agent], games=10_000, seed=FRESH_SEED + 1 + seed).values()
+            rows.append(
+                [
+                    f"`battleship train {algorithm} seed={seed}`",
+                    plus_minus(score.mean_shots, score.ci95),
+                    plus_minus(score.adjusted_shots, score.adjusted_ci95),
+                ]
             )
-            print(f"  {part:22} {seconds / stats.total_tt:6.1%}")
+    report.table("training-defaults", ["10,000 games each", "Mean shots", "Without luck"], rows)
+
+
+def shares() -> None:
+    """Profile each default run, after a short one that loads the kernels."""
+    rows = []
+    for algorithm in ALGORITHMS:
+        with tempfile.TemporaryDirectory() as folder:
+            train(algorithm, total_timesteps=8192, run_dir=Path(folder, "short"))
+            with cProfile.Profile() as profile:
+                train(algorithm, run_dir=Path(folder, "whole"))
+        stats = pstats.Stats(profile)
+        seconds = {
+            (Path(path).name, name): cumulative
+            for (path, _, name), (*_, cumulative, _) in stats.stats.items()
+            if Path(path).parent.name == "training"
+        }
+        parts = (sum(seconds.get(each, 0) for each in functions) for functions in SHARES.values())
+        rows.append([f"`{algorithm}`", *(f"{part / stats.total_tt:.0%}" for part in parts)])
+    report.table("training-shares", ["Share of the time", *SHARES], rows)
 
 
 if __name__ == "__main__":
-    main()
+    for part in report.parts("steps", *ALGORITHMS, "defaults", "shares"):
+        if part in ALGORITHMS:
+            whole_run(part)
+        else:
+            {"steps": steps, "defaults": defaults, "shares": shares}[part]()
