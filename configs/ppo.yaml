@@ -1,11 +1,11 @@
-# Masked PPO with the placement network. Every key is optional; docs/training.md lists them all.
+# Masked PPO, set for a good agent soon. `ppo-classic` trains for longer and is stronger.
+# Every key is optional; docs/training.md and docs/algorithms.md describe them all.
 version: 1
 algorithm: ppo
 rules: classic
-total_timesteps: 500_000
+total_timesteps: 200_000
 seed: 0
 
-network: placement
 n_envs: 128
 n_steps: 16
 batch_size: 128
@@ -14,3 +14,4 @@ gamma: 0.3
 gae_lambda: 0.5
 ent_coef: 0.01
 occupancy_coef: 30
+worth_coef: 100

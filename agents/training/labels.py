@@ -36,8 +36,10 @@ def label_cells(config: NetworkConfig, observations: Bytes, seen: Hindsight) -> 
 def _shot_rewards(config: RewardConfig, observations: Bytes, seen: Hindsight) -> Floats:
     """Return what a shot at each cell is expected to pay beyond `miss_reward`."""
     lengths = np.array(config.rules.lengths)
+    # Short ships take longest to find. But where none may touch, long ones clear the most water.
+    power = config.length_power if config.rules.touching else 0
     for_hit = np.broadcast_to(
-        config.hit_reward * (_PLAIN_LENGTH / lengths) ** config.length_power, seen.hits.shape
+        config.hit_reward * (_PLAIN_LENGTH / lengths) ** power, seen.hits.shape
     )
     if config.rules.salvo:
         answered = seen.chances @ observations[:, Plane.HIT].reshape(len(observations), -1, 1)

@@ -41,7 +41,7 @@ class RewardConfig(NetworkConfig):
     """`hits` pays the rewards below. `shots` charges 1 a shot, with luck taken out by a critic."""
     gamma: Number = Field(0.3, ge=0, le=1)
     """The discount. Use 1 for `shots`, and keep it low for `hits`, whose returns are noisy."""
-    worth_coef: Annotated[Number, Formerly(0.0)] = Field(0.0, ge=0)
+    worth_coef: Annotated[Number, Formerly(0.0)] = Field(ge=0)
     """The weight of the loss for predicting what every open cell would pay. 0 turns it off."""
     anchor_coef: Annotated[Number | None, Formerly(None)] = Field(None, ge=0)
     """The weight of the loss for straying from `init_from`. The default is 3 for a student."""
@@ -51,8 +51,8 @@ class RewardConfig(NetworkConfig):
     """Paid to the step that calls a miss."""
     sink_reward: Annotated[Number, Formerly(0.0)] = 0.0
     """Added for the call that completes a ship."""
-    length_power: Annotated[Number, Formerly(0.0)] = Field(0.0, ge=0, le=10)
-    """A hit is paid in proportion to (3 / the ship's length) to this power."""
+    length_power: Annotated[Number, Formerly(0.0)] = Field(1.0, ge=0, le=10)
+    """Where ships may touch, a hit's pay is multiplied by (3 / the ship's length) to this power."""
     colour_bonus: Number = Field(0.25, ge=0)
     """While a 2-ship is the shortest afloat, a hit on the leading colour earns this share more."""
     find_bonus: Number = Field(3.0, ge=0)
@@ -94,6 +94,8 @@ class PPOConfig(RolloutConfig, RewardConfig):
     """A run of masked PPO."""
 
     algorithm: Literal["ppo"] = "ppo"
+    worth_coef: Annotated[Number, Formerly(0.0)] = Field(100.0, ge=0)
+    """The weight of the loss for predicting what every open cell would pay. 0 turns it off."""
     occupancy_coef: Number = Field(30.0, ge=0)
     """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
     gae_lambda: Number = Field(0.5, ge=0, le=1)
@@ -110,9 +112,11 @@ class DQNConfig(RewardConfig):
     """A run of masked double DQN."""
 
     algorithm: Literal["dqn"] = "dqn"
+    worth_coef: Annotated[Number, Formerly(0.0)] = Field(20.0, ge=0)
+    """The weight of the loss for predicting what every open cell would pay. 0 turns it off."""
     occupancy_coef: Number = Field(5.0, ge=0)
     """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
-    buffer_size: Whole = Field(100_000, ge=1, le=MAX_STEPS)
+    buffer_size: Whole = Field(25_000, ge=1, le=MAX_STEPS)
     """Steps that the replay buffer holds."""
     learning_starts: Whole = Field(4096, ge=0, le=MAX_STEPS)
     """Steps stored before learning begins, at random, and again after a resume, by the network."""
