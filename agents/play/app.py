@@ -18,7 +18,7 @@ from .screens.start import StartScreen
 from .session import Sequel, Session
 from .threads import ADVICE_THREAD
 
-_HEAD_START = 0.3  # seconds in which the first page is drawn, before the solver is prepared
+_HEAD_START = 1  # seconds in which the first pages are drawn, before the solver is prepared
 
 
 def play_full_screen(request: Request) -> None:
