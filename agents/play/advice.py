@@ -1,4 +1,4 @@
-"""Hints and heat maps. They are made from observations alone, so they give nothing away."""
+"""Hints and heat maps. They are made from what a player knows, so they give nothing away."""
 
 from threading import Event
 
@@ -6,15 +6,21 @@ import numpy as np
 
 from battleship_env import Game, Rules
 from battleship_env.arrays import Bytes, Floats
+from battleship_env.game_agents import GameSeat
+from battleship_env.players import as_player
 
 from ..loading import load
 
 _prepared = Event()
 
 
-def hint(observation: Bytes, rules: Rules) -> int:
-    """Return the cell that the expert would fire at, the same however often it is asked."""
-    return int(load("expert", rules).act(observation[None], np.random.default_rng(0))[0])
+def hint(game: Game) -> int:
+    """Return what the expert would call in the shooter's seat, the same however often it is asked.
+
+    Like any agent it is shown only its own view, which under salvo includes the shooter's damage.
+    """
+    expert = as_player(load("expert", game.rules), game.rules, "expert")
+    return GameSeat(expert, game, game.turn or 0, np.random.default_rng(0)).next_call()
 
 
 def odds(observation: Bytes, rules: Rules) -> Floats:
@@ -35,9 +41,9 @@ def spare_game(rules: Rules) -> Game:
 
 def prepare(rules: Rules) -> None:
     """Compile the solver, or load it from the cache. It is meant to run in the background."""
-    opening = spare_game(rules).observation(0)
-    odds(opening, rules)
-    hint(opening, rules)
+    game = spare_game(rules)
+    odds(game.observation(0), rules)
+    hint(game)
     _prepared.set()
 
 

@@ -195,7 +195,7 @@ class _Table:
         match command_in(line):
             case "hint":
                 with waiting(advice.waiting_for("Asking the expert")):
-                    cell = advice.hint(known, self._rules)
+                    cell = advice.hint(self._game)
                 session.note_help(player, "hints")
                 self._say(f"The expert would fire at {cell_name(cell, self._rules)}.")
             case "map":

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from battleship_env import Game, IllegalLayoutError, Plane, Report
-from battleship_env.arrays import Bytes
 from battleship_env.errors import InputError
 from battleship_env.game import record_of
 from battleship_env.notation import parse_cells
@@ -147,17 +146,16 @@ class Session:
         self.rehearse(cells)
         return cells
 
-    def rehearse(self, cells: list[int]) -> Bytes:
-        """Refuse cells that cannot be called, or return what the shooter would see on calling them.
+    def rehearse(self, cells: list[int]) -> Game:
+        """Refuse cells that cannot be called, or return a copy of the game with them called.
 
-        Nothing is fired, and a call that would bring answers is left out of the view.
+        A call that would bring answers is left out of the copy.
         """
-        game, shooter = deepcopy(self.game), self.game.turn or 0
-        view = game.observation(shooter)
+        trial, game = deepcopy(self.game), deepcopy(self.game)
         for cell in cells:
-            if not game.fire(cell):
-                view = game.observation(shooter)
-        return view
+            if not trial.fire(cell):
+                game.fire(cell)
+        return game
 
     def fire(self, cell: int) -> list[Report]:
         """Call a cell for whoever has the turn, and return the answers that it brings."""

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from play import opponents
 from play.driving import TINY, ship_cells, started_game
 
 from battleship_agents.networks.checkpoint import Checkpoint, save_checkpoint
@@ -373,3 +374,23 @@ def test_a_long_wait_is_named_where_no_spinner_can_be_drawn(battleship, monkeypa
     monkeypatch.setattr(advice, "hint", lambda *_: 31 * said.wait(30))
     started_game().save("game.json")
     assert "would fire at B4" in battleship(RESUME, "hint").out
+
+
+def test_a_hint_under_salvo_sees_the_duel_but_not_the_enemy_fleet(monkeypatch):
+    shown = []
+
+    class Spy(opponents.Mirror):
+        def act(self, observations, rng=None):
+            shown.append(observations.tobytes())
+            return super().act(observations)
+
+    monkeypatch.setattr(advice, "load", lambda name, rules: Spy())
+    for enemy in (ROWS, None):
+        game = Game("salvo", seed=0, first=1)
+        for player, layout in enumerate((ROWS, enemy)):
+            game.place(player, layout)
+            game.ready(player)
+        for cell in range(95, 100):
+            game.fire(cell)
+        assert advice.hint(game) == 95
+    assert shown[0] == shown[1]

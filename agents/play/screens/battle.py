@@ -271,8 +271,8 @@ class BattleScreen(SequelPage):
 
     @work(exclusive=True, group="hint")
     async def _ask_expert(self) -> None:
-        known = self._session.rehearse(self._aim.marked)
-        cell = self._aim.cursor = await ADVICE_THREAD.run(advice.hint, known, self.rules)
+        game = self._session.rehearse(self._aim.marked)
+        cell = self._aim.cursor = await ADVICE_THREAD.run(advice.hint, game)
         self._session.note_help(self._shooter, "hints")
         self._tell(f"The expert would fire at {cell_name(cell, self.rules)}.")
 
