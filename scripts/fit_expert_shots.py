@@ -120,7 +120,7 @@ def play(
             )
             luck[games, rank, context] += np.hstack([surprises[:, [ship]] * facts, drifts[:, ship]])
         going = active[games]
-        seen = Hindsight(after.chances[going], after.positions[going], after.hits[going])
+        seen = Hindsight._make(part[going] for part in after)
         games = games[going]
     return boards.boards["shots"], strays, luck
 
