@@ -24,7 +24,9 @@ def draw_curve(curve: Sequence[Score], baselines: Mapping[str, float], title: st
     """
     figure = new_figure(9, 4)
     figure.suptitle(as_label(title))
-    left, right = figure.subplots(1, 2)
+    figure.set_layout_engine("none")  # fitting the margins would double the time to draw
+    margins = {"left": 0.07, "right": 0.98, "bottom": 0.12, "top": 0.9, "wspace": 0.22}
+    left, right = figure.subplots(1, 2, gridspec_kw=margins)
     _draw_shots(left, curve, baselines)
     left.set_ylabel("mean shots on held-out fleets")
     left.legend(fontsize="small", loc="upper right")

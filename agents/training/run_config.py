@@ -22,6 +22,7 @@ def resolve_config(
 
     Objects given for keys that name agents are moved into `sources`.
     """
+    assert not (keys and isinstance(source, Settings)), "settings have their overrides already"
     settings = source if isinstance(source, Settings) else read_settings(source, keys)
     settings = name_objects(settings, sources)
     config = settings.validate()

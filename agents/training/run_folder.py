@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NoReturn
 
 import filelock
 
@@ -24,7 +25,7 @@ CURVE = "learning_curve.png"
 POOL = "pool"
 LOCK = ".lock"
 _WAITING = "new-"
-_FIXED_KEYS = ("algorithm", "rules", "network", "network_kwargs", "observation_view")
+_FIXED_KEYS = ("algorithm", "rules", "network", "network_kwargs", "observation_view", "objective")
 
 
 def default_folder(name: str, *, latest: bool) -> Path:
@@ -95,12 +96,18 @@ def changes_on_resume(stored: Config, config: Config) -> list[str]:
     """Describe what a resumed run does differently, refusing changes that it cannot take."""
     old, new = stored.model_dump(), config.model_dump()
     old["rules"], new["rules"] = describe_rules(stored.rules), describe_rules(config.rules)
+
+    def refuse(key: str) -> NoReturn:
+        raise InputError(
+            f"cannot resume {config.run_dir} with {key} {new[key]}: it began with {old[key]}"
+        )
+
     for key in _FIXED_KEYS:
         same = same_game if key == "rules" else operator.eq
-        if not same(getattr(stored, key), getattr(config, key)):
-            raise InputError(
-                f"cannot resume {config.run_dir} with {key} {new[key]}: it began with {old[key]}"
-            )
+        if not same(getattr(stored, key, None), getattr(config, key, None)):
+            refuse(key)
+    if (old.get("anchor_coef") is None) != (new.get("anchor_coef") is None):
+        refuse("anchor_coef")  # only a run that began with an anchor has stored one
     changed = [key for key in new if old[key] != new[key] and key != "run_dir"]
     return [f"{key} changes from {old[key]} to {new[key]}" for key in changed]
 

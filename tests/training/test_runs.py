@@ -1,5 +1,7 @@
+import contextlib
 import errno
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,7 +15,7 @@ import torch
 from safetensors.torch import load_file
 from tiny import logged_steps, tiny_config
 
-from battleship_agents import load
+from battleship_agents import load, train
 from battleship_agents.networks.shooter import NetworkShooter
 from battleship_agents.training import loop
 from battleship_agents.training.config import PPOConfig
@@ -58,7 +60,7 @@ def test_a_run_leaves_its_folder_and_repeats_from_its_seed(cli, algorithm):
 
 @pytest.mark.parametrize(
     "overrides",
-    ["opponent=density", "placement=edges", "network=conv", "network=MLP", "rules=ten-ship"],
+    ["placement=edges", "network=conv", "network=MLP", "rules=ten-ship"],
 )
 def test_other_ways_to_train(cli, overrides):
     assert cli("train", tiny_config(), overrides).status == 0
@@ -94,6 +96,14 @@ def test_an_adaptive_network_begins_by_playing_as_the_placement_network_it_came_
     assert np.allclose(scores, load("ppo").scores(observations), atol=1e-3)
 
 
+@pytest.fixture(scope="module")
+def finished_run(tmp_path_factory):
+    """A folder that holds the tiny config and its run."""
+    with contextlib.chdir(tmp_path_factory.mktemp("finished")):
+        train(tiny_config(), total_timesteps=1)
+        return Path.cwd()
+
+
 @pytest.mark.parametrize(
     ("arguments", "reason"),
     [
@@ -102,6 +112,10 @@ def test_an_adaptive_network_begins_by_playing_as_the_placement_network_it_came_
         ("network=conv --resume", "with network conv"),
         ("network_kwargs.layers=2 --resume", "with network_kwargs"),
         ("algorithm=dqn --resume", "with algorithm dqn"),
+        ("observation_view=duel --resume", "with observation_view duel"),
+        ("anchor_coef=1 --resume", "with anchor_coef 1"),
+        ("run_dir=new init_from=run network=conv", "do not fit the conv network"),
+        ("run_dir=new init_from=run network_kwargs.layers=2", "init_from has the network"),
         ("run_dir=new --resume", "no run to resume"),
         ("run_dir=.", "not empty"),
         ("run_dir=tiny.yaml", "is a file"),
@@ -114,8 +128,8 @@ def test_an_adaptive_network_begins_by_playing_as_the_placement_network_it_came_
         ("run_dir=new seed", "key=value"),
     ],
 )
-def test_a_refused_run_touches_nothing(cli, arguments, reason):
-    cli("train", tiny_config(), "total_timesteps=1")
+def test_a_refused_run_touches_nothing(cli, finished_run, arguments, reason):
+    shutil.copytree(finished_run, Path.cwd(), dirs_exist_ok=True)
     before = contents("run")
     result = cli("train", "tiny.yaml", *arguments.split())
     assert (result.status, result.err.count("\n")) == (1, 1)

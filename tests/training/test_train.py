@@ -11,11 +11,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from stable_baselines3.common.callbacks import BaseCallback, StopTrainingOnMaxEpisodes
+from sb3_contrib import MaskablePPO
+from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
+from stable_baselines3.common.callbacks import (
+    BaseCallback,
+    StopTrainingOnMaxEpisodes,
+    StopTrainingOnRewardThreshold,
+)
 from stable_baselines3.common.logger import KVWriter
 from tiny import logged_steps, tiny_config
 
-from battleship_agents import load, train
+from battleship_agents import BattleshipPolicy, load, make_sb3_env, train
 from battleship_agents.training.config import ALGORITHMS
 from battleship_agents.training.config.common import Formerly
 from battleship_agents.training.config_files import read_settings
@@ -149,6 +155,39 @@ def test_an_object_serves_as_init_from():
     assert same_weights(by_object.agent, train("tiny.yaml", init_from="first", run_dir="b").agent)
     assert same_weights(first.agent, load("first"))
     assert train("run", resume=True, total_timesteps=1280).steps == 1280
+
+
+def test_a_stock_model_serves_as_init_from_and_as_the_opponent():
+    rules = read_settings(tiny_config()).validate().rules
+    options = {"network_kwargs": {"channels": 8, "layers": 1}}
+    model = MaskablePPO(BattleshipPolicy, make_sb3_env(2, rules=rules), policy_kwargs=options)
+    run = train("tiny.yaml", init_from=model, opponent=model, learning_rate=1e-20)
+    pairs = zip(run.agent.network.parameters(), model.policy.network.parameters(), strict=True)
+    assert all(torch.allclose(*pair) for pair in pairs)
+    assert run.curve[-1].win_rate == 0.5  # mirrored games between two copies of one agent
+
+
+def test_init_from_serves_another_board_and_brings_its_network():
+    board = {"rows": 7, "cols": 8}
+    with pytest.warns(UserWarning, match="trained elsewhere"):
+        run = train({"rules": board}, init_from="league", total_timesteps=1, eval_games=20)
+    assert run.config.network == "adaptive"
+    assert run.agent.rules.cols == 8
+    assert run.curve[0].mean_shots < 36  # an untrained network needs over 50
+
+
+def test_stock_callbacks_evaluate_save_and_stop():
+    rules = read_settings(tiny_config()).validate().rules
+    callback = MaskableEvalCallback(
+        make_sb3_env(4, rules=rules),
+        StopTrainingOnRewardThreshold(-17),
+        eval_freq=20,
+        best_model_save_path="stock",
+        verbose=0,
+    )
+    assert train("tiny.yaml", callback=callback).steps == 20 * 16
+    assert Path("stock/best_model.zip").exists()
+    assert logged_steps("run", "eval/mean_reward") == [320]
 
 
 @pytest.mark.parametrize("algorithm", ["ppo", "dqn", "league"])
