@@ -59,7 +59,7 @@ class BattleScreen(SequelPage):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._sides = [Side(session, owner) for owner in (0, 1)]
+        self._sides = [Side(session.game, owner) for owner in (0, 1)]
         self._aims = [Aim(session.rules), Aim(session.rules)]
         self._overlays = Overlays(session)
         self._message = " ".join(session.remarks) or words.learning(session)
@@ -292,7 +292,7 @@ class BattleScreen(SequelPage):
                 for cell in self._aim.marked:
                     tiles[cell] = tiles[cell].showing(Peg.CALLED)
                 point_out(tiles, self._pointed_at(), CURSOR)
-            side.show(waters, tiles)
+            side.show(waters, tiles, self._game.reports)
             side.set_class(targeted and not session.agent_to_fire, "targeted")
             side.border_subtitle = self._overlays.title(owner) if heated else ""
         banner, prompt = self.query_one("#banner", Static), self.query_one("#prompt", Static)

@@ -1,6 +1,7 @@
 """One player's side of the battle: the grid, the last answer, the fleet, and the calls."""
 
 import math
+from collections.abc import Sequence
 
 from rich.table import Table
 from rich.text import Text
@@ -9,55 +10,54 @@ from textual.containers import Vertical, VerticalScroll
 from textual.geometry import Size
 from textual.widgets import Static
 
-from battleship_env import Outcome
+from battleship_env import Game, Outcome, Report
 
 from .. import words
+from ..drafts import Draft
 from ..notes import possessive
-from ..session import Session
 from ..waters import Waters, ship_marks
 from .board import Board
 from .sizes import SIDE_FRAME, around_side, fleet_lines
 from .tiles import Tile
 
 _LEAST_WIDTH, _LONGEST_DRAWN = 33, 6
-_CALL_STYLES = {Outcome.MISS: "", Outcome.HIT: "#ff8f8f", Outcome.SUNK: "bold #ffd166"}
+CALL_STYLES = {Outcome.MISS: "", Outcome.HIT: "#ff8f8f", Outcome.SUNK: "bold #ffd166"}
 
 
 class Side(Vertical):
     """Shows the waters of `owner`."""
 
-    def __init__(self, session: Session, owner: int) -> None:
+    def __init__(self, game: Game, owner: int) -> None:
         super().__init__(classes="panel")
-        self.board = Board(session.rules)
-        self.border_title = Text(f"{possessive(session.game, owner)} fleet")
-        self._session, self._owner = session, owner
-        self._shown: tuple[int, bool] | None = None
+        self.board = Board(game.rules)
+        self.border_title = Text(f"{possessive(game, owner)} fleet")
+        self._game, self._owner = game, owner
+        self._shown: tuple[int, Draft] | None = None
 
     def compose(self) -> ComposeResult:
         """Yield the four parts."""
         yield self.board
         yield Static(classes="answer", markup=False)
         with VerticalScroll(classes="fleet", can_focus=False) as fleet:
-            fleet.styles.height = fleet_lines(self._session.rules)
+            fleet.styles.height = fleet_lines(self._game.rules)
             yield Static()
         with VerticalScroll(classes="calls", can_focus=False):
             yield Static()
 
     def fit(self, room: Size) -> None:
         """Draw the grid as large as the room allows."""
-        board = self.board.fit(room - around_side(self._session.rules))
+        board = self.board.fit(room - around_side(self._game.rules))
         self.styles.width = max(board.width, _LEAST_WIDTH) + SIDE_FRAME.width
 
-    def show(self, waters: Waters, tiles: list[Tile]) -> None:
-        """Draw the grid, and bring the fleet and the log up to date."""
+    def show(self, waters: Waters, tiles: list[Tile], reports: Sequence[Report]) -> None:
+        """Draw the grid, and bring the fleet and the log up to date with both sides' `reports`."""
         self.board.show(tiles)
-        if self._shown != (now := (len(self._session.game.reports), self._session.over)):
+        if self._shown != (now := (len(reports), waters.ships)):
             self._shown = now
-            if waters.latest:
-                answer, outcome = words.last_answer(self._session.game, waters.latest)
-                self.query_one(".answer", Static).set_classes(["answer", outcome]).update(answer)
-            self.query_one(".fleet Static", Static).update(_fleet(waters))
-            self.query_one(".calls Static", Static).update(self._calls(waters))
+            heard = words.last_answer(self._game, waters.latest) if waters.latest else ("", "")
+            self.query_one(".answer", Static).set_classes(f"answer {heard[1]}").update(heard[0])
+            self.query_one(".fleet Static", Static).update(fleet_table(waters))
+            self.query_one(".calls Static", Static).update(self._calls(waters, reports))
             self.query_one(".calls").anchor()
 
     def scroll_log(self, pages: int) -> None:
@@ -65,19 +65,19 @@ class Side(Vertical):
         for part in self.query(VerticalScroll):
             part.scroll_to(y=part.scroll_y + pages * part.size.height, animate=False)
 
-    def _calls(self, waters: Waters) -> Text:
-        reports = [report for report in self._session.game.reports if report.player != self._owner]
+    def _calls(self, waters: Waters, reports: Sequence[Report]) -> Text:
+        reports = [report for report in reports if report.player != self._owner]
         lines = []
         for number, report in enumerate(reports, 1):
-            line = Text(f"{number:2} {words.call(self._session.game, report)}")
-            line.stylize(_CALL_STYLES[report.outcome])
+            line = Text(f"{number:2} {words.call(self._game, report)}")
+            line.stylize(CALL_STYLES[report.outcome])
             if report not in waters.latest:
                 line.stylize("dim")
             lines.append(line)
         return Text("\n").join(lines)
 
 
-def _fleet(waters: Waters) -> Table:
+def fleet_table(waters: Waters) -> Table:
     """List the ships in two columns."""
     entries = [_ship(waters, ship) for ship in range(len(waters.ships.positions))]
     table = Table.grid(padding=(0, 1), expand=True)
