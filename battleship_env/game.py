@@ -1,7 +1,7 @@
 """The referee of one two-player game."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, SupportsIndex
@@ -48,24 +48,33 @@ class Game:
         rules: A `Rules`, a preset's name, a mapping of fields or a rules file.
         seed: Seeds random layouts and the draw of the first shooter.
         first: The player who fires first, or None to draw one.
+        solo: Whether this is the one-player game, in which only player 0 fires.
 
     Attributes:
         rules: The rules of this game.
+        solo: As given.
         notes: Any JSON data to be saved with the game, such as the players' names.
     """
 
+    solo = False  # for pickles from before there was a choice
     # Digests of the records that this game was saved as or loaded from before firing started.
     _own_records: frozenset[bytes] = frozenset()
 
     def __init__(
-        self, rules: RulesLike = "classic", seed: int | None = None, first: int | None = None
+        self,
+        rules: RulesLike = "classic",
+        seed: int | None = None,
+        first: int | None = None,
+        *,
+        solo: bool = False,
     ) -> None:
-        self.rules = as_rules(rules)
+        self.rules, self.solo = as_rules(rules), bool(solo)
         self.notes: dict[str, Any] = {}
         self._placer = uniform_placer(self.rules)
         self._rng = np.random.default_rng(seed)
-        drawn = int(self._rng.integers(2))
-        self._first = drawn if first is None else whole_number("first", first, 0, 1)
+        shooters = 1 if solo else 2
+        drawn = int(self._rng.integers(shooters))
+        self._first = drawn if first is None else whole_number("first", first, 0, shooters - 1)
         self._layouts: list[Ints | None] = [None, None]
         self._ready = [False, False]
         self._called: list[int] = []
@@ -135,6 +144,8 @@ class Game:
             raise IllegalMoveError("the game is over" if over else "both fleets must be ready")
         index = self._open_cell(player, cell)
         self._match.fire(player, _ONLY, np.array([index]))
+        if self.solo and self.winner is None:
+            self._match.turn[0] = player
         self._called.append(index)
         if self._match.boards["called"][player]:
             return []
@@ -146,8 +157,13 @@ class Game:
         self._reports += reports
         return reports
 
-    def observation(self, player: int) -> Bytes:
-        """Return all that a player knows of the enemy fleet, as `Battleship-v0` shows it."""
+    def observation(self, player: int, *, duel: bool = False) -> Bytes:
+        """Return all that a player knows of the enemy fleet, as `Battleship-v0` shows it.
+
+        With `duel`, the player's own grid follows, as in `BattleshipDuel-v0`.
+        """
+        if duel:
+            return np.array(self._match.observations(_player(player))[0])
         planes: Bytes = self._match.shooter_observations(_player(player), _ONLY)[0]
         return planes
 
@@ -193,8 +209,7 @@ class Game:
             return False
         if not all(old.ready):
             return _digest(old) in self._own_records | {_digest(new)}
-        same_start = (old.rules, old.first, old.layouts) == (new.rules, new.first, new.layouts)
-        return same_start and all(new.ready) and new.shots[: len(old.shots)] == old.shots
+        return old == replace(new, shots=new.shots[: len(old.shots)], notes=old.notes)
 
     def _open_cell(self, player: int, cell: object) -> int:
         if isinstance(cell, str):
@@ -238,12 +253,13 @@ def record_of(game: Game) -> Record:
         ready=list(game._ready),
         shots=[cell_name(cell, game.rules) for cell in cells],
         notes=game.notes,
+        solo=game.solo,
     )
 
 
 def replay(record: Record) -> Game:
     """Play a record through the referee, naming the first move that breaks the rules."""
-    game = Game(record.rules, first=record.first)
+    game = Game(record.rules, first=record.first, solo=record.solo)
     game.notes = record.notes
     move = ""
     try:

@@ -45,7 +45,7 @@ class GameSeat:
     def _catch_up(self, record: Record) -> None:
         if not record.shots:
             return
-        game = Game(record.rules, first=record.first)
+        game = Game(record.rules, first=record.first, solo=record.solo)
         for seat, layout in enumerate(record.layouts):
             game.place(seat, layout)
             game.ready(seat)

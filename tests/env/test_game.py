@@ -200,7 +200,7 @@ def test_a_record_as_people_save_it(tmp_path, encoding):
         (lambda text: text[:200], "cut off"),
         (lambda text: "", "empty"),
         (lambda text: '{"a": 1}', "not a Battleship game record"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer"),
+        (lambda text: text.replace('"version": 1', '"version": 3'), "newer"),
         (lambda text: text.replace('"first": 0', '"first": 0, "first": 1'), "given twice"),
         (lambda text: text.replace('"first": 0', '"first": ' + "1" * 5000), "too long"),
         (lambda text: "[" * 100_000, "nested"),
