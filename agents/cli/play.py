@@ -1,7 +1,6 @@
 """`battleship play`."""
 
 import gc
-import os
 import sys
 from contextlib import nullcontext
 from pathlib import Path
@@ -63,7 +62,7 @@ def play(
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from battleship_env.rules import as_rules
 
-    from ..play import history, threads, words
+    from ..play import history, prompts, threads, words
     from ..play.opening import Request, first_shooter
     from ..support.terminal import say
 
@@ -76,13 +75,9 @@ def play(
     if forget:
         history.forget()
         say(words.FORGOTTEN)
-    if plain or not _has_full_screen():
+    if plain or not prompts.has_full_screen():
         from ..play.line_by_line import play_line_by_line as run
     else:
         from ..play.app import play_full_screen as run
     with threads.abandoning_jobs() if sys.stdin.isatty() else nullcontext():
         run(request)
-
-
-def _has_full_screen() -> bool:
-    return sys.stdin.isatty() and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"

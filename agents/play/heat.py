@@ -39,17 +39,22 @@ def heat_label(chance: float) -> str:
     return str(min(max(round(100 * chance), int(chance > 0)), 99))
 
 
+def heat_words(chances: Floats, observation: Bytes, pointers: Mapping[int, str]) -> list[str]:
+    """Write each cell as its peg or its percentage, with a character in front of some."""
+    return [
+        _PEGS[mark][0] if mark in _PEGS else pointers.get(cell, "") + heat_label(chances.item(cell))
+        for cell, mark in enumerate(marks(observation).ravel().tolist())
+    ]
+
+
 def heat_text(chances: Floats, observation: Bytes, pointers: Mapping[int, str]) -> Text:
-    """Draw a grid of percentages for printing, with a character in front of some cells."""
+    """Draw `heat_words` as a grid for printing."""
     cols, levels = observation.shape[2], warmth(chances, observation)
+    labels = heat_words(chances, observation, pointers)
     text = Text("  " + "".join(f"{letter:>3}" for letter in ascii_uppercase[:cols]))
     for cell, mark in enumerate(marks(observation).ravel().tolist()):
         if cell % cols == 0:
             text.append(f"\n{cell // cols + 1:2}")
-        if mark in _PEGS:
-            label, style = _PEGS[Mark(mark)]
-        else:
-            label = pointers.get(cell, "") + heat_label(chances.item(cell))
-            style = " on ".join(heat_colours(levels.item(cell)))
-        text.append(f"{label:>3}", style)
+        style = _PEGS[mark][1] if mark in _PEGS else " on ".join(heat_colours(levels.item(cell)))
+        text.append(f"{labels[cell]:>3}", style)
     return text

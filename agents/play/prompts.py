@@ -1,5 +1,6 @@
 """Reading lines from the person, saying what is being waited for, and the line-by-line menu."""
 
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -25,6 +26,11 @@ _LONG_WAIT = 2  # seconds
 def is_interactive() -> bool:
     """Return whether a person is typing and watching, rather than a pipe."""
     return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def has_full_screen() -> bool:
+    """Return whether the person's terminal can show a whole screen."""
+    return is_interactive() and os.environ.get("TERM") != "dumb"
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from battleship_agents.play import saves
 from battleship_agents.play.app import BattleshipApp
 from battleship_agents.play.opening import Request
 from battleship_agents.play.screens.board import Board
+from battleship_agents.play.screens.single import SinglePageApp
 from battleship_env import Game, Plane, Rules, Ship, cell_name
 from battleship_env.game import record_of
 from battleship_env.notation import parse_layout
@@ -76,6 +77,14 @@ async def playing(size=(80, 24), settle=True, **choices):
     async with app.run_test(size=size) as pilot:
         person = Person(pilot)
         await (person.settle() if settle else pilot.pause())
+        yield person
+
+
+@asynccontextmanager
+async def showing(page, size=(80, 24)):
+    async with SinglePageApp(page).run_test(size=size) as pilot:
+        person = Person(pilot)
+        await person.settle()
         yield person
 
 

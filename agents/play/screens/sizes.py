@@ -12,6 +12,7 @@ STANDARD_SIZE = Size(80, 24)
 # What a screen needs besides its grid.
 AROUND_PLACING = Size(38, 7)  # the list of ships; the borders and the lines above and below
 AROUND_REVIEW = Size(47, 11)  # the list of shots; the summary, the borders and the other lines
+AROUND_ADVICE = Size(42, 9)  # the list of answers; the borders and the lines above and below
 BATTLE_LINES = 3  # the banner, the prompt and the footer
 SIDE_FRAME = Size(4, 2)  # the border and the padding of each side of the battle
 _ANSWER_LINES, _LEAST_LOG_LINES, _MOST_FLEET_LINES = 1, 2, 5
@@ -25,6 +26,12 @@ def fleet_lines(rules: Rules) -> int:
 def around_side(rules: Rules) -> Size:
     """Return what one side of the battle needs besides its grid."""
     return SIDE_FRAME + Size(0, _ANSWER_LINES + fleet_lines(rules) + _LEAST_LOG_LINES)
+
+
+def needed_for(rules: Rules, around: Size) -> Size:
+    """Return the smallest terminal for a screen with one grid, and so much `around` it."""
+    width, height = board_size(rules) + around
+    return Size(max(width, STANDARD_SIZE.width), max(height, STANDARD_SIZE.height))
 
 
 def game_size(rules: Rules) -> Size:

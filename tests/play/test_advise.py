@@ -1,0 +1,147 @@
+"""`advise`: the function, the command, and both interactive forms."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from contract_agents import Counter, Watcher
+from play.driving import showing, synchronous
+from textual import events
+
+from battleship_agents import load, posterior
+from battleship_agents.play.adviser import advise
+from battleship_agents.play.adviser.desk import open_desk
+from battleship_agents.play.screens.adviser import AdviserScreen
+from battleship_env import InputError, Rules, cell_name, parse_cell
+from battleship_env.tracking import observe
+
+STORED = Path(__file__).parents[1] / "stored" / "v1" / "calls.json"
+STRIP = Rules(1, 5, {"[b]Tug": 2})
+SMALL = Rules(5, 5, {"Cruiser": 3, "Destroyer": 2})
+SALVO = Rules(6, 6, {"Cruiser": 3, "Destroyer": 2, "Tug": 2}, salvo=True, named_hits=True)
+
+
+def desk_for(rules=SMALL, agent="density", **files):
+    return open_desk((), rules, agent, None, **files)
+
+
+def stored_calls(path):
+    return json.loads(Path(path).read_text())["calls"]
+
+
+def test_advice_worked_out_by_hand():
+    advice = advise(["A1 miss", "B1 hit"], STRIP)
+    assert advice.to_data() == {
+        "cell": "C1",
+        "volley": ["C1"],
+        "probabilities": [[0, 1, 1, 0, 0]],
+        "layouts": 1,
+        "exact": True,
+        "calls": ["A1 miss", "B1 hit"],
+    }
+    assert str(advice).splitlines()[-3].split() == ["1", "•", "X", ">99", "0", "0"]
+    assert advice.plot().axes[0].get_xlabel() == "Fire at C1 (100%)."
+    assert advise("B1 hit C1 sunk", STRIP).cell is None
+
+
+@pytest.mark.parametrize("words", [["B4 miss", "hit C5"], ["b4", "miss", "c5", "hit"]])
+def test_the_command_gives_the_posterior_and_the_agents_shot(cli, words):
+    data, known = json.loads(cli("advise", *words, "--json").out), observe("classic", "b4 m c5 h")
+    np.testing.assert_allclose(data["probabilities"], posterior(known).probabilities)
+    assert load("expert").scores(known[None]).flat[parse_cell(data["cell"])] == 1
+    assert not list(Path().iterdir())
+
+
+def test_an_answer_that_cannot_be_true_is_refused_with_its_number(cli):
+    printed = cli("advise", "A2 miss", "B1 miss", "A1 hit", "--agent", "density")
+    assert printed.status == 1
+    assert "call 3: A1 cannot be a hit: no ship could cover" in printed.err
+
+
+def test_a_volley_has_a_shot_for_each_ship_and_stays_while_its_answers_come_in():
+    assert [len(set(advise([], SALVO, volley=size).volley)) for size in (None, 2)] == [3, 2]
+    desk = desk_for(SALVO, "expert")
+    first, *rest = desk.advice.volley
+    assert desk.obey("hit cruiser") == f"Noted: {first} hit Cruiser."
+    assert desk.advice.volley == rest
+    desk.obey("miss, miss")
+    assert len(desk.advice.volley) == 3
+    desk.obey("volley 1")
+    assert len(desk.advice.volley) == 1
+
+
+def test_any_agent_of_the_contract_can_advise():
+    assert advise("A1 B1 C1 miss", agent=Counter()).cell == "D1"
+    watcher = Watcher()
+    assert advise("A1 miss", agent=watcher).cell == "B1"
+    assert (watcher.own_cells, watcher.most_incoming) == ({17}, 0)
+    with pytest.raises(InputError, match="fired at A1, which is closed"):
+        advise("A1 miss", agent="play.opponents:Stubborn")
+
+
+def test_a_refused_line_changes_nothing_and_undo_takes_a_whole_line_back():
+    desk = desk_for(save=Path("calls.json"))
+    desk.obey("a2 miss")
+    desk.obey("c3 miss d4 miss")
+    for line in ("b1 miss a1 hit", "volley 2", "b1", "", "udno", "save /no/such/folder.json"):
+        with pytest.raises(InputError):
+            desk.obey(line)
+    assert stored_calls("calls.json") == ["A2 miss", "C3 miss", "D4 miss"]
+    assert desk.obey("Undo") == "Taken back: C3 miss, D4 miss."
+    assert stored_calls("calls.json") == ["A2 miss"]
+    resumed = desk_for(resume=Path("calls.json"))
+    assert resumed.obey("undo") == "Taken back: A2 miss."
+    with pytest.raises(InputError, match="nothing to undo"):
+        resumed.obey("undo")
+
+
+def test_no_file_is_replaced_unasked(cli):
+    Path("mine.json").write_text("precious")
+    assert "already exists" in cli("advise", "a1 miss", "--save", "mine.json").err
+    assert "not a Battleship list of" in cli("advise", "a1 miss", "--resume", "mine.json").err
+    with pytest.raises(InputError, match="already exists"):
+        desk_for().obey("save mine")
+    assert Path("mine.json").read_text() == "precious"
+    cli("advise", "a1 miss", "--save", "mine.json", "--force", "--agent", "hunt")
+    assert stored_calls("mine.json") == ["A1 miss"]
+
+
+def test_the_version_1_file_opens_and_takes_more_answers(cli):
+    shutil.copy(STORED, "calls.json")
+    data = json.loads(cli("advise", "F6 miss", "--resume", "calls.json", "--json").out)
+    assert data["calls"] == ["B2 miss", "C3 hit Destroyer", "C4 sunk Destroyer", "F6 miss"]
+    assert (len(data["volley"]), stored_calls("calls.json")) == (2, data["calls"])
+    assert "not classic" in cli("advise", "--resume", "calls.json", "--rules", "classic").err
+    Path("calls.json").write_text(STORED.read_text()[:-20])
+    assert "it is cut off" in cli("advise", "--resume", "calls.json").err
+
+
+def test_the_plain_form_takes_answers_and_keeps_them(battleship, data_folder):
+    lines = ("help", "miss", "a1 sunk", "a1 hit", "undo", "quit")
+    printed = battleship("advise --agent play.opponents:InOrder", *lines)
+    for said in ("take the last line", "Noted: A1 miss.", "already been answered", "Taken back"):
+        assert said in printed.out
+    assert max(map(len, printed.out.splitlines())) <= 100
+    (kept,) = (data_folder / "advice").iterdir()
+    assert f"--resume {kept}" in printed.err
+
+
+@synchronous
+async def test_the_screen_obeys_lines_in_the_order_typed():
+    desk = desk_for(Rules(), "play.opponents:InOrder")
+    async with showing(AdviserScreen(desk)) as person:
+        await person.press(*"miss", "enter", *"hit", "enter", *"c1 sunk destroyer", "enter")
+        assert [person.glyph(cell) for cell in range(3)] == ["●", "#", "#"]
+        assert "3 C1 sunk Destroyer" in person.text
+        assert "Fire at D1" in person.text
+        await person.press("ctrl+z")
+        await person.click_at(person.spot(55))
+        await person.press(*"sunk", "enter")
+        assert "Sorry, F6 cannot have sunk a ship" in person.text
+        person.app.post_message(events.Paste("a9 miss\r\nb9 miss\r\n"))
+        await person.until("b9 miss")
+        await person.press("enter")
+    cells = [cell_name(report.cell) for report in desk.advice.tracker.reports]
+    assert cells == ["A1", "B1", "A9", "B9"]
