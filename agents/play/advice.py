@@ -11,6 +11,7 @@ from battleship_env.players import as_player
 
 from ..loading import load
 
+_BUDGET = 100 * 100 * 10  # turns times cells times ships; a longer game gets rougher chances
 _prepared = Event()
 
 
@@ -28,6 +29,11 @@ def odds(observation: Bytes, rules: Rules) -> Floats:
     from ..solver import posterior  # a game starts without waiting for the solver
 
     return posterior(observation, rules).probabilities
+
+
+def effort_per_turn(turns: int, rules: Rules) -> float:
+    """Return the share of the solver's full effort for each of a player's turns in a whole game."""
+    return _BUDGET / max(_BUDGET, turns * rules.cells * len(rules.fleet))
 
 
 def spare_game(rules: Rules) -> Game:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from battleship_env import Game, Plane
+from battleship_env import Game
 from battleship_env.arrays import Bytes, Floats, Ints
 from battleship_env.errors import InputError, user_code
 from battleship_env.game_agents import GameSeat
@@ -11,6 +11,7 @@ from battleship_env.players import Player
 
 from .advice import spare_game
 from .history import past_games
+from .likings import scaled_liking, scores_of
 from .notes import AGENT
 
 _SAMPLED_SHOTS = 64
@@ -59,14 +60,7 @@ class Opponent:
 
     def inclination(self, view: Bytes, observation: Bytes) -> Floats:
         """Return its liking for each cell that is open in `observation`, from 0 to 1."""
-        liking = self._liking(view)
-        rated = (observation[Plane.OPEN].ravel() == 1) & np.isfinite(liking)
-        # Scores may be counts, chances or logits, so only their order and spacing mean anything.
-        scaled = np.zeros(len(liking))
-        if rated.any():
-            low, spread = liking[rated].min(), np.ptp(liking[rated])
-            scaled[rated] = (liking[rated] - low) / spread if spread else 1.0
-        return scaled
+        return scaled_liking(self._liking(view), observation)
 
     def lessons(self) -> list[str]:
         """Return what it has noticed in the finished games, this one included once it is over."""
@@ -78,8 +72,7 @@ class Opponent:
         """Return its scores or, if it offers none, how often it chooses each cell."""
         player, cells = self._adapted, self._game.rules.cells
         if player.has_scores:
-            with user_code(f"{player.name}'s scores", player.agent):
-                return np.asarray(player.agent.scores(view), np.float64).reshape(cells)
+            return scores_of(player, view)
         if player.has_state:
             raise InputError(f"{player.name} offers no scores, so its aim cannot be shown")
         answer = player.act(view.repeat(_SAMPLED_SHOTS, axis=0), np.random.default_rng(0))

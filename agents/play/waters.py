@@ -39,6 +39,17 @@ class Waters:
         seen = self.observation[Plane.HIT].ravel()[self.ships.cells(ship)].sum()
         return int(max(seen, self.observation[Plane.SHIPS + ship].sum()))
 
+    def wrecks(self) -> list[int]:
+        """Return the hits known to lie on sunk ships. A sinking does not say which were its own."""
+        known = np.zeros(self.observation.shape[1:], np.int8)
+        sunk = [ship for ship in range(len(self.ships.positions)) if not self.is_afloat(ship)]
+        for ship in 2 * sunk:  # one wreck that is certain can settle its neighbour
+            known.flat[self.ships.cells(ship)] = 1
+            candidates = self.observation[Plane.SHIPS + ship] > known
+            if candidates.sum() == self.ships.rules.lengths[ship]:
+                known |= candidates
+        return [int(cell) for cell in np.flatnonzero(known | self.observation[Plane.SINKING])]
+
     def named_hits(self) -> dict[int, str]:
         """Return the mark of the ship on each cell where a hit has named one."""
         rules = self.ships.rules

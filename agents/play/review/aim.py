@@ -11,9 +11,9 @@ from battleship_env.arrays import Bytes, Floats
 from battleship_env.game import record_of, replay
 
 from ...solver import posterior
+from ..advice import effort_per_turn
 
 _TIE = 1e-9
-_BUDGET = 100 * 100 * 10  # turns times cells times ships; a longer game gets rougher chances
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ def _effort(game: Game, player: int) -> float:
     """Return the share of the solver's full effort that each of a player's turns can have."""
     rules, shooters = game.rules, [report.player for report in game.reports]
     turns = [who for who, _ in groupby(shooters)] if rules.salvo else shooters
-    return _BUDGET / max(_BUDGET, turns.count(player) * rules.cells * len(rules.fleet))
+    return effort_per_turn(turns.count(player), rules)
 
 
 def _best_cells(chances: Floats, observation: Bytes, volley: list[int]) -> dict[int, int]:

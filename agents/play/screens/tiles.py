@@ -79,7 +79,7 @@ def tiles_of(waters: Waters) -> list[Tile]:
     ]
     for cell, letter in waters.named_hits().items():
         tiles[cell] = replace(tiles[cell], mark=letter).showing(Peg.NAMED)
-    for cell in _known_wrecks(waters):
+    for cell in waters.wrecks():
         tiles[cell] = tiles[cell].showing(Peg.SUNK)
     faults = ships.faults()
     for ship in range(len(ships.positions)):
@@ -114,18 +114,6 @@ def point_out(tiles: list[Tile], cells: tuple[int, ...], frame: str) -> None:
 @cache
 def _sea_tile(mark: Mark, shade: int) -> Tile:
     return Tile(Peg.SEA, _SEAS[shade]).showing(_PEGS.get(mark, Peg.SEA))
-
-
-def _known_wrecks(waters: Waters) -> list[int]:
-    """Return the hits known to lie on sunk ships. A sinking does not say which were its own."""
-    lengths = waters.ships.rules.lengths
-    known = np.zeros(waters.observation.shape[1:], np.int8)
-    for _ in range(2):  # one wreck that is certain can settle its neighbour
-        for ship, length in enumerate(lengths):
-            candidates = waters.observation[Plane.SHIPS + ship] > known
-            if not waters.is_afloat(ship) and candidates.sum() == length:
-                known |= candidates
-    return [int(cell) for cell in np.flatnonzero(known | waters.observation[Plane.SINKING])]
 
 
 @lru_cache(maxsize=4096)

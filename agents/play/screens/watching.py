@@ -1,0 +1,157 @@
+"""Watching a game, with pause, step and speed."""
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.geometry import Size
+from textual.timer import Timer
+from textual.widgets import Static
+
+from ..notes import possessive
+from ..threads import ADVICE_THREAD
+from ..watching import Replay
+from ..watching.result import Heat
+from .page import Page
+from .side import Side
+from .sizes import BATTLE_LINES
+from .tiles import lay_heat, tiles_of
+
+SPEEDS = (0.5, 1, 2, 4, 8, 16)  # frames a second
+_MAPS = ("aim", "chances", "none")
+
+
+class WatchScreen(Page[None]):
+    """Plays a game's frames, with a panel for each shooter."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "pause", "Pause"),
+        Binding("left", "step(-1)", "Step", key_display="←→"),
+        Binding("right", "step(1)", show=False),
+        Binding("up,plus,equals_sign", "speed(1)", "Speed", key_display="↑↓"),
+        Binding("down,minus", "speed(-1)", show=False),
+        Binding("home", "jump(0)", show=False),
+        Binding("end", "jump(-1)", "End"),
+        Binding("m", "map", "Heat map"),
+        Binding("v", "review", "Review"),
+        Binding("pageup", "scroll_logs(-1)", show=False),
+        Binding("pagedown", "scroll_logs(1)", show=False),
+    ]
+
+    def __init__(self, replay: Replay, *, chances: bool = False) -> None:
+        super().__init__(replay.game.rules)
+        self._replay = replay
+        self._sides = [Side(replay.game, 1 - shooter) for shooter in replay.shooters]
+        has_aims = any(aim is not None for aim in replay.frames[0].aims)
+        self._maps = _MAPS if has_aims else _MAPS[1:]
+        self._map = "chances" if chances else self._maps[0]
+        self._index, self._speed, self._paused = 0, SPEEDS.index(2), False
+        self._timer: Timer | None = None
+
+    def compose_content(self) -> ComposeResult:
+        """Yield the title, the sides and the state of play."""
+        yield Static(self._replay.title(), id="banner", markup=False)
+        for shooter, side in enumerate(self._sides):
+            side.border_title = Text(f"{possessive(self._replay.game, shooter)} shots")
+        yield Horizontal(*self._sides, id="table")
+        yield Horizontal(Static(id="prompt", markup=False), classes="controls")
+
+    def on_mount(self) -> None:
+        """Start to play."""
+        self._draw([None] * len(self._sides))
+        self._update()
+
+    def fit(self, size: Size) -> None:
+        """Share the room among the sides."""
+        for side in self._sides:
+            side.fit(Size(size.width // len(self._sides), size.height - BATTLE_LINES))
+
+    def offers(self, action: str) -> bool:
+        """Offer the review at the end, since it tells how the game went."""
+        return action != "help" and (action != "review" or self._is_at_end)
+
+    def action_pause(self) -> None:
+        """Pause, play on, or at the end play again."""
+        if self._is_at_end:
+            self._index, self._paused = 0, False
+        else:
+            self._paused = not self._paused
+        self._update()
+
+    def action_step(self, step: int) -> None:
+        """Pause at the next or the previous frame."""
+        self.action_jump(min(max(self._index + step, 0), len(self._replay.frames) - 1))
+
+    def action_jump(self, index: int) -> None:
+        """Pause at a frame."""
+        self._index, self._paused = index % len(self._replay.frames), True
+        self._update()
+
+    def action_speed(self, step: int) -> None:
+        """Play faster or slower."""
+        self._speed = min(max(self._speed + step, 0), len(SPEEDS) - 1)
+        self._update()
+
+    def action_map(self) -> None:
+        """Go round the agents' aims, the chance of a ship, and no map."""
+        self._map = self._maps[(self._maps.index(self._map) + 1) % len(self._maps)]
+        self._update()
+
+    def action_scroll_logs(self, step: int) -> None:
+        """Scroll the logs by a page."""
+        for side in self._sides:
+            side.scroll_log(step)
+
+    def action_review(self) -> None:
+        """Go through the game."""
+        from .review import ReviewScreen
+
+        self.app.push_screen(ReviewScreen(self._replay.game))
+
+    @property
+    def _is_at_end(self) -> bool:
+        return self._index == len(self._replay.frames) - 1
+
+    def _update(self) -> None:
+        if self._timer is not None:
+            self._timer.stop()
+        self._show()
+
+    @work(exclusive=True)
+    async def _show(self) -> None:
+        """Draw the frame once its maps are ready, and only then start the wait for the next."""
+        self._draw(await ADVICE_THREAD.run(self._heat, self._index, self._map))
+        if not (self._paused or self._is_at_end):
+            self._timer = self.set_timer(1 / SPEEDS[self._speed], self._play_on)
+
+    def _play_on(self) -> None:
+        if self.attentive and not (self._paused or self._is_at_end):
+            self._index += 1
+        self._update()
+
+    def _heat(self, index: int, kind: str) -> list[Heat | None]:
+        replay, frame = self._replay, self._replay.frames[index]
+        if kind == "none":
+            return [None] * len(self._sides)
+        return [replay.heat(frame, each, chances=kind == "chances") for each in replay.shooters]
+
+    def _draw(self, maps: list[Heat | None]) -> None:
+        frame = self._replay.frames[self._index]
+        for shooter, (side, heat) in enumerate(zip(self._sides, maps, strict=True)):
+            tiles = tiles_of(waters := frame.targets[shooter])
+            if heat:
+                lay_heat(tiles, waters, heat.values)
+            side.show(waters, tiles, frame.reports)
+            side.set_class(shooter == frame.turn, "targeted")
+            side.border_subtitle = heat.title if heat else ""
+        state = "Paused" if self._paused else "Playing"
+        state = (
+            "Space plays it again."
+            if self._is_at_end
+            else f"{state}, {SPEEDS[self._speed]} a second"
+        )
+        self.query_one("#prompt", Static).update(f"{self._replay.caption(frame)}   {state}")
+        self.refresh_bindings()
