@@ -119,7 +119,7 @@ class DQNConfig(RewardConfig):
     buffer_size: Whole = Field(25_000, ge=1, le=MAX_STEPS)
     """Steps that the replay buffer holds."""
     learning_starts: Whole = Field(4096, ge=0, le=MAX_STEPS)
-    """Steps stored before learning begins, at random, and again after a resume, by the network."""
+    """Steps stored before learning, at most half the run: random ones, or played after a resume."""
     return_steps: Annotated[Whole, Formerly(1)] = Field(1, ge=1, le=1000)
     """Rewards summed in a target before it takes the target network's value."""
     train_freq: Whole = Field(1, ge=1, le=1_000_000)
@@ -153,8 +153,9 @@ class ImitationConfig(RolloutConfig, NetworkConfig):
     """The target chance of a cell is the teacher's score to the power of 1 over this."""
     occupancy_coef: Number = Field(10.0, ge=0)
     """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
+    # Nearly greedy, so that openings repeat: `expert` takes longest over them, and remembers them.
     exploration_temperature: Number = Field(0.01, ge=0.001, le=100)
-    """How freely the student fires in its own games. Repeated openings cost `expert` nothing."""
+    """In training, a shot's chance is its worth to the power of 1 over this."""
     total_timesteps: Whole = Field(160_000, ge=1, le=MAX_STEPS)
     """Shots to train on."""
     n_envs: Whole = Field(64, ge=1, le=65_536)
