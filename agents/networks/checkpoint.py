@@ -13,7 +13,6 @@ from battleship_env.habits import Mixture
 from battleship_env.rules import rules_to_data
 
 from .network import Network
-from .network import load_weights as load_weights
 from .storage import with_prefix, write_tensors
 from .stored import KIND, OBSERVATION_VERSION, VERSIONS, StoredCheckpoint, read_checkpoint
 from .stored import mixture_from_tensors as mixture_from_tensors

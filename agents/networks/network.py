@@ -18,9 +18,7 @@ from .constants import CLOSED as CLOSED
 from .constants import CORRECTION_SCALE, VALUE_INPUTS, VALUE_UNITS
 from .fused import FusedNetwork
 from .generic import ConvNetwork, MlpNetwork
-from .options import trunk_name as trunk_name
-from .options import trunk_options as trunk_options
-from .options import view_name
+from .options import trunk_name, trunk_options, view_name
 from .out_of_memory import is_out_of_memory
 from .placement import AdaptiveNetwork, PlacementNetwork
 from .stored import StoredNetwork
