@@ -79,7 +79,7 @@ class _Rollouts(RecurrentDictRolloutBuffer):
         self._env = env
         self.fleets = np.zeros((self.buffer_size, *env.fleets.shape), np.bool_)
 
-    def add(self, *args: Any, lstm_states: RNNStates, **kwargs: Any) -> None:
+    def add(self, *args: Any, lstm_states: RNNStates, **kwargs: Any) -> None:  # type: ignore[override]
         if self.pos == 0:
             self.first_states = lstm_states.pi[0]
         self.fleets[self.pos] = self._env.fleets
@@ -134,6 +134,7 @@ class MaskedRecurrentPPO(RecurrentPPO):
 
     policy: _Policy  # type: ignore[assignment]
     rollout_buffer: _Rollouts
+    _last_lstm_states: Any
 
     def __init__(self, config: MemoryConfig, env: NativeVecEnv, network: MemoryNetwork) -> None:
         self.config, games = config, _WithMasks(env)
@@ -167,7 +168,7 @@ class MaskedRecurrentPPO(RecurrentPPO):
         columns = [torch.as_tensor(array, device=self.device) for array in arrays]
         size = config.batch_size // config.n_steps
         orders = (torch.randperm(self.n_envs) for _ in range(config.n_epochs))
-        minibatches = [games for order in orders for games in order.split(size)]
+        minibatches = [games for order in orders for games in torch.split(order, size)]
         for update, games in enumerate(minibatches):
             set_rate(self, config.n_steps * self.n_envs, update, len(minibatches))
             batch = _Sequences(*(column[:, games] for column in columns))

@@ -77,7 +77,7 @@ class NativeVecEnv(VecEnv):
             raise InputError("stable-baselines3 needs a batch with autoreset_mode='SameStep'")
         self.games = games
         super().__init__(games.num_envs, games.single_observation_space, games.single_action_space)
-        self.metadata["render_fps"] = games.metadata["render_fps"]
+        self.metadata = games.metadata
         self._returns = np.zeros(self.num_envs)
         self._lengths = np.zeros(self.num_envs, np.int64)
         self._began = time.time()
@@ -113,7 +113,7 @@ class NativeVecEnv(VecEnv):
         infos: list[Info] = [{} for _ in range(self.num_envs)]
         for row in batch["illegal_action"].nonzero()[0]:
             infos[row]["illegal_action"] = True
-        for row in dones.nonzero()[0]:
+        for row in dones.nonzero()[0].tolist():
             infos[row] = self._finish(row, batch, bool(truncated[row] and not terminated[row]))
         return observations, rewards.astype(np.float32), dones, infos
 

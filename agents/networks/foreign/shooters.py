@@ -48,7 +48,7 @@ class StockPolicy:
         """Return each action's logit or value, `-inf` where it is masked, and the next state."""
         masks = np.pad(masks, ((0, 0), (0, self.inputs.actions - masks.shape[1])))
         begun, earlier, memory = np.split(state, [1, 1 + self.inputs.earlier_size], axis=1)
-        batch, earlier = self.inputs.prepare(observations, masks, earlier, ~begun.any(axis=1))
+        batch, earlier = self.inputs.prepare(observations, masks, earlier, begun.sum(axis=1) == 0)
         with user_code(self.name), torch.no_grad():
             values, after = self._run(
                 obs_as_tensor(batch, self._policy.device), torch.tensor(memory)

@@ -29,7 +29,7 @@ class Statistics(NamedTuple):
     def apply(self, rows: NDArray[Any]) -> NDArray[np.float32]:
         """Normalise a batch whose rows each have as many numbers as `mean`."""
         scaled = (rows.reshape(-1, *self.mean.shape) - self.mean) / self.deviation
-        return np.clip(scaled, -self.clip, self.clip).astype(np.float32).reshape(rows.shape)
+        return np.asarray(scaled.clip(-self.clip, self.clip), np.float32).reshape(rows.shape)
 
 
 def find_statistics(
