@@ -62,7 +62,7 @@ class Config(BaseModel):
     version: Version = 1
     """The version of the config format."""
     algorithm: str
-    """`ppo`, `dqn`, `imitation` or `league`."""
+    """`ppo`, `dqn`, `imitation`, `league` or `recurrent-ppo`."""
     rules: RulesField = Rules()
     """A preset's name, a file of rules, or the fields of `Rules`."""
     total_timesteps: Whole = Field(500_000, ge=1, le=MAX_STEPS)
