@@ -55,14 +55,7 @@ def _fill_factors(
                     factors[centre + step] = 0
 
 
-@lean_kernel
-def _reset(running: Floats, value: float) -> None:
-    """Fill `(2, bows)` in a loop that vectorises, which `fill` does only in one dimension."""
-    for bow in range(running.shape[1]):
-        running[0, bow] = running[1, bow] = value
-
-
-@partial(lean_kernel, fastmath={"reassoc"})  # sums may then be vectorised
+@partial(kernel, _nrt=False, fastmath={"reassoc"})  # sums may then be vectorised
 def _add_density(
     factors: Floats, copies: Ints, width: int, weights: Floats, running: Floats, density: Floats
 ) -> None:
@@ -75,24 +68,36 @@ def _add_density(
     longest, bows = len(copies) - 1, weights.shape[2]
     while longest and not copies[longest]:
         longest -= 1
-    _reset(running, 1.0)
+    # Each loop runs over plain rows, which is twice as quick as indexing the whole arrays.
+    across, down = running[0], running[1]
+    for bow in range(bows):
+        across[bow] = down[bow] = 1
     for length in range(1, longest + 1):
-        for down in range(2):
-            stern = np.uint32((length - 1) * (width if down else 1))
-            for bow in range(bows):
-                running[down, bow] *= factors[stern + bow]
-                weights[length, down, bow] = running[down, bow]
-    _reset(running, 0.0)
+        right, below = factors[length - 1 :], factors[(length - 1) * width :]
+        lying, standing = weights[length, 0], weights[length, 1]
+        for bow in range(bows):
+            across[bow] *= right[bow]
+            lying[bow] = across[bow]
+        for bow in range(bows):
+            down[bow] *= below[bow]
+            standing[bow] = down[bow]
+    for bow in range(bows):
+        across[bow] = down[bow] = 0
     for length in range(longest, 0, -1):
-        total = 0.0
-        for bow in range(bows if copies[length] else 0):
-            total += weights[length, 0, bow] + weights[length, 1, bow]
-        scale = copies[length] / max(length * total, 1e-30)
-        for down in range(2):
-            stern = np.uint32((length - 1) * (width if down else 1))
+        if copies[length]:
+            lying, standing, total = weights[length, 0], weights[length, 1], 0.0
             for bow in range(bows):
-                running[down, bow] += scale * weights[length, down, bow]
-                density[stern + bow] += running[down, bow]
+                total += lying[bow] + standing[bow]
+            scale = copies[length] / max(length * total, 1e-30)
+            for bow in range(bows):
+                across[bow] += scale * lying[bow]
+            for bow in range(bows):
+                down[bow] += scale * standing[bow]
+        right, below = density[length - 1 :], density[(length - 1) * width :]
+        for bow in range(bows):
+            right[bow] += across[bow]
+        for bow in range(bows):
+            below[bow] += down[bow]
 
 
 @kernel
