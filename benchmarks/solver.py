@@ -1,21 +1,96 @@
-"""The speed of the posterior and of `expert` on one core, next to `density` in the same run.
+"""The strength and speed of `expert`, the posterior and `density`.
 
-Run it with `NUMBA_NUM_THREADS=1`. All times are process CPU time.
+Times are process CPU time on one thread. Where the first release is the peer, both it and today's
+code run the same program, each in a process of its own.
 """
 
+import json
+import os
+import subprocess
+import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
+import first_release
 import gymnasium as gym
 import numpy as np
+import report
 
-from battleship_agents import load, posterior
-from battleship_env import Rules, Ship, Shooter
+from battleship_agents import evaluate, load, posterior
+from battleship_agents.arena.duels import play_duels, win_interval
+from battleship_agents.support.threads import limit_threads
+from battleship_env import Rules, Ship
 
-PRESETS = ("classic", "named-hits", "salvo", "ten-ship")
-GAMES = 1_000
+SEED = 20261226
+GAMES = {"classic": 30_000, "named-hits": 3_000, "salvo": 4_000, "ten-ship": 4_000}
+DUELS = 6_000
 LARGEST = Rules(26, 26, tuple(Ship(f"Ship {number}", 2 + number % 4) for number in range(32)))
+
+COMPILING = """
+import json, time, gymnasium, battleship_env
+from battleship_agents import load, posterior
+empty, times = gymnasium.make("Battleship-v0").reset(seed=0)[0], []
+for work in (lambda: posterior(empty), lambda: load("expert").act(empty[None])):
+    start = time.process_time()
+    work()
+    times.append(time.process_time() - start)
+print(json.dumps(times))
+"""
+DENSITY = """
+import json, time, gymnasium, numpy
+from battleship_agents import load
+from battleship_env import Rules
+figures = []
+for rules in (Rules(), Rules.preset("salvo"), Rules.preset("ten-ship"), Rules(26, 26)):
+    envs, shooter = gymnasium.make_vec("Battleship-v0", 128, rules=rules), load("density", rules, 0)
+    observations, playing, batches = envs.reset(seed=0)[0], numpy.ones(128, bool), []
+    while playing.any():
+        batches.append(observations[playing])
+        observations, _, finished, _, _ = envs.step(shooter.act(observations))
+        playing &= ~finished
+    times, shots = [], sum(map(len, batches))
+    for _ in range(5):
+        start = time.process_time()
+        for batch in batches:
+            shooter.act(batch)
+        times.append(time.process_time() - start)
+    figures.append([shots / 128, 1e6 * min(times) / shots])
+print(json.dumps(figures))
+"""
+
+
+def strength() -> None:
+    """Report both shooters on the same fresh fleets, with and without luck."""
+    rows = []
+    for preset, games in GAMES.items():
+        start = time.process_time()
+        scores = evaluate(["expert", "density"], preset, games=games, seed=SEED, workers=1)
+        row = [f"`{preset}`", f"{games:,}"]
+        for score in scores.values():
+            row.append(f"{score.mean_shots:.2f} ± {score.ci95:.2f}")
+            row.append(f"{score.adjusted_shots:.2f} ± {score.adjusted_ci95:.2f}")
+        rows.append([*row, f"{1e3 * (time.process_time() - start) / games:.1f}"])
+    columns = "`expert`", "without luck", "`density`", "without luck", "ms a game, both together"
+    report.table("expert-strength", ["Rules", "Games", *columns], rows)
+
+
+class BoardOnly:
+    """The expert, shown only the one-player planes."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.act = load("expert", rules).act
+
+
+def duels() -> None:
+    """Report what the duel view is worth under salvo."""
+    rules, rows = Rules.preset("salvo"), []
+    for view, shooter in (("duel", load("expert", rules)), ("board", BoardOnly(rules))):
+        wins = play_duels(shooter, load("density", rules), rules, DUELS, SEED)
+        low, high = win_interval(wins)
+        rows.append([f"`{view}`", f"{DUELS:,}", f"{wins.mean():.1%} ({low:.1%} to {high:.1%})"])
+    report.table("expert-duels", ["`expert` is shown", "Games", "Wins against `density`"], rows)
 
 
 def milliseconds(work: Callable[[], object]) -> float:
@@ -25,71 +100,85 @@ def milliseconds(work: Callable[[], object]) -> float:
     return 1e3 * (time.process_time() - start)
 
 
-def play(shooter: Shooter, rules: Rules | str, games: int, seed: int = 0) -> Iterator[np.ndarray]:
-    """Play a batch of games to the end, and yield the unfinished ones before each shot."""
-    envs = gym.make_vec("Battleship-v0", games, rules=rules)
-    observations, _ = envs.reset(seed=seed)
-    playing, cells = np.ones(games, bool), np.zeros(games, int)
-    while playing.any():
-        yield observations[playing]
-        cells[playing] = shooter.act(observations[playing])
-        observations, _, finished, _, _ = envs.step(cells)
-        playing &= ~finished
-
-
-def time_posterior(agent: str, rules: Rules | str, games: int) -> list[float]:
-    """Time the posterior at every position of some games, and a repeated position only once."""
-    times, known = [], {}
-    for batch in play(load(agent, rules, seed=0), rules, games):
-        for observation in batch:
-            key = np.packbits(observation).tobytes()
-            if key not in known:
-                known[key] = milliseconds(partial(posterior, observation, rules))
-            times.append(known[key])
-    return times
-
-
-def time_moves(rules: str, games: int) -> list[float]:
-    """Time the expert's moves one at a time, as in play."""
-    times = []
+def positions(agent: str, rules: Rules | str, games: int) -> Iterator[np.ndarray]:
+    """Yield the observation before each shot of some games."""
+    env, shooter = gym.make("Battleship-v0", rules=rules), load(agent, rules, seed=0)
     for seed in range(games):
-        moves = play(load("expert", rules, seed), rules, 1, seed)
-        clock = [time.process_time() for _ in moves]
-        times.extend(1e3 * np.diff([*clock, time.process_time()]))
-    return times
+        observation, finished = env.reset(seed=seed)[0], False
+        while not finished:
+            yield observation
+            observation, _, finished, _, _ = env.step(shooter.act(observation[None])[0])
 
 
-def time_games(agent: str, rules: str) -> float:
-    """Return the time that a game takes in a batch."""
-    games = play(load(agent, rules, seed=0), rules, GAMES, seed=1)
-    return milliseconds(lambda: sum(1 for _ in games)) / GAMES
+def speed() -> None:
+    """Report the time of one call, as in play, over the positions of whole games."""
+    rows = []
 
+    def measure(name: str, call: Callable[[np.ndarray], object], seen: list[np.ndarray]) -> None:
+        call(seen[0])
+        times = [milliseconds(partial(call, observation)) for observation in seen]
+        rows.append([name, f"{len(times):,}", f"{np.median(times):.2f}", f"{max(times):.1f}"])
 
-def main() -> None:
-    """Print each figure."""
-    for name, rules in (("classic", "classic"), ("ten-ship", "ten-ship"), ("26x26", LARGEST)):
-        empty, _ = gym.make("Battleship-v0", rules=rules).reset(seed=0)
-        times = [milliseconds(partial(posterior, empty, rules)) for _ in range(7)]
-        print(f"posterior, empty {name} board: {np.median(times):.1f} ms")
-    # Single moves come first, while the cache of openings is still empty.
-    for rules in PRESETS:
-        slowest = max(time_moves(rules, 20))
-        expert, density = time_games("expert", rules), time_games("density", rules)
-        print(
-            f"expert, {rules}: {expert:.1f} ms a game, {expert / density:.0f} times density; "
-            f"slowest move {slowest:.0f} ms"
-        )
-    for agent, rules, games in (
-        ("expert", "classic", GAMES),
-        ("random", "classic", 10),
-        ("expert", "ten-ship", 3),
+    for agent, preset, games in (
+        ("expert", "classic", 20),
+        ("random", "classic", 5),
+        ("expert", "ten-ship", 2),
     ):
-        times = time_posterior(agent, rules, games)
-        print(
-            f"posterior, {games:,} {rules} games of {agent}: median {np.median(times):.2f} ms, "
-            f"worst {max(times):.0f} ms, {sum(times) / games:.0f} ms a game"
+        seen = list(positions(agent, preset, games))
+        measure(
+            f"`posterior`, `{preset}`, games of `{agent}`", partial(posterior, rules=preset), seen
         )
+    seen = list(positions("density", LARGEST, 1))[::40]
+    for effort in (1, 0.02):
+        call = partial(posterior, rules=LARGEST, effort=effort)
+        measure(f"`posterior`, 26×26 with 32 ships, `effort={effort}`", call, seen)
+    for preset in GAMES:
+        seen = [observation[None] for observation in positions("expert", preset, 10)]
+        measure(f"a shot of `expert`, `{preset}`", load("expert", preset).act, seen)
+    report.table("solver-speed", ["One call", "Positions", "Median, ms", "Worst, ms"], rows)
+
+
+def both_releases(program: str, *, cold: bool = False) -> list[np.ndarray]:
+    """Return what a program prints under the first release, and then under today's code."""
+    answers = []
+    for environment in (first_release.environment(), dict(os.environ)):
+        with tempfile.TemporaryDirectory() as folder:
+            environment["NUMBA_NUM_THREADS"] = "1"
+            if cold:
+                environment["NUMBA_CACHE_DIR"] = folder
+                environment["NUMBA_CACHE_LOCATOR_CLASSES"] = "UserProvidedCacheLocator"
+            printed = subprocess.check_output(
+                [sys.executable, "-c", program], cwd=folder, env=environment
+            )
+        answers.append(np.array(json.loads(printed)))
+    return answers
+
+
+def compiling() -> None:
+    """Report the wait for the compiler, the first time after installing."""
+    names = "`posterior` on `classic`", "then `expert`", "both"
+    before, now = (np.append(times, times.sum()) for times in both_releases(COMPILING, cold=True))
+    rows = [
+        [name, f"{old:.1f}", f"{new:.1f}", f"{new / old:.2f}"]
+        for name, old, new in zip(names, before, now, strict=True)
+    ]
+    report.table("solver-compiling", ["First use", "First release, s", "Now, s", "Ratio"], rows)
+
+
+def density() -> None:
+    """Report the cost of a shot, checks included, and how that of a game grows with the board."""
+    names = "`classic`", "`salvo`", "`ten-ship`", "the classic fleet on 26×26"
+    before, now = both_releases(DENSITY)
+    rows = [
+        [name, f"{shots:.0f}", f"{old:.1f}", f"{new:.1f}", f"{new / old:.2f}"]
+        for name, (_, old), (shots, new) in zip(names, before, now, strict=True)
+    ]
+    header = ["Rules", "Shots a game", "First release, µs a shot", "Now, µs a shot", "Ratio"]
+    report.table("density-speed", header, rows)
 
 
 if __name__ == "__main__":
-    main()
+    PARTS = {part.__name__: part for part in (strength, duels, speed, compiling, density)}
+    with limit_threads(1):
+        for chosen in report.parts(*PARTS):
+            PARTS[chosen]()
