@@ -8,6 +8,10 @@ of such products. Each game is adjusted with weights fitted on the other games a
 adjustment has a mean of exactly 0 whoever plays.
 """
 
+import math
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 
 from battleship_env import Rules
@@ -21,6 +25,19 @@ _HIDDEN_TERMS, _WOUNDED_TERMS = 7, 4
 _CONTEXTS = 4  # the other hidden ships: none, only longer ones, one that is not, or several
 _KIND_TERMS = _CONTEXTS * _HIDDEN_TERMS + _WOUNDED_TERMS
 _RIDGE = 0.2
+_BARRED = -1  # ruled out before the first shot
+_VECTOR = 32  # loops over a multiple of this have no remainder
+
+
+class _Maps(NamedTuple):
+    """Scratch space. A barred spot follows each row of the board, so that no ship wraps round."""
+
+    called_at: Ints  # the shot that called each spot
+    refuted_at: Ints  # the shot that showed that the ship is not on it
+    covering: Ints  # the ship's positions over it that were still possible when it was called
+    last: Ints  # the shot that ruled out the position with its bow there
+    kept: Ints
+    last_shots: Ints  # how many positions each shot ruled out, after those that were barred
 
 
 def without_luck(calls: Ints, shots: Ints, fleets: Bytes, rules: Rules) -> Floats:
@@ -28,57 +45,108 @@ def without_luck(calls: Ints, shots: Ints, fleets: Bytes, rules: Rules) -> Float
 
     Args:
         calls: `(games, cells)`, each game's cells in the order called.
-        shots: `(games,)`, how many of them were called.
+        shots: `(games,)`, how many of them were called, to sink the whole fleet.
         fleets: `(games, cells)`, uniformly dealt, with 0 for water and `i + 1` for ship `i`.
         rules: The rules of the games.
     """
     if len(shots) < MIN_GAMES:
         return shots.astype(np.float64)
     luck = luck_terms(calls, shots, fleets, rules)
-    terms = np.column_stack([luck[:, luck.any(axis=0)], np.ones(len(luck))])
-    ridge = np.diag(np.append(np.full(terms.shape[1] - 1, _RIDGE), 0))
-    pulls = terms @ np.linalg.inv(terms.T @ terms + ridge)  # each game's pull on the weights
-    weights = shots @ pulls
-    # Leaving a game out moves the weights by its pull, times its error under the rest's weights.
-    errors = (shots - terms @ weights) / (1 - (pulls * terms).sum(axis=1))
-    others = weights - pulls * errors[:, None]
-    # Rounded, because the last digits depend on how many threads did the algebra.
-    return np.asarray(shots - (terms * others)[:, :-1].sum(axis=1)).round(3)
+    # The last term is a constant. A ridge on the others is the same as a game more for each.
+    used = luck.T[luck.any(axis=0)]
+    basis = np.zeros((len(used) + 1, len(shots) + len(used)))
+    basis[:-1, : len(shots)], basis[-1, : len(shots)] = used, 1
+    np.fill_diagonal(basis[:-1, len(shots) :], math.sqrt(_RIDGE))
+    # Rounded, because the last digits depend on the processor's vector instructions.
+    return _less_fitted_luck(basis, shots.astype(np.float64)).round(3)
+
+
+@partial(kernel, fastmath=True)
+def _less_fitted_luck(basis: Floats, shots: Floats) -> Floats:
+    """Regress the shots on the rows of `basis`, which Gram-Schmidt makes orthonormal in place.
+
+    This is a kernel because NumPy's algebra wakes threads that cost far more than the work.
+    """
+    games = len(shots)
+    fitted, leverage = np.zeros(games), np.zeros(games)
+    for term in range(len(basis)):
+        for earlier in range(term):
+            overlap = _dot(basis[term], basis[earlier])
+            for game in range(basis.shape[1]):
+                basis[term, game] -= overlap * basis[earlier, game]
+        norm = np.sqrt(_dot(basis[term], basis[term]))
+        for game in range(basis.shape[1]):
+            basis[term, game] /= norm
+        weight = _dot(shots, basis[term])
+        for game in range(games):
+            fitted[game] += weight * basis[term, game]
+            leverage[game] += basis[term, game] ** 2
+    # What is left of a game is its error under the other games' weights, plus their constant.
+    for game in range(games):
+        error = (shots[game] - fitted[game]) / (1 - leverage[game])
+        fitted[game] = error + (weight - basis[-1, game] * error) / norm
+    return fitted
+
+
+@partial(lean_kernel, fastmath=True)
+def _dot(one: Floats, other: Floats) -> float:
+    total = 0.0
+    for index in range(len(one)):
+        total += one[index] * other[index]
+    return total
 
 
 def luck_terms(calls: Ints, shots: Ints, fleets: Bytes, rules: Rules) -> Floats:
     """Return `(games, terms)` sums of weighted luck, each of which has a mean of 0."""
     lengths = np.array(rules.lengths)
     kinds = np.unique(lengths, return_inverse=True)[1].clip(max=_KINDS - 1)
-    return _luck_terms(calls, shots, fleets, lengths, kinds, rules.cols, not rules.touching)
+    spots = (np.arange(rules.cells) * (rules.cols + 1) // rules.cols).astype(np.uint32)
+    bows = -(-rules.rows * (rules.cols + 1) // _VECTOR) * _VECTOR
+    reach = bows + lengths.max() * (rules.cols + 1)
+    sizes = (reach, reach, reach, bows, lengths.max(), rules.cells + 2)
+    maps = _Maps(*(np.full(size, _BARRED, np.int16) for size in sizes))
+    board = spots, rules.cols, not rules.touching
+    return _luck_terms(calls, shots, fleets, lengths, kinds, board, maps)
 
 
 @kernel
 def _luck_terms(
-    calls: Ints, shots: Ints, fleets: Bytes, lengths: Ints, kinds: Ints, cols: int, apart: bool
+    calls: Ints,
+    shots: Ints,
+    fleets: Bytes,
+    lengths: Ints,
+    kinds: Ints,
+    board: tuple[Ints, int, bool],
+    maps: _Maps,
 ) -> Floats:
-    games, cells = fleets.shape
+    (games, cells), (spots, cols, apart) = fleets.shape, board
     terms = np.zeros((games, _KINDS * _KIND_TERMS))
-    claims, called_at = np.zeros(cells, np.int8), np.zeros(cells, np.int64)
-    found_at = np.zeros(len(lengths), np.int64)
-    last_shots, covering = np.zeros(cells + 1, np.int64), np.zeros(cells + 1, np.int64)
+    claims, hulls = np.zeros(cells, np.int8), np.zeros((len(lengths), max(lengths)), np.int64)
+    found_at, struck = np.zeros(len(lengths), np.int64), np.zeros(len(lengths), np.int64)
     for game in range(games):
         fleet, order = fleets[game], calls[game, : shots[game]]
         stake_claims(fleet, cols, apart, claims)
-        for cell in range(cells):
-            called_at[cell] = cells
-        for shot in range(len(order) - 1, -1, -1):
-            called_at[order[shot]] = shot
-            if fleet[order[shot]] != NOBODY:
-                found_at[fleet[order[shot]] - 1] = shot
+        for spot in spots:
+            maps.called_at[spot] = cells
+        struck[:] = 0
+        for shot, cell in enumerate(order):
+            maps.called_at[spots[cell]] = shot
+            if fleet[cell] != NOBODY:
+                ship = fleet[cell] - 1
+                hulls[ship, struck[ship]] = spots[cell]
+                struck[ship] += 1
+        for ship in range(len(lengths)):
+            found_at[ship] = maps.called_at[hulls[ship, 0]]
         for ship, length in enumerate(lengths):
-            positions = _tally_positions(
-                fleet, claims, order, called_at, ship + 1, length, cols, last_shots, covering
-            )
+            for cell, spot in enumerate(spots):
+                is_free = (claims[cell] == NOBODY) | (claims[cell] == ship + 1)
+                maps.refuted_at[spot] = maps.called_at[spot] if is_free else _BARRED
+            positions = _tally_positions(hulls[ship, :length], cols + 1, cells, maps)
             hits, sums = 0, terms[game, kinds[ship] * _KIND_TERMS :]
             for shot, cell in enumerate(order):
-                if covering[shot]:
-                    chance, hit = covering[shot] / positions, fleet[cell] == ship + 1
+                covering = maps.covering[spots[cell]]
+                if covering:
+                    chance, hit = covering / positions, fleet[cell] == ship + 1
                     if hits:
                         _add_wounded(sums, hit - chance, chance, hits)
                     else:
@@ -86,58 +154,47 @@ def _luck_terms(
                         share, time = positions / cells, shot / cells
                         _add_hidden(sums, context, hit - chance, chance, share, time)
                     hits += hit
-                positions -= last_shots[shot]
+                positions -= maps.last_shots[shot - _BARRED]
+                if positions == 1:  # the ship's place is known, so there is no more luck
+                    break
     return terms
 
 
 @lean_kernel
-def _tally_positions(
-    fleet: Bytes,
-    claims: Bytes,
-    order: Ints,
-    called_at: Ints,
-    own: int,
-    length: int,
-    cols: int,
-    last_shots: Ints,
-    covering: Ints,
-) -> int:
-    """Follow each position of ship `own` until a shot rules it out, and return their number.
+def _tally_positions(hull: Ints, width: int, never: int, maps: _Maps) -> int:
+    """Follow each position of the ship on the spots `hull`, and return their number.
 
-    `last_shots[t]` counts those that shot `t` rules out, and `covering[t]` those still possible
-    that shot `t` would hit.
+    A position is ruled out by a miss on it, or by a hit on the ship outside it. This fills in
+    `covering` and `last_shots`. Every pass runs over all bows at once, so that it vectorises.
     """
-    cells, positions = len(fleet), 0
-    first_hit = cells
-    for shot in range(cells + 1):
-        last_shots[shot] = covering[shot] = 0
-    for shot in range(len(order) - 1, -1, -1):
-        first_hit = shot if fleet[order[shot]] == own else first_hit
-    for down in range(1 + (length > 1)):
-        stride = cols if down else 1
-        for row in range(cells // cols - down * (length - 1)):
-            for bow in range(row * cols, (row + 1) * cols - (1 - down) * (length - 1)):
-                fits, last, has_first = True, cells, False
-                for part in range(length):
-                    cell = bow + part * stride
-                    fits &= (claims[cell] == NOBODY) | (claims[cell] == own)
-                    last = min(last, called_at[cell] if fleet[cell] == NOBODY else cells)
-                    has_first |= called_at[cell] == first_hit
-                if not fits:
-                    continue
-                if not has_first:
-                    last = min(last, first_hit)
-                for shot in range(first_hit + 1, min(last, len(order)) if has_first else 0):
-                    steps, aside = divmod(order[shot] - bow, stride)
-                    if fleet[order[shot]] == own and (aside or not 0 <= steps < length):
-                        last = shot
-                        break
-                positions += 1
-                last_shots[last] += 1
-                for part in range(length):
-                    shot = called_at[bow + part * stride]
-                    covering[shot] += shot <= last
-    return positions
+    called_at, refuted_at, covering, last, kept, last_shots = maps
+    for spot in hull:
+        refuted_at[spot] = never
+    covering[:], last_shots[:] = 0, 0
+    directions = 1 + (len(hull) > 1)
+    for down in range(directions):
+        stride = width if down else 1
+        last[:] = never
+        for part in range(len(hull)):
+            offset = np.uint32(part * stride)
+            for bow in range(len(last)):
+                last[bow] = min(last[bow], refuted_at[offset + bow])
+        for spot in hull:
+            parts, hit_at = min(len(hull), spot // stride + 1), called_at[spot]
+            for part in range(parts):
+                kept[part] = last[spot - part * stride]
+            for bow in range(len(last)):
+                last[bow] = min(last[bow], hit_at)
+            for part in range(parts):
+                last[spot - part * stride] = kept[part]
+        for part in range(len(hull)):
+            offset = np.uint32(part * stride)
+            for bow in range(len(last)):
+                is_possible = (called_at[offset + bow] <= last[bow]) & (last[bow] != _BARRED)
+                covering[offset + bow] += is_possible
+        for shot in last:
+            last_shots[np.uint32(shot - _BARRED)] += 1
+    return directions * len(last) - int(last_shots[0])
 
 
 @lean_kernel
