@@ -1,17 +1,16 @@
 """The arrays behind a batch of one-player games or two-player matches."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from . import engine
 from .arrays import Bools, Bytes, Floats, Ints, Records
-from .errors import IllegalMoveError, InputError
-from .notation import cell_name
+from .errors import InputError
 from .observation import Plane, observation_shape
-from .players import first_outside
-from .protocols import PastGame, Shooter
+from .protocols import PastGame
 from .reading import whole_number
 from .rewards import DUEL_REWARDS, SOLO_REWARDS, Rewards
 from .rules import Rules
@@ -26,7 +25,7 @@ def default_max_steps(rules: Rules) -> int:
 
 
 class _Boards:
-    """The engine's four arrays. No views of them are kept, so copies and pickles stay whole."""
+    """The engine's four arrays."""
 
     def __init__(
         self,
@@ -50,6 +49,12 @@ class _Boards:
         self.planes: Bytes = np.zeros((count, shape[0], rules.cells), np.int8)
         spec = engine.make_spec(rules, rewards, self.max_steps)
         self.arrays = (spec, self.boards, self.ship_at, self.planes)
+
+    def open_cells(self, boards: slice = slice(None)) -> Bytes:
+        """Return a new `(boards, cells)` array with 1 for each open cell."""
+        # NumPy gathers rows sooner if each is one element.
+        whole_planes = self.planes.view((np.void, self.planes.shape[2]))
+        return whole_planes[boards, engine.OPEN].copy().view(np.int8)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -94,7 +99,7 @@ class SoloBoards(_Boards):
         return self.planes.reshape(-1, *self.shape)
 
     def sight(self) -> Sight:
-        """Return what the shooter knows."""
+        """Return what the shooter knows. It stays up to date."""
         return Sight(self.rules, self.planes, self.boards)
 
 
@@ -146,8 +151,16 @@ class Matches(_Boards):
 
     def sight(self, player: int) -> Sight:
         """Return what `player` knows."""
-        side = self.side(player)
-        return Sight(self.rules, self.planes[side], self.boards[side])
+        return self._sights[player]
+
+    @cached_property
+    def _sights(self) -> list[Sight]:
+        sides = map(self.side, (0, 1))
+        return [Sight(self.rules, self.planes[side], self.boards[side]) for side in sides]
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A view would come back as an array of its own.
+        return {name: value for name, value in vars(self).items() if name != "_sights"}
 
     def past_games(self, player: int, which: Ints) -> Iterator[PastGame]:
         """Yield what each of the finished matches `which` revealed to `player`."""
@@ -193,25 +206,3 @@ class Matches(_Boards):
             self._log[board, : record["shots"]],
         )
         return layout.astype(np.int64), shots.astype(np.int64)
-
-
-def ask(
-    shooter: Shooter, observations: Bytes, rng: np.random.Generator, rules: Rules, name: str
-) -> Ints:
-    """Return a shooter's cell for each observation, or say why its answer is not that."""
-    cells = np.asarray(shooter.act(observations, rng=rng))
-    if cells.shape != (len(observations),) or cells.dtype.kind not in "iu":
-        raise IllegalMoveError(
-            f"{name} must return one integer per observation, shape ({len(observations)},), "
-            f"but returned {cells.dtype} of shape {cells.shape}"
-        )
-    cells = cells.astype(np.int64)
-    if (row := first_outside(cells, rules.cells)) is not None:
-        raise IllegalMoveError(f"{name} fired at cell {cells[row]}, which is off the board")
-    return cells
-
-
-def refuse_closed(cells: Ints, illegal: Bools, rules: Rules, name: str) -> None:
-    """Report a shooter that fired at a closed cell. Its mistakes are never corrected for it."""
-    if illegal[row := illegal.argmax()]:
-        raise IllegalMoveError(f"{name} fired at {cell_name(cells[row], rules)}, which is closed")

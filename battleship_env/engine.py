@@ -43,10 +43,11 @@ SPEC = _record(
     ("rewards", np.float64, len(Rewards._fields)),
 )
 BOARD = _record(
-    *((name, np.int32) for name in ("steps", "shots", "hits")),
-    *((name, np.int16) for name in ("open", "placed", "afloat", "called", "shots_left")),
-    ("last_call", np.int16),  # the newest cell called, even if it was closed, or NOBODY
-    ("answered", np.int16),  # how many answers that call brought
+    # The counters are whole words: half a word that was just written is slow to read back.
+    *((name, np.int32) for name in ("steps", "shots", "hits", "open", "placed", "afloat")),
+    *((name, np.int32) for name in ("called", "shots_left")),
+    ("last_call", np.int32),  # the newest cell called, even if it was closed, or NOBODY
+    ("answered", np.int32),  # how many answers that call brought
     ("outcomes", np.int8, MAX_SHIPS),  # answers to the last complete volley
     ("volley", np.int16, MAX_SHIPS),  # cells in the order called
     ("health", np.int8, MAX_SHIPS),  # cells of each ship not yet hit
@@ -140,16 +141,16 @@ def _clear_water_around(rules: Record, board: Record, planes: Bytes, ship: int) 
 @lean_kernel
 def _answer(rules: Record, board: Record, planes: Bytes, cell: int, ship: int) -> int:
     """Answer a called cell on which `ship` lies, and return the outcome."""
-    if ship == WATER:
-        planes[MISS, cell] = 1
-        return MISSED
-    planes[HIT, cell] = 1
-    board.hits += 1
-    board.health[ship] -= 1
+    # Nothing branches between a miss and a plain hit, which no processor can predict.
+    struck, owner = ship != WATER, max(ship, 0)
+    planes[HIT if struck else MISS, cell] = 1
+    board.hits += struck
+    board.health[owner] -= struck
     if rules.named_hits:
-        planes[SHIPS + ship, cell] = 1
-    if board.health[ship] > 0:
-        return STRUCK
+        planes[SHIPS + owner, cell] |= struck
+    sank = struck > board.health[owner]
+    if not sank:
+        return STRUCK if struck else MISSED
     board.afloat -= 1
     planes[SINKING, cell], planes[AFLOAT, ship] = 1, 0
     if not rules.named_hits:
@@ -171,21 +172,24 @@ def _fire(
     planes[OPEN, cell] = 0
     board.open -= 1
     board.shots += 1
-    board.volley[board.called] = cell
-    board.called += 1
+    board.volley[np.uint32(board.called)] = cell
     board.shots_left -= 1
     if board.shots_left > 0:
+        board.called += 1
         planes[CALLED, cell], planes[SHOTS_LEFT, board.shots_left] = 1, 0
         return 0.0, 0
-    reward, answered = 0.0, board.called
-    for shot in range(answered):
+    # The call that completes a volley is answered apart, since most volleys have no other.
+    reward, earlier = 0.0, board.called
+    for shot in range(earlier):
         called = board.volley[shot]
-        if shot < answered - 1:
-            planes[CALLED, called] = 0
+        planes[CALLED, called] = 0
         board.outcomes[shot] = _answer(rules, board, planes, called, ship_at[called])
         reward += rules.rewards[board.outcomes[shot]]
-    board.called, board.answered = 0, answered
-    return reward + (rules.rewards[WON] if board.afloat == 0 else 0.0), answered
+    outcome = _answer(rules, board, planes, cell, ship_at[cell])
+    board.outcomes[np.uint32(earlier)] = outcome
+    reward += rules.rewards[outcome]
+    board.called, board.answered = 0, earlier + 1
+    return reward + (rules.rewards[WON] if board.afloat == 0 else 0.0), earlier + 1
 
 
 @lean_kernel
@@ -229,12 +233,27 @@ def step_solo(
 
 
 @lean_kernel
-def _prefetch_shot(boards: Records, ship_at: Bytes, planes: Bytes, index: int, cell: int) -> None:
-    """Ask for what a miss will touch. In a large batch each of these is far from the cache."""
-    prefetch(boards, index)
-    prefetch(ship_at[index], cell)
-    prefetch(planes[index, OPEN], cell)
-    prefetch(planes[index, MISS], cell)
+def step_solo_row(
+    spec: Records,
+    boards: Records,
+    ship_at: Bytes,
+    planes: Bytes,
+    cells: Ints,
+    index: int,
+    rewards: Floats,
+    flags: Bools,
+) -> None:
+    """Step one game of a batch. Fill in its reward and flags: terminated, truncated, illegal."""
+    # In a large batch, all that a shot touches is far from the cache, so it is asked for early.
+    ahead = index + _LOOKAHEAD
+    if ahead < len(boards):
+        prefetch(boards, ahead)
+        prefetch(ship_at[ahead], cells[ahead])
+        prefetch(planes[ahead, OPEN], cells[ahead])
+        prefetch(planes[ahead, MISS], cells[ahead])
+    cell = np.uint32(cells[index])  # unsigned, which spares tests for negative indices
+    step = step_solo(spec, boards, ship_at, planes, index, cell)
+    rewards[index], flags[0, index], flags[1, index], flags[2, index] = step[:4]
 
 
 @lean_kernel
@@ -248,14 +267,10 @@ def step_solo_batch(
     rewards: Floats,
     flags: Bools,
 ) -> None:
-    """Step each active game. Fill in its reward, and its flags: terminated, truncated, illegal."""
+    """Step each active game."""
     for index in range(len(boards)):
-        ahead = index + _LOOKAHEAD
-        if ahead < len(boards):
-            _prefetch_shot(boards, ship_at, planes, ahead, cells[ahead])
         if active[index]:
-            step = step_solo(spec, boards, ship_at, planes, index, cells[index])
-            rewards[index], flags[0, index], flags[1, index], flags[2, index] = step[:4]
+            step_solo_row(spec, boards, ship_at, planes, cells, index, rewards, flags)
 
 
 @lean_kernel

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from enum import StrEnum
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from .arrays import Bools, Bytes, Ints, Records
 from .errors import InputError
+from .jit import specialised
 from .last_shot import last_shot_size, write_hit_only, write_last_shot
 from .observation import Plane, observation_shape
 from .reading import match_name
@@ -27,10 +29,10 @@ class View(StrEnum):
     HIT_ONLY = "hit-only"
     """Only the last cell called, one-hot, and then whether it hit. No sinking is announced."""
 
-    @property
+    @cached_property
     def has_planes(self) -> bool:
         """Whether the view shows the whole board, and so holds the mask."""
-        return self is View.BOARD or self is View.DUEL
+        return self in (View.BOARD, View.DUEL)
 
 
 def as_view(name: object) -> View:
@@ -62,7 +64,7 @@ def view_shape(view: View, rules: Rules) -> tuple[int, ...]:
     return observation_shape(rules, duel=view is View.DUEL)
 
 
-def flat_writer(view: View, rules: Rules) -> tuple[Callable[..., None], tuple[int, ...]]:
+def _flat_writer(view: View, rules: Rules) -> tuple[Callable[..., None], tuple[int, ...]]:
     """Return the kernel that writes a view without planes, and the rules that it takes last."""
     if check_view(view, rules) is View.HIT_ONLY:
         return write_hit_only, ()
@@ -91,9 +93,25 @@ class Sight(NamedTuple):
             return self.planes[which, : shape[0]].reshape(-1, *shape)
         rows = np.arange(len(self.boards))[which]
         shown = np.empty((len(rows), *shape), np.int8)
-        write, terms = flat_writer(view, self.rules)
+        write, terms = _flat_writer(view, self.rules)
         write(self.planes, self.boards, rows, shown, *terms)
         return shown
+
+    def viewer(self, view: View) -> Callable[[], Bytes]:
+        """Return a quicker way to `show` all games at every step. It cannot be pickled."""
+        shown = self.show(view, slice(None))
+        if view.has_planes:
+            return lambda: shown
+        write, terms = _flat_writer(view, self.rules)
+        shape, arrays = shown.shape, (self.planes, self.boards, np.arange(len(shown)))
+        write = specialised(write, *arrays, shown, *terms)
+
+        def show() -> Bytes:
+            fresh = np.empty(shape, np.int8)
+            write(*arrays, fresh, *terms)
+            return fresh
+
+        return show
 
     def without_masks(self) -> "Sight":
         """Return the same sight with masks that allow every cell, and so say nothing."""

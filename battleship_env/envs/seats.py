@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Bools, Bytes, Floats, Ints
 from ..boards import Matches
-from ..engine import NOBODY, OPEN, WATER
+from ..engine import NOBODY, WATER
 from ..placing import first_ship_mask, placing_masks
 from ..rendering import marks
 
@@ -35,9 +35,9 @@ class Seat:
 
     def masks(self) -> Bytes:
         """Return a new array with 1 for each legal action."""
-        is_open = self._matches.planes[self._matches.side(self._player), OPEN]
+        is_open = self._matches.open_cells(self._matches.side(self._player))
         if self._placing_masks is None:
-            return is_open.copy()
+            return is_open
         firing = np.hstack([is_open, np.zeros_like(is_open)])
         return np.where(self.placing()[:, None], self._placing_masks, firing)
 

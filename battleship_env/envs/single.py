@@ -82,8 +82,7 @@ class SingleEnv(gym.Env[Bytes, np.int64]):
     def _observe(self, illegal: bool) -> tuple[Bytes, Info]:
         if self.render_mode == "human":
             self.render()
-        sight = self._task.sight()
-        target, observation = sight.boards[0], sight.show(self._task.view, slice(None))[0]
+        target, observation = self._task.sight().boards[0], self._task.observations()[0]
         return observation.astype(self.observation_space.dtype), {
             "action_mask": self._task.shown_masks()[0],
             "shots": int(target["shots"]),

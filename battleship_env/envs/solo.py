@@ -1,14 +1,14 @@
 """`Battleship-v0`: sink a hidden fleet in as few shots as possible."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, SupportsIndex, cast
 
 import numpy as np
 from gymnasium.vector import AutoresetMode
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
-from ..arrays import Bools, Bytes, Ints
+from ..arrays import Bools, Bytes, Floats, Ints
 from ..boards import SoloBoards
 from ..dealing import uniform_placer
 from ..engine import OPEN, WATER, step_solo
@@ -20,10 +20,13 @@ from ..protocols import Placer
 from ..rendering import marks
 from ..rewards import SOLO_REWARDS, resolve_rewards
 from ..rules import RulesLike, as_rules
-from ..views import Sight, View, as_view, flat_writer
-from .single import ONLY, Info, SingleEnv, checked_action
+from ..views import Sight, View, as_view
+from .single import Info, SingleEnv, checked_action
+from .solo_step import step_and_report
 from .task import Step, Task
-from .vector import BatchEnv, checked_num_envs, step_cap
+from .vector import BatchEnv, batch_infos, checked_num_envs, step_cap
+
+_NEXT_STEP = AutoresetMode.NEXT_STEP
 
 
 class _Solo(Task):
@@ -67,11 +70,15 @@ class _Solo(Task):
         return self.boards.step(actions, active)
 
     def sight(self) -> Sight:
+        return self._sight
+
+    @cached_property
+    def _sight(self) -> Sight:
         sight = self.boards.sight()
         return sight if self.show_mask else sight.without_masks()
 
     def masks(self) -> Bytes:
-        return self.boards.planes[:, OPEN].copy()
+        return self.boards.open_cells()
 
     def shown_masks(self) -> Bytes:
         return self.masks() if self.show_mask else np.ones(self.boards.ship_at.shape, np.int8)
@@ -134,20 +141,18 @@ class BattleshipEnv(SingleEnv):
         self._make_shortcuts()
 
     def _make_shortcuts(self) -> None:
-        task, (_, boards, _, planes) = cast("_Solo", self._task), self._boards.arrays
-        shown = task.observations()  # live if it has planes, and otherwise rewritten by `_show`
-        self._observation, self._dtype = shown[0], self.observation_space.dtype
-        self._mask = planes[0, OPEN] if task.show_mask else task.shown_masks()[0]
-        self._step = specialised(step_solo, *self._boards.arrays, 0, 0)
-        self._show: Callable[[], None] | None = None
-        if not task.view.has_planes:
-            write, terms = flat_writer(task.view, self.rules)
-            arguments = (planes, boards, ONLY, shown, *terms)
-            self._show = partial(specialised(write, *arguments), *arguments)
+        show, dtype = self._task.observations, self.observation_space.dtype
+        self._observe_anew: Callable[[], Bytes] = lambda: show()[0].astype(dtype)
+        if self._task.view.has_planes and dtype == np.int8:
+            self._observe_anew = show()[0].copy
+        is_open = self._boards.planes[0, OPEN]
+        self._mask = is_open if cast("_Solo", self._task).show_mask else np.ones_like(is_open)
+        game = (*self._boards.arrays, 0)
+        self._step = partial(specialised(step_solo, *game, 0), *game)
 
     def __getstate__(self) -> dict[str, Any]:
         # Compiled code cannot be pickled, and a view would come back as an array of its own.
-        return self.__dict__ | dict.fromkeys(("_observation", "_mask", "_step", "_show"))
+        return self.__dict__ | dict.fromkeys(("_observe_anew", "_mask", "_step"))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -157,15 +162,11 @@ class BattleshipEnv(SingleEnv):
         """Fire at one cell. The usual case skips the batch machinery, which costs more than it."""
         if self._strict or not self._started or self.render_mode == "human":
             return super().step(action)
-        spec, boards, ship_at, planes = self._boards.arrays
-        reward, terminated, truncated, illegal, shots, hits = self._step(
-            spec, boards, ship_at, planes, 0, checked_action(action, self._task.actions)
-        )
-        if self._show:
-            self._show()
+        cell = checked_action(action, self._task.actions)
+        reward, terminated, truncated, illegal, shots, hits = self._step(cell)
         mask = self._mask.copy()
         info = {"action_mask": mask, "shots": shots, "hits": hits, "illegal_action": illegal}
-        return self._observation.astype(self._dtype), reward, terminated, truncated, info
+        return self._observe_anew(), reward, terminated, truncated, info
 
 
 class BattleshipVectorEnv(BatchEnv):
@@ -205,3 +206,18 @@ class BattleshipVectorEnv(BatchEnv):
         super().__init__(
             task, strict, render_mode, observation_dtype, autoreset_mode, copy, max_episode_steps
         )
+
+    def step(self, actions: ArrayLike) -> tuple[Bytes, Floats, Bools, Bools, Info]:
+        """Fire in each game. The usual case is one kernel call, in place of many into NumPy."""
+        if self._strict or self._time_limit or self.autoreset_mode is not _NEXT_STEP:
+            return super().step(actions)
+        cells, task, count = self._checked(actions), cast("_Solo", self._task), self.num_envs
+        if len(restart := self._done.nonzero()[0]):
+            task.reset(restart, self.np_random, {})
+        rewards, flags = np.empty(count), np.empty((7, count), np.bool_)
+        counts, masks = np.empty((2, count), np.int64), np.empty((count, task.actions), np.int8)
+        step_and_report(
+            *task.boards.arrays, task.show_mask, cells, self._done, rewards, flags, counts, masks
+        )
+        infos = batch_infos(masks, counts[0], counts[1], flags[2], flags[3:])
+        return self._observe(), rewards, flags[0], flags[1], infos

@@ -1,7 +1,8 @@
 """What the single and vector adapters need from a batch of games."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -52,9 +53,15 @@ class Task(ABC):
     def grids(self, row: int) -> list[Ints]:
         """Return the grids of marks that show one game to the agent."""
 
-    def observations(self) -> Bytes:
-        """Return the agent's observations, which may be a live view."""
-        return self.sight().show(self.view, slice(None))
+    @cached_property
+    def observations(self) -> Callable[[], Bytes]:
+        """A function that gives the agent's observations: a live view, or else a new array."""
+        return self.sight().viewer(self.view)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # These are made again on request: they hold compiled code, and views of the arrays.
+        cached = ("observations", "_sight")
+        return {name: value for name, value in vars(self).items() if name not in cached}
 
     def shown_masks(self) -> Bytes:
         """Return the masks that the agent is given, which a study of memory may leave blank."""

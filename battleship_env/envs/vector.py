@@ -22,6 +22,7 @@ from .spaces import observation_space
 from .task import Task
 
 MAX_ENVS = 1 << 20
+_DISABLED = AutoresetMode.DISABLED  # an enum's members are slow to look up
 
 
 def checked_num_envs(num_envs: int) -> int:
@@ -34,6 +35,20 @@ def step_cap(max_steps: int | None, max_episode_steps: int | None) -> int | None
     given = {"max_steps": max_steps, "max_episode_steps": _time_limit(max_episode_steps)}
     caps = [whole_number(key, cap, 1, 2**31 - 1) for key, cap in given.items() if cap is not None]
     return min(caps, default=None)
+
+
+def batch_infos(masks: Bytes, shots: Ints, hits: Ints, illegal: Bools, present: Bools) -> Info:
+    """Return a batch's infos. The four rows of `present` say which games have each of them."""
+    return {
+        "action_mask": masks,
+        "_action_mask": present[0],
+        "shots": shots,
+        "_shots": present[1],
+        "hits": hits,
+        "_hits": present[2],
+        "illegal_action": illegal,
+        "_illegal_action": present[3],
+    }
 
 
 def _time_limit(max_episode_steps: int | None) -> int | None:
@@ -193,7 +208,7 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
     def _checked(self, actions: ArrayLike) -> Ints:
         if not self._started:
             raise gym.error.ResetNeeded("call reset before step")
-        if self.autoreset_mode is AutoresetMode.DISABLED and self._done.any():
+        if self.autoreset_mode is _DISABLED and self._done.any():
             raise gym.error.ResetNeeded(
                 f"environment {self._done.argmax()} has finished and autoreset is disabled; "
                 "reset it with options={'reset_mask': ...}"
@@ -216,9 +231,9 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
         if self.render_mode == "human":
             self.render()
         observations = self._task.observations()
-        dtype = np.dtype(self.single_observation_space.dtype)
+        dtype = cast("np.dtype[Any]", self.single_observation_space.dtype)
         if dtype == observations.dtype and not (self._copy and self._task.view.has_planes):
-            return observations  # a view without planes is written anew each time
+            return observations
         return self._recycler.copy(observations, dtype)
 
     @cached_property
@@ -229,16 +244,8 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
         targets = self._task.sight().boards
         flags = np.empty((4, self.num_envs), np.bool_)
         flags[:] = present
-        return {
-            "action_mask": self._task.shown_masks(),
-            "_action_mask": flags[0],
-            "shots": targets["shots"].astype(np.int64),
-            "_shots": flags[1],
-            "hits": targets["hits"].astype(np.int64),
-            "_hits": flags[2],
-            "illegal_action": illegal,
-            "_illegal_action": flags[3],
-        }
+        shots, hits = (targets[name].astype(np.int64) for name in ("shots", "hits"))
+        return batch_infos(self._task.shown_masks(), shots, hits, illegal, flags)
 
     def _final_infos(self, done: Bools, illegal: Bools) -> Info:
         rows = done.nonzero()[0]

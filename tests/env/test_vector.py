@@ -1,3 +1,5 @@
+import pickle
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -26,9 +28,17 @@ def assert_same_infos(ours, theirs, rows=slice(None)):
 
 
 @pytest.mark.parametrize("mode", list(AutoresetMode))
-@pytest.mark.parametrize("salvo", [False, True])
-def test_behaves_as_gymnasiums_own_vector_of_single_games(mode, salvo):
-    options = {
+@pytest.mark.parametrize(
+    ("salvo", "shown"),
+    [
+        (False, {}),
+        (True, {}),
+        (False, {"observation_view": "hit-only", "show_mask": False}),
+        (True, {"observation_view": "last-shot", "observation_dtype": np.float32}),
+    ],
+)
+def test_behaves_as_gymnasiums_own_vector_of_single_games(mode, salvo, shown):
+    options = shown | {
         "rules": make_rules(3, 3, [2, 1], salvo=salvo),
         "placement": OneLayout(),
         "max_steps": 12,
@@ -82,7 +92,7 @@ def test_a_list_of_seeds_gives_the_single_forms_first_games():
     assert len(np.unique(np.vstack([fleets(50, 0), fleets(50, 1)]), axis=0)) == 100
 
 
-@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize("env_id", [*IDS, "BattleshipPOPGymEasy-v0"])
 def test_results_share_no_memory(env_id):
     envs = gym.make_vec(env_id, 3)
     envs.reset(seed=0)
@@ -91,6 +101,19 @@ def test_results_share_no_memory(env_id):
         *results, infos = envs.step(np.full(3, action))
         arrays += [*results, *infos.values()]
     assert not any(np.shares_memory(a, b) for i, a in enumerate(arrays) for b in arrays[:i])
+
+
+@pytest.mark.parametrize("env_id", IDS)
+@pytest.mark.parametrize("view", ["board", "hit-only"])
+def test_a_pickled_batch_plays_on_as_the_original_does(env_id, view):
+    envs = gym.make_vec(env_id, 3, observation_view=view)
+    envs.reset(seed=0)
+    envs.step([0, 1, 2])
+    twin = pickle.loads(pickle.dumps(envs))
+    for cell in [*range(3, 100), *range(10)]:
+        (*mine, my_infos), (*other, other_infos) = envs.step([cell] * 3), twin.step([cell] * 3)
+        assert all(np.array_equal(*pair) for pair in zip(mine, other, strict=True))
+        assert_same_infos(my_infos, other_infos)
 
 
 def test_copy_false_gives_a_live_view():
