@@ -1,50 +1,75 @@
-"""Steps per second on one core, as ratios to POPGym's Battleship measured in the same run.
+"""Speed of the environments on one core, by process time, beside a peer measured in the same run.
+
+Name the parts to run, or none for all. `speed` and `sizes` compare with POPGym's Battleship, and
+`release` with this project's first release.
 
 Only `reset` and `step` are on the clock. Every game fires in a random order that never repeats a
 closed cell: the actions are recorded in a first pass and replayed from the same seed.
 """
 
+import contextlib
+import io
+import runpy
+import subprocess
+import sys
+import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
 
+import first_release
 import gymnasium as gym
 import numpy as np
-from popgym.envs.battleship import Battleship as PopgymBattleship
+import report
 
-from battleship_env.random_shooter import RandomShooter
-
+SOLO, DUEL = "battleship_env:Battleship-v0", "battleship_env:BattleshipDuel-v0"
 ROUNDS = 7
+SIZES = (1024, 4096, 16384, 65536)
+ORDERS = np.random.default_rng(0).random((300, 100)).argsort(axis=1).tolist()
+
 Timer = Callable[[], float]
+"""Does some work, and returns its steps or games a second."""
 
 
-def single(env: gym.Env, actions: list) -> Timer:
-    """Return a function that replays one list of actions per game, and gives steps per second."""
-
-    def run() -> float:
-        steps, start = 0, time.process_time()
-        env.reset(seed=0)
-        for game in actions:
-            for action in game:
-                steps += 1
-                if env.step(action)[2]:
-                    break
-            env.reset()
-        return steps / (time.process_time() - start)
-
-    return run
+def replay(env: gym.Env, games: Sequence[Sequence[object]]) -> float:
+    """Play one list of actions for each game."""
+    steps, start = 0, time.process_time()
+    env.reset(seed=0)
+    for actions in games:
+        for action in actions:
+            steps += 1
+            if env.step(action)[2]:
+                break
+        env.reset()
+    return steps / (time.process_time() - start)
 
 
-def batch(env_id: str, num_envs: int, steps: int = 300, **options: object) -> Timer:
-    """Return a function that replays legal random play in a batch, and gives steps per second."""
-    envs = gym.make_vec(env_id, num_envs=num_envs, **options)
-    shooter = RandomShooter(envs.unwrapped.rules, seed=0)
-    observations, _ = envs.reset(seed=0)
-    script, real_steps, done = [], 0, np.zeros(num_envs, bool)
+def popgym() -> Timer:
+    """Time POPGym's environment with the classic fleet."""
+    from popgym.envs.battleship import Battleship
+
+    games = [[divmod(cell, 10) for cell in order] for order in ORDERS]
+    return partial(replay, Battleship(10, [5, 4, 3, 3, 2]), games)
+
+
+def single(env_id: str = SOLO, games: int = len(ORDERS), **options: object) -> Timer:
+    """Time one environment."""
+    return partial(replay, gym.make(env_id, **options).unwrapped, ORDERS[:games])
+
+
+def batch(env_id: str = SOLO, size: int = 1024, steps: int = 500, **options: object) -> Timer:
+    """Time a batch."""
+    envs = gym.make_vec(env_id, num_envs=size, **options)
+    ranks = np.random.default_rng(0).permuted(np.tile(np.int8(range(1, 101)), (size, 1)), axis=1)
+    _, infos = envs.reset(seed=0)
+    script, real_steps, done = [], 0, np.zeros(size, bool)
     for _ in range(steps):
-        script.append(shooter.act(observations))
+        script.append((ranks * infos["action_mask"]).argmax(axis=1))
         real_steps += (~done).sum()  # a step that only resets a game is not counted
-        observations, _, done, _, _ = envs.step(script[-1])
+        _, _, terminated, truncated, infos = envs.step(script[-1])
+        done = terminated | truncated
 
     def run() -> float:
         start = time.process_time()
@@ -56,43 +81,119 @@ def batch(env_id: str, num_envs: int, steps: int = 300, **options: object) -> Ti
     return run
 
 
-def peak_bytes(num_envs: int) -> int:
+def evaluation(agent: str, games: int) -> Timer:
+    """Time the command `evaluate` in this process, so that starting Python is off the clock."""
+
+    def run() -> float:
+        sys.argv = ["battleship", "evaluate", agent, "--games", str(games), "--json"]
+        start = time.process_time()
+        with contextlib.redirect_stdout(io.StringIO()) as printed, contextlib.suppress(SystemExit):
+            runpy.run_module("battleship_agents.cli", run_name="__main__")
+        if "mean_shots" not in printed.getvalue():
+            sys.exit(f"failed: {' '.join(sys.argv)}")
+        return games / (time.process_time() - start)
+
+    run()
+    return run
+
+
+def peak_bytes(size: int) -> int:
     """Return the peak memory of making, resetting and stepping a batch."""
     tracemalloc.start()
-    envs = gym.make_vec("Battleship-v0", num_envs=num_envs)
+    envs = gym.make_vec(SOLO, num_envs=size)
     envs.reset(seed=0)
-    envs.step(np.zeros(num_envs, int))
+    envs.step(np.zeros(size, int))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak
 
 
-def main() -> None:
-    """Time each case in turns with the peer, and print the medians."""
-    rng = np.random.default_rng(0)
-    orders = [rng.permutation(100).tolist() for _ in range(500)]
-    peer = single(
-        PopgymBattleship(10, [5, 4, 3, 3, 2]),
-        [[divmod(cell, 10) for cell in order] for order in orders],
-    )
+def in_turns(timers: Sequence[Timer], rounds: int = ROUNDS) -> list[tuple[float, float]]:
+    """Return each timer's median speed, and its median ratio to the first timer in a round."""
+    speeds = np.array([[run() for run in timers] for _ in range(rounds)])
+    return list(zip(*np.median([speeds, speeds / speeds[:, :1]], axis=1).tolist(), strict=True))
+
+
+def rounded(speed: float) -> str:
+    """Write a speed with three significant digits."""
+    return f"{float(f'{speed:.3g}'):,.0f}"
+
+
+def speed() -> None:
+    """Report each kind of environment."""
     cases = {
-        "POPGym, single": peer,
-        "single": single(gym.make("Battleship-v0").unwrapped, orders),
-        "batch of 1,024": batch("Battleship-v0", 1024),
-        "batch of 1,024, copy=False": batch("Battleship-v0", 1024, copy=False),
-        "batch of 1,024, salvo": batch("Battleship-v0", 1024, rules="salvo"),
-        "batch of 1,024, ten-ship": batch("Battleship-v0", 1024, rules="ten-ship"),
-        "batch of 1,024 duels": batch("BattleshipDuel-v0", 1024),
+        "POPGym, single": popgym(),
+        "single": single(),
+        "single, `hit-only`": single(observation_view="hit-only"),
+        "batch of 1,024": batch(),
+        "batch of 1,024, `copy=False`": batch(copy=False),
+        "batch of 1,024, `hit-only`": batch(observation_view="hit-only"),
+        "batch of 1,024, `last-shot`": batch(observation_view="last-shot"),
+        "batch of 1,024, `salvo`": batch(rules="salvo"),
+        "batch of 1,024, `ten-ship`": batch(rules="ten-ship"),
+        "batch of 1,024 duels against `random`": batch(DUEL),
     }
-    sizes = (1024, 4096, 16384, 65536)
-    cases |= {f"batch of {size:,}": batch("Battleship-v0", size, 120) for size in sizes[1:]}
-    speeds = np.median([[run() for run in cases.values()] for _ in range(ROUNDS)], axis=0)
-    for name, speed in zip(cases, speeds, strict=True):
-        print(f"{name:28} {speed:14,.0f} steps/s {speed / speeds[0]:7.1f}x")
-    for size in sizes:
-        peak = peak_bytes(size)
-        print(f"peak memory of {size:6,}: {peak / 1e6:6.1f} MB, {peak / size:,.0f} bytes a game")
+    speeds = in_turns(list(cases.values()))
+    rows = [
+        [name, rounded(each), f"{ratio:.1f}"]
+        for name, (each, ratio) in zip(cases, speeds, strict=True)
+    ]
+    report.table("environments", ["Environment", "Steps a second", "Times POPGym"], rows)
+
+
+def sizes() -> None:
+    """Report the speed and the memory of batches of each size."""
+    _, *speeds = in_turns([popgym(), *(batch(size=size, steps=120) for size in SIZES)], rounds=3)
+    rows = [
+        [f"{size:,}", rounded(each), f"{ratio:.1f}", f"{peak_bytes(size) / 1e6:.1f} MB"]
+        for size, (each, ratio) in zip(SIZES, speeds, strict=True)
+    ]
+    report.table("batch-sizes", ["Games", "Steps a second", "Times POPGym", "Peak memory"], rows)
+
+
+# What both releases can do.
+SHARED: dict[str, Callable[[], Timer]] = {
+    "single environment, steps": single,
+    "single duel, steps": partial(single, DUEL, games=20),
+    "batch of 1,024, steps": batch,
+    "batch of 1,024 duels, steps": partial(batch, DUEL, steps=200),
+    "`evaluate random`, games": partial(evaluation, "random", 10_000),
+    "`evaluate density`, games": partial(evaluation, "density", 2_000),
+}
+
+
+def serve() -> None:
+    """Answer each line of standard input, which names one of `SHARED`, with its speed."""
+    timers = {name: make() for name, make in SHARED.items()}
+    for line in sys.stdin:
+        print(timers[line.strip()](), flush=True)
+
+
+def release() -> None:
+    """Report what both releases can do, with each in a process of its own."""
+    here = str(Path(__file__).parent)
+    code = f"import sys; sys.path.append({here!r}); import environments; environments.serve()"
+
+    def start(environment: Mapping[str, str] | None) -> subprocess.Popen[str]:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        return subprocess.Popen([sys.executable, "-c", code], cwd=folder, env=environment, **pipes)
+
+    def ask(server: subprocess.Popen[str], name: str) -> float:
+        print(name, file=server.stdin, flush=True)
+        return float(server.stdout.readline())
+
+    rows = []
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        start(first_release.environment()) as old,
+        start(None) as new,
+    ):
+        for name in SHARED:
+            (then, _), (now, ratio) = in_turns([partial(ask, each, name) for each in (old, new)])
+            rows.append([name, rounded(then), rounded(now), f"{ratio:.2f}"])
+    report.table("against-first-release", ["A second", "First release", "Now", "Ratio"], rows)
 
 
 if __name__ == "__main__":
-    main()
+    for part in report.parts("speed", "sizes", "release"):
+        {"speed": speed, "sizes": sizes, "release": release}[part]()
