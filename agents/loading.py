@@ -21,8 +21,7 @@ from battleship_env.styles import STYLES
 from .baselines import BASELINES
 from .networks import load_shooter
 from .networks.shooter import NetworkShooter
-from .roster import LEVELS, builtin_name, level_agent, without_memory
-from .roster import find_checkpoint as find_checkpoint
+from .roster import LEVELS, builtin_name, find_checkpoint, level_agent, without_memory
 from .support.importing import import_callable, is_import_path
 
 # The expert's scores halve with each twentieth of a shot lost, and a cell that is likelier by a

@@ -50,7 +50,7 @@ class Seated:
     ) -> Any:
         """Return the action for one observation, or an array of them for a batch."""
         if isinstance(observation, Mapping):
-            observation, mask = observation["observation"], observation.get("action_mask", mask)
+            return self(observation["observation"], observation.get("action_mask", mask))
         given = np.asarray(observation)
         batch = self._batch(given)
         if len(batch) != len(self._begun):
@@ -87,13 +87,13 @@ class Seated:
                 f"the {self._player.observation_view} view holds no mask, so pass "
                 f"info['action_mask'] after the observation, with shape {shape}"
             )
-        return np.asarray(mask).reshape(-1, shape[-1]) != 0
+        return np.asarray(mask, np.bool_).reshape(-1, shape[-1])
 
     def _act_as_shown(self, shown: Bytes, masks: Bools) -> Ints:
         """Act on the agent's own view, in which a game begins with no cell shown."""
         rules = self._player.rules
         sight = _AsShown(rules, shown, self._boards, masks)
-        return self._fire(sight, masks.any(axis=1), ~shown[:, : rules.cells].any(axis=1))
+        return self._fire(sight, masks.sum(axis=1) > 0, shown[:, : rules.cells].sum(axis=1) == 0)
 
     def _act_on_planes(self, planes: Bytes) -> Ints:
         player, rules = self._player, self._player.rules

@@ -19,7 +19,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
 
 
 def test_the_examples_of_users_classes_work_as_described(cli, monkeypatch):
-    sources = [examples(ROOT / "docs" / page)[-1] for page in ("agents.md", "training.md")]
+    sources = [examples(ROOT / "docs" / page)[-1] for page in ("agents.md", "networks.md")]
     Path("mine.py").write_text("\n".join(sources))
     monkeypatch.syspath_prepend(Path.cwd())
     assert (

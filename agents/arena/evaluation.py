@@ -178,9 +178,10 @@ class Evaluation(Result, Mapping[str, Score]):
             ]
             for name, score in sorted(self.items(), key=lambda entry: -(entry[1].mean_return or 0))
         ]
+        floors = {name: format(value, "z.3f") for name, value in self._floors().items()}
         footer = (
-            "Random fire returns {floor_with_repeats:z.3f} with repeats, and "
-            "{floor_without_repeats:z.3f} without.".format(**self._floors())
+            f"Random fire returns {floors['floor_with_repeats']} with repeats, and "
+            f"{floors['floor_without_repeats']} without."
         )
         header = ["agent", "return", "mean shots", "unfinished"]
         return Table(f"Returns on {self._title()}, with 95% intervals", header, rows, footer)

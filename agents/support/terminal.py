@@ -1,17 +1,15 @@
-"""Progress on standard error and tables on standard output. Users' text is never markup."""
+"""Messages and progress on standard error. Users' text is never markup."""
 
 import os
 import re
 import shlex
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from rich import progress
 from rich.console import Console
 from rich.text import Text
-
-from .results import Table
 
 
 def say(message: str) -> None:
@@ -77,8 +75,3 @@ def progress_bar(
             yield Progress(bar, task)
     else:
         yield Progress(bar, task)
-
-
-def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Print a title and a table, with names in the first column and figures in the others."""
-    Table(title, list(header), [list(row) for row in rows]).show()

@@ -23,10 +23,7 @@ from battleship_env.hindsight import Hindsight
 
 _UNITS = 32
 _SHIP_FEATURES = 4
-_WINDOW, _WINDOW_GAMES = (
-    32,
-    64,
-)  # the steps, and the most games, that the critic learns from at once
+_WINDOW, _WINDOW_GAMES = 32, 64  # the steps, and the most games, that it learns from at once
 _UPDATES = 5
 _LEARNING_RATE = 0.003
 _DECAY = 0.9  # of the rewards in a sum
@@ -100,7 +97,8 @@ class Critic(nn.Module):
         weights = (_DECAY ** (time - time[:, None])).triu() * (game[:, :, None] == game[:, None])
         for _ in range(_UPDATES):
             self._optimizer.zero_grad()
-            (weights @ self._rewards(steps).T[..., None]).square().mean().backward()
+            loss = (weights @ self._rewards(steps).T[..., None]).square().mean()
+            loss.backward()  # type: ignore[no-untyped-call]
             self._optimizer.step()
 
     def _own_features(self, seen: Hindsight) -> Floats:

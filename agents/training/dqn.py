@@ -82,7 +82,7 @@ class MaskedDQN(DQN):
         self.replay_buffer = self.replay  # type: ignore[assignment]
         self._setup_model()
 
-    def predict(  # type: ignore[override]
+    def predict(
         self, observation: Any, *args: Any, action_masks: Any = None, **kwargs: Any
     ) -> tuple[Any, Any]:
         """Return the greedy shots. Masks may be given, but the network has applied them."""

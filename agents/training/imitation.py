@@ -92,7 +92,7 @@ class TaughtEnv(VecEnvWrapper):
     def _from_shots(self, sight: Sight) -> Floats:
         cells = self._side.choose(sight, self._games, self._rng)
         self._side.refuse_closed(cells, ~sight.masks(self._games)[self._games, cells])
-        return (np.arange(sight.rules.cells) == cells[:, None]).astype(np.float32)
+        return np.asarray(np.arange(sight.rules.cells) == cells[:, None], np.float32)
 
     def _from_scores(self, sight: Sight) -> Floats:
         """Sharpen the scores of the open cells into chances. Equal scores give equal chances."""
@@ -111,5 +111,5 @@ class TaughtEnv(VecEnvWrapper):
             raise InputError(f"{teacher.name} gave a score that is negative or not a finite number")
         self._side.refuse_closed(given.argmax(axis=1), (given > 0).any(axis=1) > scores.any(axis=1))
         scores = np.where(scores.any(axis=1, keepdims=True), scores, is_open)
-        chances: Floats = (scores / scores.max(axis=1, keepdims=True)) ** self._power
-        return chances / chances.sum(axis=1, keepdims=True)
+        chances = (scores / scores.max(axis=1, keepdims=True)) ** self._power
+        return np.asarray(chances / chances.sum(axis=1, keepdims=True))

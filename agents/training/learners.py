@@ -16,6 +16,7 @@ from ..networks.checkpoint import Checkpoint, save_checkpoint
 from ..networks.memory_checkpoint import save_memory_checkpoint
 from ..networks.network import Network
 from ..networks.shooter import NetworkShooter
+from .config.learners import NetworkConfig
 from .dqn import MaskedDQN
 from .imitation import Imitation
 from .plan import Plan, Sources
@@ -63,6 +64,7 @@ class NetworkLearner(Learner):
 
     def __init__(self, plan: Plan, seed: int) -> None:
         config = plan.config
+        assert isinstance(config, NetworkConfig)
         self.network = Network(
             config.rules, config.network, config.network_kwargs, config.observation_view
         )

@@ -131,7 +131,7 @@ class RolloutLearner(MaskablePPO):
 
     def collect_rollouts(
         self, env: VecEnv, callback: Any, rollout_buffer: Any, n_rollout_steps: int, *_: Any
-    ) -> bool:  # type: ignore[override]
+    ) -> bool:
         """Collect as sb3-contrib does, but fetch no masks."""
         return super().collect_rollouts(env, callback, rollout_buffer, n_rollout_steps, False)
 
@@ -139,9 +139,9 @@ class RolloutLearner(MaskablePPO):
         """Learn from the last rollout."""
         self.policy.set_training_mode(True)
         steps, count = self.rollout_buffer.steps(), self.n_steps * self.n_envs
-        per_epoch = -(-count // self.batch_size)
         for epoch in range(self.n_epochs):
-            for number, rows in enumerate(torch.randperm(count).split(self.batch_size)):
-                set_rate(self, count, epoch * per_epoch + number, self.n_epochs * per_epoch)
+            batches = torch.split(torch.randperm(count), self.config.batch_size)
+            for number, rows in enumerate(batches):
+                set_rate(self, count, epoch * len(batches) + number, self.n_epochs * len(batches))
                 loss, logged = self.loss(Steps(*(column[rows] for column in steps)))
                 descend(self, loss, self.config.max_grad_norm, **logged)

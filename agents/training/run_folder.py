@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import filelock
 
@@ -103,7 +103,7 @@ def changes_on_resume(stored: Config, config: Config) -> list[str]:
         )
 
     for key in _FIXED_KEYS:
-        same = same_game if key == "rules" else operator.eq
+        same: Callable[[Any, Any], bool] = same_game if key == "rules" else operator.eq
         if not same(getattr(stored, key, None), getattr(config, key, None)):
             refuse(key)
     if (old.get("anchor_coef") is None) != (new.get("anchor_coef") is None):

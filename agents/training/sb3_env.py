@@ -72,6 +72,8 @@ class NativeVecEnv(VecEnv):
         games: The Gymnasium vector environment underneath.
     """
 
+    metadata: dict[str, Any]
+
     def __init__(self, games: BatchEnv, seed: int | None = None) -> None:
         if games.metadata["autoreset_mode"] is not AutoresetMode.SAME_STEP:
             raise InputError("stable-baselines3 needs a batch with autoreset_mode='SameStep'")

@@ -167,7 +167,7 @@ class _HiddenLastAxis:
         self._array, self.shape = array, array.shape[:-1]
 
     def __len__(self) -> int:
-        return self.shape[0]
+        return len(self._array)
 
     def __getitem__(self, index: Any) -> Any:
         part = self._array[index]

@@ -39,7 +39,7 @@ def duels_lost(shooter: Agent, rules: Rules, layouts: Ints, rng: np.random.Gener
         fleets = uniform_placer(rules).place(count, rng), part
         play_out(matches, sides, fleets, rng.integers(2, size=count), rng)
         lost.append(matches.winner == 1)
-    return LOSS_IN_SHOTS * np.concatenate(lost)
+    return np.where(np.concatenate(lost), LOSS_IN_SHOTS, 0.0)
 
 
 COSTS: dict[str, Cost] = {"shots": shots_needed, "wins": duels_lost}
