@@ -189,7 +189,7 @@ def _make_builtin(name: str, rules: Rules, seed: int | None) -> Shooter:
     if name == "reference":
         from .solver.reference import ReferenceShooter
 
-        return as_player(ReferenceShooter(rules, seed), rules, name)
+        return as_player(ReferenceShooter(rules), rules, name)
     return BASELINES[name](rules, seed)
 
 

@@ -12,17 +12,18 @@ they explain 99% of the variance. Games use rough counts and no playouts, which 
 
 import argparse
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 
 from battleship_agents.solver.belief import position_chances
-from battleship_agents.solver.evidence import read_evidence
+from battleship_agents.solver.evidence import Evidence, read_evidence
 from battleship_agents.solver.shot_values import PHASES, TERMS, Prospects, read_prospects
 from battleship_agents.solver.weights import SHIPPED, write_part
 from battleship_agents.support.seeds import Purpose, stream
 from battleship_env import Plane, Rules
-from battleship_env.arrays import Floats, Ints
+from battleship_env.arrays import Bytes, Floats, Ints
 from battleship_env.boards import SoloBoards
 from battleship_env.dealing import uniform_placer
 from battleship_env.engine import WATER
@@ -49,6 +50,15 @@ BOARD_FACTS = ("long plan", "middle plan", "cover", "hidden 2", "hidden 3", "wou
 # What a ship's cells are worth to the hunt, besides the hits themselves.
 PLACES = ("open, beside", "open, diagonal", "long plan, here", "chance, beside", "hidden 1, beside")
 FACTS = 13 + len(BOARD_FACTS) + 2 * len(PLACES)
+
+Reader = Callable[[Bytes, Rules], tuple[Evidence, Prospects]]
+"""What a shooter makes of the planes of games in progress."""
+
+
+def read_as_expert(planes: Bytes, rules: Rules) -> tuple[Evidence, Prospects]:
+    """Read all of the planes, with rough counts."""
+    evidence = read_evidence(planes, rules)
+    return evidence, read_prospects(position_chances(evidence, 0)[0], evidence)
 
 
 def luck_facts(
@@ -89,7 +99,12 @@ def choose(
 
 
 def play(
-    rules: Rules, weights: Floats, temperature: float, count: int, rng: np.random.Generator
+    rules: Rules,
+    weights: Floats,
+    temperature: float,
+    count: int,
+    rng: np.random.Generator,
+    read: Reader,
 ) -> tuple[Ints, Floats, Floats]:
     """Return each game's shots, the strays of its terms in each phase, and its sums of luck."""
     games, boards, active = np.arange(count), SoloBoards(rules, count), np.ones(count, np.bool_)
@@ -99,8 +114,7 @@ def play(
     ranks = np.unique(rules.lengths, return_inverse=True)[1].clip(max=LENGTHS - 1)
     seen = hindsight(boards.planes[:, Plane.OPEN], fleets, rules, uniform=True)
     while len(games):
-        evidence, rows = read_evidence(boards.planes[games], rules), np.arange(len(games))
-        prospects = read_prospects(position_chances(evidence, 0)[0], evidence)
+        (evidence, prospects), rows = read(boards.planes[games], rules), np.arange(len(games))
         picks, stray = choose(prospects, weights, temperature, rng)
         strays[games, prospects.phases] += stray
         cells[games] = targets = picks - picks // evidence.grid.width
@@ -142,6 +156,7 @@ def improve(
     temperature: float,
     games: int,
     rng: np.random.Generator,
+    read: Reader = read_as_expert,
 ) -> None:
     """Fit the weights of the `free` phases in place, with about `games` games."""
     precision, first = prior_precision([PHASES[phase] for phase in free]), weights[free].ravel()
@@ -152,7 +167,7 @@ def improve(
     for share in shares / shares.sum():
         gram, moments, residuals = MEMORY * gram, MEMORY * moments, []
         for _ in range(max(round(games * share / BATCH), 1)):
-            shots, strays, luck = play(rules, weights, temperature, min(BATCH, games), rng)
+            shots, strays, luck = play(rules, weights, temperature, min(BATCH, games), rng, read)
             inputs = np.hstack([part.reshape(len(shots), -1) for part in (strays[:, free], luck)])
             residuals.append(shots - inputs @ slopes)
             inputs -= inputs.mean(axis=0)
