@@ -153,7 +153,6 @@ class ImitationConfig(RolloutConfig, NetworkConfig):
     """The target chance of a cell is the teacher's score to the power of 1 over this."""
     occupancy_coef: Number = Field(10.0, ge=0)
     """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
-    # Nearly greedy, so that openings repeat: `expert` takes longest over them, and remembers them.
     exploration_temperature: Number = Field(0.01, ge=0.001, le=100)
     """In training, a shot's chance is its worth to the power of 1 over this."""
     total_timesteps: Whole = Field(160_000, ge=1, le=MAX_STEPS)
