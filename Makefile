@@ -34,7 +34,8 @@ oldest-check: $(READY)
 	$(BIN)/python scripts/check_oldest.py $(or $(ARGS),-n auto --dist worksteal)
 
 benchmark: $(READY)
-	for script in $(BENCHMARKS); do $(BIN)/python $$script || exit; done
+	for script in $(BENCHMARKS); do $(BIN)/python $$script $(ARGS) || exit; done
+	$(BIN)/python benchmarks/report.py
 
 # The other targets compile each kernel when they first need it.
 setup: $(READY)

@@ -4,6 +4,7 @@ import report
 
 from battleship_agents import evaluate, exploit, tournament
 from battleship_agents.arena.statistics import plus_minus
+from battleship_agents.arena.tournament import Tournament
 from battleship_agents.roster import builtin_names
 from battleship_env.rules import PRESETS
 
@@ -11,11 +12,16 @@ SEED = 2026
 WEAK = ("random", "hunt", "parity")
 
 
+def win_share(result: Tournament, agent: str, opponent: str) -> str:
+    """Return the share of games that an agent won, with its 95% interval and their number."""
+    (low, high), won = result.interval95(agent, opponent), result.wins[agent, opponent]
+    return f"{won.mean():.1%} ({100 * low:.1f} to {100 * high:.1f}), {len(won):,}"
+
+
 def wins(opponent: str, rules: str, games: int, series: int = 1) -> str:
-    """Return the share of games that `league` wins, with its 95% interval and their number."""
+    """Play `league` against an opponent, and return its share of the games."""
     result = tournament(["league", opponent], rules, games=games, series=series, seed=SEED)
-    (low, high), rate = result.interval95("league", opponent), result.win_rate("league", opponent)
-    return f"{rate:.1%} ({100 * low:.1f} to {100 * high:.1f}), {games:,}"
+    return win_share(result, "league", opponent)
 
 
 def presets() -> None:

@@ -1,4 +1,4 @@
-"""The strength and speed of `expert`, the posterior and `density`.
+"""The speed of `expert`, the posterior and `density`, and what the duel view is worth to `expert`.
 
 Times are process CPU time on one thread. Where the first release is the peer, both it and today's
 code run the same program, each in a process of its own.
@@ -22,10 +22,10 @@ from battleship_agents import evaluate, load, posterior
 from battleship_agents.arena.duels import play_duels, win_interval
 from battleship_agents.support.threads import limit_threads
 from battleship_env import Rules, Ship
+from battleship_env.rules import PRESETS
 
 SEED = 20261226
-GAMES = {"classic": 30_000, "named-hits": 3_000, "salvo": 4_000, "ten-ship": 4_000}
-DUELS = 6_000
+GAMES, DUELS = 500, 2_000
 LARGEST = Rules(26, 26, tuple(Ship(f"Ship {number}", 2 + number % 4) for number in range(32)))
 
 COMPILING = """
@@ -61,19 +61,20 @@ print(json.dumps(figures))
 """
 
 
-def strength() -> None:
-    """Report both shooters on the same fresh fleets, with and without luck."""
+def games() -> None:
+    """Report the time that a whole game takes in a batch, beside `density`'s."""
     rows = []
-    for preset, games in GAMES.items():
-        start = time.process_time()
-        scores = evaluate(["expert", "density"], preset, games=games, seed=SEED, workers=1)
-        row = [f"`{preset}`", f"{games:,}"]
-        for score in scores.values():
-            row.append(f"{score.mean_shots:.2f} ± {score.ci95:.2f}")
-            row.append(f"{score.adjusted_shots:.2f} ± {score.adjusted_ci95:.2f}")
-        rows.append([*row, f"{1e3 * (time.process_time() - start) / games:.1f}"])
-    columns = "`expert`", "without luck", "`density`", "without luck", "ms a game, both together"
-    report.table("expert-strength", ["Rules", "Games", *columns], rows)
+    for preset in PRESETS:
+        expert, density = (game_milliseconds(agent, preset) for agent in ("expert", "density"))
+        rows.append([f"`{preset}`", f"{expert:.1f}", f"{expert / density:.0f}"])
+    header = [f"`expert`, {GAMES:,} games", "A game, ms", "Times `density`"]
+    report.table("expert-speed", header, rows)
+
+
+def game_milliseconds(agent: str, preset: str) -> float:
+    """Return the mean time of a game, once the kernels are loaded."""
+    evaluate(agent, preset, games=100)
+    return milliseconds(partial(evaluate, agent, preset, games=GAMES, seed=SEED)) / GAMES
 
 
 class BoardOnly:
@@ -132,7 +133,7 @@ def speed() -> None:
     for effort in (1, 0.02):
         call = partial(posterior, rules=LARGEST, effort=effort)
         measure(f"`posterior`, 26×26 with 32 ships, `effort={effort}`", call, seen)
-    for preset in GAMES:
+    for preset in PRESETS:
         seen = [observation[None] for observation in positions("expert", preset, 10)]
         measure(f"a shot of `expert`, `{preset}`", load("expert", preset).act, seen)
     report.table("solver-speed", ["One call", "Positions", "Median, ms", "Worst, ms"], rows)
@@ -178,7 +179,7 @@ def density() -> None:
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (strength, duels, speed, compiling, density)}
+    PARTS = {part.__name__: part for part in (games, duels, speed, compiling, density)}
     with limit_threads(1):
         for chosen in report.parts(*PARTS):
             PARTS[chosen]()

@@ -1,7 +1,7 @@
 """How fast training is beside the first release, and how strong the default configs' agents are.
 
-Name the parts to run, or none for all: steps, ppo, dqn, defaults, shares. The first three compare
-wall times and need an idle machine. `ppo` and `dqn` each include a whole run of the first release.
+Name the parts to run, or none for all. All but `defaults` and `shares` give wall times and need an
+idle machine. `ppo` and `dqn` each include a whole run of the first release.
 """
 
 import cProfile
@@ -10,14 +10,16 @@ import pstats
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import first_release
 import report
 from commands import BATTLESHIP, measure
+from duels import win_share
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from battleship_agents import evaluate, train
+from battleship_agents import evaluate, tournament, train
 from battleship_agents.arena.statistics import plus_minus
 
 ALGORITHMS = ("ppo", "dqn")
@@ -95,6 +97,31 @@ def defaults() -> None:
     report.table("training-defaults", ["10,000 games each", "Mean shots", "Without luck"], rows)
 
 
+def timed_run(folder: str, *arguments: str) -> list[str]:
+    """Train into `folder`, and return the start of a row: the command and its seconds."""
+    seconds, _ = measure(*BATTLESHIP, "train", *arguments, f"run_dir={folder}")
+    return [f"`battleship train {' '.join(arguments)}`", f"{seconds:.0f}"]
+
+
+def imitation() -> None:
+    """Time the default imitation, and compare its student with `density` on the same fleets."""
+    with tempfile.TemporaryDirectory() as folder:
+        row = timed_run(folder, "imitation")
+        scores = evaluate([folder, "density"], games=10_000, seed=FRESH_SEED + 1)
+    row += [plus_minus(score.adjusted_shots, score.adjusted_ci95) for score in scores.values()]
+    header = ["10,000 games, without luck", "Seconds", "Its shots", "Those of `density`"]
+    report.table("training-imitation", header, [row])
+
+
+def selfplay() -> None:
+    """Time self-play under salvo, and play its agent against `density`."""
+    with tempfile.TemporaryDirectory() as folder:
+        row = timed_run(folder, "selfplay", "rules=salvo")
+        duels = tournament([folder, "density"], games=10_000, seed=FRESH_SEED)
+    row.append(win_share(duels, folder, "density"))
+    report.table("training-selfplay", ["", "Seconds", "Wins against `density`, and games"], [row])
+
+
 def shares() -> None:
     """Profile each default run, after a short one that loads the kernels."""
     rows = []
@@ -115,8 +142,7 @@ def shares() -> None:
 
 
 if __name__ == "__main__":
-    for part in report.parts("steps", *ALGORITHMS, "defaults", "shares"):
-        if part in ALGORITHMS:
-            whole_run(part)
-        else:
-            {"steps": steps, "defaults": defaults, "shares": shares}[part]()
+    PARTS = {algorithm: partial(whole_run, algorithm) for algorithm in ALGORITHMS}
+    PARTS |= {part.__name__: part for part in (steps, defaults, imitation, selfplay, shares)}
+    for chosen in report.parts(*PARTS):
+        PARTS[chosen]()
