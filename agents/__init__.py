@@ -12,8 +12,10 @@ if TYPE_CHECKING:
     from .exporting import export
     from .loading import load
     from .networks.policy import BattleshipPolicy
+    from .play.adviser import advise
     from .play.review import review
     from .play.stats import stats
+    from .play.watching import watch
     from .solver import posterior
     from .training.comparison import compare
     from .training.league.exploit import exploit
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BattleshipPolicy",
+    "advise",
     "compare",
     "evaluate",
     "exploit",
@@ -35,11 +38,13 @@ __all__ = [
     "sweep",
     "tournament",
     "train",
+    "watch",
 ]
 
 # Imported on first use, so that `battleship --help` waits for neither Numba nor torch.
 _HOMES = {
     "BattleshipPolicy": ".networks.policy",
+    "advise": ".play.adviser",
     "compare": ".training.comparison",
     "evaluate": ".arena.evaluation",
     "exploit": ".training.league.exploit",
@@ -52,6 +57,7 @@ _HOMES = {
     "sweep": ".training.sweep",
     "tournament": ".arena.tournament",
     "train": ".training.run",
+    "watch": ".play.watching",
 }
 
 

@@ -19,6 +19,7 @@ from .observation import DuelPlane, Plane
 from .protocols import PastGame, Placer, Shooter, StatefulShooter
 from .rules import Rules, RulesLike, Ship
 from .seating import take_seat
+from .tracking import observe
 from .views import View
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ __all__ = [
     "View",
     "aec_env",
     "cell_name",
+    "observe",
     "parse_cell",
     "take_seat",
 ]

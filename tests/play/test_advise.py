@@ -14,8 +14,7 @@ from battleship_agents import load, posterior
 from battleship_agents.play.adviser import advise
 from battleship_agents.play.adviser.desk import open_desk
 from battleship_agents.play.screens.adviser import AdviserScreen
-from battleship_env import InputError, Rules, cell_name, parse_cell
-from battleship_env.tracking import observe
+from battleship_env import InputError, Rules, cell_name, observe, parse_cell
 
 STORED = Path(__file__).parents[1] / "stored" / "v1" / "calls.json"
 STRIP = Rules(1, 5, {"[b]Tug": 2})
