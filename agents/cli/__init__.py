@@ -12,18 +12,19 @@ from concurrent.futures import BrokenExecutor
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from pkgutil import iter_modules
 from typing import Annotated
 
 import typer
 
+# In the order of `--help`. Each is a function in a module of the same name.
+_COMMANDS = (
+    *("play", "watch", "advise", "review", "stats"),
+    *("train", "evaluate", "tournament", "exploit", "sweep", "compare", "export"),
+)
+
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-# A command is a function in a module of the same name.
-for _module in iter_modules(__path__):
-    if _module.name != "__main__" and (
-        _command := getattr(import_module(f".{_module.name}", __name__), _module.name, None)
-    ):
-        app.command()(_command)
+for _name in _COMMANDS:
+    app.command()(getattr(import_module(f".{_name}", __name__), _name))
 
 
 def _print_version(asked: bool) -> None:

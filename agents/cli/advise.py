@@ -40,7 +40,7 @@ def advise(
     force: options.ForceOption = False,
     trust: options.TrustOption = False,
 ) -> None:
-    """Say where to fire next, in a game on a real board or in another app."""
+    """Say where to fire next, on a real board or in another app."""
     from ..play import prompts
     from ..play.adviser.desk import new_calls_path, open_desk
     from ..support.plotting import check_figure_path

@@ -20,7 +20,7 @@ def review(
     plot: options.PlotOption = None,
     force: options.ForceOption = False,
 ) -> None:
-    """Judge each shot of a saved game, and how well the fleet was hidden."""
+    """Say why a game was won or lost, and judge every shot."""
     from ..play.review import review
     from ..support.plotting import check_figure_path
 

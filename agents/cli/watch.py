@@ -38,7 +38,7 @@ def watch(
     force: options.ForceOption = False,
     trust: options.TrustOption = False,
 ) -> None:
-    """Watch an agent play a fleet or another agent, or watch a saved game again."""
+    """Watch one agent or two play, or a saved game again."""
     from ..play import prompts
     from ..play.watching import watch
     from ..support.terminal import say, shell_command
