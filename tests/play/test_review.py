@@ -1,21 +1,29 @@
 """The review's figures, and `battleship review`."""
 
 import json
+from itertools import combinations
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from play.driving import showing, synchronous
 
 import battleship_agents
 from battleship_agents.play import saves
 from battleship_agents.play.notes import player_names
 from battleship_agents.play.review import aim, hiding
 from battleship_agents.play.review.aim import judge_aim
-from battleship_agents.play.review.analysis import PlayerReview, review_game, review_steps
+from battleship_agents.play.review.analysis import PlayerReview, review_sides, review_steps
+from battleship_agents.play.review.course import Moment
+from battleship_agents.play.review.graph import graph
+from battleship_agents.play.review.race import winning_chances
+from battleship_agents.play.review.race_samples import sample_positions
+from battleship_agents.play.screens.review import ReviewScreen
 from battleship_env import Game, Rules, Ship, cell_name
 from battleship_env.notation import parse_layout
+from battleship_env.players import as_player
 
 # A 2-ship on this board lies in four ways: the ends are hit with chance 1/4, the rest with 1/2.
 STRIP = Rules(1, 5, (Ship("[b]$\\frac$ Tug", 2),))
@@ -54,7 +62,7 @@ def review(cli, tmp_path, monkeypatch):
 
 
 def test_figures_worked_out_by_hand():
-    (review,) = review_game(strip_game())
+    review, _ = review_sides(strip_game())
     assert [shot.chance for shot in review.shots] == pytest.approx([1 / 4, 2 / 3, 1 / 2, 1])
     assert [shot.best_chance for shot in review.shots] == pytest.approx([1 / 2, 2 / 3, 1 / 2, 1])
     assert [shot.best for shot in review.shots] == [1, 3, 4, 2]
@@ -71,13 +79,105 @@ def test_the_three_costliest_shots_come_worst_first():
     assert [shot.cost for shot in review.costliest] == costs[:3]
 
 
-def test_a_volley_is_judged_as_a_whole_on_what_was_known_before_it():
-    rules = Rules(5, 5, SMALL.fleet, salvo=True, named_hits=True)
-    for volley in ("C3 A1", "A1 C3"):
-        shots = {s.report.cell: s for s in judge_aim(played(rules, SMALL_LAYOUTS, volley), 0)}
-        assert shots[12].cost == 0
-        assert shots[0].best in (7, 11, 13, 17)
-        assert shots[0].chances[2, 2] < 1
+def opening(volley):
+    return list(judge_aim(played(Rules.preset("salvo"), (None, None), volley), 0))
+
+
+def test_a_volley_is_judged_as_the_expert_plans_it_whatever_its_order():
+    huddle, backwards = opening("E5 F5 E6 F6 D5"), opening("D5 F6 E6 F5 E5")
+    volley = huddle[0].volley
+    assert (volley.rivals, volley.grade) == (backwards[0].volley.rivals, backwards[0].volley.grade)
+    assert volley.grade < 0.85
+    assert {shot.label for shot in huddle if shot.cost} == {"bunched"}
+    assert PlayerReview(0, huddle, None).accuracy == pytest.approx(volley.grade)
+    assert [shot.volley for shot in PlayerReview(0, huddle, None).costliest] == [volley]
+    spots = [divmod(cell, 10) for cell in volley.rivals.values()]
+    assert all(abs(a - c) + abs(b - d) > 1 for (a, b), (c, d) in combinations(spots, 2))
+    for mirror in (0, 9):  # which swaps the colours of the chessboard
+        planned = " ".join(cell_name(10 * row + abs(mirror - col)) for row, col in spots)
+        assert opening(planned)[0].volley.grade == pytest.approx(1)
+
+
+@pytest.mark.parametrize("rules", ["classic", "salvo"])
+def test_the_expert_makes_no_poor_shot_and_random_fire_makes_many(rules):
+    game = battleship_agents.watch("expert", "random", rules=rules, seed=0).game
+    expert, random = (PlayerReview(seat, list(judge_aim(game, seat)), None) for seat in (0, 1))
+    assert not expert.poor_shots
+    assert sum(random.poor_shots.values()) > 3
+    assert random.accuracy < 0.75 < 0.85 < expert.accuracy
+
+
+def test_poor_shots_get_plain_labels():
+    fleet = ["A1-E1", "A3-D3", "D5-F5", "A7-C7", "A9-B9"]
+    shots = ["J9", "I10", "J10", "J1", "E5", "H8", "F5"]
+    turns = " ".join(f"{shot} J{row}" for row, shot in enumerate(shots, 1))
+    labels = [shot.label for shot in judge_aim(played(Rules(), (fleet, fleet), turns), 0)]
+    assert labels[2:] == ["wasted", "long shot", None, "strayed", None]
+
+
+def test_help_is_noted_for_the_shots_that_followed_it(review):
+    game = strip_game()
+    game.notes |= {"hints": [[2, 9], []], "heat_maps": [[1, 2, 4], []]}
+    (player,) = json.loads(review(game, "--json"))["players"]
+    assert (player["hints"], player["heat_maps"]) == ([2], [1, 2, 4])
+    assert "Help: a hint for shot 2; the heat map for shots 1-2, 4." in review(game)
+    game = played(Rules(5, 5, SMALL.fleet, salvo=True), SMALL_LAYOUTS, "A1 A2 B1 B2 C1 C2")
+    game.notes["hints"] = [[3], []]
+    assert [shot.help for shot in judge_aim(game, 0)] == [(), (), ("hint",), ("hint",)]
+
+
+def test_the_story_gives_the_winners_lead_and_the_largest_swing_its_way():
+    sharp = battleship_agents.watch("random", "density", rules=SMALL, seed=0).game
+    result = battleship_agents.review(sharp)
+    assert (sharp.winner, result.opponent, len(result.players)) == (1, None, 2)
+    assert "density " in result.story()["Why"]
+    assert f"aimed better ({result.sides[1].accuracy:.0%} against" in result.story()["Why"]
+    chances = [moment.chance for moment in result.course]
+    at = np.diff(chances).argmin()
+    assert f"from {chances[at]:.0%} to {chances[at + 1]:.0%}." in result.story()["Turning point"]
+    assert (len(chances), chances[-1]) == (len(sharp.reports) + 1, 0)
+    lucky = played(SMALL, (SMALL_LAYOUTS[1], SMALL_LAYOUTS[0]), "A1 A1 E5 B2 B1 C4 E4 D2 C1")
+    assert battleship_agents.review(lucky).story()["Why"].startswith("You had more luck")
+
+
+@pytest.mark.parametrize("preset", ["classic", "salvo", "ten-ship"])
+def test_the_chance_of_winning_is_fair_to_both_seats_and_calibrated(preset):
+    rules = Rules.preset(preset)
+    player = as_player(battleship_agents.load("density", rules), rules)
+    known, turns, _, won = sample_positions(player, 300, 0.1, np.random.default_rng(0))
+    chances = winning_chances(known, turns, rules)
+    assert chances + winning_chances(known[:, ::-1], 1 - turns, rules) == pytest.approx(1)
+    favourite, favourite_won = np.maximum(chances, 1 - chances), won == (chances > 0.5)
+    assert favourite_won.mean() == pytest.approx(favourite.mean(), abs=0.05)
+    assert np.mean((chances - won) ** 2) < 0.23
+
+
+def test_the_graph_has_a_bar_as_high_as_each_chance():
+    course = [Moment((), (shot, shot), chance) for shot, chance in enumerate((0.5, 1, 1 / 6, 0))]
+    assert graph(course, 9, 3).plain.splitlines()[:3] == ["100%  █  ", " 50% ▄█··", "  0% ██▄ "]
+    assert graph(course, 33, 3).plain.splitlines()[3].split() == ["shot", "0", "1", "2", "3"]
+
+
+def test_a_game_in_which_nobody_fires_back_has_no_chance_of_winning(review):
+    game = battleship_agents.watch("hunt", rules=SMALL, seed=0).game
+    data = json.loads(review(game, "--json", "--plot", "review.png"))
+    assert (data["winning_chance"], data["opponent"], len(data["players"])) == ([], None, 1)
+    assert "Accuracy" in review(game)
+
+
+@synchronous
+async def test_the_screen_opens_on_both_sides_and_steps_through_either():
+    game = strip_game("[red]x")
+    game.notes["hints"] = [[2], []]
+    async with showing(ReviewScreen(game)) as person:
+        assert all(each in person.text for each in ("Your chance of winning", "[red]x ", "Why: "))
+        await person.tap("right", "right")
+        assert "Shot 2:" in person.text
+        assert "a hint for shot 2" in person.text
+        await person.tap("p")
+        assert "[red]x's shots" in person.text
+        await person.tap("o")
+        assert "Turning point: " in person.text
 
 
 def test_a_long_game_on_huge_rules_gets_no_more_work_than_a_short_one(monkeypatch):
@@ -104,7 +204,7 @@ def test_a_long_game_on_huge_rules_gets_no_more_work_than_a_short_one(monkeypatc
 def test_progress_adds_up():
     for opponent in ("random", "human"):
         steps, game = [], strip_game(opponent)
-        review_game(game, steps.append)
+        review_sides(game, steps.append)
         assert sum(steps) == review_steps(game)
 
 
@@ -143,8 +243,13 @@ def test_noise_in_the_random_fleets_means_does_not_flatten_the_percentile():
 def test_the_json_keys_are_kept(review):
     data = json.loads(review(strip_game(), "--json"))
     (player,) = data.pop("players")
-    assert data == {"rules": "custom (1x5, ships 2)", "winner": 0}
-    assert " ".join(player) == "player name hits accuracy luck costliest fleet shots"
+    assert (data["rules"], data["winner"]) == ("custom (1x5, ships 2)", 0)
+    assert " ".join(data) == "rules winner why winning_chance opponent"
+    assert data["winning_chance"][-1] == {"shots": [4, 3], "chance": 1}
+    assert (data["opponent"]["name"], data["opponent"].keys()) == ("random", player.keys())
+    assert " ".join(player) == (
+        "player name hits accuracy luck costliest poor_shots hints heat_maps fleet shots"
+    )
     assert " ".join(player["fleet"]) == (
         "mean_shots ci95 tries random_mean_shots percentile first_found first_found_share"
     )
@@ -156,6 +261,9 @@ def test_the_json_keys_are_kept(review):
         "chance": 0.25,
         "best_cell": "B1",
         "best_chance": 0.5,
+        "volley": 1,
+        "grade": 0.5,
+        "label": None,
         "exact": True,
         "heat_map": [[0.25, 0.5, 0.5, 0.5, 0.25]],
     }
@@ -168,7 +276,7 @@ def test_the_function_gives_the_commands_figures_and_prints_nothing(review, caps
         assert result.to_json() == printed.strip()
     assert capsys.readouterr() == ("", "")
     assert result.players[0].accuracy == pytest.approx(29 / 32)
-    assert str(result).splitlines()[-1].split()[:5] == ["You", "4", "2", "91%", "-0.4"]
+    assert str(result).splitlines()[3].split()[:5] == ["You", "4", "2", "91%", "-0.4"]
     assert result.plot().get_suptitle().endswith("You win in 4 shots!")
     with pytest.raises(ValueError, match="takes a Game or a saved game's file, not 3"):
         battleship_agents.review(3)
@@ -192,7 +300,7 @@ def test_an_unfinished_game_tells_nothing_of_the_enemy_fleet(review, opponent, f
     one, other = (review(game, form) for game in games)
     assert one == other
     assert "C3" in one
-    assert [each.hiding is None for each in review_game(games[0])] in ([False], [True, True])
+    assert [each.hiding is None for each in review_sides(games[0])] == [opponent == "human", True]
 
 
 def test_a_game_without_shots_is_reviewed_as_far_as_it_goes(review, tmp_path):

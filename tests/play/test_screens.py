@@ -239,7 +239,8 @@ async def test_names_stay_text_through_the_battle_the_review_and_a_rematch():
         assert "You sank my [/x] $y$!" in person.text
         await person.choose(1, "mouse")
         await person.click("Review")
-        await person.until("Accuracy")
+        await person.until("chance of winning")
+        await person.tap("right")
         assert "Shot 1:" in person.text
         await person.press("right", "down")
         await person.until("Shot 3:")

@@ -14,9 +14,8 @@ from battleship_agents.play.screens import watching
 from battleship_agents.play.screens.watching import WatchScreen
 from battleship_agents.play.watching import plain, watch
 from battleship_agents.play.watching.film import draw_frame
-from battleship_env import Game, InputError, Plane, Rules
+from battleship_env import Game, InputError, Plane, Rules, observe
 from battleship_env.game import record_of
-from battleship_env.tracking import observe
 
 STORED = Path(__file__).parents[1] / "stored" / "v2" / "solo-game.json"
 SMALL = Rules(5, 5, {"Cruiser": 3, "Destroyer": 2})
@@ -101,6 +100,8 @@ def test_the_gif_has_every_frame_and_the_record_opens_in_review(cli):
         gif.seek(5)
         error = np.asarray(gif.convert("RGB"), int) - draw_frame(replay, replay.frames[5])
     assert abs(error).mean() < 3
+    players = json.loads(cli("review", "a.json", "--json").out)["players"]
+    assert [player["name"] for player in players] == ["hunt", "density"]
     assert "no seat to take" in cli("play", "--resume", "a.json").err
     assert replay.plot().axes[0].images
 

@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-import numpy as np
-
 from battleship_env import Game, Outcome, Plane, Report
 from battleship_env.arrays import Bytes, Floats
 from battleship_env.game import record_of, replay
 
 from ...solver import posterior
+from ...solver.expert import ExpertShooter
 from ..advice import effort_per_turn
+from ..notes import Help, helped_shots
+from .labels import label_of
+from .volleys import Volley, against_likeliest, against_plan
 
-_TIE = 1e-9
+_HELPS: dict[Help, str] = {"hints": "hint", "heat_maps": "map"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,18 +25,36 @@ class Shot:
     Attributes:
         number: Its place among the player's shots, from 1.
         report: The shot and its answer.
-        observation: What the player knew before the volley.
-        chances: The chance of a ship on each cell then, `(rows, cols)`.
-        exact: Whether those were counted rather than sampled.
-        best: The cell to compare it with, which is its own if none was better.
+        volley: The shots that were answered with it. Without salvo, it is the only one.
+        label: What was wrong with it, as a key of `LABELS`, or None if it was not poor.
+        help: What the player was shown before the volley, out of `hint` and `map`.
     """
 
     number: int
     report: Report
-    observation: Bytes
-    chances: Floats
-    exact: bool
-    best: int
+    volley: Volley
+    label: str | None
+    help: tuple[str, ...]
+
+    @property
+    def observation(self) -> Bytes:
+        """What the player knew before the volley."""
+        return self.volley.observation
+
+    @property
+    def chances(self) -> Floats:
+        """The chance of a ship on each cell then, `(rows, cols)`."""
+        return self.volley.chances
+
+    @property
+    def exact(self) -> bool:
+        """Whether those were counted rather than sampled."""
+        return self.volley.exact
+
+    @property
+    def best(self) -> int:
+        """The cell to compare it with, which is its own if none was better."""
+        return self.volley.rivals[self.report.cell]
 
     @property
     def hit(self) -> bool:
@@ -53,44 +73,41 @@ class Shot:
 
     @property
     def cost(self) -> float:
-        """The chance that it gave up."""
-        return self.best_chance - self.chance
+        """The hits that it gave up: a volley's loss is shared by the shots that were not best."""
+        differing = [cell for cell, rival in self.volley.rivals.items() if rival != cell]
+        return self.volley.cost / len(differing) if self.report.cell in differing else 0.0
 
 
 def judge_aim(game: Game, player: int) -> Iterator[Shot]:
     """Replay a game and judge each of a player's answered shots."""
-    rerun = replay(replace(record_of(game), shots=[]))
-    known, number, effort = rerun.observation(player), 0, _effort(game, player)
+    rules, rerun, effort = game.rules, replay(replace(record_of(game), shots=[])), _effort(game)
+    expert = ExpertShooter(rules)
+    helped = {name: set(helped_shots(game, player, kind)) for kind, name in _HELPS.items()}
+    shots = volleys = 0
     for report in game.reports:
-        volley = rerun.fire(report.cell)
-        if not volley or report.player != player:
+        if report.player != player:
+            rerun.fire(report.cell)
             continue
-        belief = posterior(known, game.rules, effort=effort)
-        best = _best_cells(belief.probabilities, known, [shot.cell for shot in volley])
-        for shot in volley:
-            number += 1
-            yield Shot(number, shot, known, belief.probabilities, belief.exact, best[shot.cell])
-        known = rerun.observation(player)
+        if not (planes := rerun.observation(player))[Plane.CALLED].any():
+            # The expert plans otherwise once it is under fire, which only the duel's planes show.
+            known, duel = planes, rerun.observation(player, duel=True)
+        if not (answers := rerun.fire(report.cell)):
+            continue
+        belief, cells = posterior(known, rules, effort=effort), [each.cell for each in answers]
+        if rules.salvo:
+            rivals, grade = against_plan(cells, belief.probabilities, duel, expert)
+        else:
+            rivals, grade = against_likeliest(cells[0], belief.probabilities, known)
+        volleys += 1
+        volley = Volley(volleys, known, belief.probabilities, belief.exact, rivals, grade)
+        shown = tuple(name for name, numbers in helped.items() if shots + 1 in numbers)
+        for answer in answers:
+            shots += 1
+            yield Shot(shots, answer, volley, label_of(answer.cell, volley, expert), shown)
 
 
-def _effort(game: Game, player: int) -> float:
-    """Return the share of the solver's full effort that each of a player's turns can have."""
-    rules, shooters = game.rules, [report.player for report in game.reports]
-    turns = [who for who, _ in groupby(shooters)] if rules.salvo else shooters
-    return effort_per_turn(turns.count(player), rules)
-
-
-def _best_cells(chances: Floats, observation: Bytes, volley: list[int]) -> dict[int, int]:
-    """Pair each cell of a volley with its rival in the best volley of that size.
-
-    The order of the calls makes no difference, so the worst call is set against the best cell left
-    out, the next worst against the next best, and so on for as long as the swap is a gain.
-    """
-    chance = chances.ravel()
-    open_cells = np.flatnonzero(observation[Plane.OPEN]).tolist()
-    rivals = sorted((cell for cell in open_cells if cell not in volley), key=lambda c: -chance[c])
-    best = {cell: cell for cell in volley}
-    for cell, rival in zip(sorted(volley, key=lambda c: chance[c]), rivals, strict=False):
-        if chance[rival] > chance[cell] + _TIE:
-            best[cell] = rival
-    return best
+def _effort(game: Game) -> float:
+    """Return the share of the solver's full effort that each turn of a game can have."""
+    shooters = [report.player for report in game.reports]
+    is_volleys = game.rules.salvo and not game.solo
+    return effort_per_turn(len(list(groupby(shooters)) if is_volleys else shooters), game.rules)

@@ -1,5 +1,6 @@
-"""Each person's part of a review, as figures and as JSON data."""
+"""Each side's part of a review, as figures and as JSON data."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -10,18 +11,18 @@ from battleship_env import Game, cell_name
 from battleship_env.arrays import Ints
 from battleship_env.game import record_of
 from battleship_env.notation import parse_layout
-from battleship_env.rules import describe_rules
 
 from ..notes import people, player_names, winner_of
 from .aim import Shot, judge_aim
 from .hiding import BATCHES, Hiding, hunt_random_fleets, judge_hiding
+from .labels import LABELS
 
 _COSTLIEST = 3
 
 
 @dataclass(frozen=True)
 class PlayerReview:
-    """One person's game. `hiding` is None while it could tell the other player anything."""
+    """One side's game. `hiding` is None while it could tell a person anything of the enemy."""
 
     player: int
     shots: list[Shot]
@@ -43,65 +44,87 @@ class PlayerReview:
         return self.hits - self.expected_hits
 
     @property
+    def cost(self) -> float:
+        """The hits given up by not taking the best shots."""
+        return sum(shot.cost for shot in self.shots)
+
+    @property
     def accuracy(self) -> float | None:
-        """The shots' chances as a share of the best chances on offer, or None with no shots."""
+        """The shots' worth as a share of the best on offer, or None with no shots."""
         on_offer = sum(shot.best_chance for shot in self.shots)
-        return self.expected_hits / on_offer if on_offer else None
+        return 1 - self.cost / on_offer if on_offer else None
+
+    @property
+    def per_volley(self) -> list[Shot]:
+        """One shot for each volley: of those that cost anything, the least likely to hit."""
+        worst_last = sorted(self.shots, key=lambda s: (s.volley.number, s.cost > 0, -s.chance))
+        return list({shot.volley: shot for shot in worst_last}.values())
 
     @property
     def costliest(self) -> list[Shot]:
-        """The shots that gave up the most, worst first."""
-        wasteful = [shot for shot in self.shots if shot.cost > 0]
-        return sorted(wasteful, key=lambda shot: -shot.cost)[:_COSTLIEST]
+        """The shots that gave up the most, worst first. Each stands for its whole volley."""
+        wasteful = [shot for shot in self.per_volley if shot.cost > 0]
+        return sorted(wasteful, key=lambda shot: -shot.volley.cost)[:_COSTLIEST]
+
+    @property
+    def poor_shots(self) -> dict[str, int]:
+        """How many shots earned each label, for those that any did."""
+        counts = Counter(shot.label for shot in self.shots)
+        return {label: counts[label] for label in LABELS if counts[label]}
+
+    def helped(self, kind: str) -> list[int]:
+        """Return the numbers of the shots that followed a `hint`, or a `map`."""
+        return [shot.number for shot in self.shots if kind in shot.help]
 
 
-def review_game(game: Game, advance: Callable[[int], None] = lambda _: None) -> list[PlayerReview]:
-    """Review each person's play. The amounts given to `advance` add up to `review_steps`."""
+def review_sides(game: Game, advance: Callable[[int], None] = lambda _: None) -> list[PlayerReview]:
+    """Review each side that fires. The amounts given to `advance` add up to `review_steps`."""
     fleets, reviews = _judgeable_fleets(game), []
     others = hunt_random_fleets(game.rules, advance) if fleets else np.empty(0, np.int64)
-    for player in people(game):
-        shots = []
+    for player in range(1 if game.solo else 2):
+        shots, hiding = [], None
         for shot in judge_aim(game, player):
             shots.append(shot)
             advance(1)
-        hiding = judge_hiding(fleets[player], game.rules, others) if fleets else None
-        advance(1)
+        if player in fleets:
+            hiding = judge_hiding(fleets[player], game.rules, others)
+            advance(1)
         reviews.append(PlayerReview(player, shots, hiding))
     return reviews
 
 
 def review_steps(game: Game) -> int:
     """Return the amount of work in a review, for a progress bar."""
-    shots = sum(report.player in people(game) for report in game.reports)
-    return shots + len(people(game)) + (BATCHES if _judgeable_fleets(game) else 0)
+    fleets = len(_judgeable_fleets(game))
+    return len(game.reports) + fleets + BATCHES * bool(fleets)
 
 
-def _judgeable_fleets(game: Game) -> list[Ints]:
-    """Return the people's layouts, or none while one person's is a secret from another."""
-    if winner_of(game) is None and (len(people(game)) == 2 or not game.is_ready(0)):
-        return []
+def _judgeable_fleets(game: Game) -> dict[int, Ints]:
+    """Return the layouts that are fired at, apart from any that is still a secret from a person."""
+    if game.solo:
+        return {}
+    if winner_of(game) is not None:
+        owners = [0, 1]
+    else:
+        owners = [0] if people(game) == (0,) and game.is_ready(0) else []
     layouts = record_of(game).layouts
-    return [parse_layout(layouts[player] or [], game.rules) for player in people(game)]
+    return {owner: parse_layout(layouts[owner] or [], game.rules) for owner in owners}
 
 
-def as_data(game: Game, reviews: list[PlayerReview]) -> dict[str, Any]:
-    """Return a review as `battleship review --json` prints it."""
+def side_data(game: Game, review: PlayerReview) -> dict[str, Any]:
+    """Return one side's part of what `battleship review --json` prints."""
     return {
-        "rules": describe_rules(game.rules),
-        "winner": winner_of(game),
-        "players": [
-            {
-                "player": review.player,
-                "name": player_names(game)[review.player],
-                "hits": review.hits,
-                "accuracy": review.accuracy,
-                "luck": review.luck,
-                "costliest": [shot.number for shot in review.costliest],
-                "fleet": asdict(review.hiding) if review.hiding else None,
-                "shots": [_shot_data(game, shot) for shot in review.shots],
-            }
-            for review in reviews
-        ],
+        "player": review.player,
+        "name": player_names(game)[review.player],
+        "hits": review.hits,
+        "accuracy": review.accuracy,
+        "luck": review.luck,
+        "costliest": [shot.number for shot in review.costliest],
+        "poor_shots": review.poor_shots,
+        "hints": review.helped("hint"),
+        "heat_maps": review.helped("map"),
+        "fleet": asdict(review.hiding) if review.hiding else None,
+        "shots": [_shot_data(game, shot) for shot in review.shots],
     }
 
 
@@ -114,6 +137,9 @@ def _shot_data(game: Game, shot: Shot) -> dict[str, Any]:
         "chance": shot.chance,
         "best_cell": cell_name(shot.best, game.rules),
         "best_chance": shot.best_chance,
+        "volley": shot.volley.number,
+        "grade": shot.volley.grade,
+        "label": shot.label,
         "exact": shot.exact,
         "heat_map": np.round(shot.chances, 4).tolist(),
     }

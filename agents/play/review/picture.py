@@ -1,72 +1,112 @@
-"""A review as one picture: the chances shot by shot, and every heat map."""
+"""A review as one picture: the chance of winning, each side's shots, and the heat maps."""
 
 import math
-import textwrap
+from collections.abc import Callable
+from functools import partial
+from textwrap import wrap
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.figure import Figure, SubFigure
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from battleship_env import Game, Plane, Rules, cell_name
 
 from ...support.plotting import as_label, new_figure
 from ..heat import RAMP, warmth
-from ..notes import possessive
+from ..notes import possessive, winner_of
+from .aim import Shot
 from .analysis import PlayerReview
-from .text import headline, summary
+from .course import Moment, turning_point
+from .text import explained, graph_title, headline, summary
 
-_WIDTH, _SUMMARY_HEIGHT, _CHART_HEIGHT = 11.0, 1.4, 2.4  # inches
+if TYPE_CHECKING:
+    from .result import Review
+
+_WIDTH, _LINE_HEIGHT, _CHART_HEIGHT = 11.0, 0.24, 2.2  # inches
 _GAP, _CAPTION = 1, 2  # cells between maps, across and down
-_HIT, _MISS, _TAKEN, _BEST = "#e5383b", "#f5f5f5", "#1fb6f2", "#19b36b"
+_HIT, _MISS, _TAKEN, _BEST, _POOR = "#e5383b", "#f5f5f5", "#1fb6f2", "#19b36b", "#f2a33c"
 
 
-def draw_reviews(game: Game, reviews: list[PlayerReview]) -> Figure:
-    """Draw each person's review, one below the other."""
-    heights = [
-        (_SUMMARY_HEIGHT, _CHART_HEIGHT, _maps_height(len(review.shots), game.rules))
-        for review in reviews
-    ]
-    totals = [sum(parts) for parts in heights]
-    figure = new_figure(_WIDTH, sum(totals) + 0.4)
+class _Part(NamedTuple):
+    """A strip of the picture: its height in inches, and what fills it."""
+
+    height: float
+    draw: Callable[[Axes], None]
+
+
+def draw_review(review: "Review") -> Figure:
+    """Draw the course of the game, and below it each side's shots. An opponent gets no maps."""
+    game, parts = review.game, []
+    if review.course:
+        parts.append(_words("", review.story()))
+        parts.append(_Part(_CHART_HEIGHT, partial(_draw_course, game, review.course)))
+    for side in review.sides:
+        parts.append(_words(f"{possessive(game, side.player)} game", summary(game, side)))
+        if side.shots:
+            parts.append(_Part(_CHART_HEIGHT, partial(_draw_chances, side)))
+        if side.shots and side is not review.opponent:
+            height = _maps_height(len(side.per_volley), game.rules)
+            parts.append(_Part(height, partial(_draw_maps, side, game.rules)))
+    heights = [part.height for part in parts]
+    figure = new_figure(_WIDTH, sum(heights) + 0.5 * len(parts))
     figure.suptitle(as_label(headline(game)), fontweight="bold")
-    panels = figure.subfigures(len(reviews), squeeze=False, height_ratios=totals)[:, 0]
-    for panel, review, parts in zip(panels, reviews, heights, strict=True):
-        _draw_review(panel, game, review, parts)
+    strips = figure.subplots(len(parts), squeeze=False, height_ratios=heights)[:, 0]
+    for part, axes in zip(parts, strips, strict=True):
+        part.draw(axes)
     return figure
 
 
-def _draw_review(
-    panel: SubFigure, game: Game, review: PlayerReview, heights: tuple[float, ...]
-) -> None:
-    words, chart, maps = panel.subplots(3, height_ratios=heights)
-    lines = [textwrap.fill(f"{key}: {line}", 140) for key, line in summary(game, review).items()]
-    words.set_title(f"{possessive(game, review.player)} game", loc="left")
-    words.text(0, 1, as_label("\n".join(lines)), va="top", linespacing=1.5)
-    words.axis("off")
-    maps.axis("off")
-    if review.shots:
-        _draw_chances(chart, review)
-        _draw_maps(maps, review, game.rules)
-    else:
-        chart.axis("off")
+def _words(title: str, sentences: dict[str, str]) -> _Part:
+    lines = [each for key, line in sentences.items() for each in wrap(f"{key}: {line}", 130)]
+
+    def draw(axes: Axes) -> None:
+        axes.set_title(as_label(title), loc="left", fontweight="bold")
+        axes.text(0, 1, as_label("\n".join(lines)), va="top", linespacing=1.5)
+        axes.axis("off")
+
+    return _Part(_LINE_HEIGHT * len(lines), draw)
 
 
-def _draw_chances(axes: Axes, review: PlayerReview) -> None:
-    numbers = [shot.number for shot in review.shots]
-    axes.bar(
-        numbers, [shot.best_chance for shot in review.shots], color="#cfe8db", label="best cell"
-    )
+def _draw_course(game: Game, course: list[Moment], axes: Axes) -> None:
+    """Plot player 0's chance against the mean of both sides' shots, which grows with each."""
+    shots, chances = [sum(each.shots) / 2 for each in course], [each.chance for each in course]
+    for limit, colour in ((np.maximum, _BEST), (np.minimum, _HIT)):
+        axes.fill_between(
+            shots, limit(chances, 0.5), 0.5, step="post", color=colour, alpha=0.3, linewidth=0
+        )
+    axes.step(shots, chances, where="post", color="#263238", clip_on=False)
+    turn = turning_point(course, winner_of(game))[1]
+    axes.plot(sum(turn.shots) / 2, turn.chance, "o", color=_POOR, label="turning point", zorder=3)
+    axes.set_title(as_label(graph_title(game)), loc="left")
+    axes.set(xlabel="shots a side", xlim=(0, shots[-1]))
+    _dress(axes)
+
+
+def _dress(axes: Axes) -> None:
+    """Give a chart of chances by shot its scales and its legend."""
+    axes.set_ylim(0, 1)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=5, frameon=False)
+
+
+def _draw_chances(review: PlayerReview, axes: Axes) -> None:
+    for is_poor, colour, label in ((False, "#cfe8db", "best cell"), (True, _POOR, "poor shot")):
+        if shots := [shot for shot in review.shots if bool(shot.label) == is_poor]:
+            bars = [shot.number for shot in shots], [shot.best_chance for shot in shots]
+            axes.bar(*bars, color=colour, alpha=0.5 if is_poor else 1, label=label)
     for hit, marker, colour, label in ((False, "o", _TAKEN, "miss"), (True, "X", _HIT, "hit")):
         shots = [shot for shot in review.shots if shot.hit == hit]
         points = [shot.number for shot in shots], [shot.chance for shot in shots]
         axes.scatter(*points, marker=marker, color=colour, label=label, zorder=3, clip_on=False)
-    axes.set(xlabel="shot", ylabel="chance of a hit", ylim=(0, 1), xlim=(0, len(numbers) + 1))
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False)
+    if helped := [shot.number for shot in review.shots if shot.help]:
+        axes.plot(helped, [0] * len(helped), "^", color="#263238", label="helped", clip_on=False)
+    axes.set(xlabel="shot", ylabel="chance of a hit", xlim=(0, len(review.shots) + 1))
+    _dress(axes)
 
 
 def _sheet_shape(shots: int) -> tuple[int, int]:
@@ -78,25 +118,26 @@ def _sheet_shape(shots: int) -> tuple[int, int]:
 def _maps_height(shots: int, rules: Rules) -> float:
     down, across = _sheet_shape(shots)
     aspect = down * (rules.rows + _CAPTION) / (across * (rules.cols + _GAP))
-    return 0.92 * _WIDTH * min(aspect, 2) + 0.4
+    return 0.92 * _WIDTH * min(aspect, 2)
 
 
-def _draw_maps(axes: Axes, review: PlayerReview, rules: Rules) -> None:
+def _draw_maps(review: PlayerReview, rules: Rules, axes: Axes) -> None:
     """Draw all the maps as a single image, which is many times faster than an axes for each."""
-    down, across = _sheet_shape(len(review.shots))
+    down, across = _sheet_shape(len(review.per_volley))
     height, width = rules.rows + _CAPTION, rules.cols + _GAP
     sheet = np.full((down * height, across * width), np.nan)
     misses, hits, taken, best = np.zeros((4, *sheet.shape), np.bool_)
     costliest = review.costliest
-    for index, shot in enumerate(review.shots):
+    for index, shot in enumerate(review.per_volley):
         top, left = index // across * height + _CAPTION, index % across * width
         area = np.s_[top : top + rules.rows, left : left + rules.cols]
         sheet[area] = warmth(shot.chances, shot.observation)
         misses[area], hits[area] = shot.observation[[Plane.MISS, Plane.HIT]]
-        taken[area].flat[shot.report.cell] = best[area].flat[shot.best] = True
-        caption = f"{shot.number}  {cell_name(shot.report.cell, rules)} {shot.report.outcome}"
+        rivals = shot.volley.rivals
+        taken[area].flat[list(rivals)] = best[area].flat[list(rivals.values())] = True
         weight = "bold" if shot in costliest else "normal"
-        axes.text(left - 0.5, top - 0.9, caption, fontsize=80 / across, fontweight=weight)
+        caption = _caption(shot, rules)
+        axes.text(left - 0.5, top - 0.9, caption, fontsize=64 / across, fontweight=weight)
     axes.imshow(sheet, LinearSegmentedColormap.from_list("heat", RAMP), vmin=0, vmax=1)
     size = (0.92 * _WIDTH * 72 / sheet.shape[1]) ** 2  # a cell's area in square points
     for cells, area_share, marker, fill, outline in (
@@ -108,4 +149,16 @@ def _draw_maps(axes: Axes, review: PlayerReview, rules: Rules) -> None:
         y, x = cells.nonzero()
         axes.scatter(x, y, area_share * size, fill, marker=marker, edgecolors=outline)
     title = "Before each shot: brighter is likelier, a ring is the shot, a square the best cell"
+    if rules.salvo:
+        title = "Before each volley: brighter is likelier, rings are its shots, squares expert's"
+    title = "\n".join([title, *wrap(" ".join(map(explained, review.poor_shots)), 130)])
     axes.set_title(title, loc="left", fontsize="medium")
+    axes.axis("off")
+
+
+def _caption(shot: Shot, rules: Rules) -> str:
+    if rules.salvo:
+        return f"volley {shot.volley.number}: {shot.volley.grade:.0%}"
+    return (
+        f"{shot.number}  {cell_name(shot.report.cell, rules)} {shot.label or shot.report.outcome}"
+    )

@@ -2,25 +2,27 @@
 
 import json
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from battleship_env import Game
 from battleship_env.errors import InputError, quote
 from battleship_env.files import StrPath
+from battleship_env.rules import describe_rules
 
 from ...support.plotting import finish
 from ...support.results import Result, Table
 from ...support.terminal import progress_bar
-from ..notes import player_names
+from ..notes import people, winner_of
 from ..saves import last_played
-from .analysis import PlayerReview, as_data, review_game, review_steps
-from .text import headline, print_reviews
+from . import text
+from .analysis import PlayerReview, review_sides, review_steps, side_data
+from .course import Moment, chart_course
+from .printing import print_review
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_HEADER = ("player", "shots", "hits", "accuracy", "luck", "hides better than")
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,48 +31,71 @@ class Review(Result):
 
     Attributes:
         game: The game.
-        players: Each person's `shots`, `hits`, `accuracy`, `luck`, `costliest` shots and `hiding`.
+        sides: For each side that fires, its `shots`, `hits`, `accuracy`, `luck`, `costliest`
+            shots, `poor_shots` and `hiding`.
+        course: The `chance` that player 0 wins, at the start and after each volley.
     """
 
     game: Game
-    players: list[PlayerReview]
+    sides: list[PlayerReview]
+    course: list[Moment]
+
+    @classmethod
+    def of(cls, game: Game, advance: Callable[[int], None] = lambda _: None) -> "Review":
+        """Review a game. The amounts given to `advance` add up to `review_steps`."""
+        return cls(game, review_sides(game, advance), chart_course(game))
+
+    @property
+    def opponent(self) -> PlayerReview | None:
+        """The side of the agent that a person played against, if there was one."""
+        return self.sides[1] if people(self.game) == (0,) and not self.game.solo else None
+
+    @property
+    def players(self) -> list[PlayerReview]:
+        """The other sides: the people, or the agents of a game that was watched."""
+        return [side for side in self.sides if side is not self.opponent]
+
+    def story(self) -> dict[str, str]:
+        """Say why the game was won and where it turned, a sentence under each heading."""
+        return text.story(self.game, self.sides, self.course)
 
     def table(self) -> Table:
-        """Return each person's main figures. `show` prints the shots too."""
-        rows = [
-            [
-                player_names(self.game)[each.player],
-                str(len(each.shots)),
-                str(each.hits),
-                "" if each.accuracy is None else f"{each.accuracy:.0%}",
-                f"{each.luck:+.1f}",
-                "" if each.hiding is None else f"{each.hiding.percentile:.0f}% of fleets",
-            ]
-            for each in self.players
-        ]
-        return Table(headline(self.game), list(_HEADER), rows)
+        """Return each side's main figures. `show` prints the shots too."""
+        rows = [text.side_row(self.game, side) for side in self.sides]
+        footer = text.headed(self.story()).plain
+        return Table(text.headline(self.game), list(text.SIDE_HEADER), rows, footer)
 
     def show(self, *, maps: bool = False) -> None:
-        """Print every shot, the heat maps of the costliest or of all, and the summary."""
-        print_reviews(self.game, self.players, every_map=maps)
+        """Print the shots, the heat maps of the costliest or of all, the graph and the figures."""
+        print_review(self, every_map=maps)
 
     def to_data(self) -> dict[str, Any]:
         """Return the figures, with every shot and its heat map."""
-        return as_data(self.game, self.players)
+        return {
+            "rules": describe_rules(self.game.rules),
+            "winner": winner_of(self.game),
+            "why": self.story().get("Why"),
+            "winning_chance": [
+                {"shots": list(moment.shots), "chance": round(moment.chance, 4)}
+                for moment in self.course
+            ],
+            "players": [side_data(self.game, side) for side in self.players],
+            "opponent": side_data(self.game, self.opponent) if self.opponent else None,
+        }
 
     def to_json(self) -> str:
         """Return what the command prints with `--json`: one line, since heat maps are long."""
         return json.dumps(self.to_data())
 
     def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
-        """Draw the chances shot by shot and every heat map, and save that if given a path."""
-        from .picture import draw_reviews
+        """Draw the chance of winning, the shots and the heat maps, and save that given a path."""
+        from .picture import draw_review
 
-        return finish(draw_reviews(self.game, self.players), path, overwrite)
+        return finish(draw_review(self), path, overwrite)
 
 
 def review(game: Game | StrPath | None = None, *, progress: bool = False) -> Review:
-    """Judge each shot of a game, and how well the fleet was hidden.
+    """Judge both sides' shots and fleets, and follow the chance of winning.
 
     Args:
         game: A `Game` or a saved game's file, finished or not. The default is the last one played.
@@ -83,4 +108,4 @@ def review(game: Game | StrPath | None = None, *, progress: bool = False) -> Rev
     if not isinstance(game, Game):
         raise InputError(f"review takes a Game or a saved game's file, not {quote(game)}")
     with progress_bar("Reviewing", review_steps(game), show=progress) as advance:
-        return Review(game, review_game(game, advance))
+        return Review.of(game, advance)

@@ -1,25 +1,53 @@
-"""A review in words, tables and printed heat maps."""
+"""A review in words and rows, for printing, the screen and the picture."""
 
-from rich.columns import Columns
-from rich.console import Console
+from itertools import groupby
+
 from rich.text import Text
 
 from battleship_env import Game, Rules, cell_name
 from battleship_env.rules import describe_rules
 
-from ...support.results import Table
-from ..heat import heat_text
-from ..notes import player_names, possessive, verdict
+from ..notes import people, player_names, possessive, verdict, winner_of
+from ..words import counted, last_answer
 from .aim import Shot
 from .analysis import PlayerReview
+from .course import Moment, turning_point
+from .labels import LABELS
 
-SHOT_HEADER = ("shot", "cell", "result", "chance", "best", "chance")
+SIDE_HEADER = ("player", "shots", "hits", "accuracy", "luck", "poor", "helped", "fleet")
+SHOT_HEADER = ("shot", "cell", "result", "chance", "best", "chance", "note")
+_CLEAR_LEAD = 0.5  # hits; a smaller lead in aim or in luck is not given as a reason
+_MOST_RUNS = 4
 
 
 def headline(game: Game) -> str:
     """Say who played what, and how it ended."""
     one, other = player_names(game)
     return f"{one} against {other}, {describe_rules(game.rules)} rules. {verdict(game)}"
+
+
+def headed(lines: dict[str, str]) -> Text:
+    """Return sentences after their headings, which are in bold."""
+    return Text("\n").join(Text.assemble((f"{key}: ", "bold"), line) for key, line in lines.items())
+
+
+def graph_title(game: Game) -> str:
+    """Say whose chance the graph follows."""
+    return f"{possessive(game, 0)} chance of winning"
+
+
+def side_row(game: Game, side: PlayerReview) -> list[str]:
+    """Return a side's entries under `SIDE_HEADER`."""
+    return [
+        player_names(game)[side.player],
+        str(len(side.shots)),
+        str(side.hits),
+        "" if side.accuracy is None else f"{side.accuracy:.0%}",
+        f"{side.luck:+z.1f}",
+        str(sum(side.poor_shots.values())),
+        str(sum(bool(shot.help) for shot in side.shots)),
+        "" if side.hiding is None else f"beats {min(side.hiding.percentile, 99):.0f}%",
+    ]
 
 
 def shot_row(shot: Shot, rules: Rules) -> tuple[str, ...]:
@@ -32,31 +60,62 @@ def shot_row(shot: Shot, rules: Rules) -> tuple[str, ...]:
         f"{about}{shot.chance:.0%}",
         cell_name(shot.best, rules),
         f"{about}{shot.best_chance:.0%}",
+        ", ".join(filter(None, (shot.label, *shot.help))),
     )
 
 
 def comparison(shot: Shot, rules: Rules) -> str:
-    """Set a shot beside the best one, in a few words."""
-    _, cell, _, chance, best, best_chance = shot_row(shot, rules)
+    """Set a shot beside the best one, or its volley beside the expert's, in a few words."""
+    if rules.salvo:
+        return f"volley {shot.volley.number}, {shot.volley.grade:.0%} of expert's"
+    _, cell, _, chance, best, best_chance, _ = shot_row(shot, rules)
     return f"{cell} {chance}" + (", the best" if best == cell else f", best {best} {best_chance}")
 
 
-def summary(game: Game, review: PlayerReview) -> dict[str, str]:
-    """Sum a review up, a sentence under each heading."""
+def explained(label: str) -> str:
+    """Give a label with its meaning."""
+    return f"{label.capitalize()}: {LABELS[label]}."
+
+
+def story(game: Game, sides: list[PlayerReview], course: list[Moment]) -> dict[str, str]:
+    """Say why the game was won and where it turned, as far as either is known."""
+    if not course:
+        return {}
+    winner = winner_of(game)
+    before, after = turning_point(course, winner)
+    shooter, size = after.answers[0].player, len(after.answers)
+    last = after.shots[shooter]
+    which = f"shot {last}" if size == 1 else f"shots {last - size + 1}-{last}"
+    whose = "your" if people(game) == (0,) else possessive(game, 0)
+    lines = {} if game.winner is None else {"Why": _why(game, sides, game.winner)}
+    lines["Turning point"] = (
+        f"{possessive(game, shooter)} {which} ({last_answer(game, after.answers)[0].rstrip('.')}) "
+        f"took {whose} chance from {before.chance:.0%} to {after.chance:.0%}."
+    )
+    return lines
+
+
+def summary(game: Game, side: PlayerReview) -> dict[str, str]:
+    """Sum one side's game up, a sentence under each heading."""
     lines = {"Shots": "none so far."}
-    if review.accuracy is not None:
-        costliest = "; ".join(
-            "#{} {} {} ({} {})".format(*row[:2], *row[3:])
-            for row in (shot_row(shot, game.rules) for shot in review.costliest)
+    if side.accuracy is not None:
+        best = "what expert's volleys were worth" if game.rules.salvo else "the best chances"
+        costliest = "; ".join(_brief(shot, game.rules) for shot in side.costliest)
+        poor = ", ".join(
+            counted(count, label) if label == "long shot" else f"{count} {label}"
+            for label, count in side.poor_shots.items()
         )
         lines = {
-            "Accuracy": f"{review.accuracy:.0%} of the best chances on offer; "
-            f"{review.hits} of {len(review.shots)} shots hit.",
-            "Luck": f"{review.luck:+.1f} hits, against the {review.expected_hits:.1f} "
+            "Accuracy": f"{side.accuracy:.0%} of {best}; "
+            f"{side.hits} of {counted(len(side.shots), 'shot')} hit.",
+            "Luck": f"{side.luck:+z.1f} hits, against the {side.expected_hits:.1f} "
             "that those shots deserved.",
             "Costliest": costliest or "none: every shot was the best.",
+            "Poor shots": f"{poor or 'none'}.",
         }
-    if hiding := review.hiding:
+        if side.player in people(game):
+            lines["Help"] = _help(side)
+    if hiding := side.hiding:
         lines["Fleet"] = (
             f"a strong shooter needs {hiding.mean_shots:.1f} ± {hiding.ci95:.1f} shots to sink it, "
             f"and {hiding.random_mean_shots:.1f} for a random one. It hides better than "
@@ -69,31 +128,40 @@ def summary(game: Game, review: PlayerReview) -> dict[str, str]:
     return lines
 
 
-def summary_text(game: Game, review: PlayerReview) -> Text:
-    """Return the summary with its headings in bold."""
-    lines = summary(game, review).items()
-    return Text("\n").join(Text.assemble((f"{key}: ", "bold"), line) for key, line in lines)
+def _why(game: Game, sides: list[PlayerReview], winner: int) -> str:
+    """Name the winner's leads in aim and in luck, the larger first. Both are counted in hits."""
+    won, lost, name = sides[winner], sides[1 - winner], player_names(game)[winner]
+    if won.accuracy is None or lost.accuracy is None:
+        return f"{name} sank the whole fleet before a shot came back."
+    # The side that fired more had more to give up, so aim is compared over the same offer.
+    aim = (won.accuracy - lost.accuracy) * sum(shot.best_chance for shot in lost.shots)
+    leads = {
+        f"aimed better ({won.accuracy:.0%} against {lost.accuracy:.0%})": aim,
+        f"had more luck ({won.luck:+z.1f} hits against {lost.luck:+z.1f})": won.luck - lost.luck,
+    }
+    reasons = sorted(leads, key=lambda reason: -leads[reason])
+    if clear := [reason for reason in reasons if leads[reason] >= _CLEAR_LEAD]:
+        return f"{name} {' and '.join(clear)}."
+    return f"{name} led in neither aim nor luck, but had the hits when they counted most."
 
 
-def print_reviews(game: Game, reviews: list[PlayerReview], *, every_map: bool) -> None:
-    """Print each person's shots, the maps of the costliest or of all, and the summary."""
-    console = Console()
-    console.print(Text(headline(game), "bold"), soft_wrap=True)
-    for review in reviews:
-        whose = possessive(game, review.player)
-        if review.shots:
-            console.print()
-            rows = [list(shot_row(shot, game.rules)) for shot in review.shots]
-            Table(f"{whose} shots, and their chances of a hit", list(SHOT_HEADER), rows).show()
-        if mapped := review.shots if every_map else review.costliest:
-            which = "Each shot" if every_map else "The costliest shots"
-            console.print(f"\n{which}, with chances in percent: > the shot, * the best cell\n")
-            console.print(Columns([_heat_map(shot, game.rules) for shot in mapped], padding=(1, 4)))
-        console.print(
-            Text(f"\n{whose} game", "bold underline"), summary_text(game, review), sep="\n"
-        )
+def _brief(shot: Shot, rules: Rules) -> str:
+    if rules.salvo:
+        return f"volley {shot.volley.number} ({shot.volley.grade:.0%})"
+    row = shot_row(shot, rules)
+    return "#{} {} {} ({} {})".format(*row[:2], *row[3:6])
 
 
-def _heat_map(shot: Shot, rules: Rules) -> Text:
-    grid = heat_text(shot.chances, shot.observation, {shot.best: "*", shot.report.cell: ">"})
-    return Text.assemble(f"#{shot.number} {comparison(shot, rules)}\n", grid)
+def _help(side: PlayerReview) -> str:
+    kinds = {"a hint": side.helped("hint"), "the heat map": side.helped("map")}
+    uses = [f"{kind} for {_shots(numbers)}" for kind, numbers in kinds.items() if numbers]
+    return f"{'; '.join(uses) or 'none'}."
+
+
+def _shots(numbers: list[int]) -> str:
+    """Write `shots 3, 7-9`, or only how many they are where that would be long."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
+    if len(runs) > _MOST_RUNS:
+        return counted(len(numbers), "shot")
+    spans = (str(run[0]) if len(run) == 1 else f"{run[0]}-{run[-1]}" for run in runs)
+    return f"shot{'s' * (len(numbers) > 1)} {', '.join(spans)}"

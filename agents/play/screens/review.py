@@ -1,8 +1,10 @@
-"""Stepping through a game's review."""
+"""A game's review: an overview of both sides, and each side's shots to step through."""
 
 from concurrent.futures import CancelledError
 from typing import ClassVar
 
+from rich.table import Table
+from rich.text import Text
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -15,24 +17,35 @@ from battleship_env import Game
 
 from ..drafts import Draft
 from ..notes import possessive
-from ..review.analysis import PlayerReview, review_game, review_steps
-from ..review.text import SHOT_HEADER, comparison, headline, shot_row, summary_text
+from ..review import Review, text
+from ..review.aim import Shot
+from ..review.analysis import PlayerReview, review_steps
+from ..review.graph import graph
 from ..threads import ADVICE_THREAD
 from ..waters import Waters
-from .board import Board, board_size
+from .board import Board
 from .page import Page
-from .sizes import AROUND_REVIEW, STANDARD_SIZE
-from .tiles import BEST, CURSOR, lay_heat, point_out, tiles_of
+from .sizes import AROUND_REVIEW, needed_for
+from .tiles import BEST, CURSOR, LATEST, lay_heat, point_out, tiles_of
+
+_COLUMNS = {"#": 4, "shot": 9, "chance": 7, "best": 10, "note": 12}  # and their widths
+_GRAPH_WIDTH, _AROUND_GRAPH, _TALLEST_GRAPH = 100, Size(4, 15), 15
+_KEY = (
+    "Accuracy is the shots' worth, as a share of the best on offer. Luck is hits beyond those "
+    "expected. A fleet beats the random fleets that are easier to find."
+)
 
 
 class ReviewScreen(Page[None]):
-    """Shows the heat map behind each of a person's shots, and the summary."""
+    """Opens on the chance of winning, and then shows the heat map behind each shot."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("left", "step(-1)", "Step", key_display="←→", priority=True),
+        Binding("left", "step(-1)", "Shots", key_display="←→", priority=True),
         Binding("right", "step(1)", show=False, priority=True),
+        Binding("enter", "step(0)", show=False, priority=True),
         Binding("c", "costliest", "Costliest"),
-        Binding("p", "other_player", "Other player"),
+        Binding("p", "other_player", "Other side"),
+        Binding("o,tab", "overview", "Overview"),
         Binding("escape", "back", "Back"),
     ]
 
@@ -42,61 +55,80 @@ class ReviewScreen(Page[None]):
     def __init__(self, game: Game) -> None:
         super().__init__(game.rules)
         self._game = game
-        self._reviews: list[PlayerReview] = []  # the first is on show
+        self._review = Review(game, [], [])
+        self._sides: list[PlayerReview] = []  # the first is on show
         self._board = Board(game.rules)
-        self._shots: DataTable[str] = DataTable(cursor_type="row", cell_padding=1, classes="panel")
+        self._shots: DataTable[str] = DataTable(cursor_type="row", cell_padding=0, classes="panel")
 
     def compose_content(self) -> ComposeResult:
-        """Yield a progress bar, and the review that will replace it."""
-        yield Static(headline(self._game), id="banner", markup=False)
+        """Yield a progress bar, and the two views that take turns in its place."""
+        yield Static(text.headline(self._game), id="banner", markup=False)
         with Vertical(classes="middle", id="working"):
             yield Static("Going through the game")
             yield Center(ProgressBar(review_steps(self._game), show_eta=False))
-        with Vertical(id="review"):
+        with Vertical(id="overview"):
+            yield Static(id="graph", classes="panel")
+            yield Static(id="sides")
+            yield Static(id="story")
+        with Vertical(id="shots"):
             with Horizontal(id="table"):
                 with Vertical(classes="panel", id="waters"):
                     yield self._board
                 yield self._shots
+            yield Static(id="remark", markup=False)
             with Center(), VerticalScroll(id="summary", can_focus=False):
                 yield Static()
 
     def on_mount(self) -> None:
         """Start the work."""
-        self._shots.add_columns("#", *SHOT_HEADER[1:])
+        for title, width in _COLUMNS.items():
+            self._shots.add_column(title, width=width)
         self._work()
 
     def least_size(self) -> Size:
         """Ask for more room where the board is large."""
-        width, height = board_size(self.rules) + AROUND_REVIEW
-        return Size(max(width, STANDARD_SIZE.width), max(height, STANDARD_SIZE.height))
+        return needed_for(self.rules, AROUND_REVIEW)
 
     def fit(self, size: Size) -> None:
-        """Size the grid, and the rest to match."""
+        """Size the grid and the graph, and the rest to match."""
         width, height = self._board.fit(size - AROUND_REVIEW)
         self._shots.styles.height = max(height, 11) + 2
         self.query_one("#summary").styles.width = max(width, 33) + AROUND_REVIEW.width
+        if self._review.course and self.attentive:
+            width, height = Size(min(size.width, _GRAPH_WIDTH), size.height) - _AROUND_GRAPH
+            odd = (min(height, _TALLEST_GRAPH) - 1) | 1
+            self.query_one("#graph", Static).update(graph(self._review.course, width, odd))
 
     def offers(self, action: str) -> bool:
         """Offer what the review has to show."""
-        if action == "other_player":
-            return len(self._reviews) == 2
-        if action == "costliest":
-            return bool(self._reviews and self._reviews[0].costliest)
-        return True
+        return {
+            "step": bool(self._sides),
+            "other_player": len(self._sides) == 2,
+            "costliest": bool(self._sides and self._sides[0].costliest),
+            "overview": bool(self._review.course) and self.has_class("shots"),
+        }.get(action, True)
 
     def action_step(self, step: int) -> None:
-        """Show the next or the previous shot."""
-        self._shots.move_cursor(row=max(self._shots.cursor_row + step, 0))
+        """Show the shots or, once they are on show, the next or the previous one."""
+        if self.has_class("shots"):
+            self._shots.move_cursor(row=max(self._shots.cursor_row + step, 0))
+        self._turn_to("shots")
 
     def action_costliest(self) -> None:
         """Go round the costliest shots."""
-        rows, now = [shot.number - 1 for shot in self._reviews[0].costliest], self._shots.cursor_row
+        self._turn_to("shots")
+        rows, now = [shot.number - 1 for shot in self._sides[0].costliest], self._shots.cursor_row
         self._shots.move_cursor(row=rows[(rows.index(now) + 1) % len(rows) if now in rows else 0])
 
     def action_other_player(self) -> None:
-        """Show the other person's review."""
-        self._reviews.reverse()
-        self._show_review()
+        """Show the other side's shots."""
+        self._sides.reverse()
+        self._show_side()
+        self._turn_to("shots")
+
+    def action_overview(self) -> None:
+        """Show the graph and both sides' figures."""
+        self._turn_to("overview")
 
     def action_back(self) -> None:
         """Go back to the end of the game."""
@@ -108,35 +140,69 @@ class ReviewScreen(Page[None]):
             if not self.post_message(self.Advanced()):  # the screen has closed
                 raise CancelledError
 
-        self._reviews = await ADVICE_THREAD.run(review_game, self._game, advance)
-        self._show_review()
+        self._review = await ADVICE_THREAD.run(Review.of, self._game, advance)
+        self._sides = list(self._review.sides)
+        self._fill_overview()
+        self._show_side()
+        self._turn_to("overview" if self._review.course else "shots")
 
     @on(Advanced)
     def _advance(self) -> None:
         self.query_one(ProgressBar).advance()
 
-    def _show_review(self) -> None:
-        review = self._reviews[0]
-        self.add_class("reviewed")
-        self.query_one("#summary Static", Static).update(summary_text(self._game, review))
-        self._shots.border_title = f"{possessive(self._game, review.player)} shots"
-        self._shots.clear().add_rows(shot_row(shot, self.rules) for shot in review.shots)
-        self._shots.focus()
-        self._show_shot()
+    def _turn_to(self, view: str) -> None:
+        self.remove_class("overview", "shots").add_class(view)
+        self.set_focus(self._shots if view == "shots" else None)
         self.refresh_bindings()
+
+    def _fill_overview(self) -> None:
+        figures, grid = self._review.table(), Table(box=None, expand=True, pad_edge=False)
+        for index, title in enumerate(figures.header):
+            grid.add_column(title, justify="right" if index else "left", no_wrap=True, max_width=20)
+        for row in figures.rows:
+            grid.add_row(*map(Text, row))
+        story = Text.assemble(text.headed(self._review.story()), "\n", (_KEY, "dim"))
+        self.query_one("#sides", Static).update(grid)
+        self.query_one("#story", Static).update(story)
+        self.query_one("#graph").border_title = Text(text.graph_title(self._game))
+        self.fit(self.app.size)
+
+    def _show_side(self) -> None:
+        side = self._sides[0]
+        summary = text.headed(text.summary(self._game, side))
+        self.query_one("#summary Static", Static).update(summary)
+        self._shots.border_title = Text(f"{possessive(self._game, side.player)} shots")
+        self._shots.clear()
+        for shot in side.shots:
+            number, cell, outcome, chance, best, best_chance, note = text.shot_row(shot, self.rules)
+            note = note if len(note) <= _COLUMNS["note"] else note.partition(",")[0]
+            self._shots.add_row(
+                number, f"{cell:3} {outcome}", f"{chance:>5}", f"{best:3} {best_chance:>4}", note
+            )
+        self._show_shot()
 
     @on(DataTable.RowHighlighted)
     def _show_shot(self) -> None:
-        panel, shots = self.query_one("#waters"), self._reviews[0].shots
-        panel.visible = bool(shots)
+        panel, shots = self.query_one("#waters"), self._sides[0].shots
+        panel.visible = self.query_one("#remark").visible = bool(shots)
         if not shots:
             return
         shot = shots[self._shots.cursor_row]
         waters = Waters(shot.observation, Draft.empty(self.rules))
         tiles = tiles_of(waters)
         lay_heat(tiles, waters, shot.chances)
-        point_out(tiles, (shot.best,), BEST)
+        point_out(tiles, tuple(shot.volley.rivals.values()), BEST)
+        point_out(tiles, tuple(shot.volley.rivals), LATEST)
         point_out(tiles, (shot.report.cell,), CURSOR)
         self._board.show(tiles)
-        panel.border_title = f"Shot {shot.number}: > taken, * best"
-        panel.border_subtitle = comparison(shot, self.rules)
+        key = "( volley, * expert's" if self.rules.salvo else "> taken, * best"
+        panel.border_title = f"Shot {shot.number}: {key}"
+        panel.border_subtitle = text.comparison(shot, self.rules)
+        self.query_one("#remark", Static).update(self._remark(shot))
+
+    def _remark(self, shot: Shot) -> str:
+        """Say what was wrong with a shot, and how its volley left the chance of winning."""
+        player, course = shot.report.player, self._review.course
+        after = [each.chance_of(player) for each in course if each.shots[player] >= shot.number]
+        chance = f"Chance to win: {after[0]:.0%}." if after else ""
+        return f"{text.explained(shot.label)} {chance}" if shot.label else chance

@@ -1,0 +1,59 @@
+"""The course of a game: the chance of winning after every volley, and where it turned."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from battleship_env import Game, Report
+from battleship_env.game import record_of, replay
+
+from .race import winning_chances
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The game before its first shot, or after a volley.
+
+    Attributes:
+        answers: The volley, which is empty at the start.
+        shots: How many shots each player has fired by then.
+        chance: Player 0's chance of winning from there.
+    """
+
+    answers: tuple[Report, ...]
+    shots: tuple[int, int]
+    chance: float
+
+    def chance_of(self, player: int) -> float:
+        """Return either player's chance of winning."""
+        return 1 - self.chance if player else self.chance
+
+
+def chart_course(game: Game) -> list[Moment]:
+    """Return a game's moments. It has none if no shot was answered, or nobody fires back."""
+    if game.solo or not game.reports:
+        return []
+    rerun, shots = replay(replace(record_of(game), shots=[])), [0, 0]
+
+    def moment(answers: list[Report]) -> Moment:
+        known = np.stack([rerun.observation(player) for player in (0, 1)])
+        (chance,) = winning_chances(known[None], np.array([rerun.turn or 0]), game.rules)
+        return Moment(tuple(answers), (shots[0], shots[1]), float(chance))
+
+    course = [moment([])]
+    for report in game.reports:
+        shots[report.player] += 1
+        if answers := rerun.fire(report.cell):
+            course.append(moment(answers))
+    return course
+
+
+def turning_point(course: list[Moment], winner: int | None) -> tuple[Moment, Moment]:
+    """Return the moments around the largest swing to the winner or, without one, either way."""
+
+    def swing(pair: tuple[Moment, Moment]) -> float:
+        change = pair[1].chance_of(winner or 0) - pair[0].chance_of(winner or 0)
+        return abs(change) if winner is None else change
+
+    return max(pairwise(course), key=swing)

@@ -1,0 +1,117 @@
+"""The chance of winning a game, from what both shooters know and nothing else.
+
+A game is a race. Each side's way to the finish is measured by a few counts, the chief of which is
+the length of its hunt. A logistic regression turns the differences, over the doubt that is left,
+into a chance. `scripts/fit_winning_chance.py` fits its weights to games between `density` players.
+"""
+
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from battleship_env import Plane, Rules
+from battleship_env.arrays import Bools, Bytes, Floats, Ints
+
+WEIGHTS_FILE = Path(__file__).with_name("race.json")
+TERMS = (
+    "shots of hunting",
+    "cells to hit",
+    "ships to find",
+    "ships to sink",
+    "a lone hit to follow up",
+    "the turn",
+    "guns",
+)
+_STEPS = 24  # of the integral over the length of a hunt
+
+
+def turn_kind(rules: Rules) -> str:
+    """Name how a turn goes, which decides the weights."""
+    return "salvo" if rules.salvo else "extra shot" if rules.extra_shot else "one shot"
+
+
+def winning_chances(observations: Bytes, turns: Ints, rules: Rules) -> Floats:
+    """Return player 0's chance of winning from each of a batch of positions between volleys.
+
+    Args:
+        observations: `(batch, 2, planes, rows, cols)`, each player's one-player planes.
+        turns: `(batch,)`, the player who is to fire.
+        rules: The rules of the games.
+    """
+    logits = race_terms(observations, turns, rules) @ _weights()[turn_kind(rules)]
+    chances: Floats = (1 + np.tanh(logits / 2)) / 2
+    is_done = ~observations[:, :, Plane.AFLOAT].any(axis=(2, 3))
+    return np.where(is_done.any(axis=1), is_done[:, 0], chances)
+
+
+def race_terms(observations: Bytes, turns: Ints, rules: Rules) -> Floats:
+    """Return `(batch, TERMS)`. Each changes its sign when the players change places."""
+    flat = observations.reshape(-1, *observations.shape[2:])
+    counts, variance = _distance(flat, rules)
+    counts, variance = counts.reshape(len(turns), 2, -1), variance.reshape(-1, 2)
+    afloat = observations[:, ::-1, Plane.AFLOAT].sum(axis=(2, 3)).clip(min=1)
+    guns = afloat if rules.salvo else np.ones_like(afloat)
+    # Guns are lost as the game goes on, so a side's pace grows by less than their number.
+    paced = counts / np.sqrt(guns)[..., None]
+    lead = np.column_stack([paced[:, 1] - paced[:, 0], 1 - 2 * turns])
+    doubt = np.sqrt((variance / guns).sum(axis=1, keepdims=True))
+    return np.column_stack([lead / doubt, np.log(guns[:, 0] / guns[:, 1])])
+
+
+@cache
+def _weights() -> dict[str, Floats]:
+    stored = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
+    return {kind: np.array([each[term] for term in TERMS]) for kind, each in stored.items()}
+
+
+def _distance(batch: Bytes, rules: Rules) -> tuple[Floats, Floats]:
+    """Return the counts that `TERMS` begins with, and roughly the variance of the shots to come."""
+    lengths, planes = np.array(rules.lengths), batch.reshape(*batch.shape[:2], rules.cells)
+    afloat = planes[:, Plane.AFLOAT, : len(lengths)] == 1
+    hits = planes[:, Plane.HIT].sum(axis=1)
+    live = hits - ~afloat @ lengths  # the hits on ships afloat
+    named = planes[:, Plane.SHIPS :].sum(axis=2) * afloat
+    hidden = afloat & (named == 0)
+    # Where hits are not named, one ship is taken to hold them: likelier a long one with room.
+    suspects = hidden * lengths * np.where(lengths > live[:, None], 1, 1e-3)
+    suspects *= (live > named.sum(axis=1))[:, None]
+    hunt, variance = _hunt(batch[:, Plane.OPEN] == 1, lengths, hidden, suspects)
+    unfound = hidden.sum(axis=1) - suspects.any(axis=1)
+    lone = (named == 1).sum(axis=1) if rules.named_hits else live == 1
+    counts = np.column_stack([hunt, lengths.sum() - hits, unfound, afloat.sum(axis=1), lone])
+    return counts, variance + 2 * unfound + lone + 0.5
+
+
+def _hunt(is_open: Bools, lengths: Ints, hidden: Bools, suspects: Floats) -> tuple[Floats, Floats]:
+    """Return the mean and the variance of the shots until every hidden ship has been found.
+
+    Each is found at a time spread evenly over a sweep of the cells where it fits.
+    """
+    sweeps = {length: _room(is_open, length) / length for length in set(lengths.tolist())}
+    sweep = np.column_stack([sweeps[length] for length in lengths.tolist()]).clip(min=0.5)
+    step = (sweep * hidden).max(axis=1, keepdims=True).clip(min=0.5) / _STEPS
+    times = step * (np.arange(_STEPS) + 0.5)
+    found = np.where(hidden[..., None], (times[:, None] / sweep[..., None]).clip(max=1), 1)
+    total = suspects.sum(axis=1, keepdims=True)
+    excused = np.where(total > 0, (suspects[..., None] / found).sum(axis=1) / total.clip(1e-9), 1)
+    going_on = 1 - found.prod(axis=1) * excused
+    mean = (going_on * step).sum(axis=1)
+    return mean, ((2 * times * going_on * step).sum(axis=1) - mean**2).clip(min=0)
+
+
+def _room(is_open: Bools, length: int) -> Floats:
+    """Count the cells that a ship could cover, as the mean of lying across and lying down."""
+    cells = np.zeros(len(is_open))
+    for board in (is_open, is_open.swapaxes(1, 2)):
+        if length <= board.shape[2]:
+            bows, covered = (
+                sliding_window_view(board, length, axis=2).all(axis=3),
+                np.zeros_like(board),
+            )
+            for part in range(length):
+                covered[:, :, part : part + bows.shape[2]] |= bows
+            cells += covered.sum(axis=(1, 2)) / 2
+    return cells

@@ -1,0 +1,43 @@
+"""Positions from simulated games, with which the chance of winning is fitted and checked."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from battleship_env import Plane
+from battleship_env.arrays import Bools, Bytes, Ints
+from battleship_env.boards import Matches
+from battleship_env.dealing import uniform_placer
+from battleship_env.engine import NOBODY
+from battleship_env.players import Player
+from battleship_env.sides import Side
+
+
+class Samples(NamedTuple):
+    """Positions as `winning_chances` takes them, each with its game and whether player 0 won it."""
+
+    observations: Bytes
+    turns: Ints
+    games: Ints
+    won: Bools
+
+
+def sample_positions(player: Player, games: int, share: float, rng: np.random.Generator) -> Samples:
+    """Let an agent play itself on uniform fleets, and keep a `share` of the positions at random."""
+    matches, every = Matches(player.rules, games), np.arange(games)
+    sides, kept = [Side(player, games) for _ in (0, 1)], []
+    matches.start(every, every % 2)
+    for seat, side in enumerate(sides):
+        matches.place(seat, every, uniform_placer(player.rules).place(games, rng))
+        side.begin(every, rng)
+    while (matches.winner == NOBODY).any():
+        for seat, side in enumerate(sides):
+            if not len(which := every[matches.turn == seat]):
+                continue
+            taken = which[rng.random(len(which)) < share]
+            both = np.stack([matches.shooter_observations(each, taken) for each in (0, 1)], axis=1)
+            between = ~both[:, seat, Plane.CALLED].any(axis=(1, 2))
+            kept.append((both[between], np.full(between.sum(), seat), taken[between]))
+            matches.fire(seat, which, side.choose(matches.sight(seat), which, rng))
+    observations, turns, numbers = map(np.concatenate, zip(*kept, strict=True))
+    return Samples(observations, turns, numbers, matches.winner[numbers] == 0)

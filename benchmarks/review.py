@@ -1,0 +1,67 @@
+"""The review and the adviser: `python benchmarks/review.py [calibration] [advice]`."""
+
+import time
+
+import numpy as np
+import report
+
+from battleship_agents import load
+from battleship_agents.play.adviser import advise
+from battleship_agents.play.review.race import winning_chances
+from battleship_agents.play.review.race_samples import sample_positions
+from battleship_agents.play.watching import watch
+from battleship_agents.support.seeds import Purpose, stream
+from battleship_env import Rules
+from battleship_env.players import as_player
+from battleship_env.rules import PRESETS
+
+EDGES, SHARE = (0, 0.2, 0.4, 0.6, 0.8, 1), 0.1
+# The weights were fitted to `density` on the standard board, so the last four cases are unseen.
+CASES = (
+    *((name, "density", rules, 4000) for name, rules in PRESETS.items()),
+    ("classic", "expert", Rules(), 1000),
+    ("classic", "parity", Rules(), 4000),
+    ("7×7, ships 4-3-2", "density", Rules(7, 7, (4, 3, 2)), 4000),
+    ("14×14, classic fleet", "density", Rules(14, 14), 2000),
+)
+
+
+def calibration() -> None:
+    """Set the chances that are given against how often the game is then won."""
+    rows = []
+    for number, (name, agent, rules, games) in enumerate(CASES):
+        player, rng = as_player(load(agent, rules), rules), stream(Purpose.EVALUATION, 0, number)
+        samples = sample_positions(player, games, SHARE, rng)
+        chances = winning_chances(samples.observations, samples.turns, rules)
+        bands, cells = np.digitize(chances, EDGES[1:-1]), []
+        for band in range(len(EDGES) - 1):
+            given, won, game = (
+                each[bands == band] for each in (chances, samples.won, samples.games)
+            )
+            # Positions of one game share its result, so errors are summed game by game.
+            margin = 1.96 * np.linalg.norm(np.bincount(game, won - won.mean())) / len(won)
+            cells.append(f"{100 * given.mean():.0f} → {100 * won.mean():.0f} ± {100 * margin:.0f}")
+        brier = np.mean((chances - samples.won) ** 2)
+        rows.append([name, f"`{agent}`", f"{games:,}", *cells, f"{brier:.3f}"])
+    bands = [f"{low:.0%} to {low + 0.2:.0%}" for low in EDGES[:-1]]
+    report.table("winning-chance", ["Rules", "Players", "Games", *bands, "Brier score"], rows)
+
+
+def advice() -> None:
+    """Time `advise` before every turn of a game by `expert` and one by `hunt`, kernels loaded."""
+    rows = []
+    for name in PRESETS:
+        advise([], name)
+        seconds = []
+        for agent in ("expert", "hunt"):
+            for frame in watch(agent, rules=name, seed=0).frames[:-1]:
+                began = time.process_time()
+                advise(frame.reports, name)
+                seconds.append(time.process_time() - began)
+        rows.append([name, str(len(seconds)), f"{np.median(seconds):.3f}", f"{max(seconds):.3f}"])
+    report.table("advice-time", ["Rules", "Positions", "Median seconds", "Longest"], rows)
+
+
+if __name__ == "__main__":
+    for part in report.parts("calibration", "advice"):
+        {"calibration": calibration, "advice": advice}[part]()

@@ -1,0 +1,50 @@
+"""Fit the weights of the review's chance of winning: `python scripts/fit_winning_chance.py`.
+
+Each kind of turn gets a logistic regression, on games of `density` against itself under a few rule
+sets. It takes about half a minute. `benchmarks/review.py` checks the result on other games.
+"""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+
+from battleship_agents import load
+from battleship_agents.play.review.race import TERMS, WEIGHTS_FILE, race_terms, turn_kind
+from battleship_agents.play.review.race_samples import sample_positions
+from battleship_agents.support.seeds import Purpose, stream
+from battleship_env import Rules
+from battleship_env.arrays import Bools, Floats
+from battleship_env.players import as_player
+from battleship_env.rules import PRESETS
+
+GAMES, SHARE = 6000, 0.1
+RULE_SETS = (
+    *PRESETS.values(),
+    replace(PRESETS["ten-ship"], extra_shot=False),
+    Rules(extra_shot=True),
+    Rules(salvo=True),
+)
+
+
+def regress(terms: Floats, won: Bools) -> Floats:
+    """Return the weights of a logistic regression, by Newton's method with a slight ridge."""
+    weights, ridge = np.zeros(terms.shape[1]), np.eye(terms.shape[1])
+    for _ in range(20):
+        chances = 1 / (1 + np.exp(-terms @ weights))
+        curvature = terms.T * (chances * (1 - chances)) @ terms + ridge
+        weights += np.linalg.solve(curvature, terms.T @ (won - chances) - weights)
+    return weights
+
+
+if __name__ == "__main__":
+    data: dict[str, list[tuple[Floats, Bools]]] = {}
+    for number, rules in enumerate(RULE_SETS):
+        player, rng = as_player(load("density", rules), rules), stream(Purpose.TRAINING, 0, number)
+        observations, turns, _, won = sample_positions(player, GAMES, SHARE, rng)
+        data.setdefault(turn_kind(rules), []).append((race_terms(observations, turns, rules), won))
+    fitted = {}
+    for kind, parts in data.items():
+        weights = regress(*map(np.concatenate, zip(*parts, strict=True)))
+        fitted[kind] = dict(zip(TERMS, weights.round(3).tolist(), strict=True))
+    WEIGHTS_FILE.write_text(json.dumps(fitted, indent=2) + "\n", encoding="utf-8")
