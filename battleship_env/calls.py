@@ -28,6 +28,10 @@ _WORD = re.compile(r"[^\W_]+")
 _CELL = rf"(?<![^\W_]){CELL}(?:(?<=\d)|(?![^\W_]))"
 _FIRST_CELL = re.compile(rf"(?i)\W*(?:(?:fire|shoot)\b\W*(?:at\b\W*)?)?({_CELL})")
 _CELL_START = re.compile(rf"(?=({_CELL}))")
+_NUMBERING = re.compile(r"(?i)(?:^|(?<=[,;\n]))\s*#?\d{1,3}[.):]?(?=\s+[a-z]\d)")  # 1. B4 miss
+_THE_REST = re.compile(
+    r"(?i)(?:^|[,;\s])(?:and )?((?:all |the )*(?:all|rest|others?) miss(?:ed|es)?)\W*$"
+)
 _NEXT_ANSWER = re.compile(rf"(?i)[,;\n]\s*(?=(?:{'|'.join([*_WORDS, *_LETTERS])})\b)")
 
 
@@ -54,11 +58,24 @@ def call_text(report: Report, rules: Rules) -> str:
 def parse_calls(line: str, rules: Rules, expected: Sequence[int] = ()) -> list[Call]:
     """Return the calls on a line, such as `b4 miss, C5: Hit. Carrier.` or `A1 A3 A5 miss`.
 
-    An answer that names no cell, such as `sunk destroyer`, goes to the next of `expected`.
+    An answer that names no cell, such as `sunk destroyer`, goes to the next of `expected`. A last
+    `all miss` or `the rest miss` goes to those that are left.
     """
     if len(line) > MAX_LINE_LENGTH:
         raise InputError(f"a line of calls is over the limit of {MAX_LINE_LENGTH:,} characters")
-    text = as_seen(line).strip()
+    text = _NUMBERING.sub("", as_seen(line)).strip()
+    if (rest := _THE_REST.search(text)) is None:
+        return _calls(text, rules, expected)
+    calls = _calls(text[: rest.start()], rules, expected) if rest.start() else []
+    if calls and calls[-1].outcome is None:  # A1 A3 all miss
+        return _calls(text, rules, expected)
+    named = {call.cell for call in calls}
+    if not named < set(expected):
+        raise InputError(f"{quote(rest[1])} does not say which cells; name them, as A1 C3 miss")
+    return [*calls, *(Call(cell, Outcome.MISS) for cell in expected if cell not in named)]
+
+
+def _calls(text: str, rules: Rules, expected: Sequence[int]) -> list[Call]:
     if _FIRST_CELL.match(text):
         return _cells_first(text, rules)
     waiting = list(expected)
@@ -122,7 +139,9 @@ def _answer(text: str, rules: Rules) -> Call:
         advice = f"did you mean {_WORDS[near]}?" if near else "write miss, hit or sunk"
         raise InputError(f"{quote(name)} is not an answer; {advice}")
     if Outcome.MISS in outcomes and (len(outcomes) > 1 or words):
-        raise InputError(f"{quote(text.strip())} says more than a miss can")
+        raise InputError(
+            f"{quote(text.strip())} says more than a miss can; put commas between answers"
+        )
     if words and not ships:
         raise InputError(unknown("ship", name, [ship.name for ship in rules.fleet]))
     return Call(-1, max(outcomes, key=list(Outcome).index, default=None), ships)

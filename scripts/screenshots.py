@@ -14,7 +14,7 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.pilot import Pilot
 
-from battleship_agents import load
+from battleship_agents import load, watch
 from battleship_agents.play import saves, threads
 from battleship_agents.play.app import BattleshipApp
 from battleship_agents.play.opening import Request
@@ -24,7 +24,7 @@ IMAGES = Path(__file__).parent.parent / "docs" / "images"
 TERMINAL = (104, 36)
 CELL_WIDTH, CELL_HEIGHT, FONT_SIZE = 10, 20, 16.6
 RULES = Rules.preset("named-hits")
-SEED, SHOTS_BEFORE_PICTURE, SHOTS_BEFORE_REVIEW = 3, 20, 18
+SEED, SHOTS_BEFORE_PICTURE = 3, 20
 # Blocks are filled by quarters, as terminals do, because a font leaves gaps between them.
 QUARTERS = dict(zip("▘▝▀▖▌▞▛▗▚▐▜▄▙▟█", range(1, 16), strict=True))
 FONTS = {
@@ -93,8 +93,9 @@ async def main() -> None:
             await press(pilot, *cell_name(player.act(game.observation(0)[None], rng)[0]), "enter")
             shots += 1
         await press(pilot, "v")
-        await press(pilot, *["right"] * SHOTS_BEFORE_REVIEW)
         photograph(app, "review.png")
+        await press(pilot, "c")
+        photograph(app, "review-shot.png")
 
 
 if __name__ == "__main__":
@@ -103,3 +104,4 @@ if __name__ == "__main__":
         saves.data_folder = lambda: Path(folder)  # leave the user's own games alone
         threads.PAUSE = 0
         asyncio.run(main())
+    watch("expert", "ppo", seed=SEED, gif=IMAGES / "watch.gif", chances=True, overwrite=True)

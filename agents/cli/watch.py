@@ -43,7 +43,7 @@ def watch(
     from ..play.watching import watch
     from ..support.terminal import say, shell_command
 
-    with prompts.waiting("Playing the game; the first one also compiles its code"):
+    with prompts.waiting("Preparing the game; the first one also compiles its code"):
         replay = watch(
             agent,
             opponent,

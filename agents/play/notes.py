@@ -13,6 +13,7 @@ own data. Apart from `opponent`, one that is not in the form given here is taken
 - `drafts`: fleets that are half placed, or not legal yet.
 """
 
+from itertools import groupby
 from pathlib import Path
 from typing import Literal, TypeGuard
 
@@ -112,21 +113,29 @@ def verdict(game: Game) -> str:
 
 
 def helped_shots(game: Game, player: int, kind: Help) -> list[int]:
-    """Return the numbers, from 1, of a player's shots before which some help was shown.
-
-    Under salvo, that is the first shot of the volley.
-    """
-    match game.notes.get(kind):
-        case [list(), list()] as both:
-            return [number for number in both[player] if type(number) is int]
-    return []
+    """Return the numbers, from 1, of a player's answered shots that followed some help."""
+    shown, helped, fired = set(_shown_before(game, player, kind)), list[int](), 0
+    for shooter, turn in groupby(report.player for report in game.reports):
+        if shooter == player:
+            numbers = range(fired + 1, (fired := fired + len(list(turn))) + 1)
+            is_helped_volley = game.rules.salvo and numbers[0] in shown
+            helped += [number for number in numbers if is_helped_volley or number in shown]
+    return helped
 
 
 def note_help(game: Game, player: int, kind: Help) -> None:
     """Record that a player has been shown some help with the next shot."""
-    both = [set(helped_shots(game, each, kind)) for each in (0, 1)]
+    both = [set(_shown_before(game, each, kind)) for each in (0, 1)]
     both[player].add(shots_fired(game, player) + 1)
     game.notes[kind] = [sorted(numbers) for numbers in both]
+
+
+def _shown_before(game: Game, player: int, kind: Help) -> list[int]:
+    """Return the shots that the notes name. Under salvo, each is the first of its volley."""
+    match game.notes.get(kind):
+        case [list(), list()] as both:
+            return [number for number in both[player] if type(number) is int]
+    return []
 
 
 def _is_name(name: object, limit: int = MAX_NAME_LENGTH) -> TypeGuard[str]:

@@ -65,10 +65,36 @@ def test_a_volley_has_a_shot_for_each_ship_and_stays_while_its_answers_come_in()
     first, *rest = desk.advice.volley
     assert desk.obey("hit cruiser") == f"Noted: {first} hit Cruiser."
     assert desk.advice.volley == rest
-    desk.obey("miss, miss")
+    assert desk.advice.suggestion().startswith(f"Still to answer: {rest[0]}")
+    assert desk.obey("all miss") == f"Noted: {rest[0]} miss, {rest[1]} miss."
     assert len(desk.advice.volley) == 3
     desk.obey("volley 1")
     assert len(desk.advice.volley) == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "read"),
+    [
+        ("All missed.", "A1 miss, B1 miss, C1 miss"),
+        ("b1 hit tug, and the rest miss", "B1 hit Tug, A1 miss, C1 miss"),
+        ("hit cruiser; all others missed", "A1 hit Cruiser, B1 miss, C1 miss"),
+        ("a3 a5 all miss", "A3 miss, A5 miss"),
+        ("1. B4 miss; 2) C5 hit Tug", "B4 miss, C5 hit Tug"),
+    ],
+)
+def test_a_volley_is_answered_as_people_say_it(line, read):
+    desk = desk_for(SALVO, "play.opponents:InOrder")
+    with pytest.raises(InputError, match="'rest miss' does not say which cells"):
+        desk.obey("f6 hit tug, rest miss")
+    assert desk.obey(line) == f"Noted: {read}."
+
+
+def test_under_salvo_the_agent_is_shown_that_it_is_under_fire():
+    watcher = Watcher()
+    advise([], "salvo", agent=watcher)
+    assert watcher.most_incoming == 0
+    advise("A1 B1 C1 D1 E1 miss", "salvo", agent=watcher)
+    assert (watcher.own_cells, watcher.most_incoming) == ({17}, 1)
 
 
 def test_any_agent_of_the_contract_can_advise():

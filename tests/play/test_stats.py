@@ -15,7 +15,7 @@ RULES = "custom (3x3, ships 2)"
 def files():
     """Won, won, lost, resigned, won against agents; two games of two people; one unfinished."""
     slow, unfinished = finished_game(misses=2), started_game(TINY)
-    slow.notes |= {"hints": [[1], []], "heat_maps": [[1, 2], [4]]}
+    slow.notes |= {"hints": [[1], []], "heat_maps": [[1, 2, 5], [4]]}
     resigned = started_game(TINY, layout=["B2-C2"])
     resigned.fire("B2")
     resigned.notes["resigned"] = 0

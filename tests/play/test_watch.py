@@ -84,6 +84,7 @@ async def test_an_unfinished_game_looks_the_same_wherever_its_ships_lie(battlesh
         battleship("watch game.json --gif game.gif --force")
         async with showing(WatchScreen(watch("game.json"))) as person:
             await person.press("end")
+            await person.until("v Review")  # the footer is drawn last
             screen = person.text
         looks.append((battleship("watch game.json").out, Path("game.gif").read_bytes(), screen))
     assert looks[0] == looks[1]

@@ -24,6 +24,7 @@ HELP = (
     "miss, hit, sunk NAME   the answer to the advised shot",
     "B4 miss                the answer to any other shot",
     "A1 C3 miss, E5 hit     several answers on one line",
+    "E5 hit, the rest miss  the answers to an advised volley",
     "undo                   take the last line back",
     "volley 4               under salvo, when 4 ships are left",
     "save FILE.json         keep the answers there from now on",
@@ -70,7 +71,8 @@ class Desk:
         # While the answers to an advised volley come in, the rest of it has been fired already.
         answered = {report.cell for report in new}
         if advice.cells and answered < set(self.advice.cells):
-            advice = replace(advice, cells=tuple(c for c in self.advice.cells if c not in answered))
+            rest = tuple(cell for cell in self.advice.cells if cell not in answered)
+            advice = replace(advice, cells=rest, is_fired=True)
         self._move_on(advice)
         return f"Noted: {', '.join(call_text(report, rules) for report in new)}."
 

@@ -40,12 +40,14 @@ class Advice(Result):
         agent: The name of the agent that advises.
         cells: The indices of the cells to call: one, a volley, or none once the fleet is sunk.
         belief: The posterior.
+        is_fired: Whether `cells` are the rest of a volley whose first answers have come in.
     """
 
     tracker: Tracker
     agent: str
     cells: tuple[int, ...]
     belief: Posterior
+    is_fired: bool = False
 
     @classmethod
     def of(cls, player: Player, tracker: Tracker) -> "Advice":
@@ -86,13 +88,15 @@ class Advice(Result):
             return f"Every ship is sunk, after {counted(len(self.tracker.reports), 'shot')}."
         pairs = zip(self.volley, self.cells, strict=True)
         shots = (f"{name} ({self.probabilities.flat[cell]:.0%})" for name, cell in pairs)
-        return f"Fire at {', '.join(shots)}."
+        return f"{'Still to answer:' if self.is_fired else 'Fire at'} {', '.join(shots)}."
 
     def standing(self) -> str:
         """Say how much is still unknown."""
         count = f"{self.layouts:,}" if self.exact else f"About {self.layouts:.2g}"
         fit = "layout fits" if self.layouts == 1 else "layouts fit"
-        return f"{count} {fit} the {counted(len(self.tracker.reports), 'answer')} so far."
+        answers = len(self.tracker.reports)
+        what = f"{counted(answers, 'answer')} so far" if answers else "empty board"
+        return f"{count} {fit} the {what}."
 
     def heat_map(self) -> Text:
         """Return the chances in percent, with `>` in front of the cells to call."""

@@ -56,7 +56,7 @@ class AdviserScreen(Page[None]):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk.player.rules)
         self._desk, self._board = desk, Board(desk.player.rules)
-        self._line = _Line(placeholder="the answer", compact=True, select_on_focus=False)
+        self._line = _Line(placeholder="Type the answer here", compact=True, select_on_focus=False)
 
     def compose_content(self) -> ComposeResult:
         """Yield the grid beside the answers, and the lines under them."""

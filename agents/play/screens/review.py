@@ -21,9 +21,11 @@ from ..review import Review, text
 from ..review.aim import Shot
 from ..review.analysis import PlayerReview, review_steps
 from ..review.graph import graph
+from ..review.labels import LABELS
 from ..threads import ADVICE_THREAD
 from ..waters import Waters
 from .board import Board
+from .dialog import Dialog
 from .page import Page
 from .sizes import AROUND_REVIEW, needed_for
 from .tiles import BEST, CURSOR, LATEST, lay_heat, point_out, tiles_of
@@ -31,8 +33,17 @@ from .tiles import BEST, CURSOR, LATEST, lay_heat, point_out, tiles_of
 _COLUMNS = {"#": 4, "shot": 9, "chance": 7, "best": 10, "note": 12}  # and their widths
 _GRAPH_WIDTH, _AROUND_GRAPH, _TALLEST_GRAPH = 100, Size(4, 15), 15
 _KEY = (
-    "Accuracy is the shots' worth, as a share of the best on offer. Luck is hits beyond those "
-    "expected. A fleet beats the random fleets that are easier to find."
+    "Accuracy: the shots' worth, as a share of the best. Luck: hits beyond those expected. "
+    "Fleet: the share of random fleets that are easier to find."
+)
+_HELP = (
+    "Each map gives the chance of a ship, in percent, from what the shooter knew then. "
+    "A ~ marks a sampled chance.",
+    "",
+    *map(text.explained, LABELS),
+    "Hint, map: the shot followed that help.",
+    "",
+    "The chance of winning is for equal players, and knows nothing of where the ships lie.",
 )
 
 
@@ -45,7 +56,7 @@ class ReviewScreen(Page[None]):
         Binding("enter", "step(0)", show=False, priority=True),
         Binding("c", "costliest", "Costliest"),
         Binding("p", "other_player", "Other side"),
-        Binding("o,tab", "overview", "Overview"),
+        Binding("o", "overview", "Overview"),
         Binding("escape", "back", "Back"),
     ]
 
@@ -129,6 +140,10 @@ class ReviewScreen(Page[None]):
     def action_overview(self) -> None:
         """Show the graph and both sides' figures."""
         self._turn_to("overview")
+
+    def action_help(self) -> None:
+        """Explain the maps and the notes."""
+        self.app.push_screen(Dialog(_HELP, {"stay": "Back"}))
 
     def action_back(self) -> None:
         """Go back to the end of the game."""

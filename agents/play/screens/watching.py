@@ -1,5 +1,6 @@
 """Watching a game, with pause, step and speed."""
 
+from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
@@ -11,6 +12,7 @@ from textual.geometry import Size
 from textual.timer import Timer
 from textual.widgets import Static
 
+from ..advice import waiting_for
 from ..notes import possessive
 from ..threads import ADVICE_THREAD
 from ..watching import Replay
@@ -21,6 +23,7 @@ from .sizes import BATTLE_LINES
 from .tiles import lay_heat, tiles_of
 
 SPEEDS = (0.5, 1, 2, 4, 8, 16)  # frames a second
+_LONG_WAIT = 1.0  # seconds
 _MAPS = ("aim", "chances", "none")
 
 
@@ -48,7 +51,8 @@ class WatchScreen(Page[None]):
         has_aims = any(aim is not None for aim in replay.frames[0].aims)
         self._maps = _MAPS if has_aims else _MAPS[1:]
         self._map = "chances" if chances else self._maps[0]
-        self._index, self._speed, self._paused = 0, SPEEDS.index(2), False
+        self._index, self._paused = 0, False
+        self._speed = SPEEDS.index(0.5 if self.rules.salvo else 2)
         self._timer: Timer | None = None
 
     def compose_content(self) -> ComposeResult:
@@ -123,7 +127,11 @@ class WatchScreen(Page[None]):
     @work(exclusive=True)
     async def _show(self) -> None:
         """Draw the frame once its maps are ready, and only then start the wait for the next."""
-        self._draw(await ADVICE_THREAD.run(self._heat, self._index, self._map))
+        notice = self.set_timer(_LONG_WAIT, partial(self._say, waiting_for("Working out the map")))
+        try:
+            self._draw(await ADVICE_THREAD.run(self._heat, self._index, self._map))
+        finally:
+            notice.stop()
         if not (self._paused or self._is_at_end):
             self._timer = self.set_timer(1 / SPEEDS[self._speed], self._play_on)
 
@@ -147,11 +155,14 @@ class WatchScreen(Page[None]):
             side.show(waters, tiles, frame.reports)
             side.set_class(shooter == frame.turn, "targeted")
             side.border_subtitle = heat.title if heat else ""
-        state = "Paused" if self._paused else "Playing"
-        state = (
-            "Space plays it again."
-            if self._is_at_end
-            else f"{state}, {SPEEDS[self._speed]} a second"
-        )
-        self.query_one("#prompt", Static).update(f"{self._replay.caption(frame)}   {state}")
-        self.refresh_bindings()
+        speed = SPEEDS[self._speed]
+        pace = f"{speed} a second" if speed >= 1 else f"one in {1 / speed:.0f} seconds"
+        state = f"{'Paused' if self._paused else 'Playing'}, {pace}"
+        state = "Space plays it again." if self._is_at_end else state
+        self._say(f"{self._replay.caption(frame)}   {state}")
+        if self._is_at_end != self.has_class("ended"):  # otherwise the footer would flicker
+            self.set_class(self._is_at_end, "ended")
+            self.refresh_bindings()
+
+    def _say(self, line: str) -> None:
+        self.query_one("#prompt", Static).update(line)

@@ -30,7 +30,7 @@ class Entry:
         resigned: Whether the loser resigned.
         shots: The answered shots.
         hits: Those that struck a ship.
-        helped: The shots before which a hint or a heat map was shown.
+        helped: The shots that followed a hint or a heat map.
         layout: The fleet's positions, or None while the game is unfinished.
     """
 

@@ -70,8 +70,9 @@ class Replay(Result):
         """Say who is to fire in a frame or, in the last, how the game ended."""
         if frame.turn is None or frame is self.frames[-1]:
             return notes.verdict(self.game)
-        shot = 1 + sum(report.player == frame.turn for report in frame.reports)
-        return f"{notes.possessive(self.game, frame.turn)} shot {shot}"
+        turns = [each.turn for each in self.frames[: self.frames.index(frame) + 1]]
+        unit = "volley" if self.game.rules.salvo else "shot"
+        return f"{notes.possessive(self.game, frame.turn)} {unit} {turns.count(frame.turn)}"
 
     def heat(self, frame: Frame, shooter: int, *, chances: bool = False) -> Heat | None:
         """Return the map over the grid that `shooter` fires at, or None once the game is over.
