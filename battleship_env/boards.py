@@ -52,9 +52,10 @@ class _Boards:
 
     def open_cells(self, boards: slice = slice(None)) -> Bytes:
         """Return a new `(boards, cells)` array with 1 for each open cell."""
-        # NumPy gathers rows sooner if each is one element.
-        whole_planes = self.planes.view((np.void, self.planes.shape[2]))
-        return whole_planes[boards, engine.OPEN].copy().view(np.int8)
+        planes = self.planes[boards]
+        masks = np.empty((len(planes), planes.shape[2]), np.int8)
+        engine.write_masks(planes, masks)
+        return masks
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)

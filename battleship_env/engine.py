@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from .arrays import Bools, Bytes, Floats, Ints, Records
+from .copying import copy_row
 from .geometry import box_at, clashing_bows, wreck_bows
 from .jit import lean_kernel
 from .observation import DuelPlane, Plane
@@ -271,6 +272,13 @@ def step_solo_batch(
     for index in range(len(boards)):
         if active[index]:
             step_solo_row(spec, boards, ship_at, planes, cells, index, rewards, flags)
+
+
+@lean_kernel
+def write_masks(planes: Bytes, masks: Bytes) -> None:
+    """Copy each board's open cells into `(boards, cells)` masks."""
+    for index in range(len(planes)):
+        copy_row(masks[index], planes[index, OPEN])
 
 
 @lean_kernel

@@ -105,9 +105,11 @@ class _Duel(Task):
         rewards[which], illegal[which], capped[which] = self._seat.act(which, actions[which])
         self._let_opponent_fire(which, rng)
         winner = self._matches.winner
-        rewards[active & (winner == OPPONENT)] += self._matches.rewards.loss
         terminated = active & (winner != NOBODY)
-        return rewards, terminated, capped & ~terminated, illegal
+        if len(ended := terminated.nonzero()[0]):
+            rewards[ended[winner[ended] == OPPONENT]] += self._matches.rewards.loss
+            capped[ended] = False
+        return rewards, terminated, capped, illegal
 
     def _let_opponent_fire(self, which: Ints, rng: np.random.Generator) -> None:
         if self._place_ships:

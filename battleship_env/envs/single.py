@@ -82,10 +82,10 @@ class SingleEnv(gym.Env[Bytes, np.int64]):
     def _observe(self, illegal: bool) -> tuple[Bytes, Info]:
         if self.render_mode == "human":
             self.render()
-        target, observation = self._task.sight().boards[0], self._task.observations()[0]
+        boards, observation = self._task.sight().boards, self._task.observations()[0]
         return observation.astype(self.observation_space.dtype), {
             "action_mask": self._task.shown_masks()[0],
-            "shots": int(target["shots"]),
-            "hits": int(target["hits"]),
+            "shots": boards["shots"].item(),
+            "hits": boards["hits"].item(),
             "illegal_action": illegal,
         }

@@ -141,18 +141,24 @@ class BattleshipEnv(SingleEnv):
         self._make_shortcuts()
 
     def _make_shortcuts(self) -> None:
-        show, dtype = self._task.observations, self.observation_space.dtype
-        self._observe_anew: Callable[[], Bytes] = lambda: show()[0].astype(dtype)
-        if self._task.view.has_planes and dtype == np.int8:
-            self._observe_anew = show()[0].copy
-        is_open = self._boards.planes[0, OPEN]
-        self._mask = is_open if cast("_Solo", self._task).show_mask else np.ones_like(is_open)
+        task, dtype = cast("_Solo", self._task), self.observation_space.dtype
+        show, is_open = task.observations, self._boards.planes[0, OPEN]
+
+        def observe() -> Bytes:
+            return show()[0].astype(dtype, copy=False)
+
+        is_live = task.view.has_planes and dtype == np.int8
         game = (*self._boards.arrays, 0)
-        self._step = partial(specialised(step_solo, *game, 0), *game)
+        self._shortcuts: tuple[int, Callable[[int], Any], Callable[[], Bytes], Bytes] = (
+            task.actions,
+            partial(specialised(step_solo, *game, 0), *game),
+            show()[0].copy if is_live else observe,
+            is_open if task.show_mask else np.ones_like(is_open),
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         # Compiled code cannot be pickled, and a view would come back as an array of its own.
-        return self.__dict__ | dict.fromkeys(("_observe_anew", "_mask", "_step"))
+        return self.__dict__ | {"_shortcuts": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
@@ -162,11 +168,10 @@ class BattleshipEnv(SingleEnv):
         """Fire at one cell. The usual case skips the batch machinery, which costs more than it."""
         if self._strict or not self._started or self.render_mode == "human":
             return super().step(action)
-        cell = checked_action(action, self._task.actions)
-        reward, terminated, truncated, illegal, shots, hits = self._step(cell)
-        mask = self._mask.copy()
-        info = {"action_mask": mask, "shots": shots, "hits": hits, "illegal_action": illegal}
-        return self._observe_anew(), reward, terminated, truncated, info
+        actions, fire, observe, mask = self._shortcuts
+        reward, terminated, truncated, illegal, shots, hits = fire(checked_action(action, actions))
+        info = {"action_mask": mask.copy(), "shots": shots, "hits": hits, "illegal_action": illegal}
+        return observe(), reward, terminated, truncated, info
 
 
 class BattleshipVectorEnv(BatchEnv):

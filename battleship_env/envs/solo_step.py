@@ -1,7 +1,7 @@
 """A step of a batch of one-player games with all that it reports, in one call."""
 
 from ..arrays import Bools, Bytes, Floats, Ints, Records
-from ..engine import OPEN, step_solo_row
+from ..engine import step_solo_row, write_masks
 from ..jit import lean_kernel
 
 
@@ -31,6 +31,7 @@ def step_and_report(
             step_solo_row(spec, boards, ship_at, planes, cells, index, rewards, flags)
         done[index] = flags[0, index] | flags[1, index]
         counts[0, index], counts[1, index] = boards[index].shots, boards[index].hits
-    for index in range(len(boards)):
-        for cell in range(masks.shape[1]):
-            masks[index, cell] = planes[index, OPEN, cell] | (not show_mask)
+    if show_mask:
+        write_masks(planes, masks)
+    else:
+        masks.fill(1)
