@@ -1,7 +1,7 @@
 """Speed of the environments on one core, by process time, beside a peer measured in the same run.
 
-Name the parts to run, or none for all. `speed` and `sizes` compare with POPGym's Battleship, and
-`release` with this project's first release.
+Name the parts to run, or none for all. `speed` compares with POPGym's Battleship, `sizes` with a
+batch of 1,024, and `release` with this project's first release.
 
 Only `reset` and `step` are on the clock. Every game fires in a random order that never repeats a
 closed cell: the actions are recorded in a first pass and replayed from the same seed.
@@ -25,8 +25,9 @@ import numpy as np
 import report
 
 SOLO, DUEL = "battleship_env:Battleship-v0", "battleship_env:BattleshipDuel-v0"
-ROUNDS = 7
+ROUNDS = 15
 SIZES = (1024, 4096, 16384, 65536)
+HIT_ONLY = {"observation_view": "hit-only"}
 ORDERS = np.random.default_rng(0).random((300, 100)).argsort(axis=1).tolist()
 
 Timer = Callable[[], float]
@@ -124,10 +125,10 @@ def speed() -> None:
     cases = {
         "POPGym, single": popgym(),
         "single": single(),
-        "single, `hit-only`": single(observation_view="hit-only"),
+        "single, `hit-only`": single(**HIT_ONLY),
         "batch of 1,024": batch(),
         "batch of 1,024, `copy=False`": batch(copy=False),
-        "batch of 1,024, `hit-only`": batch(observation_view="hit-only"),
+        "batch of 1,024, `hit-only`": batch(**HIT_ONLY),
         "batch of 1,024, `last-shot`": batch(observation_view="last-shot"),
         "batch of 1,024, `salvo`": batch(rules="salvo"),
         "batch of 1,024, `ten-ship`": batch(rules="ten-ship"),
@@ -142,13 +143,17 @@ def speed() -> None:
 
 
 def sizes() -> None:
-    """Report the speed and the memory of batches of each size."""
-    _, *speeds = in_turns([popgym(), *(batch(size=size, steps=120) for size in SIZES)], rounds=3)
+    """Report each size's steps a second, also as a share of the smallest's, and its memory."""
+    kinds = {"`board`": {}, "`copy=False`": {"copy": False}, "`hit-only`": HIT_ONLY}
+    columns = []
+    for options in kinds.values():
+        speeds = in_turns([batch(size=size, steps=120, **options) for size in SIZES], rounds=3)
+        columns.append([f"{rounded(each)} ({share:.0%})" for each, share in speeds])
     rows = [
-        [f"{size:,}", rounded(each), f"{ratio:.1f}", f"{peak_bytes(size) / 1e6:.1f} MB"]
-        for size, (each, ratio) in zip(SIZES, speeds, strict=True)
+        [f"{size:,}", *speeds, f"{peak_bytes(size) / 1e6:.1f} MB"]
+        for size, *speeds in zip(SIZES, *columns, strict=True)
     ]
-    report.table("batch-sizes", ["Games", "Steps a second", "Times POPGym", "Peak memory"], rows)
+    report.table("batch-sizes", ["Games", *kinds, "Peak memory, `board`"], rows)
 
 
 # What both releases can do.
