@@ -34,7 +34,7 @@ def control() -> None:
         rows.append([f"`{network}`", plus_minus(*mean_and_margin(means)), each, f"{seconds:.0f}"])
     for name, score in evaluate(["reference", "random"], runs[0][0].rules, games=GAMES).items():
         rows.append([f"`{name}`", plus_minus(score.mean_shots, score.ci95), "", ""])
-    header = ["agent", "mean shots", f"each seed, {GAMES:,} games", "CPU seconds a run"]
+    header = ["Agent", "Mean shots", f"Each seed, {GAMES:,} games", "CPU seconds a run"]
     report.table("recurrent-control", header, rows)
 
 
@@ -61,7 +61,7 @@ def popgym() -> None:
         ],
         ["`reference`", reference, "", ""],
     ]
-    header = ["agent", f"return, {GAMES:,} games", "steps", "CPU seconds"]
+    header = ["Agent", f"Return, {GAMES:,} games", "Steps", "CPU seconds"]
     report.table("recurrent-popgym", header, rows)
 
 
