@@ -6,7 +6,7 @@ from rich.text import Text
 from .course import Moment
 
 _BLOCKS = " ▁▂▃▄▅▆▇█"
-_AHEAD, _BEHIND = "#2fbf71", "#ff6b6b"
+_BASE, _AHEAD = "#2f81c4", "#2fbf71"
 _MARGIN = 5  # the percentages
 _TICK_STEPS, _TICK_ROOM = (1, 2, 5, 10, 20, 50, 100, 200), 7
 
@@ -25,7 +25,7 @@ def graph(course: list[Moment], width: int, height: int) -> Text:
         for moment in shown:
             fill = min(round((moment.chance * height - row) * eighths), eighths)
             if fill > 0:
-                text.append(_BLOCKS[fill], _AHEAD if moment.chance >= 0.5 else _BEHIND)
+                text.append(_BLOCKS[fill], _AHEAD if row > height // 2 else _BASE)
             else:
                 text.append("·" if row == height // 2 else " ", "dim")
         text.append("\n")
