@@ -144,10 +144,11 @@ def test_the_version_1_file_opens_and_takes_more_answers(cli):
 
 
 def test_the_plain_form_takes_answers_and_keeps_them(battleship, data_folder):
-    lines = ("help", "miss", "a1 sunk", "a1 hit", "undo", "quit")
+    lines = ("help", "miss", "a1 sunk", "a1 hit", " ", "undo", "quit")
     printed = battleship("advise --agent play.opponents:InOrder", *lines)
     for said in ("take the last line", "Noted: A1 miss.", "already been answered", "Taken back"):
         assert said in printed.out
+    assert "empty" not in printed.out.partition("Noted")[2].partition("Taken back")[0]
     assert max(map(len, printed.out.splitlines())) <= 100
     (kept,) = (data_folder / "advice").iterdir()
     assert f"--resume {kept}" in printed.err

@@ -156,6 +156,8 @@ def test_the_graph_has_a_bar_as_high_as_each_chance():
     course = [Moment((), (shot, shot), chance) for shot, chance in enumerate((0.5, 1, 1 / 6, 0))]
     assert graph(course, 9, 3).plain.splitlines()[:3] == ["100%  █  ", " 50% ▄█··", "  0% ██▄ "]
     assert graph(course, 33, 3).plain.splitlines()[3].split() == ["shot", "0", "1", "2", "3"]
+    volley = [Moment((), (0, 0), 0.5), Moment((), (5, 0), 0.5)]
+    assert graph(volley, 79, 3).plain.splitlines()[3].split() == ["shot", "0", "5"]
 
 
 def test_a_game_in_which_nobody_fires_back_has_no_chance_of_winning(review):

@@ -21,7 +21,7 @@ def advise_line_by_line(desk: Desk) -> None:
             line = read_line(f"Answer to {cells}> " if cells else "Type undo or quit> ")
             if command_in(line) == "help":
                 print(*HELP, sep="\n")
-            else:
+            elif line:
                 _obey(desk, line)
 
 

@@ -33,11 +33,11 @@ def graph(course: list[Moment], width: int, height: int) -> Text:
 
 
 def _ticks(shots: list[int]) -> str:
-    """Write round numbers at the columns where the count of shots reaches them."""
+    """Write the count of shots at the columns where it reaches or passes a round number."""
     step = next((s for s in _TICK_STEPS if shots[-1] * _TICK_ROOM <= s * len(shots)), shots[-1])
     line = ""
     for number in range(0, shots[-1] + 1, step):
         column = int(np.searchsorted(shots, number))
-        if len(line) <= column <= len(shots) - len(str(number)):
-            line = f"{line:<{column}}{number} "
+        if len(line) <= column <= len(shots) - len(str(shots[column])):
+            line = f"{line:<{column}}{shots[column]} "
     return line.rstrip()

@@ -142,7 +142,7 @@ def _why(game: Game, sides: list[PlayerReview], winner: int) -> str:
     reasons = sorted(leads, key=lambda reason: -leads[reason])
     if clear := [reason for reason in reasons if leads[reason] >= _CLEAR_LEAD]:
         return f"{name} {' and '.join(clear)}."
-    return f"{name} led in neither aim nor luck, but had the hits when they counted most."
+    return f"{name} led in neither aim nor luck, but got there first."
 
 
 def _brief(shot: Shot, rules: Rules) -> str:
