@@ -49,7 +49,7 @@ def advise(
     if plot:
         check_figure_path(plot, force)
     # Where the calls were not put in quotes, each argument is only a word of one.
-    typed = calls if calls and " " in "".join(calls) else ", ".join(calls or ())
+    typed = calls if calls and all(" " in each for each in calls) else ", ".join(calls or ())
     with prompts.waiting(f"Loading {agent}; the first time also compiles its code"):
         desk = open_desk(
             typed, rules, agent, volley, resume=resume, save=save, force=force, trust=trust

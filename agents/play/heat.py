@@ -12,7 +12,7 @@ from battleship_env.rendering import Mark, marks
 
 RAMP = ("#0d2137", "#3b2f6e", "#8f3b76", "#e8743b", "#ffe27a")
 _STOPS = np.array([list(bytes.fromhex(colour[1:])) for colour in RAMP])
-_PEGS = {
+_PEGS: dict[int, tuple[str, str]] = {
     Mark.MISS: ("•", "bold"),
     Mark.HIT: ("X", "bold red"),
     Mark.CLEARED: ("-", "dim"),

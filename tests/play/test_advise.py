@@ -45,7 +45,9 @@ def test_advice_worked_out_by_hand():
     assert advise("B1 hit C1 sunk", STRIP).cell is None
 
 
-@pytest.mark.parametrize("words", [["B4 miss", "hit C5"], ["b4", "miss", "c5", "hit"]])
+@pytest.mark.parametrize(
+    "words", [["B4 miss", "hit C5"], ["b4", "miss", "c5", "hit"], ["b4", "miss", "c5 hit"]]
+)
 def test_the_command_gives_the_posterior_and_the_agents_shot(cli, words):
     data, known = json.loads(cli("advise", *words, "--json").out), observe("classic", "b4 m c5 h")
     np.testing.assert_allclose(data["probabilities"], posterior(known).probabilities)

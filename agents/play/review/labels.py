@@ -26,7 +26,7 @@ def label_of(cell: int, volley: Volley, expert: ExpertShooter) -> str | None:
     An unlikely cell can still be good for the whole game, so a shot that the expert likes has none.
     """
     rules, rival, known = expert.rules, volley.rivals[cell], volley.observation
-    chance, best_chance = volley.chances.flat[cell], volley.chances.flat[rival]
+    chance, best_chance = volley.chances.item(cell), volley.chances.item(rival)
     if rival == cell:
         return None
     if volley.exact and chance == 0:
@@ -35,7 +35,7 @@ def label_of(cell: int, volley: Volley, expert: ExpertShooter) -> str | None:
     if rules.salvo:
         is_poor = volley.grade < _POOR_VOLLEY
     else:
-        is_poor = is_long_shot and expert.scores(known[None]).flat[cell] < _POOR_LIKING
+        is_poor = is_long_shot and expert.scores(known[None]).item(cell) < _POOR_LIKING
     if not is_poor:
         return None
     hits = np.flatnonzero(known[Plane.HIT]).tolist()

@@ -43,7 +43,7 @@ def winning_chances(observations: Bytes, turns: Ints, rules: Rules) -> Floats:
     """
     logits = race_terms(observations, turns, rules) @ _weights()[turn_kind(rules)]
     chances: Floats = (1 + np.tanh(logits / 2)) / 2
-    is_done = ~observations[:, :, Plane.AFLOAT].any(axis=(2, 3))
+    is_done = observations[:, :, Plane.AFLOAT].sum(axis=(2, 3)) == 0
     return np.where(is_done.any(axis=1), is_done[:, 0], chances)
 
 
