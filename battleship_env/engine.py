@@ -252,7 +252,7 @@ def step_solo_row(
         prefetch(ship_at[ahead], cells[ahead])
         prefetch(planes[ahead, OPEN], cells[ahead])
         prefetch(planes[ahead, MISS], cells[ahead])
-    cell = np.uint32(cells[index])  # unsigned, which spares tests for negative indices
+    cell: Any = np.uint32(cells[index])  # unsigned, which spares tests for negative indices
     step = step_solo(spec, boards, ship_at, planes, index, cell)
     rewards[index], flags[0, index], flags[1, index], flags[2, index] = step[:4]
 

@@ -13,6 +13,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from battleship_env import Rules
 from battleship_env.arrays import Bytes, Floats, Ints
@@ -116,7 +117,7 @@ def _luck_terms(
     fleets: Bytes,
     lengths: Ints,
     kinds: Ints,
-    board: tuple[Ints, int, bool],
+    board: tuple[NDArray[np.uint32], int, bool],
     maps: _Maps,
 ) -> Floats:
     (games, cells), (spots, cols, apart) = fleets.shape, board

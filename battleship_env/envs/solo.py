@@ -145,7 +145,8 @@ class BattleshipEnv(SingleEnv):
         show, is_open = task.observations, self._boards.planes[0, OPEN]
 
         def observe() -> Bytes:
-            return show()[0].astype(dtype, copy=False)
+            observation: Bytes = show()[0].astype(dtype, copy=False)
+            return observation
 
         is_live = task.view.has_planes and dtype == np.int8
         game = (*self._boards.arrays, 0)
