@@ -4,17 +4,13 @@ import pytest
 from hypothesis import given, settings
 from strategies import PRESETS, small_rules
 
-from battleship_agents import load
-from battleship_agents.arena.evaluation import evaluate
+from battleship_agents import evaluate, load
 from battleship_agents.baselines import BASELINES
 from battleship_env import Rules, cell_name, parse_cell
-from battleship_env.dealing import uniform_placer
 
 
 def mean_shots(names, rules, games):
-    shooters = {name: load(name, rules) for name in names}
-    results = evaluate(shooters, rules, uniform_placer(rules), games, seed=0)
-    return [result.shots.mean() for result in results.values()]
+    return [score.mean_shots for score in evaluate(list(names), rules, games=games).values()]
 
 
 def after(layout, shots, rules="classic"):

@@ -151,7 +151,7 @@ def test_a_mapping_and_keywords_are_read_as_a_file_is(tmp_path):
         ("n_envs: 1e9", "n_envs"),
         ("seed: 1e30", "seed: should be less than"),
         ("n_steps: 1e9", "over the limit"),
-        ("algorithm: dqn\nbuffer_size: 1e11", "over the limit"),
+        ("algorithm: dqn\nbuffer_size: 1e11\ntotal_timesteps: 1e11", "over the limit"),
         ("seed: !!python/object/apply:os.getpid []", "not allowed"),
         ("", "holds nothing"),
         ("seed: [", "not valid YAML"),

@@ -145,7 +145,7 @@ def test_resuming_restores_the_state_and_goes_on_to_new_games(cli, algorithm, mo
     class Spy(loop.Monitor):
         def _on_training_start(self):
             super()._on_training_start()
-            starts.append((load_file(STATE), self.model.env._games.hidden_fleets().tobytes()))
+            starts.append((load_file(STATE), self.model.env.games.hidden_fleets().tobytes()))
 
     monkeypatch.setattr(loop, "Monitor", Spy)
     cli("train", tiny_config(algorithm))
@@ -159,12 +159,17 @@ def test_resuming_restores_the_state_and_goes_on_to_new_games(cli, algorithm, mo
 
 
 def test_dqn_refills_its_buffer_before_it_learns_again(cli):
-    cli("train", tiny_config("dqn"))
-    before = Path("run/last.safetensors").rename("before.safetensors")
-    cli("train", "run", "total_timesteps=1120", "--resume")
-    assert same_tensors(before, "run/last.safetensors")
-    cli("train", "run", "total_timesteps=1400", "--resume")
-    assert not same_tensors(before, "run/last.safetensors")
+    def updates(*arguments):
+        cli("train", *arguments)
+        return int(next(v for key, v in load_file(STATE).items() if key.endswith(".step")))
+
+    # An update follows each step of 16 games, from the one that has stored 128 steps on.
+    first = updates(tiny_config("dqn"))
+    assert first == (1024 - 128) // 16 + 1
+    second = updates("run", "total_timesteps=1408", "--resume")
+    assert second - first == (384 - 128) // 16 + 1
+    # A short extension spends only half of itself on that.
+    assert updates("run", "total_timesteps=1504", "--resume") - second == 48 // 16 + 1
 
 
 @pytest.mark.parametrize(

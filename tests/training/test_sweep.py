@@ -114,7 +114,7 @@ def test_agent_objects_are_swept_and_one_that_cannot_travel_is_named(cli, schedu
     opponents = ["random", FirstOpen()]
     result = sweep(tiny_config(), opponent=opponents, total_timesteps=256, scheduler=scheduler)
     assert set(result) == {"opponent=random", "opponent=<FirstOpen object>"}
-    with pytest.raises(InputError, match=r"the opponent cannot be sent to workers: .*lock"):
+    with pytest.raises(InputError, match=r"the opponents cannot be sent to workers: .*lock"):
         sweep(tiny_config(), opponent=Locked(), run_dir="other", scheduler=scheduler)
     assert not Path("other").exists()
 

@@ -65,7 +65,7 @@ class Config(BaseModel):
     """`ppo`, `dqn`, `imitation`, `league` or `recurrent-ppo`."""
     rules: RulesField = Rules()
     """A preset's name, a file of rules, or the fields of `Rules`."""
-    total_timesteps: Whole = Field(500_000, ge=1, le=MAX_STEPS)
+    total_timesteps: Whole = Field(200_000, ge=1, le=MAX_STEPS)
     """The number of steps to train for. A step is one shot in one game."""
     seed: Whole = Field(0, ge=0, le=MAX_SEED)
     """The seed of the first weights and of every game."""

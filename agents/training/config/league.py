@@ -2,14 +2,11 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import (
-    Field,
-    model_validator,
-)
+from pydantic import Field, model_validator
 
 from battleship_env.errors import InputError
 
-from .common import Formerly
+from .common import MAX_STEPS, Formerly
 from .fields import Number, Whole, one_of
 from .learners import PPOConfig
 
@@ -18,6 +15,8 @@ class LeagueConfig(PPOConfig):
     """A league. Its shooters learn by PPO, and `total_timesteps` is shared among the rounds."""
 
     algorithm: Literal["league"] = "league"  # type: ignore[assignment]
+    total_timesteps: Whole = Field(1_800_000, ge=1, le=MAX_STEPS)
+    """The steps of all the rounds together."""
     rounds: Whole = Field(6, ge=1, le=100)
     """The number of rounds. Each adds one shooter and one placer."""
     score: Annotated[
