@@ -16,14 +16,14 @@ from battleship_env.validation import as_array, checked_observations
 
 from ..support.threads import usable_threads
 from .belief import position_chances
-from .evidence import cell_chances, read_evidence
+from .evidence import Evidence, cell_chances, read_evidence
 from .playout import play_out_best
 from .shot_values import read_prospects
 from .symmetry import standardise, turn_back
 from .volley import VolleyValues
 from .weights import Weights, shipped_weights
 
-COUNTING_BUDGET = 40  # trios; rough chances serve until little is left to count
+COUNTING_BUDGET = 40  # trios
 HALVING_LOSS = 0.05  # a cell that loses this many shots to the best is liked half as much
 LEAST_LIKING = 1e-9
 PIECE_CELLS = 12_800  # a thread takes boards of about this many cells in all at a time
@@ -113,7 +113,7 @@ class ExpertShooter:
         if chosen.sum() != len(cells):
             raise InputError(f"a volley is made of different open cells, unlike {cells}")
         evidence = read_evidence(batch, self.rules)
-        chances, grid = position_chances(evidence, COUNTING_BUDGET)[0], evidence.grid
+        chances, grid = _chances(evidence)[0], evidence.grid
         values = VolleyValues(chances, evidence, self.weights.volleys[fired_at.astype(int)])
         volley = grid.pad(chosen[None])
         planned = values.plan(np.zeros_like(volley), np.array([len(cells)]))
@@ -150,10 +150,21 @@ def _score(batch: Bytes, fired_at: Bools, rules: Rules, weights: Weights) -> Flo
     return turn_back(likings, turns, giving).reshape(-1, rules.rows, rules.cols)
 
 
+def _chances(evidence: Evidence) -> tuple[Floats, Ints]:
+    """Return the rough chance of each position, and the number of layouts or else zero.
+
+    The weights were fitted to rough chances, and play 0.2 shots worse on exact ones. So an exact
+    count, where it is cheap, only rules out positions and serves the playouts.
+    """
+    exact, counts = position_chances(evidence, COUNTING_BUDGET)
+    chances = position_chances(evidence, 0)[0] * (exact > 0)
+    return chances / chances.sum(axis=(2, 3), keepdims=True), counts
+
+
 def _likings(planes: Bytes, fired_at: Bools, rules: Rules, weights: Weights) -> Floats:
     """Return a positive liking for each cell of `(batch, planes, cells)` games in progress."""
     evidence = read_evidence(planes, rules)
-    chances, counts = position_chances(evidence, COUNTING_BUDGET)
+    chances, counts = _chances(evidence)
     shown = planes.sum(axis=2, dtype=np.int16).astype(np.int64)
     if rules.salvo:
         values = VolleyValues(chances, evidence, weights.volleys[fired_at.astype(int)])
