@@ -79,6 +79,10 @@ class CellLosses(nn.Module):
             old = self.anchor.eval()(observations)
             preferences = old.preferences
             if not self._uniform:
-                now, before = (functional.logsigmoid(each.occupancy) for each in (output, old))
-                preferences = preferences + now - before
+                preferences = preferences - functional.logsigmoid(old.occupancy)
+        if not self._uniform:
+            # Beliefs get no gradient here. The target would follow them, so they would run away.
+            beliefs = functional.logsigmoid(output.occupancy)
+            preferences = preferences + beliefs.detach()
+            output = output._replace(preferences=output.preferences - beliefs + beliefs.detach())
         return divergence((preferences / temperature).softmax(dim=1), output, temperature)

@@ -1,14 +1,19 @@
 import numpy as np
 import pytest
+import torch
 from strategies import make_rules
+from torch.nn.functional import logsigmoid
 
 from battleship_agents import load, train
 from battleship_agents.networks.checkpoint import load_checkpoint
-from battleship_agents.training.config import ImitationConfig
+from battleship_agents.networks.network import Network, Output
+from battleship_agents.training.config import ImitationConfig, PPOConfig
 from battleship_agents.training.imitation import TaughtEnv
+from battleship_agents.training.losses import CellLosses
 from battleship_agents.training.vec_env import TrainingEnv
 from battleship_env import Plane, View
 from battleship_env.errors import InputError
+from battleship_env.placers import as_placer
 
 SMALL = make_rules(5, 5, [3, 2])
 QUICK = {"rules": SMALL, "n_envs": 32, "n_steps": 8, "batch_size": 64, "eval_games": 20}
@@ -141,3 +146,16 @@ def test_a_teacher_for_other_rules_is_refused_before_anything_is_written(tmp_pat
     with pytest.raises(InputError, match="rules"):
         train("imitation", teacher=load("density", "salvo"), total_timesteps=256, **QUICK)
     assert not list(tmp_path.iterdir())
+
+
+def test_against_habits_the_anchor_leaves_beliefs_to_the_occupancy_loss():
+    config = PPOConfig(rules=SMALL, n_envs=4, anchor_coef=1, occupancy_coef=0)
+    env = TrainingEnv(config, 0, as_placer("edges", config.rules), None)
+    network = Network(config.rules, "placement", {})
+    losses, observations = CellLosses(config, network, env), torch.from_numpy(env.reset())
+    rng = torch.Generator().manual_seed(0)
+    occupancy, correction = torch.randn((2, 4, 25), generator=rng).unbind()
+    occupancy.requires_grad_(), correction.requires_grad_()
+    output = Output(logsigmoid(occupancy) + correction, occupancy, torch.zeros(4))
+    losses(output, observations, *torch.zeros(2, 4, 25))[0].backward()
+    assert occupancy.grad.abs().max() < 1e-6 < 0.01 < correction.grad.abs().max()
