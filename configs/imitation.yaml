@@ -1,5 +1,5 @@
 # A network that learns to fire as its teacher does. docs/algorithms.md describes every key.
-# The shipped `student` is last.safetensors of `battleship train imitation`.
+# Each shipped `student` is last.safetensors of `battleship train imitation rules=RULES`.
 version: 1
 algorithm: imitation
 teacher: expert

@@ -18,3 +18,4 @@ learning_rate: 0.004
 vf_coef: 0.25
 occupancy_coef: 50
 worth_coef: 10
+length_power: 1

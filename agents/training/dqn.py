@@ -1,6 +1,7 @@
 """Masked double DQN, with losses that label every cell. stable-baselines3 runs the loop."""
 
 import copy
+import math
 from functools import partial
 from typing import Any
 
@@ -10,6 +11,7 @@ from stable_baselines3 import DQN
 from stable_baselines3.common.type_aliases import Schedule
 from stable_baselines3.dqn.policies import DQNPolicy
 from torch import Tensor
+from torch.nn.functional import huber_loss
 
 from battleship_env import Plane
 from battleship_env.arrays import Ints
@@ -21,7 +23,7 @@ from .losses import CellLosses
 from .replay import PackedReplay, Transitions
 from .vec_env import TrainingEnv
 
-_RESIDUAL_SCALE = 0.05
+_VALUE_SCALE, _ADVANTAGE_SCALE, _LARGEST_ERROR = 0.05, 0.5, 1.0  # in shots
 
 
 class _Policy(DQNPolicy):
@@ -123,13 +125,17 @@ class MaskedDQN(DQN):
     def q_values(self, output: Output, actions: Tensor) -> Tensor:
         """Return the Q-value of one action per row: the position's value plus the shot's worth.
 
-        The critic's rewards leave every position worth about 0. There, as in a dueling network,
-        a shot counts only for how far it falls short of the best, and the value is kept small.
+        The critic's rewards leave every position worth about 0, so the value is kept small there.
+        As in a dueling network, a shot then counts only for how it compares with the shots that
+        are explored. That keeps an error in the value from favouring any of them.
         """
-        worth = output.preferences.gather(1, actions[:, None])[:, 0].exp()
+        preferences, chosen = output.preferences, actions[:, None]
         if self.config.objective == "hits":
-            return output.value + worth
-        return _RESIDUAL_SCALE * output.value + worth - output.preferences.amax(dim=1).exp()
+            return output.value + preferences.gather(1, chosen)[:, 0].exp()
+        explored = (preferences.detach() / self.config.exploration_temperature).softmax(dim=1)
+        relative = (preferences - (explored * preferences).sum(dim=1, keepdim=True)).exp()
+        advantages = relative.gather(1, chosen)[:, 0] - (explored * relative).sum(dim=1)
+        return _VALUE_SCALE * output.value + _ADVANTAGE_SCALE * advantages
 
     @torch.no_grad()
     def td_targets(self, batch: Transitions) -> Tensor:
@@ -152,7 +158,9 @@ class MaskedDQN(DQN):
             targets = self.td_targets(batch)
             self.policy.set_training_mode(True)
             output = self.policy.q_net(batch.observations)
-            td_loss = (self.q_values(output, batch.actions) - targets).square().mean()
+            # Until the critic has learned, its rewards are large enough to drown the other losses.
+            cap = _LARGEST_ERROR if config.objective == "shots" else math.inf
+            td_loss = 2 * huber_loss(self.q_values(output, batch.actions), targets, delta=cap)
             cell_loss, logged = self.policy.losses(
                 output, batch.observations, batch.occupancy, batch.worth
             )

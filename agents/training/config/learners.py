@@ -40,7 +40,7 @@ class RewardConfig(NetworkConfig):
     objective: Annotated[Objective, Formerly("hits")] = "hits"
     """`hits` pays the rewards below. `shots` charges 1 a shot, with luck taken out by a critic."""
     gamma: Number = Field(0.3, ge=0, le=1)
-    """The discount. Use 1 for `shots`, and keep it low for `hits`, whose returns are noisy."""
+    """The discount. Use 1 or near it for `shots`, and keep it low for the noisier `hits`."""
     worth_coef: Annotated[Number, Formerly(0.0)] = Field(ge=0)
     """The weight of the loss for predicting what every open cell would pay. 0 turns it off."""
     anchor_coef: Annotated[Number | None, Formerly(None)] = Field(None, ge=0)
@@ -51,7 +51,7 @@ class RewardConfig(NetworkConfig):
     """Paid to the step that calls a miss."""
     sink_reward: Annotated[Number, Formerly(0.0)] = 0.0
     """Added for the call that completes a ship."""
-    length_power: Annotated[Number, Formerly(0.0)] = Field(1.0, ge=0, le=10)
+    length_power: Annotated[Number, Formerly(0.0)] = Field(1.5, ge=0, le=10)
     """Where ships may touch, a hit's pay is multiplied by (3 / the ship's length) to this power."""
     colour_bonus: Number = Field(0.25, ge=0)
     """While a 2-ship is the shortest afloat, a hit on the leading colour earns this share more."""
