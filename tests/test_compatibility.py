@@ -32,7 +32,7 @@ def signature(name, function):
     """Yield a line per parameter, so that adding one is seen apart from changing one."""
     yield name
     for index, each in enumerate(inspect.signature(function).parameters.values()):
-        place = "keyword" if each.kind is each.KEYWORD_ONLY else index
+        place = {each.KEYWORD_ONLY: "keyword", each.VAR_KEYWORD: "others"}.get(each.kind, index)
         default = "" if each.default is each.empty else f" = {each.default!r}"
         if each.name != "self":
             yield f"{name}({place}: {each.name}{default})"
@@ -63,6 +63,9 @@ def interface():
     for env_id in ("Battleship-v0", "BattleshipDuel-v0"):
         yield from signature(f"make {env_id}", type(gym.make(env_id).unwrapped))
         yield from signature(f"make_vec {env_id}", type(gym.make_vec(env_id)))
+    for env_id, spec in gym.registry.items():
+        if str(spec.entry_point).startswith("battleship_env"):
+            yield f"environment {env_id}"
     for name, command in typer.main.get_command(app).commands.items():
         flags = (flag for each in command.params for flag in each.opts if flag.startswith("-"))
         yield from (f"battleship {name} {flag}" for flag in flags)
