@@ -1,0 +1,66 @@
+import json
+import runpy
+from pathlib import Path
+
+import numpy as np
+import pytest
+from strategies import make_rules
+
+from battleship_agents.arena.solo import play_fleets
+from battleship_agents.solver import ExpertShooter
+from battleship_agents.solver.shot_values import PHASES, TERMS
+from battleship_agents.solver.weights import SHIPPED, read_weights, shipped_weights, write_part
+from battleship_env import InputError
+from battleship_env.dealing import uniform_placer
+
+TESTS = Path(__file__).parents[1]
+
+
+def script(name):
+    return runpy.run_path(str(TESTS.parent / "scripts" / f"{name}.py"))
+
+
+def test_one_part_is_written_and_the_other_kept(tmp_path):
+    volleys = np.arange(14).reshape(2, 7) / 8
+    write_part(tmp_path / "weights.json", "volleys", volleys)
+    written = read_weights(tmp_path / "weights.json")
+    assert np.array_equal(written.volleys, volleys)
+    assert np.array_equal(written.shots, shipped_weights().shots)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [({"version": 2}, "version 2"), ({"volleys": {}}, "lacks 'one player'"), ({"shots": 3}, "int")],
+)
+def test_other_files_are_refused(change, cause, tmp_path):
+    (path := tmp_path / "other.json").write_text(
+        json.dumps(json.loads(SHIPPED.read_text()) | change)
+    )
+    with pytest.raises(InputError, match=f"other.json is not a version 1 file.*{cause}"):
+        read_weights(path)
+
+
+def test_the_fitter_mends_a_shooter_that_seeks_unlikely_cells():
+    rules, rng = make_rules(5, 5, (3, 2)), np.random.default_rng(0)
+    layouts, shots = uniform_placer(rules).place(150, rng), np.zeros((len(PHASES), len(TERMS)))
+    shots[:, TERMS.index("chance, here")] = -0.05
+    shooter = ExpertShooter(rules, weights=shipped_weights()._replace(shots=shots))
+    before = play_fleets(shooter, rules, layouts, rng).shots.mean()
+    improve = script("fit_expert_shots")["improve"]
+    improve.__globals__["ROUNDS"] = 3
+    improve(shots, np.arange(10), rules, 0.05, 1_500, rng)
+    assert play_fleets(shooter, rules, layouts, rng).shots.mean() < before - 1.5
+
+
+def test_the_volley_fitter_climbs_and_scores_both_games():
+    fitter, rng = script("fit_expert_volleys"), np.random.default_rng(0)
+    peak = np.array([2, 0.5, 1, 0.3, -0.2, 1.5, 0.7])
+
+    def hill(constants, _):  # round in the coordinates of the search, whose noise cannot shift it
+        gaps = np.where(fitter["IS_POWER"], constants - peak, np.log(np.abs(constants / peak)))
+        return -(gaps**2).sum(axis=1)
+
+    np.testing.assert_allclose(fitter["climb"](hill, 4, 48_000, rng), peak, atol=0.1)
+    alone, duel = (np.tile(row, (150, 1)) for row in shipped_weights().volleys)
+    assert fitter["shots_saved"](alone, rng).mean() > fitter["shots_saved"](duel, rng).mean() + 0.5
+    assert 0.4 < fitter["duels_won"](duel, rng).mean() < 0.65
