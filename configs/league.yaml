@@ -6,7 +6,7 @@ total_timesteps: 1_800_000
 seed: 0
 network: adaptive
 
-# Add `init_from: ppo` to start from the shipped shooter, for the four presets.
+# To start from a shipped shooter, see league-classic.yaml.
 rounds: 6
 search_games: 4000
 variety: 1.5
