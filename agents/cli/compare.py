@@ -27,9 +27,4 @@ def compare(
     if plot:
         check_figure_path(plot, force)
     result = comparison.compare(runs)
-    if as_json:
-        print(result.to_json())
-    else:
-        result.table().show()
-    if plot:
-        result.plot(plot, overwrite=force)
+    options.report(result, as_json, plot, force)

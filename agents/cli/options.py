@@ -1,7 +1,7 @@
-"""Options that several commands share."""
+"""Options that several commands share, and what they do with a result."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -57,3 +57,13 @@ ConfigArgument = Annotated[
         show_default=False,
     ),
 ]
+
+
+def report(result: Any, as_json: bool, plot: Path | None, force: bool) -> None:
+    """Print a result as JSON or as its table, and draw it if asked to."""
+    if as_json:
+        print(result.to_json())
+    else:
+        result.table().show()
+    if plot:
+        result.plot(plot, overwrite=force)

@@ -37,9 +37,4 @@ def tournament(
         scheduler=scheduler,
         progress=True,
     )
-    if as_json:
-        print(results.to_json())
-    else:
-        results.table().show()
-    if plot:
-        results.plot(plot, overwrite=force)
+    options.report(results, as_json, plot, force)
