@@ -50,7 +50,7 @@ def check_view(view: View, rules: Rules) -> View:
         )
         raise InputError(
             f"the hit-only view cannot be used under {describe_rules(rules)} rules: {reason}. "
-            "Use the last-shot view"
+            "Choose other rules, or an agent or environment with the last-shot view"
         )
     return view
 

@@ -228,7 +228,7 @@ def test_a_users_memory_trains_and_loads_only_with_trust():
         ({"network": "own_memories:Narrow"}, r"must return.*but returned \[\(2, 1\)"),
         ({"network": "own_memories:Broken"}, "Broken failed.*no memory left"),
         ({"observation_view": "radar"}, "radar"),
-        ({"rules": "salvo"}, "Use the last-shot view"),
+        ({"rules": "salvo"}, "with the last-shot view"),
         ({"batch_size": 60}, "multiple of n_steps"),
         ({"opponent": "density"}, "no opponent"),
     ],
