@@ -1,4 +1,5 @@
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -37,3 +38,11 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_results_page_shows_every_stored_table_as_it_is_stored():
+    report = runpy.run_path(str(ROOT / "benchmarks" / "report.py"))
+    page = report["PAGE"].read_text(encoding="utf-8")
+    assert page == report["filled_page"](), "run `python benchmarks/report.py`"
+    stored = {file.stem for file in report["RESULTS"].glob("*.json")}
+    assert stored == set(re.findall(r"<!-- ([\w-]+) -->", page)) - {"end"}
