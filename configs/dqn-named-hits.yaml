@@ -4,9 +4,3 @@ algorithm: dqn
 rules: named-hits
 total_timesteps: 400_000
 eval_interval: 200_000
-
-# These weights were trained on the true fleet and on the shot taken, with every hit paid alike.
-soft_labels: false
-worth_coef: 0
-length_power: 0
-buffer_size: 100_000

@@ -2,12 +2,5 @@
 version: 1
 algorithm: ppo
 rules: salvo
-total_timesteps: 1_000_000
-occupancy_coef: 4
-exploration_temperature: 0.25
-eval_interval: 500_000
-
-# These weights were trained on the true fleet and on the shot taken, with every hit paid alike.
-soft_labels: false
-worth_coef: 0
-length_power: 0
+total_timesteps: 700_000
+eval_interval: 350_000
