@@ -1,6 +1,6 @@
 """Time and memory of whole commands, each beside the run that it should be compared with.
 
-Name the parts to run, or none for all: startup, play, scaling. The sweep in `scaling` needs two
+Name the parts to run, or none for all: startup, scaling. The sweep in `scaling` needs two
 idle cores.
 """
 
@@ -9,10 +9,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
 from statistics import median
 
-import first_release
 import report
 
 BATTLESHIP = ["-m", "battleship_agents.cli"]
@@ -57,30 +55,6 @@ def measure(*arguments: str, **variables: str) -> tuple[float, float]:
         return time.perf_counter() - start, megabytes
 
 
-def seconds_until_ready(environment: Mapping[str, str]) -> float:
-    """Time a new game against the default opponent, with a random fleet, up to its first prompt."""
-    with tempfile.TemporaryDirectory() as folder:
-        start = time.perf_counter()
-        with subprocess.Popen(
-            [sys.executable, *BATTLESHIP, "play", "--plain", "--seed", "0", "--save", "game.json"],
-            cwd=folder,
-            env={**environment, "XDG_DATA_HOME": folder},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            bufsize=0,
-        ) as game:
-            game.stdin.write(b"auto\nready\n")
-            screen = b""
-            while b"Fire at" not in screen:
-                if not (more := game.stdout.read(4096)):
-                    sys.exit("the game ended before it asked for a shot")
-                screen += more
-            seconds = time.perf_counter() - start
-            game.communicate(b"quit\n")
-    return seconds
-
-
 def startup() -> None:
     """Time a new process up to its first step, with an empty kernel cache and a full one."""
     with tempfile.TemporaryDirectory() as cache:
@@ -93,18 +67,6 @@ def startup() -> None:
             [name, f"{seconds:.2f}", f"{seconds / peer:.1f}"]
             for name, seconds in [("the first time", cold), ("from then on", median(warm))]
         ],
-    )
-
-
-def play() -> None:
-    """Time `battleship play` in turns with the first release. The first turn fills the caches."""
-    environments = [os.environ, first_release.environment()]
-    turns = [[seconds_until_ready(each) for each in environments] for _ in range(4)]
-    now, before = map(median, zip(*turns[1:], strict=True))
-    report.table(
-        "play-start",
-        ["`battleship play --plain`, warm start", "Seconds until ready to fire", "Ratio"],
-        [["now", f"{now:.2f}", f"{now / before:.2f}"], ["first release", f"{before:.2f}", "1"]],
     )
 
 
@@ -125,5 +87,5 @@ def scaling() -> None:
 
 
 if __name__ == "__main__":
-    for part in report.parts("startup", "play", "scaling"):
-        {"startup": startup, "play": play, "scaling": scaling}[part]()
+    for part in report.parts("startup", "scaling"):
+        {"startup": startup, "scaling": scaling}[part]()

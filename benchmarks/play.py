@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 from statistics import median
 
+import first_release
 import numpy as np
 import report
 
@@ -39,15 +40,18 @@ def played(rules: Rules, seed: int = 0) -> Game:
     return game
 
 
-def until_ready(form: str, folder: str) -> tuple[float, float]:
-    """Return the seconds, by the clock and of the processor, until a new game takes a shot."""
+def until_ready(form: str, folder: str, *, former: bool) -> float:
+    """Return the seconds until a new game takes a shot, today or in the first release."""
     flags, steps = FORMS[form]
-    command = ["-m", "battleship_agents.cli", "play", "--rules", "classic", "--first", "me", *flags]
+    command = ["-m", "battleship_agents.cli", "play", "--rules", "classic", *flags]
+    command += [] if former else ["--first", "me"]
+    environment = first_release.environment() if former else os.environ
     settings = {"XDG_DATA_HOME": folder, "TERM": "xterm", "COLUMNS": "80", "LINES": "24"}
     start = time.perf_counter()
     child, terminal = pty.fork()
     if not child:
-        os.execve(sys.executable, [sys.executable, *command], os.environ | settings)
+        os.chdir(folder)
+        os.execve(sys.executable, [sys.executable, *command], {**environment, **settings})
     screen = b""
     for shown, typed in steps:
         while shown not in screen:
@@ -55,9 +59,9 @@ def until_ready(form: str, folder: str) -> tuple[float, float]:
         os.write(terminal, typed)
     seconds = time.perf_counter() - start
     os.kill(child, signal.SIGKILL)
-    usage = os.wait4(child, 0)[2]
+    os.waitpid(child, 0)
     os.close(terminal)
-    return seconds, usage.ru_utime + usage.ru_stime
+    return seconds
 
 
 def start() -> None:
@@ -71,10 +75,15 @@ def start() -> None:
             for number in range(count):
                 (games / f"2020-01-01-{number:06}.json").write_text(records[number % len(records)])
             for form in FORMS:
-                _, *warm = (until_ready(form, folder) for _ in range(4))
-                times = (f"{median(each):.2f}" for each in zip(*warm, strict=True))
-                rows.append([form, f"{count:,}", *times])
-    report.table("play-ready", ["Form", "Saved games", "Seconds", "Processor seconds"], rows)
+                _, *warm = (
+                    [until_ready(form, folder, former=former) for former in (False, True)]
+                    for _ in range(4)
+                )
+                now, before = map(median, zip(*warm, strict=True))
+                figures = (f"{figure:.2f}" for figure in (before, now, now / before))
+                rows.append([form, f"{count:,}", *figures])
+    header = ["Seconds until ready", "Saved games", "First release", "Now", "Ratio"]
+    report.table("play-ready", header, rows)
 
 
 def reviews() -> None:
