@@ -13,6 +13,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -49,12 +50,16 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         return super()._index_key(signature, codegen), _fingerprint(self._py_func), settings
 
     def load_overload(self, signature: object, context: object) -> object:
+        # Numba would first import its whole compiler, which takes a quarter of a warm start.
+        # Finished code needs only its runtime, as long as no kernel hashes a string.
+        rtsys.initialize(context)
         try:
-            return super().load_overload(signature, context)
+            with self._guard_against_spurious_io_errors():
+                return self._load_overload(signature, context)
         except (EOFError, OSError, pickle.UnpicklingError):
             with suppress(OSError):
                 self.flush()
-            return None
+        return None
 
     def save_overload(self, signature: object, compiled: object) -> None:
         try:

@@ -47,6 +47,7 @@ def until_ready(form: str, folder: str, *, former: bool) -> float:
     command += [] if former else ["--first", "me"]
     environment = first_release.environment() if former else os.environ
     settings = {"XDG_DATA_HOME": folder, "TERM": "xterm", "COLUMNS": "80", "LINES": "24"}
+    settings["PYTHONDONTWRITEBYTECODE"] = ""  # a warm start reads compiled modules
     start = time.perf_counter()
     child, terminal = pty.fork()
     if not child:

@@ -48,6 +48,14 @@ def test_the_cache_follows_other_files_and_survives_an_empty_index(tmp_path):
     assert python(STORY, tmp_path) == ["4 0", "4 1", "12 0", "18 0", "18 0", "18 1"]
 
 
+def test_a_warm_start_leaves_the_compiler_alone_until_a_kernel_needs_it(tmp_path):
+    (tmp_path / "inner.py").write_text(INNER.format(scale=1, offset=1))
+    start = "import sys, numpy as np; from inner import inner\n"
+    call = "print(inner(np.ones(1, {})), 'numba.np.arraymath' in sys.modules)\n".format
+    assert python(start + call("int"), tmp_path) == ["[2] True"]
+    assert python(start + call("int") + call("float"), tmp_path) == ["[2] False", "[2.] True"]
+
+
 def test_a_full_disk_names_the_cache_and_stops_nothing(monkeypatch):
     from numba.core.caching import IndexDataCacheFile
 
