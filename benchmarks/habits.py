@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import report
 
-from battleship_agents import evaluate
+from battleship_agents import evaluate, load
+from battleship_agents.arena.evaluation import series_mean
+from battleship_agents.arena.solo import play_fleets
 from battleship_agents.arena.statistics import plus_minus
 from battleship_env import Rules
 from battleship_env.dealing import uniform_placer
@@ -99,6 +101,14 @@ def shots(agent: str, placement: object, games: int, series: int = 1) -> str:
     return plus_minus(score.adjusted_shots, score.adjusted_ci95)
 
 
+def uniform_shots(series: int) -> str:
+    """Return the shots of `league` without luck, playing more series at once than `evaluate`."""
+    rng = np.random.default_rng(SEED)
+    layouts = uniform_placer(RULES).place(8000, rng)
+    games = play_fleets(load("league"), RULES, layouts, rng, series=series, uniform=True)
+    return plus_minus(*series_mean(games.adjusted, series))
+
+
 def styles() -> None:
     """Measure shooters without memory against each style, and against the league's placer."""
     placements = (*STYLES, "league")
@@ -125,12 +135,10 @@ def habits() -> None:
 
 def schemes() -> None:
     """Measure `league` against enemies that its memory should see through, or not be fooled by."""
-    rows = [
-        [name, shots("league", placer, 2000), shots("league", placer, games, SERIES)]
-        for name, placer, games in [
-            ("uniform", "uniform", 2000),
-            *((name, placer, 500) for name, placer in scheming().items()),
-        ]
+    rows = [["uniform", uniform_shots(1), uniform_shots(SERIES)]]
+    rows += [
+        [name, shots("league", placer, 2000), shots("league", placer, 500, SERIES)]
+        for name, placer in scheming().items()
     ]
     report.table("schemes", ["Enemy", "Without memory", "In series of 10"], rows)
 
