@@ -19,3 +19,4 @@ exploration_fraction: 0.01
 exploration_final_eps: 0
 occupancy_coef: 15
 worth_coef: 10
+threads: 1

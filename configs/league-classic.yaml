@@ -14,3 +14,4 @@ eval_games: 200
 rounds: 8
 averaged_rounds: 4
 naive_share: 0.45
+threads: 1

@@ -19,3 +19,4 @@ vf_coef: 0.25
 occupancy_coef: 50
 worth_coef: 10
 length_power: 1
+threads: 1
