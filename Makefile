@@ -28,7 +28,7 @@ lint: $(READY)
 	$(BIN)/lint-imports --no-cache
 
 wheel-check: $(READY)
-	scripts/check_wheel.sh
+	scripts/check_wheel.sh $(ARGS)
 
 oldest-check: $(READY)
 	$(BIN)/python scripts/check_oldest.py $(or $(ARGS),-n auto --dist worksteal)

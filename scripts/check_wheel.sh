@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
-# Installs the last commit from a wheel, and with --git from its URL too, outside the checkout, and
-# uses it with the package folder read-only. To save minutes, dependencies are borrowed from .venv.
-# It also checks that the sdist, from which that wheel is built, holds every file of the commit.
+# Builds the last commit's sdist and wheel, checks that neither leaves out a file, and uses the wheel
+# outside the checkout with its folder read-only. To save minutes, dependencies come from .venv.
+# With --full, or --git, it also trains, plays the default opponent, and installs from the git URL.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
+case "${1:-}" in --full | --git) full=yes ;; *) full= ;; esac
 work=$(mktemp -d)
 trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
 cd "$work"
@@ -22,23 +23,36 @@ install() { # FOLDER SOURCE
 
 use() { # FOLDER
     export XDG_CACHE_HOME="$work/cache" XDG_DATA_HOME="$work/data"
-    "$1/bin/battleship" --version
-    "$1/bin/battleship" train ppo total_timesteps=2048 eval_games=10 run_dir="$work/run-$(basename "$1")"
-    "$1/bin/battleship" evaluate ppo dqn league --games 20 --placement human
-    printf 'auto\nready\nB4\nquit\n' | "$1/bin/battleship" play --seed 0 >/dev/null
+    local battleship="$work/$1/bin/battleship" opponent=hunt
+    "$battleship" evaluate hunt --games 20
+    if [ "$full" ]; then
+        "$battleship" train ppo total_timesteps=2048 eval_games=10 run_dir="$work/run-$1"
+        "$battleship" evaluate ppo dqn league --games 20 --placement human
+        opponent=league
+    fi
+    printf 'auto\nready\nB4\nquit\n' | "$battleship" play --opponent $opponent --seed 0 >/dev/null
+}
+
+require_all() { # PROBLEM WANTED FOUND
+    missing=$(comm -23 <(sort "$2") <(sort "$3"))
+    if [ -n "$missing" ]; then
+        printf '%s:\n%s\n' "$1" "$missing" >&2
+        exit 1
+    fi
 }
 
 git clone --quiet "$root" source
 "$root/.venv/bin/python" -m build --outdir dist source >/dev/null
-missing=$(comm -23 <(git -C source ls-files | sort) <(tar -tzf dist/*.tar.gz | cut -d/ -f2- | sort))
-if [ -n "$missing" ]; then
-    printf 'MANIFEST.in leaves these out of the sdist:\n%s\n' "$missing" >&2
-    exit 1
-fi
+require_all "MANIFEST.in leaves these out of the sdist" \
+    <(git -C source ls-files) <(tar -tzf dist/*.tar.gz | cut -d/ -f2-)
 install from-wheel dist/*.whl
-use "$work/from-wheel"
-if [ "${1:-}" = --git ]; then
+require_all "pyproject.toml leaves these out of the wheel" \
+    <(git -C source ls-files battleship_env agents configs |
+        sed 's,^agents,battleship_&,; s,^configs,battleship_agents/&,') \
+    <(cd "$(site_packages from-wheel)" && find . -type f | cut -c3-)
+use from-wheel
+if [ "$full" ]; then
     install from-git "git+file://$root"
-    use "$work/from-git"
+    use from-git
 fi
 echo "The installed package works."
