@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from clusters import local_cluster
 from stable_baselines3.common.callbacks import CheckpointCallback
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -33,6 +34,7 @@ STORED = Path(__file__).parents[1] / "stored" / "v2"
 RNG = np.random.default_rng(0)
 OWN_MEMORIES = """
 import torch
+from clusters import local_cluster
 
 class Trace(torch.nn.Module):
     def __init__(self, channels, decay=0.5):
@@ -170,7 +172,9 @@ def test_a_seed_repeats_a_run_and_init_from_starts_from_it():
 
 
 def test_a_sweep_compares_memories():
-    result = sweep("memory", **(TINY | {"network": ["gru", "none"]}), workers=1)
+    keys = TINY | {"network": ["gru", "none"]}
+    with local_cluster(1) as cluster:
+        result = sweep("memory", **keys, scheduler=cluster.scheduler_address)
     assert all(name in str(result) for name in ("gru", "none"))
     assert len(list(Path("run").glob("**/best.safetensors"))) == 2
 
