@@ -90,8 +90,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for number in range(1, ROUNDS + 1):
             budget = {"rounds": number, "total_timesteps": number * ROUND_STEPS}
-            keys = {"rules": RULES, "run_dir": folder, **budget, **SETTINGS}
-            train({"algorithm": "league"}, resume=number > 1, **keys)
+            settings = {"rules": RULES, "run_dir": folder, **budget, **SETTINGS}
+            train({"algorithm": "league"}, resume=number > 1, **settings)
             league = load(folder)
             means = [
                 play_fleets(league, RULES, np.tile(x, (TRIES, 1)), rng).shots.mean()
