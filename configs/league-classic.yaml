@@ -13,5 +13,6 @@ length_power: 1
 eval_games: 200
 rounds: 8
 averaged_rounds: 4
-naive_share: 0.45
+whim_share: 0.3
+naive_share: 0.5
 threads: 1
