@@ -140,8 +140,9 @@ class RolloutLearner(MaskablePPO):
         self.policy.set_training_mode(True)
         steps, count = self.rollout_buffer.steps(), self.n_steps * self.n_envs
         for epoch in range(self.n_epochs):
-            batches = torch.split(torch.randperm(count), self.config.batch_size)
+            batches = torch.randperm(count).to(self.device).split(self.config.batch_size)
             for number, rows in enumerate(batches):
                 set_rate(self, count, epoch * len(batches) + number, self.n_epochs * len(batches))
-                loss, logged = self.loss(Steps(*(column[rows] for column in steps)))
+                # `column[rows]` would copy the observations a byte at a time.
+                loss, logged = self.loss(Steps(*(each.index_select(0, rows) for each in steps)))
                 descend(self, loss, self.config.max_grad_norm, **logged)
