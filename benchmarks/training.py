@@ -12,6 +12,7 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import first_release
 import report
@@ -54,8 +55,9 @@ def steps() -> None:
     for algorithm in ALGORITHMS:
         former = "soft_labels=false worth_coef=0 length_power=0"
         former += " buffer_size=100000" * (algorithm == "dqn")
-        before = steps_a_second(algorithm, first_release.environment())
-        rates = [steps_a_second(algorithm, dict(os.environ), keys) for keys in (former, "")]
+        runs = (first_release.environment(), ""), (dict(os.environ), former), (dict(os.environ), "")
+        rounds = [[steps_a_second(algorithm, *run) for run in runs] for _ in range(3)]
+        before, *rates = map(median, zip(*rounds, strict=True))
         now = (f"{rate:,.0f} ({rate / before:.1f}×)" for rate in rates)
         rows.append([f"`{algorithm}`", f"{before:,.0f}", *now])
     header = ["Steps a second", "First release", "Now, same settings", "Now, default settings"]
