@@ -18,11 +18,13 @@ from .pooling import FADE, first_trust, likeness, next_trust, ratios
 
 _CELL_DOUBTS = (0.1, 1.5)  # in ships: a firm habit, and a mere leaning
 _GAP_DOUBTS = np.array([0.3, 3.0])  # in pairs of ships
-_DIRECTION_DOUBTS = np.array([1e9, 0.15, 2.0])  # in ships; the first never learns
-_NO_HABIT = 0.6  # the first trust in assuming nothing
+_DIRECTION_DOUBTS = np.array([1e9, 0.03, 2.0])  # in ships; the first never learns
+# The first trust in assuming nothing. It is highest for directions, since one random fleet in
+# sixteen lies all one way, and believing that costs several shots in the next game.
+_ANY_CELLS, _ANY_DIRECTION, _ANY_GAPS = 0.75, 0.9, 0.85
 _SURPRISE = 0.3  # a game this much less likely than by chance fades the counts by as much
 _LAYOUTS_KEPT = 12
-_FIRST_REPEATS = np.array([0.9, 0.07, 0.03])  # in games: a new layout, an old one, its mirror image
+_FIRST_REPEATS = np.array([0.96, 0.03, 0.01])  # in games: a new layout, an old one, or mirrored
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,7 @@ class Cells:
     @classmethod
     def unknown(cls, rules: Rules) -> Self:
         """Return the lessons before any game."""
-        trust = first_trust(3 * len(likeness(rules)) * len(_CELL_DOUBTS), _NO_HABIT)
+        trust = first_trust(3 * len(likeness(rules)) * len(_CELL_DOUBTS), _ANY_CELLS)
         return cls(rules, np.zeros((len(rules.fleet), rules.cells)), 0.0, trust)
 
     @cached_property
@@ -70,7 +72,7 @@ class Cells:
         seen = fade * self.seen
         for ship, cells in enumerate(by_chance(self.rules).cells):
             seen[ship, cells[layout[ship]]] += 1 / cells.shape[1]
-        trust = next_trust(self.trust, gains, first_trust(len(gains) - 1, _NO_HABIT))
+        trust = next_trust(self.trust, gains, first_trust(len(gains) - 1, _ANY_CELLS))
         return type(self)(self.rules, seen, fade * self.games + 1, trust)
 
 
@@ -86,7 +88,7 @@ class Directions:
     @classmethod
     def unknown(cls, rules: Rules) -> Self:
         """Return the lessons before any game."""
-        return cls(rules, np.zeros(2), np.zeros(2), first_trust(2, _NO_HABIT))
+        return cls(rules, np.zeros(2), np.zeros(2), first_trust(2, _ANY_DIRECTION))
 
     @property
     def odds(self) -> Floats:
@@ -104,7 +106,7 @@ class Directions:
                 gains += np.log(odds[:, down] / (odds @ chances))
                 seen[down] += 1
                 expected += chances
-        trust = next_trust(self.trust, gains, first_trust(2, _NO_HABIT))
+        trust = next_trust(self.trust, gains, first_trust(2, _ANY_DIRECTION))
         return type(self)(self.rules, seen, expected, trust)
 
     @staticmethod
@@ -125,7 +127,7 @@ class Gaps:
     @classmethod
     def unknown(cls, rules: Rules) -> Self:
         """Return the lessons before any game."""
-        return cls(rules, np.zeros(GAP_KINDS), 0.0, first_trust(len(_GAP_DOUBTS), _NO_HABIT))
+        return cls(rules, np.zeros(GAP_KINDS), 0.0, first_trust(len(_GAP_DOUBTS), _ANY_GAPS))
 
     @cached_property
     def odds(self) -> Floats:
@@ -136,7 +138,7 @@ class Gaps:
         """Learn from one more layout."""
         pairs, logs = spacing(self.rules, layout[None])[0], np.log(self._lessons())
         totals = np.exp(logs @ by_chance(self.rules).spacings.T).mean(axis=1)
-        first = first_trust(len(_GAP_DOUBTS), _NO_HABIT)
+        first = first_trust(len(_GAP_DOUBTS), _ANY_GAPS)
         trust = next_trust(self.trust, logs @ pairs - np.log(totals), first)
         return type(self)(self.rules, FADE * self.seen + pairs, FADE * self.games + 1, trust)
 
