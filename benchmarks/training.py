@@ -10,6 +10,7 @@ import pstats
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -49,6 +50,12 @@ def steps_a_second(algorithm: str, environment: dict[str, str], keys: str = "") 
         return EventAccumulator(str(Path(folder, "run"))).Reload().Scalars("time/fps")[-1].value
 
 
+def beside(rates: Sequence[float], peers: Sequence[float]) -> str:
+    """Give the median rate, and the median and range of its ratio to the peer's in each round."""
+    ratios = [rate / peer for rate, peer in zip(rates, peers, strict=True)]
+    return f"{median(rates):,.0f}, {median(ratios):.1f}× ({min(ratios):.1f} to {max(ratios):.1f})"
+
+
 def steps() -> None:
     """Compare steps a second on one core, with the first release's settings and with today's."""
     rows = []
@@ -56,10 +63,10 @@ def steps() -> None:
         former = "soft_labels=false worth_coef=0 length_power=0"
         former += " buffer_size=100000" * (algorithm == "dqn")
         runs = (first_release.environment(), ""), (dict(os.environ), former), (dict(os.environ), "")
-        rounds = [[steps_a_second(algorithm, *run) for run in runs] for _ in range(3)]
-        before, *rates = map(median, zip(*rounds, strict=True))
-        now = (f"{rate:,.0f} ({rate / before:.1f}×)" for rate in rates)
-        rows.append([f"`{algorithm}`", f"{before:,.0f}", *now])
+        rounds = [[steps_a_second(algorithm, *run) for run in runs] for _ in range(5)]
+        before, *today = zip(*rounds, strict=True)
+        cells = (beside(rates, before) for rates in today)
+        rows.append([f"`{algorithm}`", f"{median(before):,.0f}", *cells])
     header = ["Steps a second", "First release", "Now, same settings", "Now, default settings"]
     report.table("training-steps", header, rows)
 
