@@ -4,7 +4,7 @@ import numpy as np
 
 from battleship_env import Plane
 from battleship_env.arrays import Bytes, Floats, Ints
-from battleship_env.jit import kernel
+from battleship_env.jit import kernel, lean_kernel
 
 from .scoring import ScoringShooter
 
@@ -15,7 +15,7 @@ AFLOAT, SHIPS = int(Plane.AFLOAT), int(Plane.SHIPS)
 _AWAY_FROM_VOLLEY, _ON_COLOUR, _HAS_ROOM, _BESIDE_HIT = 1.0, 2.0, 4.0, 64.0
 
 
-@kernel
+@lean_kernel
 def _same_ship(planes: Bytes, one: int, other: int) -> bool:
     """Whether two hits could be on one ship, as far as their names tell."""
     for plane in range(SHIPS, len(planes)):
@@ -24,7 +24,7 @@ def _same_ship(planes: Bytes, one: int, other: int) -> bool:
     return True
 
 
-@kernel
+@lean_kernel
 def _score_line(
     planes: Bytes, live: Floats, line: tuple[int, int, int], room: int, scores: Floats
 ) -> None:
