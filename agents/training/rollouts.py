@@ -140,7 +140,7 @@ class RolloutLearner(MaskablePPO):
         self.policy.set_training_mode(True)
         steps, count = self.rollout_buffer.steps(), self.n_steps * self.n_envs
         for epoch in range(self.n_epochs):
-            batches = torch.randperm(count).to(self.device).split(self.config.batch_size)
+            batches = torch.split(torch.randperm(count).to(self.device), self.config.batch_size)
             for number, rows in enumerate(batches):
                 set_rate(self, count, epoch * len(batches) + number, self.n_epochs * len(batches))
                 # `column[rows]` would copy the observations a byte at a time.
