@@ -22,6 +22,21 @@ class IllegalLayoutError(InputError):
     """A layout that the rules forbid, or that cannot be read."""
 
 
+class UnknownArgumentError(InputError, TypeError):
+    """A keyword that a public function does not take."""
+
+
+class UnreadableFileError(OSError, InputError):
+    """A file that the system will not let us read. It is built as an `OSError` is."""
+
+    def __str__(self) -> str:
+        return f"cannot read {self.filename}: {self.strerror}"
+
+
+class MissingFileError(UnreadableFileError, FileNotFoundError):
+    """A file that is not there."""
+
+
 def quote(value: object, limit: int = 60) -> str:
     """Show a user's value in a message, cut short if it is long."""
     text = repr(value)

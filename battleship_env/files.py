@@ -1,5 +1,6 @@
 """Reading text files as people save them, and writing files so that a crash loses nothing."""
 
+import hashlib
 import math
 import os
 import re
@@ -8,7 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from .errors import InputError
+from .errors import InputError, MissingFileError, UnreadableFileError
 
 MAX_TEXT_BYTES = 1 << 20
 PARTIAL_SUFFIX = ".partial"
@@ -21,10 +22,22 @@ StrPath = str | os.PathLike[str]
 
 def read_text(path: StrPath) -> str:
     """Read UTF-8, UTF-16 or Windows-1252 text, with any line ending or byte-order mark."""
+    return _decode(_read_bytes(path), path)
+
+
+def _read_bytes(path: StrPath) -> bytes:
+    """Read up to one byte more than the limit for a text file."""
+    try:
+        with Path(path).open("rb") as file:
+            return file.read(MAX_TEXT_BYTES + 1)
+    except OSError as error:
+        kind = MissingFileError if isinstance(error, FileNotFoundError) else UnreadableFileError
+        raise kind(error.errno, error.strerror, str(path)) from None
+
+
+def _decode(data: bytes, path: StrPath) -> str:
     from charset_normalizer import from_bytes
 
-    with Path(path).open("rb") as file:
-        data = file.read(MAX_TEXT_BYTES + 1)
     if len(data) > MAX_TEXT_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MiB for a text file")
     # The library ranks readings by their likeness to prose, and so misreads a drawn grid or a lone
@@ -50,7 +63,7 @@ def write_atomically(path: StrPath, content: bytes | str) -> None:
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
-        _replace(partial, path)
+        rename_patiently(partial, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
@@ -58,15 +71,55 @@ def write_atomically(path: StrPath, content: bytes | str) -> None:
             partial.unlink()
 
 
-def _replace(partial: Path, path: Path) -> None:
-    """Rename, waiting for readers, since Windows will not replace a file that is open."""
+def rename_patiently(source: Path, target: Path) -> None:
+    """Rename a file or a folder, waiting for readers, since Windows moves nothing that is open."""
     for pause in _PAUSES:
         with suppress(PermissionError):
-            partial.replace(path)
+            source.replace(target)
             return
         time.sleep(pause)
     try:
-        partial.replace(path)
+        source.replace(target)
     except PermissionError as error:
         reason = f"{error.strerror} (another program may have the file open)"
-        raise PermissionError(error.errno, reason) from error
+        raise PermissionError(error.errno, reason, str(target)) from error
+
+
+class FileGuard:
+    """Reads and rewrites text files, but never replaces what it has not seen.
+
+    Whatever keeps a file up to date, such as a game in progress, holds one of these. Files are
+    compared by content, since a change of time or size can be missing or mean nothing.
+    """
+
+    def __init__(self) -> None:
+        self._digests: dict[str, bytes] = {}
+
+    def knows(self, path: StrPath) -> bool:
+        """Return whether this guard has read or written the file."""
+        return os.path.realpath(path) in self._digests
+
+    def read(self, path: StrPath) -> str:
+        """Return what `read_text` does, and remember it."""
+        data = _read_bytes(path)
+        self._digests[os.path.realpath(path)] = _digest(data)
+        return _decode(data, path)
+
+    def write(self, path: StrPath, text: str, *, overwrite: bool = False) -> None:
+        """Write atomically over nothing, or over what this guard last read or wrote there.
+
+        Raises:
+            FileExistsError: If the file holds anything else, unless `overwrite` is set.
+        """
+        data = text.encode()
+        if not overwrite and Path(path).exists():
+            seen = self._digests.get(os.path.realpath(path))
+            if _digest(_read_bytes(path)) not in (seen, _digest(data)):
+                why = "was changed by another window or program" if seen else "already exists"
+                raise FileExistsError(f"{path} {why}")
+        write_atomically(path, data)
+        self._digests[os.path.realpath(path)] = _digest(data)
+
+
+def _digest(data: bytes) -> bytes:
+    return hashlib.sha256(data[: MAX_TEXT_BYTES + 1]).digest()

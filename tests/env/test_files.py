@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from battleship_env import files
+from battleship_env import InputError, files
 from battleship_env.rendering import Mark, render
 
 
@@ -55,6 +55,41 @@ def test_a_read_only_disk_is_reported_with_the_name_that_was_asked_for(tmp_path,
         with pytest.raises(OSError, match="Read-only") as caught:
             files.write_atomically(tmp_path / "plot.png", b"")
     assert caught.value.filename == str(tmp_path / "plot.png")
+
+
+def test_a_folder_is_renamed_once_its_reader_leaves(tmp_path, held_open):
+    (tmp_path / "old").mkdir()
+    (tmp_path / "old" / "run").write_text("finished")
+    held_open(3)
+    files.rename_patiently(tmp_path / "old", tmp_path / "new")
+    assert (tmp_path / "new" / "run").read_text() == "finished"
+
+
+def test_a_guard_keeps_what_another_wrote_since(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path, first, second = tmp_path / "a", files.FileGuard(), files.FileGuard()
+    first.write(path, "one")
+    with pytest.raises(FileExistsError, match="already exists"):
+        second.write(path, "two")
+    assert second.read("a") == "one"
+    second.write(path, "two")
+    for _ in range(2):
+        with pytest.raises(FileExistsError, match="changed by another"):
+            first.write(path, "three")
+    assert path.read_text() == "two"
+    first.write(path, "three", overwrite=True)
+    first.write(path, "four")
+    path.unlink()
+    second.write(path, "five")
+    assert path.read_text() == "five"
+
+
+def test_a_file_that_cannot_be_read_is_the_users_mistake_and_still_an_os_error(tmp_path):
+    with pytest.raises(InputError, match=r"cannot read .*gone.txt: No such file") as caught:
+        files.read_text(tmp_path / "gone.txt")
+    assert isinstance(caught.value, FileNotFoundError)
+    with pytest.raises(InputError, match="cannot read"):
+        files.read_text(tmp_path)
 
 
 @pytest.mark.parametrize(("encoding", "miss"), [("cp437", "o"), ("ascii", "o"), ("cp1252", "•")])
