@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from .arguments import known_keywords
 from .errors import InputError, quote
 from .files import StrPath
 from .reading import (
@@ -171,6 +172,8 @@ class Rules:
         """Return `classic`, `named-hits`, `salvo` or `ten-ship`."""
         return PRESETS[match_name("rule set", name, PRESETS)]
 
+
+Rules.__init__ = known_keywords(Rules.__init__)  # type: ignore[method-assign]
 
 PRESETS = {
     "classic": Rules(),
