@@ -1,85 +1,139 @@
-"""The decorator behind every compiled kernel, and the cache that keeps its machine code."""
+"""The decorator behind every compiled kernel, and the disk cache of its machine code.
+
+Numba's own cache misses changes outside a kernel's file, and its index can point at the wrong code
+after a failed or concurrent write. Ours has no index: an entry's path is a hash of all that its
+code depends on. It needs Numba's private parts, so on a Numba that has changed them we warn, and
+compile with plain `njit` in every process.
+"""
 
 import hashlib
-import inspect
+import os
 import pickle
+import re
+import sys
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+import platformdirs
 from numba.extending import is_jitted
+
+from .files import write_atomically
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
+CACHE_FOLDER = Path(
+    os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("battleship-rl"), "kernels"
+)
+_IMPORT = re.compile(r"^from (\S+) import (\([^)]*|.*)", re.MULTILINE)
+# The versions and settings that change what Numba makes of the same source.
+_TOOLCHAIN = repr(
+    (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK, numba.config.OPT)
+)
 
-@cache
-def _fingerprint(function: Callable[..., object]) -> str:
-    """Hash all of the package's source that ends up in a kernel's machine code.
 
-    That is the kernel's file, the constants that it names, and the same for each kernel it calls.
+def _warn(message: str) -> None:
+    """Warn from one line of code, so that Python shows each message once."""
+    warnings.warn(message, RuntimeWarning, stacklevel=1)
+
+
+def _warn_of_numba(error: Exception) -> None:
+    _warn(f"Numba {numba.__version__} is not fully supported, so starts are slow: {error!r}")
+
+
+try:
+    from numba.core.caching import NullCache
+    from numba.core.compiler import CompileResult
+    from numba.core.cpu import CPUTargetOptions
+    from numba.core.runtime import rtsys
+    from numba.core.serialize import dumps
+
+    _ = CompileResult._rebuild, CPUTargetOptions._nrt, rtsys.initialize
+    _PLAIN = False
+except (AttributeError, ImportError) as error:
+    _warn_of_numba(error)
+    NullCache, _PLAIN = object, True
+
+
+def _source_hash(module: ModuleType, package: Path) -> str:
+    """Hash a module's source with that of all it imports, at any depth, from `package` or ours.
+
+    The hash is kept on the module's spec, which is new each time that the module is (re)loaded.
     """
-    digest = hashlib.sha256()
-    for file in (__file__, inspect.getfile(function)):
-        digest.update(Path(file).read_bytes())
-    for name in function.__code__.co_names:
-        value: Any = function.__globals__.get(name)
-        if is_jitted(value) and value.py_func is not function:
-            digest.update(_fingerprint(value.py_func).encode())
-        elif isinstance(value, int | float | tuple | np.generic | np.dtype):
-            digest.update(repr(value).encode())
-        elif isinstance(value, np.ndarray):
-            digest.update(value.tobytes())
-    return digest.hexdigest()
+    memo = vars(module.__spec__ or module)
+    if "source_hash" not in memo:
+        memo["source_hash"] = ""  # ends a circle of imports
+        parts = [Path(str(module.__file__)).read_text(encoding="utf-8")]
+        for origin, names in _IMPORT.findall(parts[0]):
+            origin = resolve_name(origin, module.__package__)
+            for name in re.findall(r"\w+", names):
+                found = sys.modules.get(f"{origin}.{name}") or sys.modules[origin]
+                file = getattr(found, "__file__", None) or ""
+                if file.startswith((f"{package}{os.sep}", f"{Path(__file__).parent}{os.sep}")):
+                    parts.append(_source_hash(found, package))
+        memo["source_hash"] = _hash(*parts)
+    return str(memo["source_hash"])
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache, which by itself notices changes only in a kernel's own file.
+def _hash(*parts: object) -> str:
+    return hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()[:24]
+
+
+class _Cache(NullCache):  # type: ignore[misc]
+    """One kernel's machine code: a folder for each source and CPU, and a file for each signature.
 
     It only saves time, so a damaged or unwritable one costs a compilation and stops nothing.
     """
 
-    def _index_key(self, signature: object, codegen: object) -> object:
-        settings = numba.config.BOUNDSCHECK, int(numba.config.OPT)
-        return super()._index_key(signature, codegen), _fingerprint(self._py_func), settings
+    def __init__(self, function: Callable[..., object]) -> None:
+        package = sys.modules[function.__module__.partition(".")[0]]
+        self._source = _source_hash(
+            sys.modules[function.__module__], Path(str(package.__file__)).parent
+        )
+        self._name = f"{function.__module__}.{function.__name__}"
+        self._line = function.__code__.co_firstlineno
 
-    def load_overload(self, signature: object, context: object) -> object:
-        # Numba would first import its whole compiler, which takes a quarter of a warm start.
-        # Finished code needs only its runtime, as long as no kernel hashes a string.
-        rtsys.initialize(context)
-        try:
-            with self._guard_against_spurious_io_errors():
-                return self._load_overload(signature, context)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            with suppress(OSError):
-                self.flush()
-        return None
+    def _path(self, signature: object, context: Any) -> Path:
+        folder = _hash(self._source, _TOOLCHAIN, context.codegen().magic_tuple())
+        return CACHE_FOLDER / folder / f"{self._name}-{_hash(self._line, signature)}"
 
-    def save_overload(self, signature: object, compiled: object) -> None:
+    def load_overload(self, signature: object, context: Any) -> object:
         try:
-            super().save_overload(signature, compiled)
-        except (EOFError, OSError, pickle.UnpicklingError) as error:
-            reason = getattr(error, "strerror", None) or "its index is damaged"
-            message = f"compiled code cannot be kept in {self.cache_path}: {reason}"
-            warnings.warn(message, RuntimeWarning, stacklevel=1)
+            # Numba would first import its whole compiler, which takes a quarter of a warm start.
+            # Finished code needs only its runtime, as long as no kernel hashes a string.
+            rtsys.initialize(context)
+            stored = pickle.loads(self._path(signature, context).read_bytes())
+            return CompileResult._rebuild(context, *stored)
+        except Exception:  # it is missing or damaged, and a damaged pickle may raise anything
+            return None
+
+    def save_overload(self, signature: object, compiled: Any) -> None:
+        try:
+            if not compiled.library.has_dynamic_globals:  # addresses hold in this process alone
+                path = self._path(signature, compiled.target_context)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                write_atomically(path, dumps(compiled._reduce()))
+        except OSError as error:
+            reason = f"{error.strerror}. Set NUMBA_CACHE_DIR to use another folder"
+            _warn(f"compiled code cannot be kept in {CACHE_FOLDER}: {reason}")
+        except (AttributeError, TypeError) as error:
+            _warn_of_numba(error)
 
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compile `function` on first use, cache it on disk, and release the GIL while it runs.
 
-    A kernel may call kernels of any file, imported by name. Kernels check no bounds: their callers
-    validate. `options` are Numba's, such as `fastmath`.
+    A kernel may use kernels and constants of any file, imported with `from ... import`. Kernels
+    check no bounds: their callers validate. `options` are Numba's, such as `fastmath`.
     """
     compiled = numba.njit(function, nogil=True, error_model="numpy", **options)
-    if is_jitted(compiled):  # it is not when NUMBA_DISABLE_JIT is set
-        with suppress(RuntimeError):  # neither the package nor the user's cache folder is writable
-            compiled._cache = _Cache(function)
+    if is_jitted(compiled) and not _PLAIN:  # it is not jitted when NUMBA_DISABLE_JIT is set
+        compiled._cache = _Cache(function)
     return cast("Function", compiled)
 
 
@@ -88,10 +142,13 @@ def lean_kernel(function: Function, **options: Any) -> Function:
 
     Counting them for every slice passed to a helper takes several times as long as a shot does.
     """
-    return kernel(function, _nrt=False, forceinline=True, **options)
+    private = {} if _PLAIN else {"_nrt": False}
+    return kernel(function, forceinline=True, **private, **options)
 
 
 def specialised(function: Function, *example: object) -> Function:
     """Return a kernel's code for the types of `example`, with no check of types on each call."""
     compile_for = getattr(function, "compile", None)  # absent when NUMBA_DISABLE_JIT is set
-    return compile_for(tuple(map(numba.typeof, example))) if compile_for else function
+    if _PLAIN or compile_for is None:
+        return function
+    return cast("Function", compile_for(tuple(map(numba.typeof, example))))

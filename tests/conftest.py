@@ -4,7 +4,10 @@ import signal
 from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.dispatcher import Dispatcher
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests run side by side
 gc.set_threshold(50_000)  # with torch loaded, collecting takes a tenth of the time by default
@@ -12,13 +15,32 @@ gc.set_threshold(50_000)  # with torch loaded, collecting takes a tenth of the t
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
-    "seeded",
+    "quick",
+    max_examples=25,
     derandomize=True,
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),
 )
-settings.load_profile("seeded")
+settings.register_profile("thorough", settings.get_profile("quick"), max_examples=200)
+settings.load_profile("quick")  # `make test-all` passes --hypothesis-profile=thorough
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _compile_each_kernel_in_one_worker(tmp_path_factory, worker_id):
+    """Make a worker wait for a kernel that another is compiling, and then load it."""
+    if worker_id == "master":
+        return
+    locks, compile_now = tmp_path_factory.getbasetemp().parent, Dispatcher.compile
+
+    def compile_in_turn(self, signature):
+        if not self.py_func.__module__.startswith("battleship_"):
+            return compile_now(self, signature)
+        lock = locks / f"{self.py_func.__module__}.{self.py_func.__name__}.lock"
+        with global_compiler_lock, FileLock(lock, is_singleton=True):
+            return compile_now(self, signature)
+
+    Dispatcher.compile = compile_in_turn
 
 
 @pytest.fixture
