@@ -7,6 +7,7 @@ from battleship_env import InputError, Rules
 from battleship_env.files import StrPath
 from battleship_env.reading import simplify, unknown
 from battleship_env.rules import PRESETS, describe_rules, equivalent_preset
+from battleship_env.shadowing import is_shadowed
 
 from .support.importing import is_import_path
 
@@ -23,13 +24,14 @@ def builtin_name(agent: object) -> str | None:
     """Return the built-in agent or level that `agent` spells, if any."""
     if not isinstance(agent, str) or (name := simplify(agent)) not in (*_NAMES, *_YIELDING):
         return None
-    return None if name in _YIELDING and Path(agent).exists() else name
+    return None if name in _YIELDING and is_shadowed(agent, "agent") else name
 
 
 def without_memory(agent: str) -> str:
     """Return an agent's name less the ending `+memory`, unless a file has that whole name."""
     name, _, ending = agent.rpartition("+")
-    return name if name and simplify(ending) == "memory" and not Path(agent).exists() else agent
+    asks = name and simplify(ending) == "memory" and not is_shadowed(agent, "agent")
+    return name if asks else agent
 
 
 def builtin_names(rules: Rules) -> list[str]:

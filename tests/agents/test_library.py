@@ -58,7 +58,10 @@ def test_a_newer_built_in_name_yields_to_a_folder(tmp_path, monkeypatch):
     assert type(load("medium")) is type(load("density"))
     Path("medium").mkdir(), Path("density").mkdir()
     load("density")
-    with pytest.raises(InputError, match="not a run folder"):
+    with (
+        pytest.warns(UserWarning, match=r"folder \./medium, which hides the built-in agent"),
+        pytest.raises(InputError, match="not a run folder"),
+    ):
         load("medium")
 
 
