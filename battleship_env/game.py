@@ -19,6 +19,7 @@ from .observation import Plane
 from .reading import whole_number
 from .record import Record
 from .rules import RulesLike, as_rules
+from .views import Sight
 
 _ONLY = np.zeros(1, np.int64)  # a game is a batch of one match
 
@@ -243,15 +244,24 @@ def _player(player: int) -> int:
     return whole_number("player", player, 0, 1)
 
 
+def sight_of(game: Game, seat: int) -> Sight:
+    """Return what the player in `seat` knows, as a batch of one. It stays up to date."""
+    return game._match.sight(seat)
+
+
+def called_cells(game: Game) -> list[int]:
+    """Return both players' calls in order, with those of a volley that awaits its answers."""
+    return [report.cell for report in game.reports] + game._called
+
+
 def record_of(game: Game) -> Record:
     """Return everything about a game, hidden layouts included."""
-    cells = [report.cell for report in game.reports] + game._called
     return Record(
         rules=game.rules,
         first=game._first,
         layouts=[None if p is None else layout_names(p, game.rules) for p in game._layouts],
         ready=list(game._ready),
-        shots=[cell_name(cell, game.rules) for cell in cells],
+        shots=[cell_name(cell, game.rules) for cell in called_cells(game)],
         notes=game.notes,
         solo=game.solo,
     )

@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Bools, Bytes, Ints
+from .arrays import Bools, Bytes, Floats, Ints
+from .dealing import uniform_placer
 from .errors import IllegalMoveError, InputError, quote, user_code
-from .placers import as_placer
+from .placers import as_placer, draw_layouts
 from .protocols import PastGame, Placer, State
 from .rules import Rules, check_same_rules
-from .views import View, as_view, check_view
+from .views import Sight, View, as_view, check_view
+
+_SAMPLED_SHOTS = 64
 
 
 class Player:
@@ -65,6 +68,36 @@ class Player:
             cells: Ints = self.agent.act(observations, rng=rng)
         return cells
 
+    def observe(self, sight: Sight) -> Bytes:
+        """Return a copy of what the agent is shown in each game of `sight`."""
+        return sight.show(self.observation_view, np.arange(len(sight.boards)))
+
+    def deal(self, count: int, rng: np.random.Generator) -> Ints:
+        """Return `(count, ships)` positions of its own fleets, uniform if it has no placer."""
+        return draw_layouts(self.placer or uniform_placer(self.rules), self.rules, count, rng)
+
+    def cell_scores(self, observation: Bytes) -> Floats:
+        """Return `(cells,)` scores for a batch of one, or else how often it chooses each cell."""
+        if self.has_scores:
+            with user_code(f"{self.name}'s scores", self.agent):
+                scores = np.asarray(self.agent.scores(observation), np.float64)
+                return scores.reshape(self.rules.cells)
+        if self.has_state:
+            raise InputError(f"{self.name} offers no scores, so its aim cannot be shown")
+        answer = self.act(observation.repeat(_SAMPLED_SHOTS, axis=0), np.random.default_rng(0))
+        counts = np.bincount(self.checked(answer, _SAMPLED_SHOTS), minlength=self.rules.cells)
+        return counts.astype(np.float64)
+
+    def ask(
+        self, sight: Sight, which: Ints, state: State | None, rng: np.random.Generator
+    ) -> tuple[Ints, State | None]:
+        """Return a cell for each of the games `which`, and their next state if it has one."""
+        observations = sight.show(self.observation_view, which)
+        if not self.has_state:
+            return self.checked(self.act(observations, rng), len(which)), None
+        assert state is not None, "a game begins with fresh_state"
+        return self.choose(observations, sight.masks(which), state, rng)
+
     def fresh_state(self, count: int, rng: np.random.Generator) -> State:
         """Return the state of `count` new games, for an agent that `has_state`."""
         with user_code(self.name, self.agent):
@@ -91,7 +124,7 @@ class Player:
                 f"{self.name} was given a state of shape {state.shape}, a row for each of "
                 f"{len(state)} games, but returned one of shape {after.shape}"
             )
-        if not np.can_cast(after.dtype, state.dtype, "same_kind"):
+        if not _can_widen(state.dtype, after.dtype):
             raise InputError(
                 f"{self.name} began its state as {state.dtype}, which cannot hold the "
                 f"{after.dtype} that it returned"
@@ -125,6 +158,22 @@ class Player:
         if not is_agent(agent):
             raise InputError(f"{self.name}'s adapted must return an agent, not {quote(agent)}")
         return as_player(agent, self.rules, self.name)
+
+
+def store_rows(state: State, rows: Ints, values: State) -> State:
+    """Return `state` with `values` in those rows. Its type is widened so that they stay whole."""
+    if values.dtype != state.dtype:
+        state = state.astype(np.promote_types(state.dtype, values.dtype), copy=False)
+    state[rows] = values
+    return state
+
+
+def _can_widen(held: np.dtype[Any], given: np.dtype[Any]) -> bool:
+    """Return whether a type of the same kind as `held` can take every value of `given`."""
+    if held == given or held.kind == "O":
+        return True
+    is_alike = np.can_cast(given, held, "same_kind") and (held.kind in "US") == (given.kind in "US")
+    return is_alike and np.promote_types(held, given).kind == held.kind
 
 
 def is_agent(thing: object) -> bool:

@@ -1,10 +1,12 @@
 """An agent playing one side of a batch of games, with all that it remembers of them.
 
-Evaluation, tournaments, the duel's opponent and the terminal game all fire through a `Side`.
+Evaluation, tournaments, the duel's opponent and the terminal game all fire through a `Runner`.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from copy import deepcopy
+from typing import Self
 
 import numpy as np
 
@@ -13,15 +15,16 @@ from .boards import Matches
 from .errors import IllegalMoveError, user_code
 from .notation import cell_name
 from .placers import draw_layouts
-from .players import Player
+from .players import Player, store_rows
 from .protocols import PastGame, State
 from .random_shooter import RandomShooter, pick_open
 from .views import Sight, View
 
 MAX_SERIES = 10_000
+_ONLY = np.zeros(1, np.int64)
 
 
-class Side:
+class Runner:
     """A player in `count` slots. Each slot plays one game after another against one opponent.
 
     Args:
@@ -42,6 +45,30 @@ class Side:
         self._adapted_states: dict[int, State] = {}
         self._state: State | None = None
 
+    @classmethod
+    def resume(
+        cls, player: Player, calls: Iterable[tuple[Sight, int]], rng: np.random.Generator
+    ) -> Self:
+        """Return the runner of one game, in which `player` has made `calls` so far.
+
+        An agent with state is shown the sight before each call, to rebuild that state. Where it
+        would now choose otherwise, it is asked again with a mask that allows that cell alone.
+        """
+        runner = cls(player, 1)
+        runner.begin(_ONLY, rng)
+        for sight, cell in calls if player.has_state else ():
+            before = deepcopy(runner._state)
+            if runner.choose(sight, _ONLY, rng)[0] != cell:
+                runner._state, only = before, np.arange(player.rules.cells)[None] == cell
+                runner.choose(sight._replace(allowed=only), _ONLY, rng)
+        return runner
+
+    def call(self, sight: Sight, rng: np.random.Generator) -> int:
+        """Return the open cell that the player calls next in its one game. Ask once for each."""
+        cells = self.choose(sight, _ONLY, rng)
+        self.refuse_closed(cells, ~sight.masks(_ONLY)[0, cells])
+        return int(cells[0])
+
     def views(self) -> set[View]:
         """Return the views that the next games must be able to show."""
         return {each.observation_view for each in (self.player, *self._adapted.values())}
@@ -61,7 +88,7 @@ class Side:
             fresh = self.player.fresh_state(len(shared), rng)
             if self._state is None:
                 self._state = np.zeros((self._count, *fresh.shape[1:]), fresh.dtype)
-            self._state[shared] = fresh
+            self._state = store_rows(self._state, shared, fresh)
         for slot in which.tolist() if self._adapted else ():
             if (player := self._adapted.get(slot)) and player.has_state:
                 self._adapted_states[slot] = player.fresh_state(1, rng)
@@ -69,10 +96,10 @@ class Side:
     def choose(self, sight: Sight, which: Ints, rng: np.random.Generator) -> Ints:
         """Return the cell that the player calls in each of the slots `which`."""
         if not self._adapted:
-            return self._ask(self.player, self._state, which, sight, which, rng)
+            return self._ask(sight, which, rng)
         cells, adapted = np.empty(len(which), np.int64), self._has_adapted(which)
         if len(shared := which[~adapted]):
-            cells[~adapted] = self._ask(self.player, self._state, shared, sight, shared, rng)
+            cells[~adapted] = self._ask(sight, shared, rng)
         groups: defaultdict[tuple[Callable[..., Ints], View], list[int]] = defaultdict(list)
         for row in np.flatnonzero(adapted).tolist():
             slot = int(which[row])
@@ -80,8 +107,7 @@ class Side:
             if player.together and not player.has_state:
                 groups[player.together, player.observation_view].append(row)
             else:
-                state, here = self._adapted_states.get(slot), which[row : row + 1]
-                cells[row] = self._ask(player, state, here - slot, sight, here, rng)[0]
+                cells[row] = self._ask_adapted(sight, slot, rng)[0]
         for (together, view), rows in groups.items():
             agents = [self._adapted[slot].agent for slot in which[rows].tolist()]
             with user_code(self.player.name, together):
@@ -123,21 +149,22 @@ class Side:
     def _has_adapted(self, which: Ints) -> Bools:
         return np.array([slot in self._adapted for slot in which.tolist()], np.bool_)
 
-    @staticmethod
-    def _ask(
-        player: Player,
-        state: State | None,
-        rows: Ints,
-        sight: Sight,
-        which: Ints,
-        rng: np.random.Generator,
-    ) -> Ints:
-        """Ask one player about the games `which`, whose memory is in those `rows` of `state`."""
-        if type(player.agent) is RandomShooter:  # it reads one plane, so the rest are not copied
+    def _ask(self, sight: Sight, which: Ints, rng: np.random.Generator) -> Ints:
+        """Ask the player as it was given about the slots `which`."""
+        if type(self.player.agent) is RandomShooter:  # it reads one plane, so none is copied
             return pick_open(sight.planes, which, rng.random(len(which)))
-        observations = sight.show(player.observation_view, which)
-        if not player.has_state:
-            return player.checked(player.act(observations, rng), len(which))
-        assert state is not None, "begin comes before the first shot"
-        cells, state[rows] = player.choose(observations, sight.masks(which), state[rows], rng)
+        state = None if self._state is None else self._state[which]
+        cells, state = self.player.ask(sight, which, state, rng)
+        if self._state is not None and state is not None:
+            self._state = store_rows(self._state, which, state)
         return cells
+
+    def _ask_adapted(self, sight: Sight, slot: int, rng: np.random.Generator) -> Ints:
+        state = self._adapted_states.get(slot)
+        cells, state = self._adapted[slot].ask(sight, np.array([slot]), state, rng)
+        if state is not None:
+            self._adapted_states[slot] = state.copy()
+        return cells
+
+
+Side = Runner

@@ -18,9 +18,11 @@ from contract_agents import (
 
 from battleship_agents import evaluate, load, tournament
 from battleship_env import Game, InputError, Rules, aec_env, take_seat
-from battleship_env.game_agents import GameSeat, past_game
+from battleship_env.game import sight_of
+from battleship_env.history import calls_of, past_game
 from battleship_env.notation import parse_layout
 from battleship_env.players import as_player
+from battleship_env.sides import Runner
 
 
 def play_out(env, **reset):
@@ -138,9 +140,35 @@ def test_a_resumed_game_rebuilds_the_state_from_the_shots_that_were_fired():
     for cell in range(18):
         game.fire(cell)
         if game.winner is None:
-            game.fire(GameSeat(player, game, 1, np.random.default_rng(cell)).next_call())
+            rng = np.random.default_rng(cell)
+            game.fire(Runner.resume(player, calls_of(game, 1), rng).call(sight_of(game, 1), rng))
     seen = past_game(game, 1)
     assert (len(seen.own_shots), seen.enemy_shots.tolist(), seen.won) == (17, [*range(18)], False)
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [
+        (np.array("h"), np.array("hunt")),
+        (np.int8(0), np.int64(150)),
+        (np.float32(0), np.float64(2**24 + 1)),
+        (np.zeros((), [("mode", "U1")]), np.array(("hunt",), [("mode", "U4")])),
+    ],
+)
+@pytest.mark.parametrize("series", [1, 2])
+def test_a_state_comes_back_as_it_was_returned(first, then, series):
+    class Changer:
+        def initial_state(self, count, rng):
+            return np.full(count, first)
+
+        def act_with_state(self, observations, masks, state, rng):
+            assert state.tolist() == [(first if mask.all() else then).item() for mask in masks]
+            return masks.argmax(axis=1), np.full(len(state), then)
+
+        def adapted(self, history):
+            return Changer()
+
+    assert evaluate(Changer(), games=4, series=series)["Changer"].unfinished == 0
 
 
 def broken(base=Counter, **changes):
@@ -154,6 +182,7 @@ def broken(base=Counter, **changes):
         (broken(initial_state=lambda *_: np.zeros(3)), "a row for each of 4 games"),
         (broken(act_with_state=lambda _, o, m, s, r: (s, s[:1])), r"one of shape \(1,\)"),
         (broken(act_with_state=lambda _, o, m, s, r: (s, s + 0.5)), "cannot hold the float64"),
+        (broken(act_with_state=lambda _, o, m, s, r: (s, np.uint64(s))), "cannot hold the uint64"),
         (broken(act_with_state=lambda _, o, m, s, r: s), r"must return \(cells, state\)"),
         (broken(object, act_with_state=print), "needs initial_state"),
         (broken(adapted=lambda *_: None), "adapted must return an agent, not None"),
