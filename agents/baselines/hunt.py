@@ -12,76 +12,103 @@ OPEN, CALLED = int(Plane.OPEN), int(Plane.CALLED)
 AFLOAT, SHIPS = int(Plane.AFLOAT), int(Plane.SHIPS)
 
 # Each reason to fire at a cell outweighs all those before it.
-_AWAY_FROM_VOLLEY, _ON_COLOUR, _HAS_ROOM, _BESIDE_HIT = 1.0, 2.0, 4.0, 64.0
+_AWAY_FROM_VOLLEY, _ON_PARITY, _HAS_ROOM, _BESIDE_HIT = np.float32([1, 2, 4, 64])
 
 
 @lean_kernel
-def _same_ship(planes: Bytes, one: int, other: int) -> bool:
-    """Whether two hits could be on one ship, as far as their names tell."""
+def _mark_room(free: Bytes, bows: Bytes, room: int, stride: int, has_room: Bytes) -> None:
+    """Mark each cell that lies in a line of `room` free cells, starting on one of `bows`."""
+    for cell in range(len(bows)):
+        has_room[cell] = 0
+    for part in range(room):
+        shifted = free[part * stride :]
+        for bow in range(len(bows)):
+            bows[bow] &= shifted[bow]
+    for part in range(room):
+        shifted = has_room[part * stride :]
+        for bow in range(len(bows)):
+            shifted[bow] |= bows[bow]
+
+
+@lean_kernel
+def _joined(planes: Bytes, live: Floats, cell: int, other: int) -> bool:
+    """Whether `other` is a live hit that could be on the ship of `cell`, as far as names tell."""
+    if live[other] == 0:
+        return False
     for plane in range(SHIPS, len(planes)):
-        if planes[AFLOAT, plane - SHIPS] and planes[plane, one] != planes[plane, other]:
+        if planes[AFLOAT, plane - SHIPS] and planes[plane, cell] != planes[plane, other]:
             return False
     return True
 
 
 @lean_kernel
-def _score_line(
-    planes: Bytes, live: Floats, line: tuple[int, int, int], room: int, scores: Floats
+def _score_run(
+    planes: Bytes, live: Floats, first: int, stride: int, place: int, side: int, scores: Floats
 ) -> None:
-    """Score one row or column, given as first cell, stride and length, one gap at a time."""
-    first, stride, length = line
-    start = 0
-    for end in range(length + 1):
-        cell = first + end * stride
-        if end < length and (planes[OPEN, cell] or planes[CALLED, cell] or live[cell] > 0):
-            continue
-        if end - start >= room:
-            run = 0.0
-            for step in range(start, end):
-                cell = first + step * stride
-                scores[cell] = max(scores[cell], _HAS_ROOM)
-                if live[cell] == 0:
-                    run = 0.0
-                    continue
-                if run and not _same_ship(planes, cell - stride, cell):
-                    run = 0.0
-                if not run:
-                    before = step - 1
-                run += live[cell]
-                for beside in (before, step + 1):
-                    if start <= beside < end:
-                        target = first + beside * stride
-                        scores[target] = max(scores[target], _BESIDE_HIT * run)
-        start = end + 1
+    """If a run of live hits starts on `first`, at `place` in its line, score both its ends."""
+    if place and _joined(planes, live, first, first - stride):
+        return
+    last, ahead, run = first, side - 1 - place, np.float64(live[first])
+    while ahead and _joined(planes, live, last, last + stride):
+        last, ahead, run = last + stride, ahead - 1, run + live[last + stride]
+    if place:
+        scores[first - stride] = max(scores[first - stride], _BESIDE_HIT * run)
+    if ahead:
+        scores[last + stride] = max(scores[last + stride], _BESIDE_HIT * run)
+
+
+@lean_kernel
+def _score_game(
+    planes: Bytes, live: Floats, room: int, cols: int, work: Bytes, scores: Floats
+) -> None:
+    """Fill one game's zeroed `scores`. The loops over all cells vectorise; the others are rare."""
+    cells = len(live)
+    column, even, free, crowded = work[0], work[1], work[2], work[3]
+    bows, across, down = work[4, :cells], work[5], work[6]
+    any_live = any_called = np.int8(0)
+    for cell in range(cells):
+        is_live, called = np.int8(live[cell] > 0), planes[CALLED, cell]
+        free[cell] = planes[OPEN, cell] | called | is_live
+        any_live, any_called = np.int8(any_live | is_live), np.int8(any_called | called)
+    for cell in range(cells):
+        bows[cell], crowded[cell] = column[cell] <= np.int8(cols - room), 0
+    _mark_room(free, bows, room, 1, across)
+    for cell in range(cells):
+        bows[cell] = 1
+    _mark_room(free, bows, room, cols, down)
+    for cell in range(cells if any_live else 0):
+        if live[cell] > 0:
+            if across[cell]:
+                _score_run(planes, live, cell, 1, column[cell], cols, scores)
+            if down[cell]:
+                _score_run(planes, live, cell, cols, cell // cols, cells // cols, scores)
+    for cell in range(cells if any_called else 0):
+        if planes[CALLED, cell]:
+            crowded[cell - cols * (cell >= cols)] = crowded[cell + cols] = 1
+            crowded[cell - (column[cell] > 0)] = crowded[cell + (column[cell] < cols - 1)] = 1
+    bonus = _ON_PARITY * np.float32(room > 1)
+    for cell in range(cells):
+        hunting = _HAS_ROOM + _AWAY_FROM_VOLLEY * np.float32(crowded[cell] == 0)
+        hunting = (hunting + bonus * even[cell]) * np.float32(across[cell] | down[cell])
+        scores[cell] = scores[cell] if scores[cell] > _HAS_ROOM else hunting
 
 
 @kernel
 def _hunt_scores(planes: Bytes, live: Floats, lengths: Ints, cols: int, parity: bool) -> Floats:
-    """Score cells beside live hits by the line that they extend, and the rest as hunting ground."""
+    """Score cells beside live hits by the run that they extend, and the rest as hunting ground."""
     count, _, cells = planes.shape
-    rows = cells // cols
-    scores = np.zeros((count, cells), np.float32)
-    for index in range(count):
-        own, score = planes[index], scores[index]
-        shortest = cells
-        for ship, length in enumerate(lengths):
-            shortest = min(shortest, length if own[AFLOAT, ship] else cells)
-        room = shortest if parity else 1
-        for row in range(rows):
-            _score_line(own, live[index], (row * cols, 1, cols), room, score)
-        for col in range(cols):
-            _score_line(own, live[index], (col, cols, rows), room, score)
-        for row in range(rows):
-            for col in range(cols):
-                cell = row * cols + col
-                if score[cell] != _HAS_ROOM:
-                    continue
-                crowded = (
-                    own[CALLED, cell - cols * (row > 0)]
-                    | own[CALLED, cell + cols * (row < rows - 1)]
-                ) | (own[CALLED, cell - (col > 0)] | own[CALLED, cell + (col < cols - 1)])
-                score[cell] += _AWAY_FROM_VOLLEY * (not crowded)
-                score[cell] += _ON_COLOUR * (room > 1 and (row + col) % 2 == 0)
+    too_long = max(cells // cols, cols) + 1
+    scores, work = (
+        np.zeros((count, cells), np.float32),
+        np.zeros((7, cells + too_long * cols), np.int8),
+    )
+    for cell in range(cells):
+        work[0, cell], work[1, cell] = cell % cols, (cell // cols + cell % cols) % 2 == 0
+    for game in range(count):
+        room = too_long if parity else 1
+        for ship in range(len(lengths)):
+            room = min(room, lengths[ship] if planes[game, AFLOAT, ship] else room)
+        _score_game(planes[game], live[game], room, cols, work, scores[game])
     return scores
 
 

@@ -25,11 +25,10 @@ def _pick_best(scores: Floats, planes: Bytes, chances: Floats) -> Ints:
         most = np.int32(0)
         for cell in range(cells):
             most = max(most, np.int32(bits[row, cell] * planes[row, OPEN, cell]))
-        enough, ties = np.int32(most).view(np.float32) * (1 - _TIE), 0
-        for cell in range(cells):
-            if scores[row, cell] >= enough and planes[row, OPEN, cell]:
-                tied[ties] = cell
-                ties += 1
+        enough, ties = np.int32(most).view(np.float32) * (1 - _TIE), np.uint64(0)
+        for cell in range(cells):  # with no branch, which a hunt's many ties would mispredict
+            tied[ties] = cell
+            ties += np.uint64((scores[row, cell] >= enough) & (planes[row, OPEN, cell] != 0))
         picks[row] = tied[int(chances[row] * ties)] if ties else 0
     return picks
 
