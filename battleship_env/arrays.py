@@ -1,4 +1,4 @@
-"""Names for the array types that signatures use."""
+"""Names for the array types that signatures use, and for the two values that mean "none"."""
 
 from typing import Any
 
@@ -10,3 +10,8 @@ Bytes = NDArray[np.int8]
 Ints = NDArray[np.signedinteger[Any]]
 Floats = NDArray[np.floating[Any]]
 Records = NDArray[Any]
+
+NOBODY = -1
+"""No index: of a ship, a player or a cell."""
+WATER = 0
+"""In a map of a fleet, where ship `i` is `i + 1`, a cell with no ship."""

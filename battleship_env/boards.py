@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import engine
-from .arrays import Bools, Bytes, Floats, Ints, Records
+from .arrays import NOBODY, Bools, Bytes, Floats, Ints, Records
 from .errors import InputError
 from .observation import Plane, observation_shape
 from .protocols import PastGame
@@ -45,7 +45,7 @@ class _Boards:
         self.rules, self.shape, self.rewards = rules, shape, rewards
         self.max_steps = whole_number("max_steps", max_steps, 1, 2**31 - 1)
         self.boards: Records = np.zeros(count, engine.BOARD)
-        self.ship_at: Bytes = np.full((count, rules.cells), engine.WATER, np.int8)
+        self.ship_at: Bytes = np.full((count, rules.cells), NOBODY, np.int8)
         self.planes: Bytes = np.zeros((count, shape[0], rules.cells), np.int8)
         spec = engine.make_spec(rules, rewards, self.max_steps)
         self.arrays = (spec, self.boards, self.ship_at, self.planes)
@@ -57,11 +57,15 @@ class _Boards:
         engine.write_masks(planes, masks)
         return masks
 
+    def hidden_fleets(self, boards: slice = slice(None)) -> Bytes:
+        """Return a new `(boards, cells)` array with `WATER`, or `i + 1` for ship `i`."""
+        return self.ship_at[boards] + np.int8(1)
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         if self.boards.dtype != engine.BOARD:  # the first release kept no last call
             stored, self.boards = self.boards, np.zeros(len(self.boards), engine.BOARD)
-            self.boards["last_call"] = engine.NOBODY
+            self.boards["last_call"] = NOBODY
             for name in stored.dtype.names or ():
                 self.boards[name] = stored[name]
             self.arrays = (self.arrays[0], self.boards, self.ship_at, self.planes)

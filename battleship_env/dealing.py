@@ -15,7 +15,7 @@ from .arrays import Floats, Ints
 from .errors import InputError
 from .geometry import clash
 from .jit import kernel, lean_kernel
-from .positions import boxes, gaps, least_gap, on_board, packed_boxes
+from .placements import gaps, placements
 from .rules import Rules, describe_rules
 
 MAX_MEAN_TRIES = 50_000
@@ -79,16 +79,16 @@ class UniformPlacer:
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
-        order = np.argsort(-np.array(rules.lengths), kind="stable")
-        lengths = np.array(rules.lengths)[order]
-        fits = on_board(rules)[order]
+        table = placements(rules)
+        order = np.argsort(-table.lengths, kind="stable")
+        lengths, fits = table.lengths[order], table.valid[order]
         self._fleet_order = np.argsort(order)
         self._counts = fits.sum(axis=1)
         self._positions = np.argsort(~fits, axis=1, kind="stable").astype(np.int16)
         if len(order) == 1:
             return
-        box = boxes(rules, self._positions, lengths[:, None])
-        self._words = packed_boxes(rules)[order[:, None], self._positions]
+        box = table.boxes[order[:, None], self._positions]
+        self._words = table.packed[order[:, None], self._positions]
         weights = self._anchor_weights(box.astype(np.int8), lengths).ravel()
         if not weights.any():
             raise InputError(f"the fleet cannot be laid out under {describe_rules(rules)} rules")
@@ -108,7 +108,7 @@ class UniformPlacer:
 
         def clear(one: int, other: int) -> Floats:
             gap = gaps(box[one, : self._counts[one], None], box[other, None, : self._counts[other]])
-            return (gap >= least_gap(self.rules)).astype(np.float32)
+            return (gap > placements(self.rules).margin).astype(np.float32)
 
         weights = clear(0, 1).astype(np.float64)
         for first, copies in zip(

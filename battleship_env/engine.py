@@ -4,7 +4,7 @@ A board is one hidden fleet and what its shooter has learnt of it. Kernels take 
 
     spec     (1,)                     SPEC: the rules and rewards
     boards   (boards,)                BOARD: counters and the current volley
-    ship_at  (boards, cells)          the ship on each cell, or WATER; never shown to a shooter
+    ship_at  (boards, cells)          the ship on each cell, or NOBODY; never shown to a shooter
     planes   (boards, planes, cells)  the observations, kept up to date shot by shot
 
 A two-player match is a MATCH record and two boards: of `n` matches, player `p` of match `m` fires
@@ -15,18 +15,28 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Bools, Bytes, Floats, Ints, Records
+from .arrays import NOBODY, Bools, Bytes, Floats, Ints, Records
 from .copying import copy_row
 from .geometry import box_at, clashing_bows, wreck_bows
 from .jit import lean_kernel
-from .observation import DuelPlane, Plane
+from .observation import (
+    AFLOAT,
+    CALLED,
+    CLEARED,
+    HIT,
+    INCOMING,
+    MISS,
+    OPEN,
+    PLACING,
+    SHIPS,
+    SHOTS_LEFT,
+    SINKING,
+)
 from .prefetch import prefetch
 from .rewards import Rewards
 from .rules import MAX_SHIPS, Rules
 
-WATER = NOBODY = -1
-OPEN, MISS, HIT, CLEARED, CALLED, SINKING, AFLOAT, SHOTS_LEFT, SHIPS = map(int, Plane)
-PLACING, INCOMING = map(int, DuelPlane)
+WATER = NOBODY
 # Indices into `Rewards`. The first three also stand for the outcomes of a shot.
 MISSED, STRUCK, SANK, WON, LOST, ILLEGAL = range(len(Rewards._fields))
 _LOOKAHEAD = 16  # games: enough work to hide a read from main memory
@@ -88,7 +98,7 @@ def _clear(rules: Record, board: Record, ship_at: Bytes, planes: Bytes) -> None:
         for cell in range(len(ship_at)):
             planes[plane, cell] = 0
     for cell in range(len(ship_at)):
-        ship_at[cell] = WATER
+        ship_at[cell] = NOBODY
         planes[OPEN, cell] = 1
     for ship in range(rules.ships):
         board.health[ship] = rules.lengths[ship]
@@ -143,7 +153,7 @@ def _clear_water_around(rules: Record, board: Record, planes: Bytes, ship: int) 
 def _answer(rules: Record, board: Record, planes: Bytes, cell: int, ship: int) -> int:
     """Answer a called cell on which `ship` lies, and return the outcome."""
     # Nothing branches between a miss and a plain hit, which no processor can predict.
-    struck, owner = ship != WATER, max(ship, 0)
+    struck, owner = ship != NOBODY, max(ship, 0)
     planes[HIT if struck else MISS, cell] = 1
     board.hits += struck
     board.health[owner] -= struck

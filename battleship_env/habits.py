@@ -9,7 +9,7 @@ from .dealing import uniform_placer
 from .errors import InputError
 from .geometry import Box, gap
 from .jit import kernel, lean_kernel
-from .positions import boxes, coverage, least_gap, on_board
+from .placements import placements
 from .rules import MAX_SIDE, Rules
 
 _MOVES_PER_SHIP = 120
@@ -80,7 +80,7 @@ class Habit:
 
     def __post_init__(self) -> None:
         shapes = np.shape(self.liking), np.shape(self.spacing)
-        if shapes != (wanted := (on_board(self.rules).shape, (MAX_SIDE,))):
+        if shapes != (wanted := (placements(self.rules).valid.shape, (MAX_SIDE,))):
             raise InputError(f"a habit's liking and spacing have shapes {wanted}, not {shapes}")
 
     @classmethod
@@ -89,16 +89,16 @@ class Habit:
     ) -> "Habit":
         """Score a position by the mean of `(rows, cols)` scores over its cells."""
         scores = np.zeros(rules.cells) if cell_scores is None else cell_scores.ravel()
-        liking = [coverage(rules, ship) @ scores / size for ship, size in enumerate(rules.lengths)]
+        table = placements(rules)
+        liking = [table.coverage(ship) @ scores / size for ship, size in enumerate(rules.lengths)]
         return cls(rules, np.array(liking), np.zeros(MAX_SIDE) if spacing is None else spacing)
 
     def place(self, count: int, rng: np.random.Generator) -> Ints:
         """Return `(count, ships)` positions."""
-        rules = self.rules
-        layouts = np.ascontiguousarray(uniform_placer(rules).place(count, rng))
-        box = boxes(rules, np.arange(2 * rules.cells), np.array(rules.lengths)[:, None])
-        spacing = np.where(np.arange(MAX_SIDE) < least_gap(rules), -np.inf, self.spacing)
-        _shuffle(layouts, box, on_board(rules), self.liking.astype(np.float64), spacing, rng)
+        table = placements(self.rules)
+        layouts = np.ascontiguousarray(uniform_placer(self.rules).place(count, rng))
+        spacing = np.where(np.arange(MAX_SIDE) <= table.margin, -np.inf, self.spacing)
+        _shuffle(layouts, table.boxes, table.valid, self.liking.astype(np.float64), spacing, rng)
         return layouts
 
 

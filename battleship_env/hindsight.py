@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Bools, Bytes, Floats, Ints
+from .arrays import WATER, Bools, Bytes, Floats, Ints
 from .errors import InputError
 from .jit import kernel, lean_kernel
+from .placements import placements
 from .rules import Rules
 
-NOBODY, SEVERAL = 0, -1  # claims on a cell, beside ship `i`'s own `i + 1`
+SEVERAL = -1  # a claim on a cell, beside `WATER` and ship `i`'s own `i + 1`
+NOBODY = WATER
 
 
 class Hindsight(NamedTuple):
@@ -52,7 +54,8 @@ def hindsight(is_open: Bools | Bytes, fleets: Bytes, rules: Rules, uniform: bool
     chances = np.zeros((*counts.shape[1:], rules.cells), np.float32)
     seen = Hindsight(chances, counts[0], counts[1], np.count_nonzero(is_open, axis=1))
     arrays = np.ascontiguousarray(is_open, np.bool_), np.ascontiguousarray(fleets, np.int8)
-    _move_ships(*arrays, np.array(rules.lengths), rules.cols, not rules.touching, uniform, seen)
+    lengths = placements(rules).lengths
+    _move_ships(*arrays, lengths, rules.cols, not rules.touching, uniform, seen)
     return seen
 
 
@@ -77,7 +80,7 @@ def _move_ships(
         lines.fill(0)
         for row, col in np.ndindex(rows, cols):
             cell = row * cols + col
-            taken, shot = fleets[game, cell] != NOBODY, not is_open[game, cell]
+            taken, shot = fleets[game, cell] != WATER, not is_open[game, cell]
             for line, bit in ((row, col), (rows + col, row)):
                 room[claims[cell], line] |= (taken | (uniform & (not shot))) << bit
                 struck[claims[cell], line] |= (taken & shot) << bit
@@ -89,7 +92,7 @@ def _move_ships(
             for line in range(rows + cols * (length > 1)):
                 if hits_in[claim, line] == hits[game, ship]:
                     first, stride = (line * cols, 1) if line < rows else (line - rows, cols)
-                    free = room[NOBODY, line] | room[claim, line]
+                    free = room[WATER, line] | room[claim, line]
                     count += _slide(free, struck[claim, line], length, first, stride, tally)
             positions[game, ship] = count
             for cell in range(cells):
@@ -98,17 +101,17 @@ def _move_ships(
 
 @lean_kernel
 def stake_claims(fleet: Bytes, cols: int, apart: bool, claims: Bytes) -> None:
-    """Mark each cell with the ship that keeps others off it, or `NOBODY`, or `SEVERAL`."""
+    """Mark each cell with the ship that keeps others off it, or `WATER`, or `SEVERAL`."""
     rows, margin = len(fleet) // cols, int(apart)
     for cell in range(len(fleet)):
-        claims[cell] = NOBODY
+        claims[cell] = WATER
     for cell, owner in enumerate(fleet):
-        if owner == NOBODY:
+        if owner == WATER:
             continue
         for row in range(max(cell // cols - margin, 0), min(cell // cols + margin + 1, rows)):
             for col in range(max(cell % cols - margin, 0), min(cell % cols + margin + 1, cols)):
                 near = row * cols + col
-                contested = claims[near] != NOBODY and claims[near] != owner
+                contested = claims[near] != WATER and claims[near] != owner
                 claims[near] = SEVERAL if contested else owner
 
 

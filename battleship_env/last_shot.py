@@ -8,9 +8,10 @@ They read the shooter's planes and its own calls, and never the hidden fleet. Ea
     shown   (count, size)           filled with an observation for each of `rows`
 """
 
-from .arrays import Bytes, Ints, Records
-from .engine import MISSED, NOBODY, SANK, SHIPS, SHOTS_LEFT, STRUCK
+from .arrays import NOBODY, Bytes, Ints, Records
+from .engine import MISSED, SANK, STRUCK
 from .jit import lean_kernel
+from .observation import SHIPS, SHOTS_LEFT
 from .rules import Rules
 
 OUTCOMES = len((MISSED, STRUCK, SANK))

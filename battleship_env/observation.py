@@ -45,10 +45,12 @@ class DuelPlane(IntEnum):
     """The enemy's answered shots at the player's own grid."""
 
 
-_FIXED_PLANES, _DUEL_PLANES = int(Plane.SHIPS), len(DuelPlane)  # enums are slow to look into
+# The same indices as plain ints, for kernels and hot paths: enums are slow to look into.
+OPEN, MISS, HIT, CLEARED, CALLED, SINKING, AFLOAT, SHOTS_LEFT, SHIPS = map(int, Plane)
+PLACING, INCOMING = map(int, DuelPlane)
 
 
 def observation_shape(rules: Rules, *, duel: bool = False) -> tuple[int, int, int]:
     """Return the shape of one observation."""
-    own = len(rules.fleet) + _DUEL_PLANES if duel else 0
-    return _FIXED_PLANES + len(rules.fleet) + own, rules.rows, rules.cols
+    own = len(rules.fleet) + len((PLACING, INCOMING)) if duel else 0
+    return SHIPS + len(rules.fleet) + own, rules.rows, rules.cols

@@ -11,7 +11,7 @@ from .dealing import UniformPlacer, uniform_placer
 from .errors import IllegalLayoutError, InputError, quote, user_code
 from .habits import Habit, Mixture
 from .notation import clashes, parse_layout
-from .positions import boxes, gaps, least_gap, on_board
+from .placements import placements
 from .protocols import Placer
 from .reading import match_name
 from .rules import Rules, check_same_rules
@@ -49,18 +49,16 @@ def draw_layouts(placer: Placer, rules: Rules, count: int, rng: np.random.Genera
 
 
 def _checked_positions(layouts: Ints, rules: Rules) -> Ints:
-    ships = np.arange(len(rules.fleet))
+    table, ships = placements(rules), np.arange(len(rules.fleet))
     if layouts.shape[1:] != ships.shape:
         raise IllegalLayoutError(
             f"the placer must return {len(ships)} positions a layout, not shape {layouts.shape}"
         )
     in_range = layouts.min() >= 0 and layouts.max() < 2 * rules.cells
-    if not (in_range and on_board(rules)[ships, layouts].all()):
+    if not (in_range and table.valid[ships, layouts].all()):
         raise IllegalLayoutError("the placer put a ship off the board")
     layouts = layouts.astype(np.int16)
-    box = boxes(rules, layouts, np.array(rules.lengths))
-    one, other = np.triu_indices(len(ships), 1)
-    crowded = (gaps(box[:, one], box[:, other]) < least_gap(rules)).any(axis=1)
+    crowded = (table.pair_gaps(layouts) <= table.margin).any(axis=1)
     if crowded.any():
         reason = clashes(layouts[crowded.argmax()], rules)[0][2]
         raise IllegalLayoutError(f"the placer broke the rules: {reason}")

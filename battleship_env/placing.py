@@ -8,7 +8,7 @@ from .arrays import Bools, Ints
 from .errors import InputError
 from .geometry import clash
 from .jit import kernel, lean_kernel
-from .positions import on_board, packed_boxes
+from .placements import placements
 from .rules import Rules, describe_rules
 
 SEARCH_BUDGET = 100_000  # positions tried in completing the fleet after one candidate
@@ -58,8 +58,8 @@ def _masks(words: Ints, fits: Bools, layouts: Ints, placed: Ints) -> Bools:
 
 
 def _search(rules: Rules, layouts: Ints, placed: Ints) -> Bools:
-    scratch = np.array(layouts, np.int64, order="C")
-    return _masks(packed_boxes(rules), on_board(rules), scratch, placed.astype(np.int64))
+    table, scratch = placements(rules), np.array(layouts, np.int64, order="C")
+    return _masks(table.packed, table.valid, scratch, placed.astype(np.int64))
 
 
 @lru_cache(maxsize=16)

@@ -7,7 +7,7 @@ import numpy as np
 
 from .arrays import Floats, Ints
 from .habits import Habit
-from .positions import least_gap
+from .placements import placements
 from .rules import MAX_SIDE, Rules
 
 _INSIST = 20.0  # a score so large that a taste gives way only where the rules force it to
@@ -15,16 +15,16 @@ _INSIST = 20.0  # a score so large that a taste gives way only where the rules f
 
 def rim_distance(rules: Rules) -> Ints:
     """Return each cell's distance from the nearest edge: `(rows, cols)`."""
-    row, col = np.indices((rules.rows, rules.cols))
-    return np.asarray(np.min([row, col, row[::-1], col[:, ::-1]], axis=0))
+    return placements(rules).rim
 
 
 def _edges(rules: Rules) -> Habit:
-    return Habit.from_cells(rules, _INSIST * (rim_distance(rules) == 0))
+    return Habit.from_cells(rules, _INSIST * (placements(rules).rim == 0))
 
 
 def _apart(rules: Rules) -> Habit:
-    return Habit.from_cells(rules, spacing=-_INSIST * (np.arange(MAX_SIDE) == least_gap(rules)))
+    nearest = np.arange(MAX_SIDE) == placements(rules).margin + 1
+    return Habit.from_cells(rules, spacing=-_INSIST * nearest)
 
 
 def _clustered(rules: Rules) -> Habit:

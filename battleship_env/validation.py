@@ -10,10 +10,8 @@ from numpy.typing import ArrayLike
 from .arrays import Bytes
 from .errors import InputError
 from .jit import lean_kernel
-from .observation import Plane, observation_shape
+from .observation import AFLOAT, CALLED, CLEARED, HIT, MISS, OPEN, SHIPS, SINKING, observation_shape
 from .rules import Rules, describe_rules
-
-OPEN, MISS, HIT, CLEARED, CALLED, SINKING, AFLOAT, SHOTS_LEFT, SHIPS = map(int, Plane)
 
 UNEXPLAINED = "no layout can explain this observation"
 SOUND, NOT_BINARY, CELL_STATES, SINKINGS, SHIP_PLANES = range(5)

@@ -11,9 +11,8 @@ import numpy as np
 from .arrays import Bytes, Floats, Ints
 from .geometry import wreck_bows
 from .jit import lean_kernel
-from .observation import Plane
+from .observation import AFLOAT, HIT, SHIPS, SINKING
 
-HIT, SINKING, AFLOAT, SHIPS = map(int, (Plane.HIT, Plane.SINKING, Plane.AFLOAT, Plane.SHIPS))
 PASSES = 2  # the second lets each wreck that is certain settle those before it
 
 

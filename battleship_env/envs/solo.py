@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike, DTypeLike
 from ..arrays import Bools, Bytes, Floats, Ints
 from ..boards import SoloBoards
 from ..dealing import uniform_placer
-from ..engine import OPEN, WATER, step_solo
+from ..engine import step_solo
 from ..errors import InputError, quote
 from ..jit import specialised
 from ..notation import parse_layout
+from ..observation import OPEN
 from ..placers import FleetSupply, as_placer
 from ..protocols import Placer
 from ..rendering import marks
@@ -84,7 +85,7 @@ class _Solo(Task):
         return self.masks() if self.show_mask else np.ones(self.boards.ship_at.shape, np.int8)
 
     def hidden_fleets(self) -> Bytes:
-        return self.boards.ship_at - np.int8(WATER)
+        return self.boards.hidden_fleets()
 
     def grids(self, row: int) -> list[Ints]:
         # The game ends only when every ship is hit, so there is never anything left to reveal.

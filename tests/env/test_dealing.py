@@ -8,11 +8,12 @@ from hypothesis import given
 from referee import all_layouts
 from strategies import PRESETS, make_rules, small_rules
 
-from battleship_env import IllegalLayoutError, Rules
+from battleship_env import IllegalLayoutError, InputError, Rules
+from battleship_env.habits import Habit
 from battleship_env.notation import clashes
+from battleship_env.placements import placements
 from battleship_env.placers import as_placer
-from battleship_env.positions import boxes, cells_of, gaps, occupancy, on_board
-from battleship_env.styles import STYLES, rim_distance
+from battleship_env.styles import STYLES
 
 # One quadrant of each table. Classic is exact, from Canon-Regularis/mayflower on GitHub;
 # ten-ship is from 400,000 fleets dealt by plain rejection.
@@ -31,16 +32,14 @@ def deal(style, rules, count):
 
 
 def as_sets(rules, layout):
-    return tuple(
-        frozenset(cells_of(rules, *pair)) for pair in zip(layout, rules.lengths, strict=True)
-    )
+    return tuple(frozenset(placements(rules).cells_of(*pair)) for pair in enumerate(layout))
 
 
 @pytest.mark.parametrize("preset", QUADRANTS)
 def test_occupancy_matches_the_table(preset):
     rules = Rules.preset(preset)
     quadrant = np.array(QUADRANTS[preset].split(), float).reshape(5, 5)
-    seen = occupancy(rules, deal("uniform", rules, 150_000)).mean(axis=0).reshape(10, 10)
+    seen = placements(rules).occupancy(deal("uniform", rules, 150_000)).mean(axis=0).reshape(10, 10)
     assert np.abs(seen - np.pad(quadrant, (0, 5), "symmetric")).max() < 0.0045
 
 
@@ -73,24 +72,23 @@ def test_every_style_deals_legal_layouts(rules):
 def test_the_largest_rules_are_dealt():
     rules = make_rules(26, 26, [1, 2] * 16, touching=False)
     for layout in deal("uniform", rules, 5):
-        assert on_board(rules)[np.arange(32), layout].all()
+        assert placements(rules).valid[np.arange(32), layout].all()
         assert not clashes(layout, rules)
 
 
 @pytest.mark.parametrize("preset", PRESETS[::3])
 def test_styles_have_their_taste(preset):
     rules = Rules.preset(preset)
-    one, other = np.triu_indices(len(rules.fleet), 1)
+    table = placements(rules)
     rim, distance, nearest = {}, {}, {}
     for style in STYLES:
         layouts = deal(style, rules, 300)
-        box = boxes(rules, layouts, np.array(rules.lengths))
-        gap = gaps(box[:, one], box[:, other])
+        gap = table.pair_gaps(layouts)
         distance[style], nearest[style] = (
             gap.mean(),
             np.mean(gap == gap.min(initial=9).clip(max=2 - rules.touching)),
         )
-        rim[style] = occupancy(rules, layouts)[:, rim_distance(rules).ravel() == 0].sum() / 300
+        rim[style] = table.occupancy(layouts)[:, table.rim.ravel() == 0].sum() / 300
     assert rim["edges"] > 0.85 * sum(rules.lengths)
     assert rim["human"] > rim["uniform"]
     assert nearest["apart"] < 0.5 * nearest["uniform"]
@@ -100,7 +98,9 @@ def test_styles_have_their_taste(preset):
 def test_the_human_style_matches_its_data():
     people = np.loadtxt(Path(__file__).parents[1] / "data" / "human_occupancy.txt").ravel()
     assert (
-        np.abs(occupancy(Rules(), deal("human", Rules(), 30_000)).mean(axis=0) - people).max()
+        np.abs(
+            placements(Rules()).occupancy(deal("human", Rules(), 30_000)).mean(axis=0) - people
+        ).max()
         < 0.012
     )
 
@@ -135,3 +135,9 @@ def test_a_users_placer_is_checked(layout, reason):
     env = gym.make("Battleship-v0", rules=make_rules(4, 4, [3, 2]), placement=Fixed(layout))
     with pytest.raises(IllegalLayoutError, match=reason):
         env.reset()
+
+
+def test_a_habit_for_another_board_is_refused():
+    small = Habit.from_cells(Rules(8, 8))
+    with pytest.raises(InputError, match="shapes"):
+        Habit(Rules(), small.liking, small.spacing)

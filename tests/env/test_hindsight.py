@@ -5,7 +5,7 @@ from strategies import make_rules
 from battleship_env.envs.solo import BattleshipVectorEnv
 from battleship_env.errors import InputError
 from battleship_env.hindsight import hindsight
-from battleship_env.positions import coverage, on_board
+from battleship_env.placements import placements
 
 RULES = [
     make_rules(5, 6, [4, 3, 2, 2]),
@@ -28,7 +28,7 @@ def plain_alternatives(is_open, fleet, ship, rules):
     own = fleet == ship + 1
     others = np.argwhere(((fleet > 0) & ~own).reshape(rules.rows, rules.cols))
     kept = []
-    for cells in coverage(rules, ship)[on_board(rules)[ship]]:
+    for cells in placements(rules).coverage(ship)[placements(rules).valid[ship]]:
         mine = np.argwhere(cells.reshape(rules.rows, rules.cols))
         gap = np.abs(mine[:, None] - others).max(axis=2).min()
         if gap > (not rules.touching) and np.array_equal(cells & ~is_open, own & ~is_open):
