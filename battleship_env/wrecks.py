@@ -47,7 +47,14 @@ def _settle(
             if planes[game, AFLOAT, ship]:
                 continue
             marks, owned, length = planes[game, SHIPS + ship], owners[game], lengths[ship]
-            sinking, owner = np.int16(0), np.int8(ship + 1)
+            sinking, marked, owner = np.int16(0), np.int16(0), np.int8(ship + 1)
+            for cell in range(len(marks)):
+                marked = np.int16(marked + marks[cell])
+            if marked == length:  # the usual case: just its own cells are marked
+                for cell in range(len(marks) if turn == ship else 0):
+                    owned[cell] = owner if marks[cell] else owned[cell]
+                    live[game, cell] *= np.float32(1 - marks[cell])
+                continue
             for cell in range(len(marks)):
                 sank = marks[cell] & planes[game, SINKING, cell]
                 sinking = np.int16(sinking | np.int16(cell) * sank)
