@@ -16,7 +16,8 @@ from battleship_env import Game, Plane, Rules, cell_name
 
 from ...support.plotting import as_label, new_figure
 from ..heat import RAMP, warmth
-from ..notes import possessive, winner_of
+from ..notes import winner_of
+from ..wording import possessive
 from .aim import Shot
 from .analysis import PlayerReview
 from .course import Moment, turning_point

@@ -10,7 +10,7 @@ from battleship_env import Game, Rules
 
 from ...support.results import Table
 from ..heat import heat_text
-from ..notes import possessive
+from ..wording import possessive
 from . import text
 from .aim import Shot
 from .analysis import PlayerReview

@@ -7,8 +7,8 @@ from rich.text import Text
 from battleship_env import Game, Rules, cell_name
 from battleship_env.rules import describe_rules
 
-from ..notes import people, player_names, possessive, verdict, winner_of
-from ..words import counted, last_answer
+from ..notes import people, player_names, winner_of
+from ..wording import counted, last_answer, possessive, verdict
 from .aim import Shot
 from .analysis import PlayerReview
 from .course import Moment, turning_point

@@ -10,7 +10,7 @@ from battleship_env.observation import observation_shape
 from battleship_env.rules import describe_rules, preset_name
 
 from ..heat import heat_text
-from ..words import counted
+from ..wording import counted
 from .games import Entry
 from .totals import Form, Pairing, Streaks
 

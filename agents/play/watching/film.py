@@ -14,10 +14,9 @@ from battleship_env import Outcome, Plane, Rules
 from battleship_env.arrays import Floats
 from battleship_env.rendering import Mark, marks
 
-from .. import words
 from ..heat import heat_colours, warmth
-from ..notes import possessive
 from ..waters import Waters
+from ..wording import last_answer, possessive
 from .frames import Frame
 
 if TYPE_CHECKING:
@@ -81,7 +80,7 @@ def draw_frame(replay: "Replay", frame: Frame, chances: bool = False) -> Image.I
         _write(pen, (middle, 47), f"{possessive(game, shooter)} shots: {shots}", _INK, 13, width)
         _draw_fleet(pen, (middle, _TOP + height + 16), waters, width)
         if waters.latest:
-            answer, outcome = words.last_answer(game, waters.latest)
+            answer, outcome = last_answer(game, waters.latest)
             _write(pen, (middle, _TOP + height + 42), answer, _ANSWERS[outcome], 13, width)
     return image
 

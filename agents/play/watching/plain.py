@@ -8,8 +8,8 @@ from rich.text import Text
 
 from .. import printing
 from ..heat import heat_text
-from ..notes import possessive
 from ..prompts import is_interactive, read_line
+from ..wording import possessive
 from .frames import Frame
 from .result import Replay
 
