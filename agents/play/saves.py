@@ -1,8 +1,10 @@
 """Where games and favourite fleets are kept, and which games were played last."""
 
+import hashlib
 import json
 import os
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -11,15 +13,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from platformdirs import user_data_path
+from pydantic import BaseModel, field_validator
 
 from battleship_env import Game, Rules
 from battleship_env.errors import InputError
 from battleship_env.files import read_text, write_atomically
 from battleship_env.game import record_of
+from battleship_env.record import read_versioned
 
 from .notes import people, winner_of
 
-_RECENT, _MOST_ELSEWHERE = 20, 1000
+_RECENT, _MOST_ELSEWHERE, _MOST_FORGOTTEN = 20, 1000, 10_000
+_STAMP_FORMAT = "%Y-%m-%d-%H%M%S-%f"
 _STAMP = re.compile(r"\d{4}-\d\d-\d\d-\d{6}")
 
 
@@ -30,6 +35,23 @@ class Saved(NamedTuple):
     file: Path
 
 
+class _Forgotten(BaseModel):
+    """`forgotten.json`. It names the games, since a clock can be set back.
+
+    Attributes:
+        games: The `_identity` of each forgotten game.
+        until: A stamp up to which all games are forgotten. Version 1 has nothing else.
+    """
+
+    games: list[str] = []
+    until: str | None = None
+
+    @field_validator("until")
+    @classmethod
+    def _is_stamp(cls, until: str | None) -> str | None:
+        return until if until is None else stamp(datetime.strptime(until, _STAMP_FORMAT))
+
+
 def data_folder() -> Path:
     """Return where this platform keeps a user's data for the game."""
     return user_data_path("battleship-rl", appauthor=False)
@@ -37,7 +59,7 @@ def data_folder() -> Path:
 
 def stamp(moment: datetime | None = None) -> str:
     """Write a moment, by default the present, so that text order is time order."""
-    return f"{moment or datetime.now():%Y-%m-%d-%H%M%S-%f}"
+    return (moment or datetime.now()).strftime(_STAMP_FORMAT)
 
 
 def stamp_of(file: Path) -> str:
@@ -58,7 +80,7 @@ def remember(path: Path) -> None:
     A game outside the data folder stays on the list, which is the only way to find it again.
     """
     if not is_last(path):
-        names = list(dict.fromkeys([str(path.absolute()), *_recent_names()]))
+        names = list(dict.fromkeys([os.path.realpath(path), *_recent_names()]))
         names[_RECENT:] = _elsewhere(names[_RECENT:])[:_MOST_ELSEWHERE]
         data_folder().mkdir(parents=True, exist_ok=True)
         write_atomically(data_folder() / "recent.json", json.dumps(names, indent=2))
@@ -66,7 +88,7 @@ def remember(path: Path) -> None:
 
 def is_last(path: Path) -> bool:
     """Return whether `path` is the game in which the latest move was made."""
-    return _recent_names()[:1] == [str(path.absolute())]
+    return _recent_names()[:1] == [os.path.realpath(path)]
 
 
 def last_played() -> Path | None:
@@ -102,6 +124,36 @@ def saved_games(newest: int | None = None) -> list[Saved]:
     return sorted(found)[-newest if newest else None :]
 
 
+def forget() -> None:
+    """Keep all games so far from opponents that learn. The games themselves stay."""
+    saved = saved_games()
+    listed, older = saved[-_MOST_FORGOTTEN:], saved[:-_MOST_FORGOTTEN]
+    until = f"{older[-1].stamp[:17]}-999999" if older else None
+    forgotten = _Forgotten(games=[_identity(file) for _, file in listed], until=until)
+    data = {"format": "battleship-forgotten", "version": 2, **forgotten.model_dump()}
+    data_folder().mkdir(parents=True, exist_ok=True)
+    write_atomically(data_folder() / "forgotten.json", json.dumps(data, indent=2) + "\n")
+
+
+def games_to_learn_from(newest: int) -> list[Saved]:
+    """List the `newest` saved games, oldest first, less those that `forget` has hidden."""
+    path = data_folder() / "forgotten.json"
+    if not _is_file(path):
+        return saved_games(newest)
+    try:
+        keys, kind = _Forgotten.model_fields, "list of forgotten games"
+        forgotten = _Forgotten(
+            **read_versioned(read_text(path), "battleship-forgotten", 2, keys, kind)
+        )
+    except ValueError as error:  # it still says that the person wanted to be forgotten
+        advice = "Opponents learn nothing until you delete it, or use --forget again."
+        warnings.warn(f"cannot open {path}: {error}. {advice}", stacklevel=2)
+        return []
+    hidden, until = set(forgotten.games), forgotten.until or ""
+    saved = saved_games(newest + len(hidden))
+    return [s for s in saved if s.stamp > until and _identity(s.file) not in hidden][-newest:]
+
+
 def keep_favourite(layout: list[str], rules: Rules) -> None:
     """Keep a fleet, as the record of a game in which nothing else has happened."""
     game, path = Game(rules, first=0), _favourite_path(rules)
@@ -119,7 +171,15 @@ def favourite(rules: Rules) -> list[str]:
 
 
 def _games_folder() -> Path:
-    return data_folder().absolute() / "games"
+    return Path(os.path.realpath(data_folder() / "games"))
+
+
+def _identity(file: Path) -> str:
+    """Identify a game by its dated name or, since any other name may be used again, its bytes."""
+    if not _STAMP.match(file.name):
+        with suppress(OSError), file.open("rb") as content:
+            return hashlib.file_digest(content, "sha256").hexdigest()[:24]
+    return file.stem
 
 
 def _favourite_path(rules: Rules) -> Path:
@@ -128,8 +188,14 @@ def _favourite_path(rules: Rules) -> Path:
 
 
 def _elsewhere(names: list[str]) -> list[str]:
-    folder = _games_folder()
-    return [name for name in names if (path := Path(name)).parent != folder and _is_file(path)]
+    """Keep the files outside the games' folder, each under the first of its names."""
+    folder, files = _games_folder(), dict[tuple[int, int], str]()
+    for name in names:
+        with suppress(OSError, ValueError):
+            if (path := Path(os.path.realpath(name))).parent != folder and path.is_file():
+                status = path.stat()  # a file system may also ignore the case of a name
+                files.setdefault((status.st_dev, status.st_ino), str(path))
+    return list(files.values())
 
 
 def _recent_files() -> Iterator[Path]:
