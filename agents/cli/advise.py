@@ -54,8 +54,6 @@ def advise(
         desk = open_desk(
             typed, rules, agent, volley, resume=resume, save=save, force=force, trust=trust
         )
-    if calls or save:
-        desk.save()
     if calls or as_json or plot:
         if as_json:
             print(desk.advice.to_json())

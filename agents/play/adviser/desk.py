@@ -7,6 +7,7 @@ from pathlib import Path
 
 from battleship_env.calls import call_text, parse_calls
 from battleship_env.errors import InputError
+from battleship_env.files import FileGuard
 from battleship_env.players import Player
 from battleship_env.reading import simplify
 from battleship_env.rules import RulesLike, as_rules, check_same_rules
@@ -17,8 +18,9 @@ from ...support.outputs import check_output_path
 from ...support.terminal import shell_command
 from .. import saves
 from ..commands import refuse_typo
-from .result import Advice, load_adviser
-from .stored import read_calls, write_calls
+from .planning import with_volley
+from .result import Advice, answered, load_adviser
+from .stored import calls_json, read_calls
 
 HELP = (
     "miss, hit, sunk NAME   the answer to the advised shot",
@@ -45,42 +47,32 @@ class Desk:
         save_error: Why they could not be saved last time, if they could not.
     """
 
-    def __init__(self, player: Player, tracker: Tracker, path: Path | None) -> None:
-        self.player, self.path, self.advice = player, path, Advice.of(player, tracker)
+    def __init__(self, player: Player, advice: Advice, path: Path | None, guard: FileGuard) -> None:
+        self.player, self.advice, self.path, self._guard = player, advice, path, guard
         self.save_error: str | None = None
         self._earlier: list[Advice] = []
 
     def obey(self, line: str) -> str:
         """Carry out a line, and say what was done. A line that is refused changes nothing."""
-        line, rules, reports = line.strip(), self.player.rules, self.advice.tracker.reports
+        line = line.strip()
         if simplify(line[:100]).rstrip(".!") in _UNDO:
-            return self._undo()
-        if found := _SAVE.fullmatch(line):
-            return self._save_as((found[1] or "").strip("'\""))
-        if found := _VOLLEY.fullmatch(line):
-            self._move_on(Advice.of(self.player, _tracker(self.advice.tracker, int(found[1]))))
-            return f"You now fire {int(found[1])} a turn."
-        if not line:
-            raise InputError("that line is empty; type an answer such as miss or B4 hit, or help")
-        refuse_typo(line, ("undo", "volley", "save", "quit"))
-        tracker = deepcopy(self.advice.tracker)
-        for call in parse_calls(line, rules, self.advice.cells):
-            tracker.add(call)
-        new = tracker.reports[len(reports) :]
-        advice = Advice.of(self.player, tracker)
-        # While the answers to an advised volley come in, the rest of it has been fired already.
-        answered = {report.cell for report in new}
-        if advice.cells and answered < set(self.advice.cells):
-            rest = tuple(cell for cell in self.advice.cells if cell not in answered)
-            advice = replace(advice, cells=rest, is_fired=True)
-        self._move_on(advice)
-        return f"Noted: {', '.join(call_text(report, rules) for report in new)}."
+            reply = self._undo()
+        elif found := _SAVE.fullmatch(line):
+            self._choose_path((found[1] or "").strip("'\""))
+            return self._autosave() or self.save_error or f"Saved as {self.path}"
+        elif found := _VOLLEY.fullmatch(line):
+            history = answered(self.advice.tracker, self.advice.volley_ends, (), int(found[1]))
+            self._move_on(Advice.of(self.player, *history))
+            reply = f"You now fire {int(found[1])} a turn."
+        else:
+            reply = self._note(line)
+        return f"{reply} {self._autosave()}".strip()
 
-    def save(self) -> None:
-        """Write the answers to `path`, if there is one."""
+    def save(self, *, overwrite: bool = False) -> None:
+        """Write the answers to `path`, if there is one, unless it has changed on disk."""
         if self.path is not None:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            write_calls(self.advice.tracker, self.path)
+            self._guard.write(self.path, calls_json(self.advice), overwrite=overwrite)
 
     def farewell(self) -> str | None:
         """Say where the answers are saved, and how to carry on."""
@@ -89,30 +81,57 @@ class Desk:
         command = shell_command("battleship", "advise", "--resume", self.path)
         return f"To carry on: {command}" if self.advice.cells else f"Saved as {self.path}"
 
-    def _move_on(self, advice: Advice) -> None:
-        self._earlier.append(self.advice)
-        self._adopt(advice)
-
-    def _adopt(self, advice: Advice) -> None:
-        self.advice, self.save_error = advice, None
+    def _autosave(self) -> str:
+        """Save, in a new file if another process has written to ours, and then say so."""
+        self.save_error, notice = None, ""
         try:
-            self.save()
+            try:
+                self.save()
+            except FileExistsError as error:
+                self.path = new_calls_path()
+                self.save()
+                notice = f"{error}, so your answers are now kept in {self.path}"
         except OSError as error:
             self.save_error = f"The answers are not being saved: {error}"
+        return notice
+
+    def _move_on(self, advice: Advice) -> None:
+        self._earlier.append(self.advice)
+        self.advice = advice
+
+    def _note(self, line: str) -> str:
+        if not line:
+            raise InputError("that line is empty; type an answer such as miss or B4 hit, or help")
+        refuse_typo(line, ("undo", "volley", "save", "quit"))
+        before, rules = self.advice, self.player.rules
+        tracker = deepcopy(before.tracker)
+        for call in parse_calls(line, rules, before.cells):
+            tracker.add(call)
+        new = tracker.reports[len(before.tracker.reports) :]
+        advice = Advice.of(self.player, tracker, before.volley_ends)
+        # While the answers to an advised volley come in, the rest of it has been fired already.
+        cells = {report.cell for report in new}
+        if advice.cells and cells < set(before.cells):
+            rest = tuple(cell for cell in before.cells if cell not in cells)
+            advice = replace(advice, cells=rest, is_fired=True)
+        self._move_on(advice)
+        return f"Noted: {', '.join(call_text(report, rules) for report in new)}."
 
     def _undo(self) -> str:
         now = self.advice.tracker
         if self._earlier:
-            self._adopt(self._earlier.pop())
+            self.advice = self._earlier.pop()
         elif now.reports:
-            self._adopt(Advice.of(self.player, _tracker(now, now.volley, len(now.reports) - 1)))
+            kept = len(now.reports) - 1
+            ends = tuple(end for end in self.advice.volley_ends if end <= kept)
+            self.advice = Advice.of(self.player, with_volley(now, now.volley, kept), ends)
         else:
             raise InputError("there is nothing to undo")
         gone = now.reports[len(self.advice.tracker.reports) :]
         what = ", ".join(call_text(report, now.rules) for report in gone)
         return f"Taken back: {what or f'volley {now.volley}'}."
 
-    def _save_as(self, name: str) -> str:
+    def _choose_path(self, name: str) -> None:
         if name:
             path = Path(name).expanduser()
             path = path if path.suffix else path.with_name(f"{path.name}.json")
@@ -120,8 +139,6 @@ class Desk:
                 raise InputError(f"{path} already exists; choose another name")
             check_output_path(path, (".json",), True, "save")
             self.path = path
-        self._adopt(self.advice)
-        return self.save_error or f"Saved as {self.path}"
 
 
 def open_desk(
@@ -135,27 +152,22 @@ def open_desk(
     force: bool = False,
     trust: bool = False,
 ) -> Desk:
-    """Load the agent, and take in the answers that are saved in `resume` and then `calls`."""
+    """Load the agent, take in the answers that are saved in `resume` and then `calls`, and save."""
+    is_own = bool(save and resume and save.resolve() == resume.resolve())
     if save is not None:
-        is_own = resume is not None and save.resolve() == resume.resolve()
         check_output_path(save, (".json",), force or is_own, "save")
-    stored = read_calls(resume) if resume else None
+    guard = FileGuard()
+    stored, ends = read_calls(resume, guard) if resume else (None, ())
     if stored and rules is not None:
         check_same_rules(f"the game in {resume}", stored.rules, as_rules(rules))
     player = load_adviser(agent, stored.rules if stored else rules, trust)
-    tracker = stored or Tracker(player.rules)
-    tracker = tracker if volley is None else _tracker(tracker, volley)
-    tracker.read(calls)
-    return Desk(player, tracker, save or resume)
+    advice = Advice.of(player, *answered(stored or Tracker(player.rules), ends, calls, volley))
+    desk = Desk(player, advice, save or resume, guard)
+    if calls or save:
+        desk.save(overwrite=force and save is not None and not is_own)
+    return desk
 
 
 def new_calls_path() -> Path:
     """Return an unused name in the user's data folder."""
     return saves.data_folder() / "advice" / f"{saves.stamp()}.json"
-
-
-def _tracker(old: Tracker, volley: int, answers: int | None = None) -> Tracker:
-    """Return a tracker with another volley, or with only the first few answers."""
-    tracker = Tracker(old.rules, volley)
-    tracker.read(old.reports[:answers])
-    return tracker

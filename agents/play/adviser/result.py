@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from battleship_env import Plane, cell_name
+from battleship_env.arguments import checked
 from battleship_env.arrays import Floats
 from battleship_env.calls import call_text
 from battleship_env.errors import InputError
@@ -24,8 +25,8 @@ from ...solver import Posterior, posterior
 from ...support.plotting import as_label, finish, new_figure
 from ...support.results import Result, Table
 from ..heat import RAMP, heat_colours, heat_text, heat_words, warmth
-from ..words import counted
-from .planning import next_turn
+from ..wording import counted
+from .planning import extend_volleys, next_turn, with_volley
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,6 +42,7 @@ class Advice(Result):
         cells: The indices of the cells to call: one, a volley, or none once the fleet is sunk.
         belief: The posterior.
         is_fired: Whether `cells` are the rest of a volley whose first answers have come in.
+        volley_ends: The number of answers after each volley before the last change of its size.
     """
 
     tracker: Tracker
@@ -48,14 +50,16 @@ class Advice(Result):
     cells: tuple[int, ...]
     belief: Posterior
     is_fired: bool = False
+    volley_ends: tuple[int, ...] = ()
 
     @classmethod
-    def of(cls, player: Player, tracker: Tracker) -> "Advice":
+    def of(cls, player: Player, tracker: Tracker, volley_ends: tuple[int, ...] = ()) -> "Advice":
         """Ask an agent about the answers so far."""
         if tracker.observation()[Plane.CALLED].any():
             raise InputError("every cell needs an answer: miss, hit or sunk")
         belief = posterior(tracker.observation(), tracker.rules)
-        return cls(tracker, player.name, next_turn(player, tracker), belief)
+        cells = next_turn(player, tracker, volley_ends)
+        return cls(tracker, player.name, cells, belief, volley_ends=volley_ends)
 
     @property
     def volley(self) -> list[str]:
@@ -159,6 +163,7 @@ class Advice(Result):
         return f"The chance of a ship in percent, {rules} rules. > is {self.agent}'s choice."
 
 
+@checked
 def advise(
     calls: CallsLike = (),
     rules: RulesLike | None = None,
@@ -177,9 +182,20 @@ def advise(
         trust: Allows an agent's file that can run code.
     """
     player = load_adviser(agent, rules, trust)
-    tracker = Tracker(player.rules, volley)
+    return Advice.of(player, *answered(Tracker(player.rules), (), calls, volley))
+
+
+def answered(
+    tracker: Tracker, volley_ends: tuple[int, ...], calls: CallsLike, volley: int | None
+) -> tuple[Tracker, tuple[int, ...]]:
+    """Return the tracker and its `volley_ends`, after more calls and a change of volley."""
+    before = tracker.volley
+    tracker = tracker if volley is None else with_volley(tracker, volley)
     tracker.read(calls)
-    return Advice.of(player, tracker)
+    if tracker.volley != before:
+        least = min(before, tracker.volley)
+        volley_ends = extend_volleys(volley_ends, len(tracker.reports), before, least)
+    return tracker, volley_ends
 
 
 def load_adviser(agent: AgentLike, rules: RulesLike | None, trust: bool) -> Player:

@@ -1,37 +1,79 @@
 """The stored form of a game that is played somewhere else: its rules and its answers."""
 
 import json
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
+from pydantic import BaseModel
+
+from battleship_env import Outcome, Report, Rules, parse_cell
 from battleship_env.calls import call_text
 from battleship_env.errors import InputError
-from battleship_env.files import read_text, write_atomically
-from battleship_env.record import read_versioned, required
+from battleship_env.files import FileGuard
+from battleship_env.record import read_versioned
 from battleship_env.rules import rules_from_data, rules_to_data
 from battleship_env.tracking import Tracker
 
-FORMAT, VERSION = "battleship-calls", 1
+from .planning import extend_volleys
+from .result import Advice
+
+FORMAT, VERSION = "battleship-calls", 2
 
 
-def write_calls(tracker: Tracker, path: Path) -> None:
-    """Replace a file with the answers so far."""
+class _Answers(BaseModel):
+    """The file. It is written as version 1 unless it needs `volley_ends`."""
+
+    rules: Any
+    volley: int | None = None
+    calls: list[str]
+    volley_ends: tuple[int, ...] | None = None
+
+
+def calls_json(advice: Advice) -> str:
+    """Return the answers so far, as they are stored."""
+    tracker, ends = advice.tracker, advice.volley_ends
+    is_implied = ends == _implied_ends(tracker)
     data = {
         "format": FORMAT,
-        "version": VERSION,
+        "version": 1 if is_implied else 2,
         "rules": rules_to_data(tracker.rules),
         "volley": tracker.volley,
         "calls": [call_text(report, tracker.rules) for report in tracker.reports],
+        **({} if is_implied else {"volley_ends": ends}),
     }
-    write_atomically(path, json.dumps(data, indent=2, ensure_ascii=False) + "\n")
+    return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
 
 
-def read_calls(path: Path) -> Tracker:
-    """Read what `write_calls` wrote, checking every answer again."""
-    text, keys = read_text(path), ("rules", "volley", "calls")
+def read_calls(path: Path, guard: FileGuard) -> tuple[Tracker, tuple[int, ...]]:
+    """Return a file's answers, all checked again, and its `volley_ends`."""
+    text = guard.read(path)
     try:
-        data = read_versioned(text, FORMAT, VERSION, keys, "list of answers")
-        tracker = Tracker(rules_from_data(required(data, "rules", object)), data.get("volley"))
-        tracker.read(required(data, "calls", list))
-    except InputError as error:
+        data = read_versioned(text, FORMAT, VERSION, _Answers.model_fields, "list of answers")
+        stored = _Answers(**data)
+        tracker = Tracker(rules := rules_from_data(stored.rules), stored.volley)
+        tracker.read([_as_written(call, rules) for call in stored.calls])
+        ends = _implied_ends(tracker) if stored.volley_ends is None else stored.volley_ends
+        sizes = range(1, Tracker(rules).volley + 1)
+        if not all(b - a in sizes and b <= len(tracker.reports) for a, b in pairwise((0, *ends))):
+            raise InputError("volley_ends must split the answers into volleys")
+    except ValueError as error:
         raise InputError(f"cannot open {path}: {error}") from None
-    return tracker
+    return tracker, ends
+
+
+def _implied_ends(tracker: Tracker) -> tuple[int, ...]:
+    """Return the `volley_ends` of a file that gives none."""
+    full, now = Tracker(tracker.rules).volley, tracker.volley
+    return extend_volleys((), len(tracker.reports), full, now) if now < full else ()
+
+
+def _as_written(call: str, rules: Rules) -> Report | str:
+    """Read what `call_text` wrote, since a ship's name may look like an answer or a cell.
+
+    A line in any other form was edited by hand, and is left to the forgiving parser.
+    """
+    match call.split(" ", 2):
+        case [cell, "hit" | "sunk" as outcome, ship] if ship in (each.name for each in rules.fleet):
+            return Report(0, parse_cell(cell, rules), Outcome(outcome), ship)
+    return call
