@@ -280,7 +280,7 @@ def test_the_function_gives_the_commands_figures_and_prints_nothing(review, caps
     assert result.players[0].accuracy == pytest.approx(29 / 32)
     assert str(result).splitlines()[3].split()[:5] == ["You", "4", "2", "91%", "-0.4"]
     assert result.plot().get_suptitle().endswith("You win in 4 shots!")
-    with pytest.raises(ValueError, match="takes a Game or a saved game's file, not 3"):
+    with pytest.raises(ValueError, match="game must be a Game or a path, not 3"):
         battleship_agents.review(3)
 
 

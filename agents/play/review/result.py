@@ -1,13 +1,13 @@
 """`review`, and what it returns."""
 
 import json
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from battleship_env import Game
-from battleship_env.errors import InputError, quote
+from battleship_env.arguments import checked
+from battleship_env.errors import InputError
 from battleship_env.files import StrPath
 from battleship_env.rules import describe_rules
 
@@ -94,6 +94,7 @@ class Review(Result):
         return finish(draw_review(self), path, overwrite)
 
 
+@checked
 def review(game: Game | StrPath | None = None, *, progress: bool = False) -> Review:
     """Judge both sides' shots and fleets, and follow the chance of winning.
 
@@ -103,9 +104,7 @@ def review(game: Game | StrPath | None = None, *, progress: bool = False) -> Rev
     """
     if game is None and (game := last_played()) is None:
         raise InputError("there is no game to review yet; play one, or name a saved game's file")
-    if isinstance(game, str | os.PathLike):
-        game = Game.load(game)
     if not isinstance(game, Game):
-        raise InputError(f"review takes a Game or a saved game's file, not {quote(game)}")
+        game = Game.load(game)
     with progress_bar("Reviewing", review_steps(game), show=progress) as advance:
         return Review.of(game, advance)

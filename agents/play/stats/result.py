@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.text import Text
 
+from battleship_env.arguments import checked
 from battleship_env.errors import InputError
 from battleship_env.files import StrPath
 from battleship_env.rules import describe_rules
@@ -14,7 +15,7 @@ from ...support.plotting import as_label, finish, new_figure
 from ...support.results import Result, Table
 from ...support.terminal import progress_bar
 from ..saves import saved_games
-from ..words import counted
+from ..wording import counted
 from . import text
 from .games import Entry, read_entries
 from .totals import Form, Pairing, Streaks, forms, pairings, streaks
@@ -48,6 +49,7 @@ class Stats(Result):
         """Add some games up."""
         return cls(games, left_out, pairings(games), streaks(games), forms(games))
 
+    @checked
     def game(self, number: int) -> Entry:
         """Return the game that the list shows with this number."""
         if not 1 <= number <= len(self.games):
@@ -104,6 +106,7 @@ class Stats(Result):
         return finish(figure, path, overwrite)
 
 
+@checked
 def stats(*, progress: bool = False) -> Stats:
     """Add up the games that `battleship play` has saved. A damaged record is left out.
 

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from battleship_env import Game, Outcome
+from battleship_env.arguments import Seed, checked
 from battleship_env.arrays import Floats
 from battleship_env.calls import call_text
 from battleship_env.errors import InputError
 from battleship_env.files import StrPath, write_atomically
-from battleship_env.reading import whole_number
 from battleship_env.record import FORMAT
 from battleship_env.rules import RulesLike, as_rules, check_same_rules, describe_rules
 
@@ -22,9 +24,9 @@ from ...solver import posterior
 from ...support.outputs import check_output_path
 from ...support.plotting import finish, new_figure
 from ...support.results import Result, Table
-from ...support.seeds import MAX_SEED
 from .. import notes
 from ..advice import effort_per_turn
+from ..wording import possessive, verdict
 from .frames import Frame, play_agents, replay_record
 
 if TYPE_CHECKING:
@@ -69,10 +71,10 @@ class Replay(Result):
     def caption(self, frame: Frame) -> str:
         """Say who is to fire in a frame or, in the last, how the game ended."""
         if frame.turn is None or frame is self.frames[-1]:
-            return notes.verdict(self.game)
+            return verdict(self.game)
         turns = [each.turn for each in self.frames[: self.frames.index(frame) + 1]]
         unit = "volley" if self.game.rules.salvo else "shot"
-        return f"{notes.possessive(self.game, frame.turn)} {unit} {turns.count(frame.turn)}"
+        return f"{possessive(self.game, frame.turn)} {unit} {turns.count(frame.turn)}"
 
     def heat(self, frame: Frame, shooter: int, *, chances: bool = False) -> Heat | None:
         """Return the map over the grid that `shooter` fires at, or None once the game is over.
@@ -99,7 +101,7 @@ class Replay(Result):
             figures = shots, shots - misses, outcomes.count(Outcome.SUNK)
             rows.append([notes.player_names(self.game)[shooter], *map(str, figures)])
         header = ["player", "shots", "hits", "sunk"]
-        return Table(self.title(), header, rows, notes.verdict(self.game))
+        return Table(self.title(), header, rows, verdict(self.game))
 
     def to_data(self) -> dict[str, Any]:
         """Return the players, the winner, and each player's calls."""
@@ -122,12 +124,14 @@ class Replay(Result):
         from .film import draw_frame
 
         image = draw_frame(self, self.frames[-1])
-        figure = new_figure(image.width / 100, image.height / 100)
+        figure = new_figure(1, 1)
+        figure.set(size_inches=np.divide(image.size, figure.dpi), layout_engine="none")
         axes = figure.add_axes((0, 0, 1, 1))
         axes.imshow(image)
         axes.axis("off")
         return finish(figure, path, overwrite)
 
+    @checked
     def gif(self, path: StrPath, *, chances: bool = False, overwrite: bool = False) -> None:
         """Write the game as an animation. `chances` maps the posterior rather than agents' aims."""
         from .film import animate
@@ -137,12 +141,13 @@ class Replay(Result):
         write_atomically(path, animate(self, chances))
 
 
+@checked
 def watch(
     agent: AgentLike | Game,
     opponent: AgentLike | None = None,
     *,
     rules: RulesLike | None = None,
-    seed: int | None = None,
+    seed: Seed | None = None,
     save: StrPath | None = None,
     gif: StrPath | None = None,
     chances: bool = False,
@@ -173,7 +178,6 @@ def watch(
     else:
         assert not isinstance(agent, Game)
         seed = secrets.randbelow(_DRAWN_SEEDS) if seed is None else seed
-        seed = whole_number("seed", seed, 0, MAX_SEED)
         players = load_lineup([agent] if opponent is None else [agent, opponent], rules, trust)[1]
         replay = Replay(*play_agents(list(players.values()), seed), seed)
     if save is not None:
