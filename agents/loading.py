@@ -1,18 +1,18 @@
 """Turning what a user names or hands over into an agent or a placer."""
 
 import inspect
-import math
 import os
 from pathlib import Path
-from typing import Any, Protocol, TypeGuard, cast
+from typing import Annotated, Any, Protocol, TypeGuard, cast
 
 from battleship_env import InputError, Placer, Rules, Shooter
+from battleship_env.arguments import Between, Seed, checked
 from battleship_env.dealing import uniform_placer
 from battleship_env.errors import quote, user_code
 from battleship_env.files import StrPath
 from battleship_env.notation import read_layout
 from battleship_env.placers import FixedPlacer, as_placer
-from battleship_env.players import as_player, is_agent
+from battleship_env.players import Player, as_player, is_agent
 from battleship_env.protocols import Agent
 from battleship_env.reading import simplify, unknown
 from battleship_env.rules import RulesLike, as_rules, check_same_rules
@@ -20,7 +20,6 @@ from battleship_env.styles import STYLES
 
 from .baselines import BASELINES
 from .networks import load_shooter
-from .networks.shooter import NetworkShooter
 from .roster import LEVELS, builtin_name, find_checkpoint, level_agent, without_memory
 from .support.importing import import_callable, is_import_path
 
@@ -41,12 +40,13 @@ AgentLike = StrPath | Agent | StockModel
 PlacementLike = AgentLike | Placer
 
 
+@checked
 def load(
     agent: AgentLike,
     rules: RulesLike | None = None,
-    seed: int | None = None,
+    seed: Seed | None = None,
     *,
-    temperature: float | None = None,
+    temperature: Annotated[float, Between(0)] | None = None,
     trust: bool = False,
     normalization: Any = None,
     memory: bool | None = None,
@@ -66,21 +66,58 @@ def load(
         normalization: The `VecNormalize` that a stable-baselines3 model was trained under, or the
             file that it was saved to.
         memory: Whether it learns its opponent from game to game, which any agent with `scores` can.
-            The default is that only a league's does. Ending a name with `+memory` also asks for it.
+            The default is that a league does, and an agent object stays as it is. Ending a name
+            with `+memory` also asks for it.
     """
     if isinstance(agent, str) and agent != (bare := without_memory(agent)):
         agent, memory = bare, memory is not False
-    wanted = None if rules is None else as_rules(rules)
-    loaded = _load(agent, wanted, seed, temperature, trust, normalization)
-    if memory is None:
-        memory = isinstance(loaded, NetworkShooter) and loaded.placer is not None
-    return _with_memory(loaded, agent, seed) if memory else loaded
+    wanted, name = None if rules is None else as_rules(rules), _name_of(agent)
+    path = find_checkpoint(agent, wanted or Rules()) if _is_name(agent) else None
+    builtin, made = builtin_name(agent), cast("Any", agent)
+    if path is None and not _is_stock_model(agent):
+        wanted = wanted or own_rules(agent, trust) or Rules()
+        uniform_placer(wanted)  # refuses rules that cannot be played
+        if _is_name(agent):
+            made = _make(builtin, wanted, seed) if builtin else _call_factory(name, wanted, seed)
+            if not (is_agent(made) or _is_stock_model(made)):
+                raise InputError(
+                    f"{name} returned {quote(made)}, which has no act(observations, rng)"
+                )
+    if _is_stock_model(made) or (path and path.suffix.lower() == ".zip"):
+        from .networks.foreign import load_stock
+
+        options = {"temperature": temperature, "trust": trust, "normalization": normalization}
+        loaded: Any = load_stock(path or made, wanted, seed, **options)
+    elif normalization is not None:
+        raise InputError(
+            f"only a stable-baselines3 model has a normalization, and {name} is not one"
+        )
+    elif path is not None:
+        wanted = wanted or (Rules() if builtin else None)
+        loaded = load_shooter(path, wanted, seed, temperature, trust, name=name)
+        if memory is None:  # only a league's network comes with a placer
+            memory = getattr(loaded, "placer", None) is not None
+    elif builtin and temperature is None:
+        loaded = made
+    else:
+        loaded = as_player(
+            made, wanted, name, memory=memory, seed=None if _is_name(agent) else seed
+        )
+        loaded = loaded if temperature is None else _at_temperature(loaded, temperature, seed)
+    return _with_memory(loaded, name, seed) if memory else cast("Shooter", loaded)
 
 
-def _with_memory(loaded: Any, source: AgentLike, seed: int | None) -> Shooter:
+def _at_temperature(player: Player, temperature: float, seed: int | None) -> Player:
+    """Return a copy of a network agent that samples at `temperature`."""
+    if not (hasattr(player, "with_sampling") and hasattr(player, "temperature")):
+        raise InputError(f"only a network has a temperature, and {player.name} is not one")
+    agent = player.with_sampling(temperature, seed)
+    return as_player(agent, player.rules, player.name, memory=player.adapts, seed=seed)
+
+
+def _with_memory(loaded: Any, name: str, seed: int | None) -> Shooter:
     from .adaptation import AdaptingAgent
 
-    name = os.fspath(source) if _is_name(source) else type(source).__name__
     player = as_player(loaded, loaded.rules, name)
     if player.adapts:
         return player
@@ -88,46 +125,6 @@ def _with_memory(loaded: Any, source: AgentLike, seed: int | None) -> Shooter:
         raise InputError(f"{name} cannot be given a memory: that takes `scores`, and no state")
     is_expert = type(player.agent).__name__ == "ExpertShooter"
     return AdaptingAgent(player, _EXPERT_SHARPNESS if is_expert else 1.0, seed)
-
-
-def _load(
-    agent: AgentLike,
-    wanted: Rules | None,
-    seed: int | None,
-    temperature: float | None,
-    trust: bool,
-    normalization: Any,
-) -> Shooter:
-    if temperature is not None and not 0 <= temperature < math.inf:
-        raise InputError(f"temperature must be 0 or more, not {temperature}")
-    path = find_checkpoint(agent, wanted or Rules()) if _is_name(agent) else None
-    if _is_stock_model(agent) or (path and path.suffix.lower() == ".zip"):
-        from .networks.foreign import load_stock
-
-        options = {"temperature": temperature, "trust": trust, "normalization": normalization}
-        return cast("Shooter", load_stock(path or agent, wanted, seed, **options))
-    name = os.fspath(agent) if _is_name(agent) else type(agent).__name__
-    if normalization is not None:
-        raise InputError(
-            f"only a stable-baselines3 model has a normalization, and {name} is not one"
-        )
-    if path is not None:
-        own = Rules() if builtin_name(agent) else None
-        return load_shooter(path, wanted or own, seed, temperature, trust, name=name)
-    if temperature is not None:
-        raise InputError(f"only a network has a temperature, and {name} is not one")
-    wanted = wanted or own_rules(agent, trust) or Rules()
-    uniform_placer(wanted)  # refuses rules that cannot be played
-    if builtin := builtin_name(agent):
-        return _make_builtin(builtin, wanted, seed)
-    if not _is_name(agent):
-        return as_player(agent, wanted, agent.__name__ if isinstance(agent, type) else name)
-    made = _call_factory(name, wanted, seed)
-    if _is_stock_model(made):
-        return load(made, wanted, seed)
-    if not is_agent(made):
-        raise InputError(f"{name} returned {quote(made)}, which has no act(observations, rng)")
-    return as_player(made, wanted, name)
 
 
 def own_rules(agent: AgentLike, trust: bool) -> Rules | None:
@@ -159,13 +156,22 @@ def load_placer(placement: PlacementLike, rules: Rules, *, trust: bool = False) 
         made = load(made, rules)
     placer = getattr(made, "placer", None) or made
     if is_agent(placer) and not hasattr(placer, "place"):
-        name = os.fspath(placement) if _is_name(placement) else type(placement).__name__
-        raise InputError(f"{name} has no placer; it would place uniformly, as `uniform` does")
+        raise InputError(
+            f"{_name_of(placement)} has no placer; it would place uniformly, as `uniform` does"
+        )
     return as_placer(placer, rules)
 
 
 def _is_name(agent: object) -> TypeGuard[StrPath]:
     return isinstance(agent, str | os.PathLike)
+
+
+def _name_of(agent: object) -> str:
+    if _is_name(agent):
+        return os.fspath(agent)
+    if isinstance(agent, Player):
+        return agent.name
+    return agent.__name__ if isinstance(agent, type) else type(agent).__name__
 
 
 def _is_stock_model(agent: object) -> bool:
@@ -180,7 +186,7 @@ def _holds_agent(path: Path) -> bool:
         return file.read(9)[4:] == b"\0\0\0\0{"
 
 
-def _make_builtin(name: str, rules: Rules, seed: int | None) -> Shooter:
+def _make(name: str, rules: Rules, seed: int | None) -> Shooter:
     name = level_agent(name, rules) if name in LEVELS else name
     if name == "expert":
         from .solver import ExpertShooter

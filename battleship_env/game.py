@@ -1,19 +1,18 @@
 """The referee of one two-player game."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from pathlib import Path
 from typing import Any, SupportsIndex
 
 import numpy as np
 
+from .arguments import Seed, checked
 from .arrays import Bytes, Ints
 from .boards import Matches
 from .dealing import uniform_placer
 from .engine import NOBODY
 from .errors import IllegalMoveError, InputError, MalformedCellError, quote
-from .files import StrPath, read_text, write_atomically
+from .files import FileGuard, StrPath
 from .notation import LayoutLike, cell_name, layout_names, parse_cell, parse_layout
 from .observation import Plane
 from .reading import whole_number
@@ -57,19 +56,16 @@ class Game:
         notes: Any JSON data to be saved with the game, such as the players' names.
     """
 
-    solo = False  # for pickles from before there was a choice
-    # Digests of the records that this game was saved as or loaded from before firing started.
-    _own_records: frozenset[bytes] = frozenset()
-
+    @checked
     def __init__(
         self,
         rules: RulesLike = "classic",
-        seed: int | None = None,
+        seed: Seed | None = None,
         first: int | None = None,
         *,
         solo: bool = False,
     ) -> None:
-        self.rules, self.solo = as_rules(rules), bool(solo)
+        self.rules, self.solo = as_rules(rules), solo
         self.notes: dict[str, Any] = {}
         self._placer = uniform_placer(self.rules)
         self._rng = np.random.default_rng(seed)
@@ -78,6 +74,7 @@ class Game:
         self._first = drawn if first is None else whole_number("first", first, 0, shooters - 1)
         self._layouts: list[Ints | None] = [None, None]
         self._ready = [False, False]
+        self._files = FileGuard()
         self._called: list[int] = []
         self._reports: list[Report] = []
         self._match = Matches(self.rules, 1)
@@ -174,43 +171,36 @@ class Game:
             raise IllegalMoveError("fleets are revealed only when the game is over")
         return layout_names(self._match.layouts(_player(player))[0], self.rules)
 
+    @checked
     def save(self, path: StrPath, *, overwrite: bool = False) -> None:
         """Write the game, both layouts included, as a JSON record.
 
-        Without `overwrite`, the only file that may be replaced is a record of this same game that
-        holds no shot that this one lacks. Until firing starts, fleets can still move and so do not
-        identify a game: the file must then be one that this game saved or was loaded from.
+        Without `overwrite`, a file is replaced only if nothing in it would be lost: a file that
+        this game has saved or loaded must not have changed since. Any other must be a record of
+        this same game, once firing has started, with no shot or note that this one lacks.
+
+        Raises:
+            FileExistsError: If the file holds anything else.
         """
         record = record_of(self)
-        if Path(path).exists() and not overwrite and not self._continues(path):
-            raise FileExistsError(f"{path} already exists and is not a record of this game")
-        write_atomically(path, record.to_json())
-        self._remember(record)
+        overwrite = overwrite or (not self._files.knows(path) and _is_earlier(path, record))
+        self._files.write(path, record.to_json(), overwrite=overwrite)
 
     @staticmethod
+    @checked
     def load(path: StrPath) -> "Game":
         """Read a record and replay it move by move, refusing one that breaks the rules."""
-        text = read_text(path)
+        files = FileGuard()
+        text = files.read(path)
         try:
             game = replay(Record.from_json(text))
         except InputError as error:
             raise InputError(f"cannot open the game record {path}: {error}") from None
-        game._remember(record_of(game))
+        game._files = files
         return game
 
-    def _remember(self, record: Record) -> None:
-        if not all(record.ready):
-            self._own_records |= {_digest(record)}
-
-    def _continues(self, path: StrPath) -> bool:
-        """Whether the file at `path` holds this game, now or at an earlier moment."""
-        try:
-            old, new = record_of(Game.load(path)), record_of(self)
-        except InputError:
-            return False
-        if not all(old.ready):
-            return _digest(old) in self._own_records | {_digest(new)}
-        return old == replace(new, shots=new.shots[: len(old.shots)], notes=old.notes)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"solo": False, "_files": FileGuard()} | state)
 
     def _open_cell(self, player: int, cell: object) -> int:
         if isinstance(cell, str):
@@ -236,8 +226,19 @@ class Game:
         return Report(player, cell, outcome, ship)
 
 
-def _digest(record: Record) -> bytes:
-    return hashlib.sha256(record.to_json().encode(errors="replace")).digest()
+def _is_earlier(path: StrPath, new: Record) -> bool:
+    """Return whether a file holds an earlier moment of a game, with nothing that `new` lacks."""
+    try:
+        old = record_of(Game.load(path))
+    except InputError:
+        return False
+    new = Record.from_json(new.to_json())  # its notes as they are stored
+    # Until firing starts, fleets can still move and so do not identify a game.
+    return (
+        all(old.ready)
+        and old.notes.items() <= new.notes.items()
+        and (old == replace(new, shots=new.shots[: len(old.shots)], notes=old.notes))
+    )
 
 
 def _player(player: int) -> int:

@@ -19,43 +19,66 @@ _SAMPLED_SHOTS = 64
 class Player:
     """An agent with the whole contract of `protocols` filled in. Get one from `as_player`.
 
-    A player is an agent itself: any other attribute is that of the agent inside.
-
-    Attributes:
-        agent: The agent as it was given.
-        name: What messages call it.
-        rules: The rules that it plays here.
-        observation_view: What it is shown.
-        placer: How it hides its fleet, or None if that is dealt uniformly.
-        has_state: Whether it remembers within a game.
-        has_scores: Whether it has a heat map.
-        adapts: Whether it remembers across games.
-        together: Its `act_together`, if it has one.
+    A player is an agent itself: any other attribute is read from the agent inside, and set on it.
     """
 
-    def __init__(self, agent: Any, rules: Rules, name: str) -> None:
-        self.agent, self.rules, self.name = agent, rules, name
+    agent: Any
+    """The agent as it was given."""
+    name: str
+    """What messages call it."""
+    rules: Rules
+    observation_view: View
+    placer: Placer | None
+    """How it hides its fleet, or None if that is dealt uniformly."""
+    has_state: bool
+    """Whether it remembers within a game."""
+    has_scores: bool
+    adapts: bool
+    """Whether it remembers across games."""
+    together: Callable[..., Ints] | None
+    """Its `act_together`, if it has one."""
+
+    _memory = True
+    _rng: np.random.Generator | None = None
+
+    def __init__(
+        self, agent: Any, rules: Rules, name: str, memory: bool, rng: np.random.Generator | None
+    ) -> None:
         with user_code(name, agent):
-            own, placer = getattr(agent, "rules", None), getattr(agent, "placer", None)
+            made_for, placer = getattr(agent, "rules", None), getattr(agent, "placer", None)
             view = getattr(agent, "observation_view", View.BOARD)
-        if isinstance(own, Rules) and own is not rules:
-            check_same_rules(name, own, rules)
+        if isinstance(made_for, Rules) and made_for is not rules:
+            check_same_rules(name, made_for, rules)
         try:
-            self.observation_view = check_view(as_view(view), rules)
-            self.placer: Placer | None = None if placer is None else as_placer(placer, rules)
+            view = check_view(as_view(view), rules)
+            placer = None if placer is None else as_placer(placer, rules)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
-        self.has_state = hasattr(agent, "act_with_state")
-        self.has_scores = hasattr(agent, "scores")
-        self.adapts = hasattr(agent, "adapted")
-        self.together: Callable[..., Ints] | None = getattr(type(agent), "act_together", None)
+        self.name, self._memory, self._rng = name, memory, rng
+        vars(self).update(
+            agent=agent,
+            rules=rules,
+            observation_view=view,
+            placer=placer,
+            has_state=hasattr(agent, "act_with_state"),
+            has_scores=hasattr(agent, "scores"),
+            adapts=self._memory and hasattr(agent, "adapted"),
+            together=getattr(type(agent), "act_together", None),
+        )
         if self.has_state and not hasattr(agent, "initial_state"):
             raise InputError(f"{name} has act_with_state, so it needs initial_state(count, rng)")
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_") or name == "agent":
+        if name.startswith("_") or name == "agent" or (name == "adapted" and not self._memory):
             raise AttributeError(name)
         return getattr(self.agent, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "name" or name.startswith("_"):
+            super().__setattr__(name, value)
+        else:
+            setattr(self.agent, name, value)
+            vars(self).update(vars(as_player(self, self.rules, self.name)))
 
     def act(self, observations: Bytes, rng: np.random.Generator | None = None) -> Ints:
         """Return the agent's answer as it gives it."""
@@ -65,7 +88,7 @@ class Player:
                 "or let battleship_env.take_seat keep its state"
             )
         with user_code(self.name, self.agent):
-            cells: Ints = self.agent.act(observations, rng=rng)
+            cells: Ints = self.agent.act(observations, rng=rng or self._rng)
         return cells
 
     def observe(self, sight: Sight) -> Bytes:
@@ -182,11 +205,24 @@ def is_agent(thing: object) -> bool:
     return fires and not isinstance(thing, type)
 
 
-def as_player(agent: object, rules: Rules, name: str = "the agent") -> Player:
-    """Check an agent against the contract and the rules, and give it a name for messages."""
+def as_player(
+    agent: object,
+    rules: Rules,
+    name: str = "the agent",
+    *,
+    memory: bool | None = None,
+    seed: int | None = None,
+) -> Player:
+    """Check an agent against the contract and the rules, and give it a name for messages.
+
+    With `memory=False` its `adapted` is hidden. `seed` seeds the generator that `act` passes on
+    when it is given none. An agent that is a `Player` already keeps its own, unless they are given.
+    """
+    rng = None if seed is None else np.random.default_rng(seed)
     if isinstance(agent, Player):
         check_same_rules(name, agent.rules, rules)
-        agent = agent.agent
+        memory = agent._memory if memory is None else memory
+        agent, rng = agent.agent, rng or agent._rng
     if isinstance(agent, type):
         raise InputError(f"{name} is the class {agent.__name__}; pass an object of that class")
     if not is_agent(agent):
@@ -194,7 +230,7 @@ def as_player(agent: object, rules: Rules, name: str = "the agent") -> Player:
             f"{name} is {quote(agent)}, which has no act(observations, rng); "
             "battleship_agents.load turns a name, a checkpoint or a model into an agent"
         )
-    return Player(agent, rules, name)
+    return Player(agent, rules, name, memory is not False, rng)
 
 
 def first_outside(numbers: Ints, limit: int) -> int | None:

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .arguments import Seed, checked
 from .arrays import Bools, Bytes, Ints, Records
-from .dealing import uniform_placer
 from .engine import BOARD, MISSED, NOBODY, SANK, STRUCK
 from .errors import InputError
 from .observation import DuelPlane, Plane
-from .placers import draw_layouts
 from .players import Player, as_player
 from .protocols import Agent
 from .rules import MAX_SHIPS, RulesLike, as_rules, describe_rules
@@ -19,7 +18,8 @@ from .sides import Side
 from .views import Sight, View, view_shape
 
 
-def take_seat(agent: Agent, rules: RulesLike | None = None, seed: int | None = None) -> "Seated":
+@checked
+def take_seat(agent: Agent, rules: RulesLike | None = None, seed: Seed | None = None) -> "Seated":
     """Return a function from an environment's observation to the agent's action.
 
     It works for one game, a batch, or one seat of `aec_env`. With `place_ships=True` it first
@@ -103,8 +103,7 @@ class Seated:
             ship = planes[:, DuelPlane.PLACING].argmax(axis=1)
             placing = planes[:, DuelPlane.PLACING].max(axis=1) > 0
             if (new := placing & (ship == 0)).any():
-                placer = player.placer or uniform_placer(rules)
-                self._layouts[new] = draw_layouts(placer, rules, int(new.sum()), self._rng)
+                self._layouts[new] = player.deal(int(new.sum()), self._rng)
             positions[placing] = self._layouts[placing, ship[placing]]
         # A batch also asks about games that are over, and then ignores the answer.
         firing = ~placing & is_open.any(1) & planes[:, Plane.AFLOAT].any(1)

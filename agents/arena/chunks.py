@@ -3,8 +3,10 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
+from battleship_env import Rules
+from battleship_env.arguments import Between
 from battleship_env.reading import whole_number
 from battleship_env.sides import MAX_SERIES
 
@@ -12,7 +14,12 @@ MAX_GAMES = 10_000_000
 _CHUNK_GAMES = 500
 _CHUNK_SERIES = 50  # series are played side by side, and a narrow batch is a slow one
 _IN_FLIGHT = 256
+# In cells times ships, which a game's planes and an opponent model both grow with. An opponent
+# model takes about a kilobyte for each, and a game a few bytes.
+_BATCH_SIZE, _ADAPTED_BATCH_SIZE = 16_000_000, 300_000
 
+Games = Annotated[int, Between(1, MAX_GAMES)]
+Series = Annotated[int, Between(1, MAX_SERIES)]
 Part = TypeVar("Part")
 Advance = Callable[[int], None]
 
@@ -24,6 +31,13 @@ def chunk_sizes(games: int, series: int = 1) -> list[int]:
     width = max(_CHUNK_GAMES // series // 2 * 2, _CHUNK_SERIES)  # even, for mirrored games
     whole, rest = divmod(count, width)
     return [width * series] * whole + [rest * series] * (rest > 0)
+
+
+def batch_sizes(slots: int, rules: Rules, adapts: bool) -> list[int]:
+    """Split a chunk's games, or its series if an agent `adapts`, into batches of bounded memory."""
+    limit = (_ADAPTED_BATCH_SIZE if adapts else _BATCH_SIZE) // (rules.cells * len(rules.fleet))
+    width = limit // 2 * 2  # even, for mirrored games
+    return [min(width, slots - start) for start in range(0, slots, width)]
 
 
 def run_jobs(jobs: Iterable[Callable[[], Part]], executor: Executor | None) -> Iterator[Part]:

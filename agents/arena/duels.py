@@ -10,15 +10,13 @@ import numpy as np
 from battleship_env import Rules
 from battleship_env.arrays import Bools, Ints
 from battleship_env.boards import Matches
-from battleship_env.dealing import uniform_placer
 from battleship_env.engine import NOBODY
-from battleship_env.placers import draw_layouts
 from battleship_env.players import Player, as_player
 from battleship_env.protocols import Agent
 from battleship_env.sides import Side
 
 from ..support.seeds import Purpose, stream
-from .chunks import Advance, chunk_sizes, run_jobs
+from .chunks import Advance, batch_sizes, chunk_sizes, run_jobs
 from .statistics import share_interval
 
 Pair = tuple[Player, Player]
@@ -48,21 +46,25 @@ def play_out(
 def _play_chunk(
     pair: Pair, series: int, purpose: Purpose, seed: int, chunk: int, games: int
 ) -> Bools:
+    rng, adapts = stream(purpose, seed, chunk), series > 1 and any(each.adapts for each in pair)
+    sizes = batch_sizes(games // series, pair[0].rules, adapts)
+    return np.concatenate([_play_series(pair, series, count, rng) for count in sizes])
+
+
+def _play_series(pair: Pair, series: int, count: int, rng: np.random.Generator) -> Bools:
     """Return whether the first player won each game. Series 2k and 2k + 1 mirror each other.
 
     The second of the two swaps who fires first, and the fleets too unless a player hides its own.
     Within a series the players take turns to fire first.
     """
-    rules, rng, count = pair[0].rules, stream(purpose, seed, chunk), games // series
     every, wins = np.arange(count), np.zeros((count, series), np.bool_)
     mirrored, twos = every % 2, every // 2
-    placers = [player.placer or uniform_placer(rules) for player in pair]
     swapped = mirrored * (not any(player.placer for player in pair))
-    sides, matches = [Side(player, count, series) for player in pair], Matches(rules, count)
+    sides, matches = [Side(player, count, series) for player in pair], Matches(pair[0].rules, count)
     if any(side.adapts for side in sides):
         matches.keep_log()
     for game in range(series):
-        fleets = np.array([draw_layouts(each, rules, twos[-1] + 1, rng) for each in placers])
+        fleets = np.array([player.deal(twos[-1] + 1, rng) for player in pair])
         dealt = [fleets[seat ^ swapped, twos] for seat in (0, 1)]
         play_out(matches, sides, dealt, (mirrored + game) % 2, rng)
         wins[:, game] = matches.winner == 0

@@ -4,25 +4,25 @@ import json
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
 from battleship_env import InputError, Rules, View
+from battleship_env.arguments import Between, Seed, checked
 from battleship_env.arrays import Floats, Ints
 from battleship_env.boards import default_max_steps
 from battleship_env.files import StrPath
 from battleship_env.memory_tasks import MEMORY_TASKS, MemoryTask, task_name
 from battleship_env.players import Player
 from battleship_env.random_shooter import RandomShooter
-from battleship_env.reading import whole_number
 from battleship_env.rules import RulesLike, describe_rules
 
 from ..loading import PlacementLike, load_placer
 from ..support.plotting import finish
 from ..support.results import Result, Table
 from ..support.terminal import progress_bar
-from .chunks import chunk_sizes
+from .chunks import Games, Series, chunk_sizes
 from .lineup import Agents, load_lineup, workers_for
 from .plots import finishes_figure, misses_figure
 from .solo import MAX_SHOTS, Repeats, SoloResults, count_shots
@@ -207,17 +207,18 @@ class Evaluation(Result, Mapping[str, Score]):
         return f"{game}, {games:,} {self.placement} fleets{series}{cap}"
 
 
+@checked
 def evaluate(
     agents: Agents,
     rules: RulesLike | None = None,
     *,
-    games: int = 2000,
+    games: Games = 2000,
     placement: PlacementLike = "uniform",
-    series: int = 1,
+    series: Series = 1,
     repeats: bool = False,
-    max_shots: int | None = None,
+    max_shots: Annotated[int, Between(1, MAX_SHOTS)] | None = None,
     task: str | None = None,
-    seed: int = 0,
+    seed: Seed = 0,
     trust: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -274,7 +275,7 @@ def evaluate(
     is_named = isinstance(placement, str | os.PathLike)
     label = str(placement) if is_named else type(placement).__name__
     cap = terms.max_shots if terms else None
-    return Evaluation(scores, chosen, label, int(series), int(seed), cap, task)
+    return Evaluation(scores, chosen, label, series, seed, cap, task)
 
 
 def _terms(repeats: bool, max_shots: int | None, rules: Rules) -> Repeats | None:
@@ -282,7 +283,7 @@ def _terms(repeats: bool, max_shots: int | None, rules: Rules) -> Repeats | None
         return Repeats(default_max_steps(rules)) if repeats else None
     if not repeats:
         raise InputError("max_shots needs repeats: without them every game is played to its end")
-    return Repeats(whole_number("max_shots", max_shots, 1, MAX_SHOTS))
+    return Repeats(max_shots)
 
 
 def _task_terms(task: MemoryTask, players: Mapping[str, Player]) -> Repeats:

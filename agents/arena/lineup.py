@@ -4,9 +4,11 @@ import os
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
+from itertools import chain, count
+from typing import Any
 
 from battleship_env import InputError, Rules
-from battleship_env.players import Player, as_player
+from battleship_env.players import Player, as_player, is_agent
 from battleship_env.rules import RulesLike, as_rules
 
 from ..loading import AgentLike, load, own_rules
@@ -44,19 +46,18 @@ def workers_for(
     return open_executor(workers, scheduler)
 
 
-def _named(agents: Agents) -> dict[str, AgentLike]:
+def _named(agents: Any) -> dict[str, AgentLike]:
+    """Return the agents by their names, which are numbered where they repeat."""
+    if is_agent(agents) or isinstance(agents, str) or not isinstance(agents, Iterable):
+        agents = [agents]  # an agent may be a container too, as `nn.Sequential` is
     if isinstance(agents, Mapping):
-        return {str(name): agent for name, agent in agents.items()}
+        pairs = [(str(name), agent) for name, agent in agents.items()]
+    else:
+        pairs = [(_default_name(agent), agent) for agent in agents]
     named: dict[str, AgentLike] = {}
-    for agent in (
-        agents if isinstance(agents, Iterable) and not isinstance(agents, str) else [agents]
-    ):
-        name = label = _default_name(agent)
-        copies = 1
-        while label in named:
-            copies += 1
-            label = f"{name} ({copies})"
-        named[label] = agent
+    for name, agent in pairs:
+        labels = chain([name], (f"{name} ({copy})" for copy in count(2)))
+        named[next(label for label in labels if label not in named)] = agent
     return named
 
 

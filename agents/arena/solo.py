@@ -10,7 +10,7 @@ import numpy as np
 from battleship_env import PastGame, Placer, Rules, View
 from battleship_env.arrays import Bytes, Floats, Ints, Records
 from battleship_env.boards import SoloBoards
-from battleship_env.dealing import UniformPlacer, uniform_placer
+from battleship_env.dealing import UniformPlacer
 from battleship_env.engine import OPEN, WATER
 from battleship_env.jit import lean_kernel
 from battleship_env.placers import draw_layouts
@@ -19,7 +19,7 @@ from battleship_env.protocols import Agent
 from battleship_env.sides import Side
 
 from ..support.seeds import Purpose, stream
-from .chunks import Advance, chunk_sizes, run_jobs
+from .chunks import Advance, batch_sizes, chunk_sizes, run_jobs
 from .luck import without_luck
 
 _FLEETS, _SHOTS = 0, 1  # the two streams of a chunk
@@ -64,11 +64,14 @@ def play_fleets(
     """
     player = as_player(agent, rules, name)
     rounds = series if player.adapts else 1
-    side = Side(player, len(layouts) // rounds, rounds)
-    results = [
-        _play_round(side, layouts[game::rounds], rng, uniform, repeats) for game in range(rounds)
-    ]
-    return SoloResults(*(np.stack(each, axis=1).ravel() for each in zip(*results, strict=True)))
+    uniform &= rounds == 1  # the games of an agent that learns depend on each other
+    ends = rounds * np.cumsum(batch_sizes(len(layouts) // rounds, rules, rounds > 1))
+    batches = []
+    for batch in np.split(layouts, ends[:-1]):
+        side = Side(player, len(batch) // rounds, rounds)
+        games = [_play_round(side, batch[n::rounds], rng, uniform, repeats) for n in range(rounds)]
+        batches.append([np.stack(each, axis=1).ravel() for each in zip(*games, strict=True)])
+    return SoloResults(*map(np.concatenate, zip(*batches, strict=True)))
 
 
 def _play_round(
@@ -79,8 +82,7 @@ def _play_round(
     every, duel = np.arange(count), View.DUEL in side.views()
     cap = repeats.max_shots if repeats else rules.cells
     boards = SoloBoards(rules, count, max_steps=cap, duel=duel)
-    own_placer = side.player.placer or uniform_placer(rules)
-    boards.start(every, layouts, draw_layouts(own_placer, rules, count, rng) if duel else None)
+    boards.start(every, layouts, side.player.deal(count, rng) if duel else None)
     side.begin(every, rng)
     sight = boards.sight()
     if repeats and not repeats.show_mask:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from battleship_env import InputError, Rules
+from battleship_env.arguments import Seed, checked
 from battleship_env.arrays import Bools
 from battleship_env.files import StrPath
 from battleship_env.reading import unknown
@@ -16,7 +17,7 @@ from battleship_env.rules import RulesLike, describe_rules
 from ..support.plotting import finish
 from ..support.results import Result, Table
 from ..support.terminal import progress_bar
-from .chunks import chunk_sizes
+from .chunks import Games, Series, chunk_sizes
 from .duels import play_pairs, win_interval
 from .lineup import Agents, load_lineup, workers_for
 from .plots import win_rates_figure
@@ -113,13 +114,14 @@ class Tournament(Result):
         return self.wins[agent, opponent]
 
 
+@checked
 def tournament(
     agents: Agents,
     rules: RulesLike | None = None,
     *,
-    games: int = 1000,
-    series: int = 1,
-    seed: int = 0,
+    games: Games = 1000,
+    series: Series = 1,
+    seed: Seed = 0,
     trust: bool = False,
     workers: int | None = None,
     scheduler: str | None = None,

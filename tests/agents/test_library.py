@@ -1,14 +1,15 @@
 import json
+import weakref
 from pathlib import Path
 
 import numpy as np
 import pytest
-from contract_agents import BOTTOM, Copycat, Counter, Fixed
+from contract_agents import BOTTOM, Copycat, Counter, Fixed, Stubborn, Together
 
 from battleship_agents import evaluate, load, tournament
 from battleship_agents.arena.luck import luck_terms
 from battleship_agents.cli import main
-from battleship_env import InputError, Rules
+from battleship_env import InputError, Rules, observe
 from battleship_env.boards import SoloBoards
 from battleship_env.notation import clashes
 from battleship_env.positions import on_board
@@ -45,6 +46,81 @@ def test_rules_and_agents_come_in_any_form(tmp_path):
     assert (rules.cells, evaluate("hunt", tmp_path / "r.yaml", games=2).rules) == (20, rules)
     results = evaluate(["hunt", load("hunt", rules), "hunt"], games=2)
     assert (results.rules, list(results)) == (rules, ["hunt", "HuntShooter", "hunt (2)"])
+
+
+def test_no_agent_is_dropped_or_taken_apart():
+    class Layers(list):
+        act = Stubborn.act
+
+    assert list(evaluate({1: "hunt", "1": "random"}, games=2)) == ["1", "1 (2)"]
+    assert list(evaluate(Layers(["hunt", "random"]), games=2)) == ["Layers"]
+
+
+@pytest.mark.parametrize(
+    ("call", "reason"),
+    [
+        (lambda: load("hunt", seed=-1), "seed must be at least 0"),
+        (lambda: load("ppo", temperature="0.1"), "temperature must be a number"),
+        (lambda: load("hunt+memory", temperature=1), "only a network has a temperature"),
+        (lambda: load(load("hunt+memory"), temperature=1), "only a network has a temperature"),
+        (lambda: evaluate("hunt", repeats="perhaps"), "repeats must be true or false"),
+        (lambda: tournament(["hunt", "random"], game=4), "did you mean 'games'"),
+    ],
+)
+def test_a_bad_argument_is_named(call, reason):
+    with pytest.raises(InputError, match=reason):
+        call()
+
+
+@pytest.mark.parametrize("function", [evaluate, tournament])
+def test_numpy_numbers_are_plain_numbers(function):
+    terms = {"games": 4, "series": 2, "seed": 1}
+    given = function(["hunt", "random"], **{key: np.int64(n) for key, n in terms.items()})
+    assert given.to_json() == function(["hunt", "random"], **terms).to_json()
+
+
+def test_memory_can_be_taken_from_a_loaded_agent_and_given_back():
+    def shots(agent):
+        return evaluate({"it": agent}, placement=Fixed(), games=3, series=3)["it"].shots.tolist()
+
+    learner = load("density+memory")
+    plain = load(load(learner, memory=False))
+    assert not hasattr(plain, "adapted")
+    assert shots(plain) == shots("density") != shots(learner) == shots(load(plain, memory=True))
+    assert shots(load(Copycat(), memory=False)) == [99] * 3
+
+
+def test_a_loaded_agent_takes_a_seed_and_settings():
+    empty = np.stack([observe("classic")] * 20)
+    one, twin = (load(load("random"), seed=3).act(empty) for _ in range(2))
+    assert one.tolist() == twin.tolist()
+    agent = load(load("user_code:FirstOpen"))
+    agent.placer = Fixed()
+    assert evaluate(Counter(), placement=load(agent), games=2)["Counter"].mean_shots == 99
+    assert load(agent).deal(1, np.random.default_rng(0)).tolist() == [[90, 95, 80, 83, 86]]
+
+
+@pytest.mark.parametrize("function", [evaluate, tournament])
+def test_few_adapted_agents_play_at_once_on_a_large_board(function):
+    alive, peaks = weakref.WeakSet(), []
+
+    class Learner:
+        def act(self, observations, rng=None):
+            return shooter.act(observations, rng)
+
+        def adapted(self, history):
+            alive.add(agent := Learner())
+            peaks.append(len(alive))
+            return agent
+
+        @staticmethod
+        def act_together(agents, observations, rng):
+            return agents[0].act(observations, rng)
+
+    rules = Rules(26, 26, [2] * 32)
+    shooter = load("random", rules)
+    function([Learner(), "random"], rules, games=28, series=2)
+    assert (len(peaks), max(peaks)) == (14, 12)
 
 
 def test_a_layout_in_a_file_is_a_placement(cli):
@@ -97,3 +173,4 @@ def test_taking_luck_out_narrows_the_interval_around_the_true_mean():
     chance = results["random"]
     assert abs(chance.adjusted_shots - 17 * 101 / 18) < 1.5 * chance.adjusted_ci95
     assert evaluate("density", games=100, placement="edges")["density"].adjusted_shots is None
+    assert evaluate(Together(), games=200, series=2)["Together"].adjusted_shots is None

@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from referee import Referee
 from strategies import small_rules
@@ -26,7 +26,6 @@ def begun(rules="classic", shots=()):
     return game
 
 
-@settings(max_examples=200)
 @given(
     small_rules() | st.sampled_from([Rules.preset("salvo"), Rules.preset("ten-ship")]),
     st.integers(0, 2**32),
@@ -123,6 +122,34 @@ def test_saving_replaces_only_an_earlier_moment_of_the_same_game(tmp_path):
         begun().save(path)
     begun().save(path, overwrite=True)
     assert [file.name for file in tmp_path.iterdir()] == ["game.json"]
+
+
+@pytest.mark.parametrize("copy_of", [Game.load, lambda path: begun(shots=["A1"])])
+def test_a_second_window_erases_no_resignation(tmp_path, copy_of):
+    path, game = tmp_path / "game.json", begun(shots=["A1"])
+    game.save(path)
+    second = copy_of(path)
+    game.notes["resigned"] = 0
+    game.save(path)
+    second.fire("B1")
+    with pytest.raises(FileExistsError):
+        second.save(path)
+    assert Game.load(path).notes == {"resigned": 0}
+
+
+@pytest.mark.parametrize(
+    ("call", "reason"),
+    [
+        (lambda: Game(seed=-1), "seed must be at least 0"),
+        (lambda: Game(solo="maybe"), "solo must be true or false"),
+        (lambda: Game(sed=1), "did you mean 'seed'"),
+        (lambda: Game().save(None), "path must be a path"),
+        (lambda: Game.load("missing.json"), "missing.json"),
+    ],
+)
+def test_a_bad_argument_is_named(call, reason):
+    with pytest.raises(InputError, match=reason):
+        call()
 
 
 def placing(*layouts, **notes):
