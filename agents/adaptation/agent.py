@@ -9,7 +9,7 @@ import numpy as np
 from battleship_env import PastGame, Placer, Plane
 from battleship_env.arrays import Bytes, Floats, Ints
 from battleship_env.dealing import uniform_placer
-from battleship_env.players import Player
+from battleship_env.players import Player, as_player
 from battleship_env.validation import shooter_planes
 
 from ..networks.shooter import pick
@@ -58,6 +58,15 @@ class AdaptingAgent:
             if memory.hunting.seen.any():
                 usual = player.placer or uniform_placer(player.rules)
                 agent.placer = EvasivePlacer(memory.hunting, usual)
+        return agent
+
+    def with_sampling(self, temperature: float | None, seed: int | None) -> Self:
+        """Return a copy whose network samples at another temperature, with the same model."""
+        agent, base = copy(self), self._player
+        agent._player = as_player(
+            base.agent.with_sampling(temperature, seed), base.rules, base.name
+        )
+        agent._rng = self._rng if seed is None else np.random.default_rng(seed)
         return agent
 
     def lessons(self) -> list[str]:
