@@ -3,14 +3,14 @@
 import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from numbers import Real
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from battleship_env.arguments import Between, checked
 from battleship_env.arrays import Bytes, Floats, Ints
-from battleship_env.errors import InputError, quote
+from battleship_env.errors import InputError
 from battleship_env.observation import observation_shape
 from battleship_env.rules import Rules, RulesLike, as_rules, describe_rules
 from battleship_env.validation import UNEXPLAINED, as_array, shooter_planes
@@ -45,8 +45,12 @@ class Posterior:
     exact: Any
 
 
+@checked
 def posterior(
-    observation: ArrayLike, rules: RulesLike = "classic", *, effort: float = 1.0
+    observation: ArrayLike,
+    rules: RulesLike = "classic",
+    *,
+    effort: Annotated[float, Between(0, MOST_EFFORT)] = 1.0,
 ) -> Posterior:
     """Return the posterior of an observation, or of a batch, from the one-player game or a duel.
 
@@ -62,8 +66,6 @@ def posterior(
         InputError: If an observation has the wrong shape, or no layout can explain it.
     """
     rules, planes = as_rules(rules), as_array(observation)
-    if not (isinstance(effort, Real) and 0 <= effort <= MOST_EFFORT):
-        raise InputError(f"effort must be a number from 0 to {MOST_EFFORT}, not {quote(effort)}")
     shapes = observation_shape(rules), observation_shape(rules, duel=True)
     if planes.shape in shapes:
         return _posterior(shooter_planes(planes[None], rules)[0], rules, effort)

@@ -211,9 +211,9 @@ def test_effort_scales_the_counting_and_the_sampling(monkeypatch):
     assert posterior(after(Rules(6, 6)), Rules(6, 6), effort=0).layouts == 6_687_136
 
 
-@pytest.mark.parametrize("effort", [-1, 11, np.nan, "1", None])
+@pytest.mark.parametrize("effort", [-1, 11, np.nan, "1", None, True])
 def test_a_senseless_effort_is_refused(effort):
-    with pytest.raises(InputError, match="effort must be a number from 0 to 10"):
+    with pytest.raises(InputError, match=r"effort must be (a number|from 0 to 10), not"):
         posterior(after("classic"), effort=effort)
 
 

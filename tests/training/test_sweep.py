@@ -50,7 +50,9 @@ def test_a_sweep_ranks_its_runs_and_skips_the_finished(cli, scheduler, capsys):
     assert finals[0] < finals[1]
     table = results()
     assert [(float(row["mean_shots"]), row["seeds"]) for row in table] == [(f, "2") for f in finals]
-    assert Path("run/curves.png").stat().st_size > 0
+    drawn = [line.get_ydata()[-1] for line in result.plot("again.png").axes[0].lines]
+    assert drawn == finals
+    assert Path("run/curves.png").read_bytes() == Path("again.png").read_bytes()
     assert compare(result).to_data() == result.to_data()
 
     swept = Path("run/learning_rate=0.02,seed=1")
@@ -66,6 +68,30 @@ def test_a_sweep_ranks_its_runs_and_skips_the_finished(cli, scheduler, capsys):
     assert results() == table
     assert cli(*command).out.strip() == str(result).strip()
     assert "gamma changes" in cli(*command, "gamma=0.9").err
+
+
+@pytest.mark.parametrize("refusals", [1, 1000])
+def test_a_refused_rename_loses_no_run(refusals, cli, scheduler, monkeypatch):
+    refused, rename = [], Path.replace
+
+    def scanned(source, target):
+        if Path(target).name == "seed=0" and len(refused) < refusals:
+            refused.append(source)
+            raise PermissionError(13, "Access is denied")
+        return rename(source, target)
+
+    command = ("sweep", tiny_config(), "total_timesteps=256", "--seeds", 2)
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", scanned)
+        patch.setattr("battleship_env.files._PAUSES", (0, 0))
+        first = cli(*command, "--scheduler", scheduler)
+    assert refused
+    assert (first.status, "holds a finished run" in first.err) == (refusals > 1, refusals > 1)
+    assert Path("run/seed=1").is_dir()
+    Path("run/.incoming-seed=2").mkdir()  # as a kill leaves it
+    assert "0 runs to do, 2 already finished" in cli(*command, "--scheduler", scheduler).err
+    assert results()[0]["seeds"] == "2"
+    assert not list(Path("run").glob(".incoming*"))
 
 
 def test_a_dead_worker_is_replaced_and_a_failed_run_loses_no_other(cli, tmp_path):
@@ -176,6 +202,25 @@ def test_a_faulty_sweep_is_refused_before_any_run(cli, arguments, reason):
 def test_a_faulty_python_grid_is_refused(keys, reason):
     with pytest.raises(InputError, match=reason):
         points_of(**keys)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"seeds": "2"},
+        {"seeds": 0},
+        {"workers": 1.5},
+        {"scheduler": 8786},
+        {"trust": "maybe"},
+        {"overrides": 5},
+        {"overrides": [0.1]},
+        {"overrides": {1: 2}},
+    ],
+)
+def test_a_wrong_argument_is_refused_by_name(wrong, cli):
+    with pytest.raises(InputError, match=f"{next(iter(wrong))} must be"):
+        sweep(tiny_config(), **wrong)
+    assert not Path("run").exists()
 
 
 def test_python_values_give_the_runs_that_typed_ones_do():

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from battleship_env.errors import InputError
-from battleship_env.files import read_text, write_atomically
+from battleship_env.files import read_text, rename_patiently, write_atomically
 
 from ...support.jobs import release
 from ..config import Config
@@ -20,12 +20,12 @@ from .grid import Point
 
 VERSION = 1
 _MARKER = "sweep.json"
-_INCOMING = ".incoming"
+_INCOMING = ".incoming-"
 
 
 @contextmanager
 def claim_sweep(root: Path) -> Iterator[None]:
-    """Hold a folder that is new, or that an earlier sweep made."""
+    """Hold a folder that is new, or that an earlier sweep made, and move in its waiting runs."""
     is_new = not (root / _MARKER).is_file()
     if is_new and (root.is_file() or not is_unused(root)):
         raise InputError(f"{root} is in use and is not a sweep's folder; choose another run_dir")
@@ -33,6 +33,11 @@ def claim_sweep(root: Path) -> Iterator[None]:
         if is_new:
             marker = {"format": "battleship-sweep", "version": VERSION, "release": release()}
             write_atomically(root / _MARKER, json.dumps(marker))
+        for incoming in root.glob(f"{_INCOMING}*"):
+            if (incoming / RUN_CONFIG).is_file():
+                _move_in(incoming)
+            else:
+                shutil.rmtree(incoming, ignore_errors=True)  # a kill or a full disk left part of it
         yield
 
 
@@ -74,17 +79,28 @@ def is_finished(config: Config) -> bool:
 
 
 def store_run(config: Config, files: dict[str, bytes]) -> None:
-    """Write a run's folder, which appears whole or not at all."""
+    """Write a run's folder, which appears whole or not at all.
+
+    It is written under another name, its config last. If the rename is then refused, the run waits
+    there for `claim_sweep`.
+    """
     folder = folder_of(config)
-    incoming = folder.with_name(_INCOMING)
-    shutil.rmtree(incoming, ignore_errors=True)  # what a kill left
+    incoming = folder.with_name(_INCOMING + folder.name)
+    contents = {name: content for name, content in files.items() if name != RUN_CONFIG}
+    for name, content in (contents | {RUN_CONFIG: config_to_yaml(config).encode()}).items():
+        (incoming / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(incoming / name, content)
+    _move_in(incoming)
+
+
+def _move_in(incoming: Path) -> None:
     try:
-        for name, content in (files | {RUN_CONFIG: config_to_yaml(config).encode()}).items():
-            (incoming / name).parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(incoming / name, content)
-        incoming.rename(folder)
-    finally:
-        shutil.rmtree(incoming, ignore_errors=True)
+        rename_patiently(incoming, incoming.with_name(incoming.name.removeprefix(_INCOMING)))
+    except OSError as error:
+        raise InputError(
+            f"cannot rename {incoming}: {error.strerror}. It holds a finished run, which the "
+            "same sweep again moves into place"
+        ) from error
 
 
 def _begun_by_another_release(root: Path) -> bool:

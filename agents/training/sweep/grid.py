@@ -3,7 +3,7 @@
 import hashlib
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from battleship_env.errors import InputError
-from battleship_env.reading import simplify, whole_number
+from battleship_env.errors import InputError, quote
+from battleship_env.reading import simplify
 
 from ..config import Config
 from ..config_files import Settings, parse_value, split_overrides
@@ -45,10 +45,15 @@ class Point:
 
 def read_grid(overrides: Overrides, keys: Mapping[str, Any], sources: Sources) -> Grid:
     """Read typed `key=a,b` words or a mapping, and then keyword arguments."""
+    overrides = [overrides] if isinstance(overrides, str) else overrides
+    if not (isinstance(overrides, Collection) and all(isinstance(each, str) for each in overrides)):
+        raise InputError(
+            f"overrides must be key=a,b words or a mapping of keys, not {quote(overrides)}"
+        )
     if isinstance(overrides, Mapping):
         listed = [(key, _python_values(key, each, sources)) for key, each in overrides.items()]
     else:
-        texts = split_overrides([overrides] if isinstance(overrides, str) else overrides)
+        texts = split_overrides(overrides)
         listed = [(key, _typed_values(key, text)) for key, text in texts.items()]
     listed += [(key, _python_values(key, each, sources)) for key, each in keys.items()]
     grid: Grid = {}
@@ -77,7 +82,6 @@ def split_values(text: str) -> list[str]:
 
 def expand(settings: Settings, grid: Grid, seeds: int) -> tuple[Path, list[Point]]:
     """Return the sweep's folder and its points, with every config validated."""
-    seeds = whole_number("seeds", seeds, 1, MAX_RUNS)
     if (runs := seeds * math.prod(map(len, grid.values()))) > MAX_RUNS:
         raise InputError(f"a sweep of {runs:,} runs is over the limit of {MAX_RUNS:,}")
     swept: Grid = {}

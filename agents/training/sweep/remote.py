@@ -20,7 +20,7 @@ _ONE_RUN_AT_A_TIME = threading.Lock()
 def train_remotely(plan: Plan) -> dict[str, bytes]:
     """Train in a scratch folder, and return its files by relative path."""
     _check_worker(plan)
-    with _ONE_RUN_AT_A_TIME, tempfile.TemporaryDirectory() as scratch:
+    with _ONE_RUN_AT_A_TIME, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch, folder_of(plan.config).name)
         run_plan(replace(plan, config=plan.config.model_copy(update={"run_dir": str(folder)})))
         files = (path for path in folder.rglob("*") if path.is_file() and path.name != LOCK)

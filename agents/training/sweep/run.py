@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor, as_completed
 from dataclasses import replace
-from typing import Any
+from typing import Annotated, Any
 
+from battleship_env.arguments import Between, checked
 from battleship_env.errors import InputError
 
 from ...support.executors import open_executor
@@ -17,16 +18,17 @@ from ..run import make_plan
 from ..run_config import name_objects
 from ..run_folder import folder_of
 from .folder import claim_sweep, is_finished, store_run, with_stored_settings
-from .grid import Overrides, Point, expand, read_grid
+from .grid import MAX_RUNS, Overrides, Point, expand, read_grid
 from .remote import train_remotely
 from .result import SweepError, SweepResult, write_report
 
 
+@checked
 def sweep(
     config: ConfigLike = "ppo",
     overrides: Overrides = (),
     *,
-    seeds: int = 1,
+    seeds: Annotated[int, Between(1, MAX_RUNS)] = 1,
     workers: int | None = None,
     scheduler: str | None = None,
     trust: bool = False,
@@ -56,11 +58,11 @@ def sweep(
     root, asked = expand(settings, read_grid(overrides, keys, sources), seeds)
     points = with_stored_settings(root, asked)
     plans = [plan for point in points for plan in _plans(point, sources)]
-    pending = [plan for plan in plans if not is_finished(plan.config)]
     if workers is None and scheduler is None:
         workers = max(usable_cores() // max(point.config.threads or 1 for point in points), 1)
     with open_executor(workers, scheduler) as executor, claim_sweep(root):
         assert executor is not None
+        pending = [plan for plan in plans if not is_finished(plan.config)]
         if progress:
             done = len(plans) - len(pending)
             say(f"Sweeping in {root}: {len(pending)} runs to do, {done} already finished")
@@ -97,9 +99,12 @@ def _train_all(plans: Sequence[Plan], executor: Executor, progress: bool) -> lis
             name = folder_of(config).name
             bar(1)
             if (error := future.exception()) is None:
-                store_run(config, future.result())
-                bar.note(f"{name} is done")
-                continue
+                try:
+                    store_run(config, future.result())
+                    bar.note(f"{name} is done")
+                    continue
+                except (InputError, OSError) as refusal:  # the other runs may yet be stored
+                    error = refusal
             failures.append(error)
             # A fault of the workers fails many runs alike, so it is told once, at the end.
             if progress and not isinstance(error, WorkerError):
