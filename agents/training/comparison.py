@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
+from battleship_env.arguments import checked
 from battleship_env.errors import InputError, quote
 from battleship_env.files import StrPath
 
@@ -15,7 +16,7 @@ from ..support.plotting import finish
 from ..support.results import Result, Table
 from .config import Config
 from .config_files import RUN_CONFIG, read_settings
-from .group_curves import draw_groups
+from .group_curves import draw_rankings
 from .run_groups import RunGroup, label_of, read_group, value_text
 from .state import Score
 
@@ -37,14 +38,18 @@ Runs = RunLike | Iterable[RunLike]
 
 
 class Comparison(Result, Mapping[str, RunGroup]):
-    """Groups of runs by their labels, best first: by win rate if all have one, else by shots."""
+    """Groups of runs by their labels, best first among those measured on the same games.
+
+    Attributes:
+        rankings: The groups for each `measured_on`, by win rate if all have one, else by shots.
+    """
 
     def __init__(self, groups: Sequence[RunGroup]) -> None:
-        def rank(group: RunGroup) -> tuple[float, float]:
-            return -(group.final.win_rate or 0) if all_duel else 0, group.final.mean_shots
-
-        all_duel = all(group.final.win_rate is not None for group in groups)
-        self._groups = {group.label: group for group in sorted(groups, key=rank)}
+        self.rankings = {
+            games: _ranked([group for group in groups if group.measured_on == games])
+            for games in dict.fromkeys(group.measured_on for group in groups)
+        }
+        self._groups = {g.label: g for ranking in self.rankings.values() for g in ranking}
 
     def __getitem__(self, label: str) -> RunGroup:
         return self._groups[label]
@@ -63,17 +68,22 @@ class Comparison(Result, Mapping[str, RunGroup]):
     def table(self) -> Table:
         """Return the table that the command prints."""
         header = ["runs", "seeds", "steps", "mean shots", *["win rate"] * self.has_win_rates]
-        rows = [
-            [label, str(len(group.folders)), *_cells(group.final)][: len(header)]
-            for label, group in self.items()
-        ]
-        any_single = any(len(group.folders) == 1 for group in self.values())
+        rows, apart = [], len(self.rankings) > 1
+        for games, ranking in self.rankings.items():
+            lines = [[games + ":", *[""] * 4]] * apart
+            lines += [
+                ["  " * apart + g.label, str(len(g.folders)), *_cells(g.final)] for g in ranking
+            ]
+            rows += [line[: len(header)] for line in lines]
+        notes = {
+            "Scores on different games do not compare, so each heading has its own ranking.": apart,
+            "With one seed, the interval is over games and leaves out the luck of training.": any(
+                len(group.folders) == 1 for group in self.values()
+            ),
+        }
+        footer = " ".join(note for note, applies in notes.items() if applies)
         return Table(
-            "Final scores on held-out games, with 95% intervals over seeds",
-            header,
-            rows,
-            "With one seed, the interval is over games and leaves out the luck of training."
-            * any_single,
+            "Final scores on held-out games, with 95% intervals over seeds", header, rows, footer
         )
 
     def to_data(self) -> list[dict[str, Any]]:
@@ -81,8 +91,13 @@ class Comparison(Result, Mapping[str, RunGroup]):
         return [group.to_data() for group in self.values()]
 
     def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
-        """Draw the mean curves of the best ten groups, and save the figure if given a path."""
-        return finish(draw_groups(list(self.values())), path, overwrite)
+        """Draw the mean curves of each ranking's best ten, and save them if given a path."""
+        return finish(draw_rankings(self.rankings), path, overwrite)
+
+
+def _ranked(groups: Sequence[RunGroup]) -> list[RunGroup]:
+    all_duel = all(group.final.win_rate is not None for group in groups)
+    return sorted(groups, key=lambda g: (-(g.final.win_rate or 0) * all_duel, g.final.mean_shots))
 
 
 def _cells(score: Score) -> list[str]:
@@ -90,6 +105,7 @@ def _cells(score: Score) -> list[str]:
     return [f"{score.steps:,}", plus_minus(score.mean_shots, score.ci95), wins]
 
 
+@checked
 def compare(runs: Runs | Mapping[str, Runs]) -> Comparison:
     """Read existing runs' learning curves, and average those that differ only in their seed.
 
@@ -99,6 +115,8 @@ def compare(runs: Runs | Mapping[str, Runs]) -> Comparison:
     """
     if isinstance(runs, Mapping) and not isinstance(runs, _HasFolder):
         groups = {str(label): _run_folders(each) for label, each in runs.items()}
+        if len(groups) < len(runs):
+            raise InputError(f"labels must differ as text, unlike {quote(list(runs))}")
     else:
         groups = _group_by_config(_run_folders(runs))
     if not (groups and all(groups.values())):

@@ -12,6 +12,8 @@ from battleship_env.errors import InputError
 from battleship_env.rules import describe_rules
 
 from ..arena.statistics import mean_and_margin
+from .config import Config
+from .config_files import read_settings
 from .run_folder import RESUME
 from .state import Score, read_history
 
@@ -28,12 +30,14 @@ class RunGroup:
         folders: The runs' folders.
         curves: Each run's held-out scores.
         curve: Their mean. Its 95% margins are over the seeds or, with one seed, over its games.
+        measured_on: The rules, and whatever else sets these scores apart from others, in words.
     """
 
     label: str
     folders: list[Path]
     curves: list[list[Score]]
     curve: list[Score]
+    measured_on: str
 
     @property
     def final(self) -> Score:
@@ -44,6 +48,7 @@ class RunGroup:
         """Return the final figures, the mean curve and each run's own, as lists and dicts."""
         return {
             "label": self.label,
+            "measured_on": self.measured_on,
             "seeds": len(self.folders),
             **self.final._asdict(),
             "curve": [score._asdict() for score in self.curve],
@@ -64,7 +69,25 @@ def read_group(label: str, folders: Sequence[Path]) -> RunGroup:
         curves.append(curve)
     if not (mean := mean_curve(curves)):
         raise InputError(f"the runs of {label} were measured over steps that do not overlap")
-    return RunGroup(label, list(folders), curves, mean)
+    configs = [read_settings(folder).validate() for folder in folders]
+    if len(games := {describe_rules(config.rules) for config in configs}) > 1:
+        differing = " and ".join(sorted(games))
+        raise InputError(f"the runs of {label} cannot be averaged: their rules are {differing}")
+    measured_on = "; ".join(sorted(set(map(_measured_on, configs))))
+    return RunGroup(label, list(folders), curves, mean, measured_on)
+
+
+def _measured_on(config: Config) -> str:
+    """Describe a run's held-out games. Past checkpoints, `self`, play no part in its score."""
+    parts = [f"{describe_rules(config.rules)} rules"]
+    opponents = sorted(name for name in config.opponents if name.strip().lower() != "self")
+    if opponents:
+        parts.append(f"against {' and '.join(opponents)}")
+    if config.placement and (opponents or config.placement.lower() != "uniform"):
+        parts.append(f"placement {config.placement}")
+    if not getattr(config, "use_mask", True):
+        parts.append("no mask")
+    return ", ".join(parts)
 
 
 def mean_curve(curves: Sequence[Sequence[Score]]) -> list[Score]:

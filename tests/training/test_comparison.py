@@ -75,12 +75,36 @@ def test_duels_are_ranked_and_drawn_by_their_win_rate():
     assert [line.get_color() for line in wins.lines] == [line.get_color() for line in shots.lines]
 
 
+@pytest.mark.parametrize(
+    ("keys", "games"),
+    [
+        ({"rules": "ten-ship"}, "ten-ship rules"),
+        ({"rules": {"rows": 6, "cols": 6, "fleet": [3]}}, "custom (6x6, ships 3) rules"),
+        ({"placement": "edges"}, "classic rules, placement edges"),
+        ({"opponent": ["self", "league"]}, "classic rules, against league"),
+    ],
+)
+def test_runs_measured_on_other_games_have_a_ranking_of_their_own(keys, games):
+    write_run("a", [(0, 95), (9, 50)], gamma=0.1)
+    write_run("b", [(0, 35), (9, 48)], gamma=0.1, **keys)
+    write_run("c", [(0, 95), (9, 46)], gamma=0.2, placement="uniform")
+    write_run("d", [(0, 35), (9, 15)], gamma=0.2, **keys)
+    result = compare({name: name for name in "abcd"})
+    assert list(result) == ["c", "a", "d", "b"]
+    names = [row[0] for row in result.table().rows]
+    assert names == ["classic rules:", "  c", "  a", f"{games}:", "  d", "  b"]
+    assert [row["measured_on"] for row in result.to_data()] == ["classic rules"] * 2 + [games] * 2
+    ends = [[line.get_ydata()[-1] for line in axes.lines] for axes in result.plot().axes]
+    assert ends == [[46, 50], [46, 50], [15, 48], [15, 48]]
+
+
 def test_the_command_reads_version_1_runs_as_the_function_does(cli):
     runs = [STORED / name for name in ("ppo-run", "dqn-run", "league-run", "sweep")]
     printed = json.loads(cli("compare", *runs, "--json", "--plot", "curves.svg").out)
     assert printed == compare(runs).to_data()
     assert len(printed) == 5
-    assert Path("curves.svg").stat().st_size > 0
+    assert Path("curves.svg").read_text().count('id="line2d_') > 2 * len(printed)
+    assert "gamma=0.5" in Path("curves.svg").read_text()
     assert "already exists" in cli("compare", *runs, "--plot", "curves.svg").err
     assert "gamma=0.5" in cli("compare", STORED / "sweep").out
 
@@ -102,6 +126,9 @@ def test_labels_stay_text():
         ("empty", "holds none"),
         ("new", "has no scores"),
         ([7], "a run is a folder"),
+        (None, "a run is a folder"),
+        ({1: "early", "1": "late"}, "labels must differ"),
+        ({"both": ["early", "salvo"]}, "their rules are classic and salvo"),
         ({"both": ["early", "late"]}, "do not overlap"),
     ],
 )
@@ -109,5 +136,6 @@ def test_what_cannot_be_compared_is_refused(runs, reason):
     Path("empty").mkdir()
     for folder, curve in {"new": [], "early": [(1, 50)], "late": [(2, 50)]}.items():
         write_run(folder, curve)
+    write_run("salvo", [(1, 50)], rules="salvo")
     with pytest.raises(InputError, match=reason):
         compare(runs)
