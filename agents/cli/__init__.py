@@ -9,22 +9,24 @@ import sys
 import warnings
 from collections.abc import Sequence
 from concurrent.futures import BrokenExecutor
-from importlib import import_module
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-# In the order of `--help`. Each is a function in a module of the same name.
-_COMMANDS = (
-    *("play", "watch", "advise", "review", "stats"),
-    *("train", "evaluate", "tournament", "exploit", "sweep", "compare", "export"),
-)
+from .evaluation import evaluate, exploit, tournament
+from .records import review, stats
+from .terminal import advise, play, watch
+from .training import compare, export, sweep, train
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for _name in _COMMANDS:
-    app.command()(getattr(import_module(f".{_name}", __name__), _name))
+for _command in (
+    *(play, watch, advise, review, stats),
+    *(train, evaluate, tournament, exploit, sweep, compare, export),
+):
+    app.command()(_command)
 
 
 def _print_version(asked: bool) -> None:
@@ -59,8 +61,10 @@ def _explain(error: Exception) -> str:
     )
 
 
-def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    print(f"Note: {message}", file=sys.stderr)
+def _show_once(shown: set[str], message: Warning | str, *_: object, **__: object) -> None:
+    if str(message) not in shown:
+        shown.add(str(message))
+        print(f"Note: {message}", file=sys.stderr)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -71,7 +75,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if (here := str(Path.cwd())) not in sys.path:
             sys.path.append(here)  # a user's module may import its neighbours at any time
         with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
+            warnings.showwarning = partial(_show_once, set())
             app(arguments, prog_name="battleship")
     except Exception as error:
         if os.environ.get("BATTLESHIP_DEBUG"):

@@ -59,11 +59,21 @@ ConfigArgument = Annotated[
 ]
 
 
-def report(result: Any, as_json: bool, plot: Path | None, force: bool) -> None:
-    """Print a result as JSON or as its table, and draw it if asked to."""
-    if as_json:
-        print(result.to_json())
-    else:
-        result.table().show()
-    if plot:
-        result.plot(plot, overwrite=force)
+class Output:
+    """Where a command's result goes. Make it first: it refuses a bad `--plot` before any work."""
+
+    def __init__(self, as_json: bool, plot: Path | None = None, force: bool = False) -> None:
+        from ..support.plotting import check_figure_path
+
+        self.as_json, self.plot, self.force = as_json, plot, force
+        if plot:
+            check_figure_path(plot, force)
+
+    def write(self, result: Any, *, json: str | None = None, **details: bool) -> None:
+        """Print a result as JSON or by its `show(**details)`, and draw it if asked to."""
+        if json or self.as_json:
+            print(json or result.to_json())
+        else:
+            (result if hasattr(result, "show") else result.table()).show(**details)
+        if self.plot:
+            result.plot(self.plot, overwrite=self.force)

@@ -1,0 +1,210 @@
+"""The commands with a full screen: `play`, `watch` and `advise`."""
+
+import gc
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from . import options
+
+# With Python's default, a fifth of the start goes to collecting garbage among new modules.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+def play(
+    opponent: Annotated[
+        str | None,
+        Option(
+            metavar="AGENT|human",
+            help="easy, medium or hard; a built-in name, a checkpoint, a run folder or "
+            "module:factory; or human, for two people at one keyboard. The default is hard, "
+            "or medium under custom rules.",
+            show_default=False,
+        ),
+    ] = None,
+    rules: options.RulesOption = None,
+    seed: options.SeedOption = None,
+    save: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Save the game here, rather than in your data folder."),
+    ] = None,
+    resume: Annotated[Path | None, Option(metavar="FILE", help="Carry on a saved game.")] = None,
+    carry_on: Annotated[
+        bool, Option("--continue", help="Carry on the last unfinished game.")
+    ] = False,
+    plain: Annotated[
+        bool, Option("--plain", help="Play line by line, as happens when not on a terminal.")
+    ] = False,
+    first: Annotated[
+        str, Option(metavar="WHO", help="Who fires first: me, opponent, a --name, or random.")
+    ] = "random",
+    name: Annotated[
+        list[str] | None,
+        Option(help="A person's name, for two people. Give it twice.", show_default=False),
+    ] = None,
+    learn: Annotated[
+        bool,
+        Option(
+            help="Let an opponent that can do so learn from your finished games. --seed "
+            "turns this off."
+        ),
+    ] = True,
+    forget: Annotated[
+        bool, Option("--forget", help="Make opponents forget your games so far. None is deleted.")
+    ] = False,
+    force: options.ForceOption = False,
+    trust: options.TrustOption = False,
+) -> None:
+    """Play a game against an agent or another person."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    from battleship_env.rules import as_rules
+
+    from ..play import prompts, saves, threads, words
+    from ..play.opening import Request, first_shooter
+    from ..support.terminal import say
+
+    names, chosen = tuple(name or ()), None if rules is None else as_rules(rules)
+    first_player = first_shooter(first, names)
+    request = Request(
+        opponent, chosen, seed, save, resume, carry_on, trust, force, first_player, names, learn
+    )
+    request.check()
+    if forget:
+        saves.forget()
+        say(words.FORGOTTEN)
+    if plain or not prompts.has_full_screen():
+        from ..play.line_by_line import play_line_by_line as run
+    else:
+        from ..play.app import play_full_screen as run
+    with threads.abandoning_jobs() if sys.stdin.isatty() else nullcontext():
+        run(request)
+
+
+def watch(
+    agent: Annotated[
+        str,
+        Argument(
+            metavar="AGENT",
+            help="A built-in name, a checkpoint, a run folder or module:factory; or a saved game.",
+            show_default=False,
+        ),
+    ],
+    opponent: Annotated[
+        str | None,
+        Argument(metavar="[AGENT]", help="Its opponent. Without one, nobody fires back."),
+    ] = None,
+    rules: options.RulesOption = None,
+    seed: options.SeedOption = None,
+    save: Annotated[
+        Path | None, Option(metavar="FILE", help="Save the game as a .json record, for review.")
+    ] = None,
+    gif: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the game as a .gif instead of showing it.")
+    ] = None,
+    chances: Annotated[
+        bool, Option("--chances", help="Map the chance of a ship, not each agent's own aim.")
+    ] = False,
+    plain: Annotated[
+        bool, Option("--plain", help="Print line by line, as happens when not on a terminal.")
+    ] = False,
+    force: options.ForceOption = False,
+    trust: options.TrustOption = False,
+) -> None:
+    """Watch one agent or two play, or a saved game again."""
+    from ..play import prompts
+    from ..play.watching import watch
+    from ..support.terminal import say, shell_command
+
+    with prompts.waiting("Preparing the game; the first one also compiles its code"):
+        replay = watch(
+            agent,
+            opponent,
+            rules=rules,
+            seed=seed,
+            save=save,
+            gif=gif,
+            chances=chances,
+            overwrite=force,
+            trust=trust,
+        )
+    if gif:
+        replay.table().show()
+        say(f"Wrote {gif}")
+    elif plain or not prompts.has_full_screen():
+        from ..play.watching.plain import watch_line_by_line
+
+        watch_line_by_line(replay, chances=chances)
+    else:
+        from ..play.screens.single import show_page
+        from ..play.screens.watching import WatchScreen
+
+        show_page(WatchScreen(replay, chances=chances))
+        say(replay.title())
+    if save:
+        say(f"To go through it: {shell_command('battleship', 'review', save)}")
+
+
+def advise(
+    calls: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="[CALL]...",
+            help='Your shots so far with their answers, such as "B4 miss" or "C6 sunk Destroyer". '
+            "Without any, they are asked for one by one.",
+            show_default=False,
+        ),
+    ] = None,
+    rules: options.RulesOption = None,
+    agent: Annotated[
+        str, Option("--agent", metavar="AGENT", help="Whom to ask for the shot.")
+    ] = "expert",
+    volley: Annotated[
+        int | None,
+        Option(metavar="N", help="Under salvo, your ships afloat, if you have lost any."),
+    ] = None,
+    save: Annotated[
+        Path | None, Option(metavar="FILE", help="Keep the answers in this .json file.")
+    ] = None,
+    resume: Annotated[
+        Path | None, Option(metavar="FILE", help="Carry on from saved answers, and add to them.")
+    ] = None,
+    plain: Annotated[
+        bool, Option("--plain", help="Ask line by line, as happens when not on a terminal.")
+    ] = False,
+    as_json: options.JsonOption = False,
+    plot: options.PlotOption = None,
+    force: options.ForceOption = False,
+    trust: options.TrustOption = False,
+) -> None:
+    """Say where to fire next, on a real board or in another app."""
+    from ..play import prompts
+    from ..play.adviser.desk import new_calls_path, open_desk
+    from ..support.terminal import say
+
+    output = options.Output(as_json, plot, force)
+    # Where the calls were not put in quotes, each argument is only a word of one.
+    typed = calls if calls and all(" " in each for each in calls) else ", ".join(calls or ())
+    with prompts.waiting(f"Loading {agent}; the first time also compiles its code"):
+        desk = open_desk(
+            typed, rules, agent, volley, resume=resume, save=save, force=force, trust=trust
+        )
+    if calls or as_json or plot:
+        output.write(desk.advice)
+        return
+    desk.path = desk.path or new_calls_path()
+    try:
+        if plain or not prompts.has_full_screen():
+            from ..play.adviser.plain import advise_line_by_line
+
+            advise_line_by_line(desk)
+        else:
+            from ..play.screens.adviser import AdviserScreen
+            from ..play.screens.single import show_page
+
+            show_page(AdviserScreen(desk))
+    finally:
+        if farewell := desk.farewell():
+            say(farewell)

@@ -1,0 +1,121 @@
+"""The commands that make and use runs: `train`, `sweep`, `compare` and `export`."""
+
+import signal
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from . import options
+
+
+def train(
+    config: options.ConfigArgument,
+    overrides: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="KEY=VALUE",
+            help="Config keys to change, such as rules=salvo or total_timesteps=2e5.",
+            show_default=False,
+        ),
+    ] = None,
+    resume: Annotated[
+        bool, Option("--resume", help="Carry on the run in run_dir, or the config's latest.")
+    ] = False,
+    trust: options.TrustOption = False,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Train an agent, then print its score beside the baselines."""
+    from ..support.importing import is_import_path
+    from ..support.terminal import say, shell_command
+    from ..training.config_files import read_settings, split_overrides, with_overrides
+    from ..training.run import train as run_training
+
+    settings = with_overrides(read_settings(config), split_overrides(overrides or []))
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        run = run_training(settings, resume=resume, trust=trust, progress=True)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    options.Output(as_json).write(run)
+    folder = f"./{run.folder}" if len(run.folder.parts) == 1 else str(run.folder)
+    flags = ["--trust"] * is_import_path(getattr(run.config, "network", ""))
+    say(f"To watch it play: {shell_command('battleship', 'watch', folder, *flags)}")
+    say(f"To play against it: {shell_command('battleship', 'play', '--opponent', folder, *flags)}")
+
+
+def sweep(
+    config: options.ConfigArgument,
+    overrides: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="KEY=A,B,C",
+            help="Config keys to change. Every combination of the listed values is run.",
+            show_default=False,
+        ),
+    ] = None,
+    seeds: Annotated[int, Option(min=1, help="Seeds for each, from the config's seed up.")] = 1,
+    workers: options.WorkersOption = None,
+    scheduler: options.SchedulerOption = None,
+    trust: options.TrustOption = False,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Train a grid of configs times seeds, on every core or a cluster, and rank the results."""
+    from ..training import sweep as library
+
+    output = options.Output(as_json)
+    try:
+        result = library.sweep(
+            config,
+            overrides or [],
+            seeds=seeds,
+            workers=workers,
+            scheduler=scheduler,
+            trust=trust,
+            progress=True,
+        )
+    except library.SweepError as error:
+        if as_json or error.result:
+            output.write(error.result)
+        raise
+    output.write(result)
+
+
+def compare(
+    runs: Annotated[
+        list[str],
+        Argument(
+            metavar="RUN",
+            help="Run folders, or folders of runs such as a sweep's.",
+            show_default=False,
+        ),
+    ],
+    plot: options.PlotOption = None,
+    as_json: options.JsonOption = False,
+    force: options.ForceOption = False,
+) -> None:
+    """Compare the learning curves of existing runs, averaged over seeds."""
+    from ..training import comparison
+
+    output = options.Output(as_json, plot, force)
+    output.write(comparison.compare(runs))
+
+
+def export(
+    agent: Annotated[
+        str,
+        Argument(
+            metavar="AGENT", help="A shipped network such as ppo, a checkpoint or a run folder."
+        ),
+    ],
+    file: Annotated[Path, Argument(metavar="FILE.onnx", help="Where to write the model.")],
+    rules: options.RulesOption = None,
+    force: options.ForceOption = False,
+    trust: options.TrustOption = False,
+) -> None:
+    """Write an agent's network as an ONNX file, and check it with onnxruntime."""
+    from ..exporting import export
+
+    path = export(agent, file, rules, overwrite=force, trust=trust, progress=True)
+    print(f"Wrote {path}. Its shot is the argmax of its first output, `preferences`.")
