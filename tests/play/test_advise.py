@@ -13,8 +13,12 @@ from textual import events
 from battleship_agents import load, posterior
 from battleship_agents.play.adviser import advise
 from battleship_agents.play.adviser.desk import open_desk
+from battleship_agents.play.adviser.planning import extend_volleys
 from battleship_agents.play.screens.adviser import AdviserScreen
-from battleship_env import InputError, Rules, cell_name, observe, parse_cell
+from battleship_env import Game, InputError, Plane, Rules, cell_name, observe, parse_cell
+from battleship_env.calls import call_text
+from battleship_env.game import sight_of
+from battleship_env.views import View
 
 STORED = Path(__file__).parents[1] / "stored" / "v1" / "calls.json"
 STRIP = Rules(1, 5, {"[b]Tug": 2})
@@ -106,6 +110,71 @@ def test_any_agent_of_the_contract_can_advise():
     assert (watcher.own_cells, watcher.most_incoming) == ({17}, 0)
     with pytest.raises(InputError, match="fired at A1, which is closed"):
         advise("A1 miss", agent="play.opponents:Stubborn")
+
+
+class Diarist:
+    """Fires in order, and keeps all that it has been shown."""
+
+    def __init__(self, view):
+        self.observation_view, self.shown = view, []
+
+    def initial_state(self, count, rng):
+        self.shown = []
+        return np.zeros(count)
+
+    def act_with_state(self, observations, masks, state, rng):
+        self.shown.append(observations[0].copy())
+        return masks.argmax(axis=1), state
+
+
+@pytest.mark.parametrize("view", [View.BOARD, View.LAST_SHOT])
+def test_under_salvo_an_agent_with_state_is_shown_the_history_of_the_real_game(view):
+    game, real, agent = Game(SALVO, first=0), [], Diarist(view)
+    for player, layout in enumerate((["A3-C3", "A1-B1", "A5-B5"], ["B1-D1", "A6-B6", "E6-F6"])):
+        game.place(player, layout)
+        game.ready(player)
+    desk = desk_for(SALVO, agent, save=Path("calls.json"))
+    while len(real) < 11:  # a volley of 3, and then the Destroyer is lost: four of 2
+        turn = game.turn
+        if turn == 0:
+            real.append(sight_of(game, 0).show(view, np.arange(1))[0])
+        answers = game.fire(game.observation(turn)[Plane.OPEN].argmax())
+        if turn == 0 and answers and len(real) < 11:
+            desk.obey(", ".join(call_text(answer, SALVO) for answer in answers))
+        elif any(answer.outcome == "sunk" for answer in answers):
+            desk.obey("volley 2")
+    np.testing.assert_array_equal(agent.shown, real)
+    desk_for(SALVO, agent, resume=Path("calls.json"))
+    np.testing.assert_array_equal(agent.shown, real)
+    advise([each for each in game.reports if each.player == 0][:5], SALVO, agent=agent, volley=2)
+    np.testing.assert_array_equal(agent.shown, real[:7])
+
+
+@pytest.mark.parametrize(
+    ("answers", "least", "ends"),
+    [(10, 5, (5, 10)), (17, 3, (5, 10, 14, 17)), (8, 4, (4, 8)), (7, 4, (5, 7)), (0, 1, ())],
+)
+def test_ships_are_taken_to_be_lost_as_late_as_the_answers_allow(answers, least, ends):
+    assert extend_volleys((), answers, 5, least) == ends
+
+
+@pytest.mark.parametrize("name", ["All Miss", "Hit", "B2", "the rest miss", "Tug, 1. C3"])
+def test_the_stored_answers_open_whatever_a_ship_is_called(name):
+    rules = Rules(5, 5, {name: 2, "Cruiser": 3})
+    desk_for(rules, save=Path("calls.json")).obey("a1 hit, b1 sunk")
+    reports = desk_for(rules, resume=Path("calls.json")).advice.tracker.reports
+    assert [(report.cell, report.ship) for report in reports] == [(0, None), (1, name)]
+
+
+def test_answers_that_another_process_saved_are_not_overwritten(cli):
+    desk = desk_for(save=Path("calls.json"))
+    desk.obey("a1 miss")
+    cli("advise", "b2 miss", "--resume", "calls.json", "--agent", "density")
+    assert "calls.json was changed by another window" in desk.obey("c3 miss")
+    desk.obey("d4 miss")
+    assert stored_calls("calls.json") == ["A1 miss", "B2 miss"]
+    assert stored_calls(desk.path) == ["A1 miss", "C3 miss", "D4 miss"]
+    assert str(desk.path) in desk.farewell()
 
 
 def test_a_refused_line_changes_nothing_and_undo_takes_a_whole_line_back():
