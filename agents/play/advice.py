@@ -6,12 +6,12 @@ import numpy as np
 
 from battleship_env import Game, Rules
 from battleship_env.arrays import Bytes, Floats
-from battleship_env.game_agents import GameSeat
+from battleship_env.game import sight_of
 from battleship_env.players import as_player
+from battleship_env.sides import Runner
 
 from ..loading import load
 
-_BUDGET = 100 * 100 * 10  # turns times cells times ships; a longer game gets rougher chances
 _prepared = Event()
 
 
@@ -21,7 +21,8 @@ def hint(game: Game) -> int:
     Like any agent it is shown only its own view, which under salvo includes the shooter's damage.
     """
     expert = as_player(load("expert", game.rules), game.rules, "expert")
-    return GameSeat(expert, game, game.turn or 0, np.random.default_rng(0)).next_call()
+    rng = np.random.default_rng(0)
+    return Runner.resume(expert, (), rng).call(sight_of(game, game.turn or 0), rng)
 
 
 def odds(observation: Bytes, rules: Rules) -> Floats:
@@ -29,11 +30,6 @@ def odds(observation: Bytes, rules: Rules) -> Floats:
     from ..solver import posterior  # a game starts without waiting for the solver
 
     return posterior(observation, rules).probabilities
-
-
-def effort_per_turn(turns: int, rules: Rules) -> float:
-    """Return the share of the solver's full effort for each of a player's turns in a whole game."""
-    return _BUDGET / max(_BUDGET, turns * rules.cells * len(rules.fleet))
 
 
 def spare_game(rules: Rules) -> Game:

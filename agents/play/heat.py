@@ -1,4 +1,4 @@
-"""How a heat map looks, the same in text, on screen and in pictures."""
+"""Heat maps: their values and their look, the same in text, on screen and in pictures."""
 
 from collections.abc import Mapping
 from string import ascii_uppercase
@@ -6,18 +6,35 @@ from string import ascii_uppercase
 import numpy as np
 from rich.text import Text
 
-from battleship_env import Plane
+from battleship_env import Plane, Rules
 from battleship_env.arrays import Bytes, Floats
 from battleship_env.rendering import Mark, marks
 
 RAMP = ("#0d2137", "#3b2f6e", "#8f3b76", "#e8743b", "#ffe27a")
 _STOPS = np.array([list(bytes.fromhex(colour[1:])) for colour in RAMP])
+_BUDGET = 100 * 100 * 10  # turns times cells times ships; a longer game gets rougher chances
 _PEGS: dict[int, tuple[str, str]] = {
     Mark.MISS: ("•", "bold"),
     Mark.HIT: ("X", "bold red"),
     Mark.CLEARED: ("-", "dim"),
     Mark.CALLED: ("?", "yellow"),
 }
+
+
+def effort_per_turn(turns: int, rules: Rules) -> float:
+    """Return the share of the solver's full effort that each map of a whole game may take."""
+    return _BUDGET / max(_BUDGET, turns * rules.cells * len(rules.fleet))
+
+
+def scaled_scores(scores: Floats, observation: Bytes) -> Floats:
+    """Min-max scale an agent's `(cells,)` scores over the open cells. Other cells get 0."""
+    # Scores may be counts, chances or logits, so only their order and spacing mean anything.
+    rated = (observation[Plane.OPEN].ravel() == 1) & np.isfinite(scores)
+    scaled = np.zeros(len(scores))
+    if rated.any():
+        low, spread = scores[rated].min(), np.ptp(scores[rated])
+        scaled[rated] = (scores[rated] - low) / spread if spread else 1.0
+    return scaled
 
 
 def warmth(chances: Floats, observation: Bytes) -> Floats:

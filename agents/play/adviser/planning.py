@@ -11,11 +11,9 @@ from battleship_env import DuelPlane, Outcome, Plane, Report
 from battleship_env.calls import Call
 from battleship_env.observation import observation_shape
 from battleship_env.players import Player
-from battleship_env.sides import Side
+from battleship_env.sides import Runner
 from battleship_env.tracking import Tracker
 from battleship_env.views import Sight
-
-_ONLY = np.zeros(1, np.int64)
 
 
 def next_turn(player: Player, tracker: Tracker, volley_ends: Sequence[int]) -> tuple[int, ...]:
@@ -26,19 +24,13 @@ def next_turn(player: Player, tracker: Tracker, volley_ends: Sequence[int]) -> t
         tracker: The answers so far.
         volley_ends: The number of answers after each volley that was not of the present size.
     """
-    side, rng = Side(player, 1), np.random.default_rng(0)
-    side.begin(_ONLY, rng)
     ends = extend_volleys(volley_ends, len(tracker.reports), tracker.volley, tracker.volley)
     volleys = [tracker.reports[start:end] for start, end in pairwise((0, *ends))]
-    if player.has_state:
-        for sight, cell in _history(tracker, volleys, len(volley_ends)):
-            taken = np.arange(tracker.rules.cells)[None] == cell
-            side.choose(sight._replace(allowed=taken), _ONLY, rng)
+    rng = np.random.default_rng(0)
+    runner = Runner.resume(player, _history(tracker, volleys, len(volley_ends)), rng)
     tracker, cells = deepcopy(tracker), list[int]()
     for left in range(tracker.shots_left, 0, -1):
-        chosen = side.choose(sight := _sight(tracker, volleys[-1] if volleys else []), _ONLY, rng)
-        side.refuse_closed(chosen, ~sight.masks(_ONLY)[0, chosen])
-        cells.append(int(chosen[0]))
+        cells.append(runner.call(_sight(tracker, volleys[-1] if volleys else []), rng))
         if left > 1:
             tracker.add(Call(cells[-1]))
     return tuple(cells)

@@ -1,16 +1,16 @@
 """How well each shot was aimed, judged only by what its player knew."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 
-from battleship_env import Game, Outcome, Plane, Report
+from battleship_env import Game, Outcome, Report
 from battleship_env.arrays import Bytes, Floats
-from battleship_env.game import record_of, replay
+from battleship_env.history import positions
 
 from ...solver import posterior
 from ...solver.expert import ExpertShooter
-from ..advice import effort_per_turn
+from ..heat import effort_per_turn
 from ..notes import Help, helped_shots
 from .labels import label_of
 from .volleys import Volley, against_likeliest, against_plan
@@ -79,31 +79,32 @@ class Shot:
 
 
 def judge_aim(game: Game, player: int) -> Iterator[Shot]:
-    """Replay a game and judge each of a player's answered shots."""
-    rules, rerun, effort = game.rules, replay(replace(record_of(game), shots=[])), _effort(game)
-    expert = ExpertShooter(rules)
+    """Judge each of a player's answered shots."""
+    rules, expert = game.rules, ExpertShooter(game.rules)
     helped = {name: set(helped_shots(game, player, kind)) for kind, name in _HELPS.items()}
-    shots = volleys = 0
-    for report in game.reports:
-        if report.player != player:
-            rerun.fire(report.cell)
-            continue
-        if not (planes := rerun.observation(player))[Plane.CALLED].any():
-            # The expert plans otherwise once it is under fire, which only the duel's planes show.
-            known, duel = planes, rerun.observation(player, duel=True)
-        if not (answers := rerun.fire(report.cell)):
-            continue
+    shots, effort = 0, _effort(game)
+    for number, (known, duel, answers) in enumerate(_volleys(game, player), 1):
         belief, cells = posterior(known, rules, effort=effort), [each.cell for each in answers]
         if rules.salvo:
             rivals, grade = against_plan(cells, belief.probabilities, duel, expert)
         else:
             rivals, grade = against_likeliest(cells[0], belief.probabilities, known)
-        volleys += 1
-        volley = Volley(volleys, known, belief.probabilities, belief.exact, rivals, grade)
+        volley = Volley(number, known, belief.probabilities, belief.exact, rivals, grade)
         shown = tuple(name for name, numbers in helped.items() if shots + 1 in numbers)
         for answer in answers:
             shots += 1
             yield Shot(shots, answer, volley, label_of(answer.cell, volley, expert), shown)
+
+
+def _volleys(game: Game, player: int) -> Iterator[tuple[Bytes, Bytes, list[Report]]]:
+    """Yield the player's board and duel observations before each volley, and its answers."""
+    before = None
+    for then, answers, _ in positions(game):
+        if before and answers and answers[0].player == player:
+            yield *before, answers
+        if then.turn == player and (answers or not before):
+            # The expert plans otherwise once it is under fire, which only the duel view shows.
+            before = then.observation(player), then.observation(player, duel=True)
 
 
 def _effort(game: Game) -> float:

@@ -1,12 +1,12 @@
 """The course of a game: the chance of winning after every volley, and where it turned."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from battleship_env import Game, Report
-from battleship_env.game import record_of, replay
+from battleship_env.history import positions
 
 from .race import winning_chances
 
@@ -34,18 +34,14 @@ def chart_course(game: Game) -> list[Moment]:
     """Return a game's moments. It has none if no shot was answered, or nobody fires back."""
     if game.solo or not game.reports:
         return []
-    rerun, shots = replay(replace(record_of(game), shots=[])), [0, 0]
-
-    def moment(answers: list[Report]) -> Moment:
-        known = np.stack([rerun.observation(player) for player in (0, 1)])
-        (chance,) = winning_chances(known[None], np.array([rerun.turn or 0]), game.rules)
-        return Moment(tuple(answers), (shots[0], shots[1]), float(chance))
-
-    course = [moment([])]
-    for report in game.reports:
-        shots[report.player] += 1
-        if answers := rerun.fire(report.cell):
-            course.append(moment(answers))
+    course, shots = list[Moment](), [0, 0]
+    for then, answers, _ in positions(game):
+        if answers:
+            shots[answers[0].player] += len(answers)
+        if answers or not course:
+            known = np.stack([then.observation(player) for player in (0, 1)])
+            (chance,) = winning_chances(known[None], np.array([then.turn or 0]), game.rules)
+            course.append(Moment(tuple(answers), (shots[0], shots[1]), float(chance)))
     return course
 
 

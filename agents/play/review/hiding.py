@@ -7,11 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from battleship_env import Plane, Rules
-from battleship_env.arrays import Ints
+from battleship_env.arrays import NOBODY, Ints
 from battleship_env.boards import SoloBoards
 from battleship_env.dealing import uniform_placer
-from battleship_env.engine import WATER
-from battleship_env.geometry import mirror_images
+from battleship_env.placements import placements
 
 from ...arena.statistics import mean_and_margin
 from ...baselines.density import DensityShooter
@@ -20,7 +19,7 @@ BATCHES = 8
 _MOST_FLEETS_PER_BATCH, _LEAST_FLEETS_PER_BATCH = 32, 2
 _MOST_TRIES_PER_FLEET, _LEAST_TRIES_PER_FLEET = 16, 4
 _FULL_EFFORT = 100**2 * 10  # cells squared times ships; larger games get fewer tries
-_DOUBT = 0.4  # the most that chance takes off a cell's score, as a share of it
+_SCORE_NOISE = 0.4  # each score is multiplied by a uniform factor from 1 less this, to 1
 
 
 @dataclass(frozen=True)
@@ -88,18 +87,18 @@ def _hunt(layouts: Ints, tries: int, rules: Rules, rng: np.random.Generator) -> 
     whether it lay in that path. So the tries go round the fleet's mirror images, and every score
     is shaken before the best is picked.
     """
-    images = mirror_images(rules, layouts)
+    images = placements(rules).mirror_images(layouts)
     hidden = images[:, np.arange(tries) % images.shape[1]].reshape(-1, len(rules.fleet))
     shooter, boards = DensityShooter(rules), SoloBoards(rules, len(hidden))
     boards.start(np.arange(len(hidden)), hidden)
     active, cells = np.ones(len(hidden), np.bool_), np.zeros(len(hidden), np.int64)
-    first_hit = np.full(len(hidden), WATER)
+    first_hit = np.full(len(hidden), NOBODY)
     while len(which := active.nonzero()[0]):
         observations = boards.observations()[which]
         scores = shooter.scores(observations) + 1e-9 * observations[:, Plane.OPEN]
-        scores *= 1 - _DOUBT * rng.random(scores.shape, np.float32)
+        scores *= 1 - _SCORE_NOISE * rng.random(scores.shape, np.float32)
         cells[which] = scores.reshape(len(which), -1).argmax(axis=1)
-        hunting = which[first_hit[which] == WATER]
+        hunting = which[first_hit[which] == NOBODY]
         first_hit[hunting] = boards.ship_at[hunting, cells[hunting]]
         active &= ~boards.step(cells, active)[1]
     return boards.boards["shots"].reshape(-1, tries), first_hit.reshape(-1, tries)

@@ -1,7 +1,7 @@
 """The chance of winning a game, from what both shooters know and nothing else.
 
 A game is a race. Each side's way to the finish is measured by a few counts, the chief of which is
-the length of its hunt. A logistic regression turns the differences, over the doubt that is left,
+the length of its hunt. A logistic regression turns the differences, over their standard deviation,
 into a chance. `scripts/fit_winning_chance.py` fits its weights to games between `density` players.
 """
 
@@ -10,10 +10,10 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from battleship_env import Plane, Rules
 from battleship_env.arrays import Bools, Bytes, Floats, Ints
+from battleship_env.placements import placements
 
 WEIGHTS_FILE = Path(__file__).with_name("race.json")
 TERMS = (
@@ -57,8 +57,8 @@ def race_terms(observations: Bytes, turns: Ints, rules: Rules) -> Floats:
     # Guns are lost as the game goes on, so a side's pace grows by less than their number.
     paced = counts / np.sqrt(guns)[..., None]
     lead = np.column_stack([paced[:, 1] - paced[:, 0], 1 - 2 * turns])
-    doubt = np.sqrt((variance / guns).sum(axis=1, keepdims=True))
-    return np.column_stack([lead / doubt, np.log(guns[:, 0] / guns[:, 1])])
+    deviation = np.sqrt((variance / guns).sum(axis=1, keepdims=True))
+    return np.column_stack([lead / deviation, np.log(guns[:, 0] / guns[:, 1])])
 
 
 @cache
@@ -78,20 +78,20 @@ def _distance(batch: Bytes, rules: Rules) -> tuple[Floats, Floats]:
     # Where hits are not named, one ship is taken to hold them: likelier a long one with room.
     suspects = hidden * lengths * np.where(lengths > live[:, None], 1, 1e-3)
     suspects *= (live > named.sum(axis=1))[:, None]
-    hunt, variance = _hunt(batch[:, Plane.OPEN] == 1, lengths, hidden, suspects)
+    hunt, variance = _hunt(planes[:, Plane.OPEN] == 1, rules, hidden, suspects)
     unfound = hidden.sum(axis=1) - suspects.any(axis=1)
     lone = (named == 1).sum(axis=1) if rules.named_hits else live == 1
     counts = np.column_stack([hunt, lengths.sum() - hits, unfound, afloat.sum(axis=1), lone])
     return counts, variance + 2 * unfound + lone + 0.5
 
 
-def _hunt(is_open: Bools, lengths: Ints, hidden: Bools, suspects: Floats) -> tuple[Floats, Floats]:
+def _hunt(is_open: Bools, rules: Rules, hidden: Bools, suspects: Floats) -> tuple[Floats, Floats]:
     """Return the mean and the variance of the shots until every hidden ship has been found.
 
     Each is found at a time spread evenly over a sweep of the cells where it fits.
     """
-    sweeps = {length: _room(is_open, length) / length for length in set(lengths.tolist())}
-    sweep = np.column_stack([sweeps[length] for length in lengths.tolist()]).clip(min=0.5)
+    sweeps = {length: _coverable(is_open, rules, length) / length for length in set(rules.lengths)}
+    sweep = np.column_stack([sweeps[length] for length in rules.lengths]).clip(min=0.5)
     step = (sweep * hidden).max(axis=1, keepdims=True).clip(min=0.5) / _STEPS
     times = step * (np.arange(_STEPS) + 0.5)
     found = np.where(hidden[..., None], (times[:, None] / sweep[..., None]).clip(max=1), 1)
@@ -102,16 +102,9 @@ def _hunt(is_open: Bools, lengths: Ints, hidden: Bools, suspects: Floats) -> tup
     return mean, ((2 * times * going_on * step).sum(axis=1) - mean**2).clip(min=0)
 
 
-def _room(is_open: Bools, length: int) -> Floats:
-    """Count the cells that a ship could cover, as the mean of lying across and lying down."""
-    cells = np.zeros(len(is_open))
-    for board in (is_open, is_open.swapaxes(1, 2)):
-        if length <= board.shape[2]:
-            bows, covered = (
-                sliding_window_view(board, length, axis=2).all(axis=3),
-                np.zeros_like(board),
-            )
-            for part in range(length):
-                covered[:, :, part : part + bows.shape[2]] |= bows
-            cells += covered.sum(axis=(1, 2)) / 2
-    return cells
+def _coverable(is_open: Bools, rules: Rules, length: int) -> Floats:
+    """Count the open cells that a ship could cover, as the mean of lying across and lying down."""
+    coverage = placements(rules).coverage(rules.lengths.index(length)).astype(np.float32)
+    ways = coverage.reshape(2, rules.cells, rules.cells)[: min(length, 2)]
+    fits = is_open @ ways.swapaxes(1, 2) == length  # (ways, batch, bows)
+    return np.asarray((fits @ ways > 0).sum(axis=2).mean(axis=0))

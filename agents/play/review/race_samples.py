@@ -5,12 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from battleship_env import Plane
-from battleship_env.arrays import Bools, Bytes, Ints
+from battleship_env.arrays import NOBODY, Bools, Bytes, Ints
 from battleship_env.boards import Matches
 from battleship_env.dealing import uniform_placer
-from battleship_env.engine import NOBODY
 from battleship_env.players import Player
-from battleship_env.sides import Side
+from battleship_env.sides import Runner
 
 
 class Samples(NamedTuple):
@@ -25,19 +24,19 @@ class Samples(NamedTuple):
 def sample_positions(player: Player, games: int, share: float, rng: np.random.Generator) -> Samples:
     """Let an agent play itself on uniform fleets, and keep a `share` of the positions at random."""
     matches, every = Matches(player.rules, games), np.arange(games)
-    sides, kept = [Side(player, games) for _ in (0, 1)], []
+    runners, kept = [Runner(player, games) for _ in (0, 1)], []
     matches.start(every, every % 2)
-    for seat, side in enumerate(sides):
+    for seat, runner in enumerate(runners):
         matches.place(seat, every, uniform_placer(player.rules).place(games, rng))
-        side.begin(every, rng)
+        runner.begin(every, rng)
     while (matches.winner == NOBODY).any():
-        for seat, side in enumerate(sides):
+        for seat, runner in enumerate(runners):
             if not len(which := every[matches.turn == seat]):
                 continue
             taken = which[rng.random(len(which)) < share]
             both = np.stack([matches.shooter_observations(each, taken) for each in (0, 1)], axis=1)
             between = ~both[:, seat, Plane.CALLED].any(axis=(1, 2))
             kept.append((both[between], np.full(between.sum(), seat), taken[between]))
-            matches.fire(seat, which, side.choose(matches.sight(seat), which, rng))
+            matches.fire(seat, which, runner.choose(matches.sight(seat), which, rng))
     observations, turns, numbers = map(np.concatenate, zip(*kept, strict=True))
     return Samples(observations, turns, numbers, matches.winner[numbers] == 0)

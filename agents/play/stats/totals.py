@@ -10,7 +10,7 @@ import numpy as np
 from battleship_env import Rules
 from battleship_env.arrays import Floats, Ints
 from battleship_env.dealing import uniform_placer
-from battleship_env.positions import occupancy
+from battleship_env.placements import placements
 
 from ..notes import PERSON
 from .games import Entry
@@ -105,8 +105,8 @@ def _form(rules: Rules, games: list[Entry]) -> Form:
 
 
 def _cover(layouts: Ints, rules: Rules) -> Floats:
-    cover: Floats = occupancy(rules, layouts).mean(axis=0).reshape(rules.rows, rules.cols)
-    return cover
+    cover: Floats = placements(rules).occupancy(layouts).mean(axis=0)
+    return cover.reshape(rules.rows, rules.cols)
 
 
 def _rim_share(cover: Floats) -> float:

@@ -1,21 +1,21 @@
 """A game as a series of frames, each with no more in it than a spectator may see."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from battleship_env import Game, Report
 from battleship_env.arrays import Floats
-from battleship_env.game import record_of, replay
-from battleship_env.game_agents import GameSeat
+from battleship_env.game import record_of, sight_of
+from battleship_env.history import Position
 from battleship_env.notation import layout_names
-from battleship_env.placers import draw_layouts
 from battleship_env.players import Player
+from battleship_env.sides import Runner
 
 from ...support.seeds import draw_seed
 from ..drafts import Draft
-from ..likings import scaled_liking, scores_of
+from ..heat import scaled_scores
 from ..notes import winner_of
 from ..waters import Waters
 
@@ -29,7 +29,7 @@ class Frame:
     Attributes:
         reports: Every answer so far.
         targets: The grid that each player fires at. Ships show only once the game is over.
-        aims: Each player's liking for the cells there, from 0 to 1, if it offers one.
+        aims: Each player's `(cells,)` scores there, scaled from 0 to 1, if it offers them.
         turn: Who fires next, or None at the end.
     """
 
@@ -48,54 +48,41 @@ def play_agents(players: Sequence[Player], seed: int) -> tuple[Game, list[Frame]
     # The seed deals the same fleets whoever plays, unless an agent hides its own.
     for seat in (0, 1):
         game.place(seat)
-        if not game.solo and (placer := players[seat].placer):
-            game.place(seat, layout_names(draw_layouts(placer, rules, 1, rng)[0], rules))
+        if not game.solo and players[seat].placer:
+            game.place(seat, layout_names(players[seat].deal(1, rng)[0], rules))
         game.ready(seat)
-    seats = [GameSeat(player, game, seat, rng) for seat, player in enumerate(players)]
+    runners = [Runner.resume(player, (), rng) for player in players]
 
-    def calls() -> Iterator[int]:
-        while game.turn is not None:
-            yield seats[game.turn].next_call()
+    def play() -> Iterator[Position]:
+        yield Position(game, [], None)
+        while (turn := game.turn) is not None:
+            yield Position(game, game.fire(runners[turn].call(sight_of(game, turn), rng)), None)
 
-    def aim(seat: int) -> Floats | None:
-        if not players[seat].has_scores:
-            return None
-        scores = scores_of(players[seat], seats[seat].observation()[None])
-        return scaled_liking(scores, game.observation(seat))
-
-    return game, _reveal(game, _film(game, calls(), aim))
+    return game, frames_of(game, play(), players)
 
 
-def replay_record(game: Game) -> list[Frame]:
-    """Go through a game again, as far as it was played."""
-    rerun = replay(replace(record_of(game), shots=[]))
-    return _reveal(game, _film(rerun, (report.cell for report in game.reports), lambda _: None))
-
-
-def _film(game: Game, calls: Iterator[int], aim: Callable[[int], Floats | None]) -> list[Frame]:
-    """Fire the calls in a game that has not begun, and keep a frame for every answer."""
-    hidden, shooters = Draft.empty(game.rules), range(1 if game.solo else 2)
-    targets = [Waters(game.observation(seat), hidden) for seat in shooters]
-    aims = [aim(seat) for seat in shooters]
-    frames = [Frame((), tuple(targets), tuple(aims), game.turn)]
-    for cell in calls:
-        if volley := game.fire(cell):
-            seat, turn = volley[0].player, game.turn
-            targets[seat] = Waters(game.observation(seat), hidden, tuple(volley))
-            # What an agent makes of its grid can also depend on the shots at its own.
-            for each in shooters if turn is not None else ():
-                aims[each] = aim(each) if each in (seat, turn) else aims[each]
-            frames.append(Frame(game.reports, tuple(targets), tuple(aims), turn))
-    return frames
-
-
-def _reveal(game: Game, frames: list[Frame]) -> list[Frame]:
-    """Show the fleets in the last frame, if the game is over."""
+def frames_of(
+    game: Game, history: Iterable[Position], players: Sequence[Player] = ()
+) -> list[Frame]:
+    """Return a frame for the start and for each volley, with the scores of `players` if given."""
+    seats, hidden = range(1 if game.solo else 2), Draft.empty(game.rules)
+    frames, targets = list[Frame](), dict[int, Waters]()
+    aims: list[Floats | None] = [None for _ in seats]
+    for then, answers, _ in history:
+        if frames and not answers:
+            continue
+        changed = [answers[0].player] if answers else seats
+        targets |= {
+            seat: Waters(then.observation(seat), hidden, tuple(answers)) for seat in changed
+        }
+        for seat, player in enumerate(players if then.turn is not None else ()):
+            # An agent's scores can also depend on the shots at its own grid.
+            if player.has_scores and seat in (*changed, then.turn):
+                scores = player.cell_scores(player.observe(sight_of(then, seat)))
+                aims[seat] = scaled_scores(scores, targets[seat].observation)
+        frames.append(Frame(then.reports, tuple(targets.values()), tuple(aims), then.turn))
     if winner_of(game) is not None:
-        layouts = record_of(game).layouts
-        targets = tuple(
-            replace(target, ships=Draft.from_names(game.rules, layouts[1 - seat]))
-            for seat, target in enumerate(frames[-1].targets)
-        )
-        frames[-1] = replace(frames[-1], targets=targets, turn=None)
+        fleets = [Draft.from_names(game.rules, layout) for layout in record_of(game).layouts]
+        revealed = tuple(replace(targets[seat], ships=fleets[1 - seat]) for seat in seats)
+        frames[-1] = replace(frames[-1], targets=revealed, turn=None)
     return frames

@@ -14,6 +14,7 @@ from battleship_env.arrays import Floats
 from battleship_env.calls import call_text
 from battleship_env.errors import InputError
 from battleship_env.files import StrPath, write_atomically
+from battleship_env.history import positions
 from battleship_env.record import FORMAT
 from battleship_env.rules import RulesLike, as_rules, check_same_rules, describe_rules
 
@@ -25,9 +26,9 @@ from ...support.outputs import check_output_path
 from ...support.plotting import finish, new_figure
 from ...support.results import Result, Table
 from .. import notes
-from ..advice import effort_per_turn
+from ..heat import effort_per_turn
 from ..wording import possessive, verdict
-from .frames import Frame, play_agents, replay_record
+from .frames import Frame, frames_of, play_agents
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -174,7 +175,7 @@ def watch(
         if opponent is not None or seed is not None:
             raise InputError("a saved game has been played, so it takes no second agent or seed")
         check_same_rules("the saved game", game.rules, as_rules(rules or game.rules))
-        replay = Replay(game, replay_record(game))
+        replay = Replay(game, frames_of(game, positions(game)))
     else:
         assert not isinstance(agent, Game)
         seed = secrets.randbelow(_DRAWN_SEEDS) if seed is None else seed
