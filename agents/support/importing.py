@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from battleship_env.errors import InputError, user_code
+from battleship_env.errors import InputError, quote, user_code
 
 _IMPORT_PATH = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*:[^\W\d]\w*")
+_UNIMPORTABLE: dict[str, Callable[..., Any]] = {}
+"""Classes by import path that this process was handed, but would not find in their modules."""
 
 
 def is_import_path(text: object) -> bool:
@@ -33,6 +35,8 @@ def working_folder_on_path() -> Iterator[None]:
 
 def import_callable(path: str) -> Callable[..., Any]:
     """Import `module:name`, looking in the working folder too, as `python -m` would."""
+    if known := _known(path):
+        return known
     module_name, name = path.split(":")
     importlib.invalidate_caches()
     with working_folder_on_path(), user_code(f"importing {path}"):
@@ -40,3 +44,37 @@ def import_callable(path: str) -> Callable[..., Any]:
     if not callable(found):
         raise InputError(f"{path} must be a function or a class")
     return found  # type: ignore[no-any-return]
+
+
+def import_path_of(target: Callable[..., Any]) -> str:
+    """Return a `module:name` under which `import_callable` finds a class or function.
+
+    One that was defined inside a function is found in this process only.
+    """
+    first = path = f"{target.__module__}:{getattr(target, '__name__', '')}"
+    if not is_import_path(path):
+        raise InputError(f"{quote(target)} has no name; give a class or a named function")
+    copies = 1
+    while _known(path) not in (None, target):
+        copies += 1
+        path = f"{first}_{copies}"
+    if _known(path) is None:
+        _UNIMPORTABLE[path] = target
+    return path
+
+
+class PortableImport:
+    """Goes with a job, so that its worker can import `path` even if a notebook defined that."""
+
+    def __init__(self, path: str) -> None:
+        self.path, self.target = path, import_callable(path)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        _UNIMPORTABLE[self.path] = self.target
+
+
+def _known(path: str) -> Callable[..., Any] | None:
+    module_name, name = path.split(":")
+    found = getattr(sys.modules.get(module_name), name, None)
+    return found if callable(found) else _UNIMPORTABLE.get(path)
