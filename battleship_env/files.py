@@ -56,14 +56,14 @@ def _decode(data: bytes, path: StrPath) -> str:
 
 def write_atomically(path: StrPath, content: bytes | str) -> None:
     """Replace `path` in one step, so that readers find the old file or the whole new one."""
-    path = Path(path)
-    partial = path.parent / f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}"
+    target = Path(os.path.realpath(path))  # a symbolic link stays one
+    partial = target.parent / f".{secrets.token_hex(6)}{PARTIAL_SUFFIX}"
     try:
         with partial.open("xb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
-        rename_patiently(partial, path)
+        rename_patiently(partial, target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:

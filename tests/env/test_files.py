@@ -98,3 +98,10 @@ def test_a_board_prints_under_any_code_page(monkeypatch, encoding, miss):
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(output, encoding, write_through=True))
     render("human", [np.array([[Mark.MISS, Mark.HIT]])])
     assert f" 1 {miss} X" in output.getvalue().decode(encoding)
+
+
+def test_a_write_through_a_link_reaches_its_target(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "game")
+    files.write_atomically(tmp_path / "link", "new")
+    assert (tmp_path / "link").is_symlink()
+    assert (tmp_path / "game").read_text() == "new"
