@@ -2,9 +2,11 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from battleship_env.errors import quote
 from battleship_env.files import StrPath, write_atomically
 
 from .outputs import check_output_path
@@ -21,11 +23,11 @@ def as_label(text: str) -> str:
     return " " + text if text.startswith("_") else text
 
 
-def new_figure(width: float, height: float) -> "Figure":
-    """Return an empty figure whose size is in inches."""
+def new_figure(width: float, height: float, *, laid_out: bool = True) -> "Figure":
+    """Return an empty figure, sized in inches. Axes placed by `add_axes` need no laying out."""
     from matplotlib.figure import Figure
 
-    return Figure(figsize=(width, height), dpi=110, layout="constrained")
+    return Figure(figsize=(width, height), dpi=110, layout="constrained" if laid_out else "none")
 
 
 def check_figure_path(path: Path, force: bool) -> None:
@@ -35,11 +37,27 @@ def check_figure_path(path: Path, force: bool) -> None:
 
 def save_figure(figure: "Figure", path: Path) -> None:
     """Write a figure atomically, in the format that the path's suffix names."""
+    from matplotlib import rcParams
+    from matplotlib.text import Text
+
     image = io.BytesIO()
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")  # a name in another script
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # noted below, all at once
         figure.savefig(image, format=path.suffix[1:].lower())
     write_atomically(path, image.getvalue())
+    texts = [text for text in figure.findobj(Text) if text.get_visible()]
+    note_missing_glyphs("".join(text.get_text() for text in texts), rcParams["font.family"])
+
+
+def note_missing_glyphs(text: str, families: Sequence[str] = ("DejaVu Sans",)) -> None:
+    """Warn once if some characters of a picture's text are in none of its fonts."""
+    from matplotlib.font_manager import FontProperties, findfont, get_font
+
+    fonts = [get_font(findfont(FontProperties(family=[family]))) for family in families]
+    drawn = [c for c in dict.fromkeys(text) if c.isprintable()]
+    if missing := "".join(c for c in drawn if not any(f.get_char_index(ord(c)) for f in fonts)):
+        note = f"the picture's font lacks {quote(missing)}, so boxes stand in for them"
+        warnings.warn(note, stacklevel=1)
 
 
 def finish(figure: "Figure", path: StrPath | None, overwrite: bool) -> "Figure":

@@ -3,15 +3,28 @@
 import io
 import json
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from html import escape
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from rich import box, table
 from rich.console import Console
 from rich.text import Text
 
+from battleship_env.arguments import checked
+from battleship_env.files import StrPath
+
+from .plotting import finish
+from .terminal import new_console, printable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Entry = TypeVar("Entry")
+
 _WIDE = 10_000  # a table in a pipe or a file is never wrapped
+_PLAIN_HEAD = box.Box(str(box.SIMPLE_HEAD).replace("─", "-"), ascii=True)
 
 
 @dataclass(frozen=True)
@@ -25,8 +38,11 @@ class Table:
 
     def show(self, console: Console | None = None) -> None:
         """Print the table, wrapped to the terminal if there is one."""
-        console = console or (Console() if Console().is_terminal else Console(width=_WIDE))
-        grid = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        console = console or new_console(width=None if Console().is_terminal else _WIDE)
+        is_drawn = console.is_terminal and not console.options.ascii_only
+        grid = table.Table(
+            box=box.SIMPLE_HEAD if is_drawn else _PLAIN_HEAD, show_edge=False, pad_edge=False
+        )
         for index, name in enumerate(self.header):
             grid.add_column(Text(name), justify="right" if index else "left", overflow="fold")
         for row in self.rows:
@@ -39,7 +55,7 @@ class Table:
     def __str__(self) -> str:
         text = io.StringIO()
         self.show(Console(file=text, width=_WIDE, force_terminal=False, force_jupyter=False))
-        return text.getvalue().rstrip("\n")
+        return printable(text.getvalue().rstrip("\n"))
 
     def _repr_html_(self) -> str:
         def line(tag: str, cells: list[str]) -> str:
@@ -53,6 +69,8 @@ class Table:
 class Result(ABC):
     """Prints as its command's table, shows as one in a notebook, and gives its command's JSON."""
 
+    _json_indent: ClassVar[int | None] = 2  # None gives one line, for results with long arrays
+
     @abstractmethod
     def table(self) -> Table:
         """Return the table that the command prints."""
@@ -61,12 +79,42 @@ class Result(ABC):
     def to_data(self) -> Any:
         """Return the figures as lists and dicts."""
 
+    def _figure(self) -> "Figure":
+        """Draw the result."""
+        raise NotImplementedError
+
+    def show(self) -> None:
+        """Print what the command prints."""
+        self.table().show()
+
+    @checked
+    def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
+        """Return the result as a Matplotlib figure, and save that if given a path."""
+        return finish(self._figure(), path, overwrite)
+
     def to_json(self) -> str:
         """Return what the command prints with `--json`."""
-        return json.dumps(self.to_data(), indent=2)
+        return json.dumps(self.to_data(), indent=self._json_indent)
 
     def __repr__(self) -> str:
         return str(self.table())
 
     def _repr_html_(self) -> str:
         return self.table()._repr_html_()
+
+
+class MappingResult(Result, Mapping[str, Entry]):
+    """A result that is also a read-only mapping, with an entry for each row of its table."""
+
+    @abstractmethod
+    def _entries(self) -> Mapping[str, Entry]:
+        """Return the entries by name."""
+
+    def __getitem__(self, name: str) -> Entry:
+        return self._entries()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries())
+
+    def __len__(self) -> int:
+        return len(self._entries())

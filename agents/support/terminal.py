@@ -1,19 +1,53 @@
-"""Messages and progress on standard error. Users' text is never markup."""
+"""Printing under any encoding, and messages and progress on standard error."""
 
+import codecs
 import os
 import re
 import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import IO, Any, cast
 
 from rich import progress
 from rich.console import Console
 from rich.text import Text
 
+STAND_INS = "battleship-stand-ins"
+"""The name of an error handler for `encode`, which writes our symbols in ASCII and others as ?."""
+
+_ASCII = dict(zip("•·×…─▁▂▃▄▅▆▇█", "o.x.-_.:-=+*#", strict=True)) | {"±": "+-"}
+
+
+def _stand_in(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return _ASCII.get(error.object[error.start], "?"), error.start + 1
+
+
+codecs.register_error(STAND_INS, _stand_in)
+
+
+def printable(text: str) -> str:
+    """Return text with a stand-in for each character that standard output cannot encode."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    return text.encode(encoding, STAND_INS).decode(encoding)
+
+
+class _PrintableStdout:
+    def write(self, text: str) -> int:
+        return sys.stdout.write(printable(text))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(sys.stdout, name)
+
+
+def new_console(**options: Any) -> Console:
+    """Return a Rich console on standard output, which prints under any encoding."""
+    return Console(file=cast(IO[str], _PrintableStdout()), **options)
+
 
 def say(message: str) -> None:
-    """Print a message on standard error."""
+    """Print a message on standard error. It is never read as markup."""
     Console(stderr=True).print(Text(message), soft_wrap=True)
 
 
