@@ -7,9 +7,10 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .arguments import known_keywords
 from .errors import InputError, quote
@@ -46,6 +47,7 @@ _OTHER_WORDS = {
     "adjacent": "touching",
     "no_touching": "touching",
 }
+_Count = TypeVar("_Count", int, NDArray[Any])
 
 
 @dataclass(frozen=True)
@@ -166,6 +168,25 @@ class Rules:
     def lengths(self) -> tuple[int, ...]:
         """The ships' lengths in fleet order."""
         return tuple(ship.length for ship in self.fleet)
+
+    @property
+    def has_volleys(self) -> bool:
+        """Whether all of a turn's shots are called before any is answered."""
+        return self.salvo
+
+    @property
+    def volley_shrinks(self) -> bool:
+        """Whether a player who loses a ship also loses a shot from each later volley."""
+        return self.salvo
+
+    @property
+    def max_volley(self) -> int:
+        """The most shots that are answered together."""
+        return self.volley_size(len(self.fleet))
+
+    def volley_size(self, afloat: _Count) -> _Count:
+        """Return the shots answered together, for a shooter with `afloat` ships or an array."""
+        return afloat if self.salvo else 0 * afloat + 1
 
     @staticmethod
     def preset(name: str) -> "Rules":

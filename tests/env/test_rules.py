@@ -165,3 +165,10 @@ def test_ships_names_do_not_change_the_game():
     for other in (Rules(fleet=[5, 4, 3, 2, 3]), Rules(touching=False)):
         with pytest.raises(InputError, match="made for classic rules, not custom"):
             check_same_rules("it", renamed, other)
+
+
+def test_the_rules_say_how_many_shots_are_answered_together():
+    for rules, sizes in [(Rules(), [1, 1]), (Rules(salvo=True), [5, 2])]:
+        assert [rules.max_volley, rules.volley_size(2)] == sizes
+        assert rules.volley_size(np.array([5, 2])).tolist() == sizes
+        assert rules.has_volleys == rules.volley_shrinks == (sizes[0] > 1)
