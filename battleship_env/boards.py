@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from . import engine
+from .arguments import Between, checked
 from .arrays import NOBODY, Bools, Bytes, Floats, Ints, Records
 from .errors import InputError
 from .observation import Plane, observation_shape
 from .protocols import PastGame
-from .reading import whole_number
 from .rewards import DUEL_REWARDS, SOLO_REWARDS, Rewards
 from .rules import Rules
 from .views import Sight
 
 MAX_BATCH_BYTES = 4 << 30
+StepCap = Annotated[int, Between(1, 2**31 - 1)]
 
 
 def default_max_steps(rules: Rules) -> int:
@@ -26,6 +27,8 @@ def default_max_steps(rules: Rules) -> int:
 
 class _Boards:
     """The engine's four arrays."""
+
+    default_rewards: Rewards
 
     def __init__(
         self,
@@ -40,15 +43,19 @@ class _Boards:
                 f"{count:,} boards are over the limit of {MAX_BATCH_BYTES >> 30} GiB of "
                 "observations; use fewer environments"
             )
-        if max_steps is None:
-            max_steps = default_max_steps(rules)
-        self.rules, self.shape, self.rewards = rules, shape, rewards
-        self.max_steps = whole_number("max_steps", max_steps, 1, 2**31 - 1)
+        self.rules, self.shape = rules, shape
         self.boards: Records = np.zeros(count, engine.BOARD)
         self.ship_at: Bytes = np.full((count, rules.cells), NOBODY, np.int8)
         self.planes: Bytes = np.zeros((count, shape[0], rules.cells), np.int8)
-        spec = engine.make_spec(rules, rewards, self.max_steps)
-        self.arrays = (spec, self.boards, self.ship_at, self.planes)
+        self.arrays = (np.zeros(1, engine.SPEC), self.boards, self.ship_at, self.planes)
+        self.configure(rewards, max_steps)
+
+    @checked
+    def configure(self, rewards: Rewards, max_steps: StepCap | None) -> None:
+        """Set the rewards and the step cap. Kernels that hold `arrays` see the change."""
+        self.rewards = rewards
+        self.max_steps = max_steps or default_max_steps(self.rules)
+        self.arrays[0][:] = engine.make_spec(self.rules, rewards, self.max_steps)
 
     def open_cells(self, boards: slice = slice(None)) -> Bytes:
         """Return a new `(boards, cells)` array with 1 for each open cell."""
@@ -73,6 +80,8 @@ class _Boards:
 
 class SoloBoards(_Boards):
     """`count` one-player games. With `duel`, each also shows a fleet that nobody fires at."""
+
+    default_rewards = SOLO_REWARDS
 
     def __init__(
         self,
@@ -111,6 +120,7 @@ class SoloBoards(_Boards):
 class Matches(_Boards):
     """`count` two-player games."""
 
+    default_rewards = DUEL_REWARDS
     _log: Ints | None = None
 
     def __init__(

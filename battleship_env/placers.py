@@ -83,6 +83,16 @@ class FleetSupply:
         self._placer, self._rules, self._block = placer, rules, block
         self._stock: Ints = np.empty((0, len(rules.fleet)), np.int16)
 
+    @property
+    def placer(self) -> Placer:
+        """The placer. Setting it drops the last one's stock."""
+        return self._placer
+
+    @placer.setter
+    def placer(self, placer: Placer) -> None:
+        self._placer = placer
+        self.discard()
+
     def discard(self) -> None:
         """Drop the stock, so that the next layouts depend only on the next generator."""
         self._stock = self._stock[:0]

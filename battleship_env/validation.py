@@ -7,7 +7,7 @@ some layout explains them. Every kernel must stay in bounds on whatever passes.
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import Bytes
+from .arrays import Bytes, Ints
 from .errors import InputError
 from .jit import lean_kernel
 from .observation import AFLOAT, CALLED, CLEARED, HIT, MISS, OPEN, SHIPS, SINKING, observation_shape
@@ -72,6 +72,13 @@ def as_array(observations: ArrayLike) -> Bytes:
         return np.asarray(observations)
     except ValueError as error:
         raise InputError(f"observations must form one array: {error}") from error
+
+
+def first_outside(numbers: Ints, limit: int) -> int | None:
+    """Return the index of an int64 that is not in `range(limit)`, if there is one."""
+    unsigned = numbers.view(np.uint64)  # where a negative number is a huge one
+    row = int(unsigned.argmax())
+    return row if unsigned[row] >= limit else None
 
 
 @lean_kernel

@@ -10,13 +10,12 @@ from numpy.typing import DTypeLike
 from .. import rendering
 from ..arrays import Bools, Bytes
 from ..errors import IllegalMoveError, quote
+from .adapter import METADATA, Adapter, Info, Setting, checked_seed
 from .spaces import observation_space
 from .task import Task
 
-Info = dict[str, Any]
 ONLY = np.zeros(1, np.int64)
 ACTIVE = np.ones(1, np.bool_)
-METADATA = {"render_modes": rendering.RENDER_MODES, "render_fps": 4}
 
 
 def checked_action(action: SupportsIndex, actions: int) -> int:
@@ -30,27 +29,26 @@ def checked_action(action: SupportsIndex, actions: int) -> int:
     return number
 
 
-class SingleEnv(gym.Env[Bytes, np.int64]):
+class SingleEnv(Adapter, gym.Env[Bytes, np.int64]):  # type: ignore[misc]
     """A task of one game as a Gymnasium environment."""
 
     metadata = METADATA
+    observation_dtype = Setting(lambda env: env.observation_space.dtype)
 
     def __init__(
         self, task: Task, strict: bool, render_mode: str | None, dtype: DTypeLike | None
     ) -> None:
-        self._task, self._strict, self._started = task, strict, False
-        self.rules = task.rules
-        self.render_mode = rendering.check_render_mode(render_mode)
+        super().__init__(task, strict, render_mode)
         self.observation_space = observation_space(task.view, task.rules, dtype)
         self.action_space = gym.spaces.Discrete(task.actions)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Bytes, Info]:
         """Start a new game."""
-        self._task.check_options(options or {})
-        super().reset(seed=seed)
+        options = self._task.checked_options(options)
         if seed is not None:
+            super().reset(seed=checked_seed(seed))
             self._task.forget(ONLY)
-        self._task.reset(ONLY, self.np_random, options or {})
+        self._task.reset(ONLY, self.np_random, options)
         self._started = True
         return self._observe(illegal=False)
 
@@ -79,8 +77,12 @@ class SingleEnv(gym.Env[Bytes, np.int64]):
         """Draw the game as the agent knows it. The hidden fleet appears only at the end."""
         return rendering.render(self.render_mode, self._task.grids(0))
 
+    def set_wrapper_attr(self, name: str, value: Any, *, force: bool = True) -> bool:
+        """Set an attribute. A setting that this game lacks is refused, not left on a wrapper."""
+        return super().set_wrapper_attr(name, value, force=force or hasattr(Adapter, name))
+
     def _observe(self, illegal: bool) -> tuple[Bytes, Info]:
-        if self.render_mode == "human":
+        if self._render_mode == "human":
             self.render()
         boards, observation = self._task.sight().boards, self._task.observations()[0]
         return observation.astype(self.observation_space.dtype), {

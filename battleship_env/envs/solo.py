@@ -8,11 +8,11 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, DTypeLike
 
+from ..arguments import checked
 from ..arrays import Bools, Bytes, Floats, Ints
 from ..boards import SoloBoards
 from ..dealing import uniform_placer
 from ..engine import step_solo
-from ..errors import InputError, quote
 from ..jit import specialised
 from ..notation import parse_layout
 from ..observation import OPEN
@@ -22,7 +22,8 @@ from ..rendering import marks
 from ..rewards import SOLO_REWARDS, resolve_rewards
 from ..rules import RulesLike, as_rules
 from ..views import Sight, View, as_view
-from .single import Info, SingleEnv, checked_action
+from .adapter import Info
+from .single import SingleEnv, checked_action
 from .solo_step import step_and_report
 from .task import Step, Task
 from .vector import BatchEnv, batch_infos, checked_num_envs, step_cap
@@ -32,6 +33,7 @@ _NEXT_STEP = AutoresetMode.NEXT_STEP
 
 class _Solo(Task):
     options = ("layout",)
+    boards: SoloBoards
     view = View.BOARD
     show_mask = True
 
@@ -45,14 +47,21 @@ class _Solo(Task):
         view: str,
         show_mask: bool,
     ) -> None:
-        if show_mask not in (True, False):
-            raise InputError(f"show_mask must be True or False, not {quote(show_mask)}")
         self.rules = rules = as_rules(rules)
-        self.show_mask = bool(show_mask)
+        self.show_mask = show_mask
         self.actions, self.view = rules.cells, as_view(view)
         self._fleets = FleetSupply(as_placer(placement, rules), rules, block=count)
         paid = resolve_rewards(rewards, SOLO_REWARDS)
         self.boards = SoloBoards(rules, count, paid, max_steps, duel=self.view is View.DUEL)
+
+    @property
+    def placement(self) -> Placer | str:
+        """The placer that hides the fleets of the games to come."""
+        return self._fleets.placer
+
+    @placement.setter
+    def placement(self, placement: Placer | str) -> None:
+        self._fleets.placer = as_placer(placement, self.rules)
 
     def forget(self, which: Ints) -> None:
         self._fleets.discard()
@@ -123,6 +132,7 @@ class BattleshipEnv(SingleEnv):
             it has fired.
     """
 
+    @checked
     def __init__(
         self,
         rules: RulesLike = "classic",
@@ -163,12 +173,12 @@ class BattleshipEnv(SingleEnv):
         return self.__dict__ | {"_shortcuts": None}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
+        super().__setstate__(state)
         self._make_shortcuts()
 
     def step(self, action: SupportsIndex) -> tuple[Bytes, float, bool, bool, Info]:
         """Fire at one cell. The usual case skips the batch machinery, which costs more than it."""
-        if self._strict or not self._started or self.render_mode == "human":
+        if self._strict or not self._started or self._render_mode == "human":
             return super().step(action)
         actions, fire, observe, mask = self._shortcuts
         reward, terminated, truncated, illegal, shots, hits = fire(checked_action(action, actions))
@@ -190,6 +200,7 @@ class BattleshipVectorEnv(BatchEnv):
         disable_env_checker: Accepted as `gym.make` does. A batch has no checker to disable.
     """
 
+    @checked
     def __init__(
         self,
         num_envs: int = 1,

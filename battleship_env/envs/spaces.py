@@ -20,14 +20,14 @@ def observation_space(view: View, rules: Rules, dtype: DTypeLike | None) -> spac
             spaces.MultiBinary(shape if len(shape) > 1 else shape[0]), rules, view.value
         )
     try:
-        checked = np.dtype(dtype)
-    except TypeError:
-        checked = np.dtype(object)
-    if checked.kind not in "fiu":
+        number = np.dtype(dtype)
+    except (TypeError, ValueError, SyntaxError):
+        number = np.dtype(object)
+    if number.kind not in "fiu":
         raise InputError(
             f"observation_dtype must be a NumPy number type such as float32, not {quote(dtype)}"
         )
-    return labelled(spaces.Box(0, 1, shape, checked.type), rules, view.value)
+    return labelled(spaces.Box(0, 1, shape, number.type), rules, view.value)
 
 
 def seat_view(name: object, place_ships: bool) -> View:

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Bools, Bytes, Floats, Ints
-from ..errors import IllegalMoveError, InputError
+from ..boards import Matches, SoloBoards
+from ..errors import IllegalMoveError, InputError, quote
 from ..notation import cell_name
 from ..reading import unknown
+from ..rewards import resolve_rewards
 from ..rules import Rules
 from ..views import Sight, View
 
@@ -21,9 +23,28 @@ class Task(ABC):
     """A batch of games as one agent meets them: the one-player game, or the duel."""
 
     rules: Rules
+    boards: SoloBoards | Matches
     actions: int
     options: tuple[str, ...]
     view: View
+
+    @property
+    def rewards(self) -> Mapping[str, float]:
+        """The reward for each event."""
+        return self.boards.rewards._asdict()
+
+    @rewards.setter
+    def rewards(self, chosen: Mapping[str, float] | None) -> None:
+        self.boards.configure(resolve_rewards(chosen, self.boards.default_rewards), self.max_steps)
+
+    @property
+    def max_steps(self) -> int | None:
+        """The step cap. Setting None restores the default."""
+        return self.boards.max_steps
+
+    @max_steps.setter
+    def max_steps(self, cap: int | None) -> None:
+        self.boards.configure(self.boards.rewards, cap)
 
     @abstractmethod
     def forget(self, which: Ints) -> None:
@@ -67,11 +88,16 @@ class Task(ABC):
         """Return the masks that the agent is given, which a study of memory may leave blank."""
         return self.masks()
 
-    def check_options(self, options: Mapping[str, Any]) -> None:
-        """Refuse a reset option that this task does not know."""
+    def checked_options(self, options: object, *others: str) -> dict[str, Any]:
+        """Return reset options as a new dict, refusing any but this task's and the `others`."""
+        if options is None:
+            return {}
+        if not isinstance(options, Mapping):
+            raise InputError(f"options must be a mapping, not {quote(options)}")
         for key in options:
-            if key not in self.options:
-                raise InputError(unknown("reset option", key, self.options))
+            if key not in (known := (*self.options, *others)):
+                raise InputError(unknown("reset option", key, known))
+        return dict(options)
 
     def refuse_illegal(self, actions: Ints, active: Bools) -> None:
         """Raise for the first active row whose action is masked out."""

@@ -1,8 +1,9 @@
 """The Gymnasium adapter for a batch of games."""
 
+import inspect
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, cast
+from typing import Annotated, Any, cast
 
 import gymnasium as gym
 import numpy as np
@@ -11,13 +12,15 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, DTypeLike
 
 from .. import rendering
+from ..arguments import Between, checked
 from ..arrays import Bools, Bytes, Floats, Ints
+from ..boards import StepCap
 from ..errors import IllegalMoveError, InputError
-from ..players import first_outside
-from ..reading import match_name, whole_number
+from ..reading import match_name, nearest, unknown, whole_number
+from ..validation import first_outside
 from ..views import Sight
+from .adapter import METADATA, Adapter, Info, Setting, checked_seed, fixed
 from .recycling import Recycler
-from .single import METADATA, Info
 from .spaces import observation_space
 from .task import Task
 
@@ -25,16 +28,16 @@ MAX_ENVS = 1 << 20
 _DISABLED = AutoresetMode.DISABLED  # an enum's members are slow to look up
 
 
-def checked_num_envs(num_envs: int) -> int:
+@checked
+def checked_num_envs(num_envs: Annotated[int, Between(1, MAX_ENVS)]) -> int:
     """Return `num_envs` if it is within the limit."""
-    return whole_number("num_envs", num_envs, 1, MAX_ENVS)
+    return num_envs
 
 
-def step_cap(max_steps: int | None, max_episode_steps: int | None) -> int | None:
+@checked
+def step_cap(max_steps: StepCap | None, max_episode_steps: int | None) -> int | None:
     """Return the lower of our cap and Gymnasium's, for which -1 means none."""
-    given = {"max_steps": max_steps, "max_episode_steps": _time_limit(max_episode_steps)}
-    caps = [whole_number(key, cap, 1, 2**31 - 1) for key, cap in given.items() if cap is not None]
-    return min(caps, default=None)
+    return min(filter(None, (max_steps, _time_limit(max_episode_steps))), default=None)
 
 
 def batch_infos(masks: Bytes, shots: Ints, hits: Ints, illegal: Bools, present: Bools) -> Info:
@@ -52,7 +55,13 @@ def batch_infos(masks: Bytes, shots: Ints, hits: Ints, illegal: Bools, present: 
 
 
 def _time_limit(max_episode_steps: int | None) -> int | None:
-    return None if max_episode_steps == -1 else max_episode_steps
+    if max_episode_steps is None or max_episode_steps == -1:
+        return None
+    return whole_number("max_episode_steps", max_episode_steps, 1, 2**31 - 1)
+
+
+def _same(one: Any, other: Any) -> bool:
+    return one is other or np.array_equal(one, other)
 
 
 def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
@@ -61,10 +70,13 @@ def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
     return AutoresetMode(match_name("autoreset mode", mode, [m.value for m in AutoresetMode]))
 
 
-class BatchEnv(VectorEnv[Bytes, Any, Any]):
+class BatchEnv(Adapter, VectorEnv[Bytes, Any, Any]):  # type: ignore[misc]
     """A task of many games as a Gymnasium vector environment, in any autoreset mode."""
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
+    autoreset_mode = Setting(lambda envs: envs.metadata["autoreset_mode"])
+    max_episode_steps = Setting(lambda envs: envs._time_limit)
+    observation_dtype = Setting(lambda envs: envs.single_observation_space.dtype)
     _time_limit: int | None = None
 
     def __init__(
@@ -77,22 +89,24 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
         copy: bool,
         max_episode_steps: int | None,
     ) -> None:
-        self._time_limit = _time_limit(max_episode_steps)
-        self._task, self._strict, self._copy = task, strict, copy
+        super().__init__(task, strict, render_mode)
+        self._time_limit, self.copy = _time_limit(max_episode_steps), copy
         self.metadata = METADATA | {"autoreset_mode": _autoreset_mode(autoreset_mode)}
-        self.rules = task.rules
-        self.render_mode = rendering.check_render_mode(render_mode)
         self.num_envs = len(task.sight().boards)
         self.single_observation_space = observation_space(task.view, task.rules, dtype)
         self.single_action_space = gym.spaces.Discrete(task.actions)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self._started = False
         self._done = np.zeros(self.num_envs, np.bool_)
 
     @property
-    def autoreset_mode(self) -> AutoresetMode:
-        """When a finished game is replaced."""
-        return cast("AutoresetMode", self.metadata["autoreset_mode"])
+    def copy(self) -> bool:
+        """Whether observations are the caller's own, and not a view of the games."""
+        return self._copy
+
+    @copy.setter
+    @checked
+    def copy(self, copy: bool) -> None:
+        self._copy = copy
 
     @cached_property
     def observation_space(self) -> gym.Space[Any]:  # type: ignore[override]
@@ -107,16 +121,15 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
         An integer seeds one stream for the whole batch, so nearby seeds share no games. With a
         list, each environment's first game is the one that a single environment gets from its seed.
         """
-        options = dict(options or {})
+        options = self._task.checked_options(options, "reset_mask")
         which = self._rows_to_reset(options.pop("reset_mask", None))
-        self._task.check_options(options)
-        if isinstance(seed, Sequence | np.ndarray):
+        if isinstance(seed, Sequence | np.ndarray) and np.ndim(seed):
             if len(seed) != self.num_envs:
                 raise InputError(f"got {len(seed)} seeds for {self.num_envs} environments")
-            self._reset_each(which, list(seed), options)
+            self._reset_each(which, [checked_seed(each) for each in seed], options)
         else:
             if seed is not None:
-                super().reset(seed=seed)
+                super().reset(seed=checked_seed(cast("int", seed)))
                 self._task.forget(which)
             self._task.reset(which, self.np_random, options)
         self._started = True
@@ -125,10 +138,10 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
 
     def step(self, actions: ArrayLike) -> tuple[Bytes, Floats, Bools, Bools, Info]:
         """Take one action in each game."""
-        checked, active, rng = self._checked(actions), ~self._done, self.np_random
+        given, active, rng = self._checked(actions), ~self._done, self.np_random
         if self._strict:
-            self._task.refuse_illegal(checked, active)
-        rewards, terminated, truncated, illegal = self._task.step(checked, active, rng)
+            self._task.refuse_illegal(given, active)
+        rewards, terminated, truncated, illegal = self._task.step(given, active, rng)
         if self._time_limit is not None:  # as in Gymnasium, it also truncates a game's last step
             truncated |= active & (self._task.sight().boards["steps"] >= self._time_limit)
         done = terminated | truncated
@@ -167,8 +180,9 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
         if name in ("action_masks", "hidden_fleets", "render"):
             rows = getattr(self, name)(*args, **kwargs)
             return (None,) * self.num_envs if rows is None else tuple(rows)
-        value = getattr(self, f"single_{name}" if name.endswith("_space") else name)
-        if callable(value):
+        is_space = name in ("observation_space", "action_space")
+        value = getattr(self, f"single_{name}" if is_space else name)
+        if inspect.ismethod(value):
             raise InputError(f"{name} acts on the whole batch; call it on the batch itself")
         return (value,) * self.num_envs
 
@@ -179,8 +193,13 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
     def set_attr(self, name: str, values: Any) -> None:
         """Set an attribute, to one value or a list of equal ones, since all games share it."""
         each = values if isinstance(values, list | tuple) else [values] * self.num_envs
-        if len(each) != self.num_envs or not all(np.array_equal(v, each[0]) for v in each):
+        if len(each) != self.num_envs or not all(_same(value, each[0]) for value in each):
             raise InputError(f"the games of a batch share one {name}, so give it one value")
+        if name.endswith(("observation_space", "action_space")) or name in ("num_envs", "metadata"):
+            raise fixed(name)
+        settings = [key for key in dir(self) if inspect.isdatadescriptor(getattr(BatchEnv, key, 0))]
+        if name not in dir(self) and nearest(name, settings, likeness=0.85):
+            raise InputError(unknown("setting", name, settings))
         setattr(self, name, each[0])
 
     def _reset_each(self, which: Ints, seeds: list[int | None], options: Info) -> None:
@@ -219,16 +238,16 @@ class BatchEnv(VectorEnv[Bytes, Any, Any]):
                 f"actions must be integers of shape ({self.num_envs},), "
                 f"not {given.dtype} of shape {given.shape}"
             )
-        checked = given.astype(np.int64)
-        if (row := first_outside(checked, self._task.actions)) is not None:
+        numbers = given.astype(np.int64)
+        if (row := first_outside(numbers, self._task.actions)) is not None:
             raise IllegalMoveError(
                 f"action {given[row]} in environment {row} is outside the action space, "
                 f"0 to {self._task.actions - 1}"
             )
-        return checked
+        return numbers
 
     def _observe(self) -> Bytes:
-        if self.render_mode == "human":
+        if self._render_mode == "human":
             self.render()
         observations = self._task.observations()
         dtype = cast("np.dtype[Any]", self.single_observation_space.dtype)

@@ -97,12 +97,8 @@ def test_styles_have_their_taste(preset):
 
 def test_the_human_style_matches_its_data():
     people = np.loadtxt(Path(__file__).parents[1] / "data" / "human_occupancy.txt").ravel()
-    assert (
-        np.abs(
-            placements(Rules()).occupancy(deal("human", Rules(), 30_000)).mean(axis=0) - people
-        ).max()
-        < 0.012
-    )
+    seen = placements(Rules()).occupancy(deal("human", Rules(), 30_000)).mean(axis=0)
+    assert np.abs(seen - people).max() < 0.012
 
 
 class Fixed:
