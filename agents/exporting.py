@@ -1,6 +1,5 @@
 """Writing a network as an ONNX file, which plays without this package."""
 
-import copy
 import json
 import logging
 import os
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from battleship_env import Plane
+from battleship_env.arguments import checked
 from battleship_env.arrays import Floats
 from battleship_env.envs.duel import BattleshipDuelVectorEnv
 from battleship_env.errors import InputError, user_code
@@ -25,6 +25,8 @@ from .support.outputs import check_output_path
 from .support.terminal import say
 
 if TYPE_CHECKING:
+    from torch import Tensor
+
     from .networks.network import Network
 
 VERSION = 1
@@ -32,6 +34,7 @@ _PACKAGES = ("onnx", "onnxscript", "onnxruntime")
 _TOLERANCE = 1e-3
 
 
+@checked
 def export(
     agent: AgentLike,
     file: StrPath,
@@ -64,7 +67,9 @@ def export(
         raise InputError(f'exporting needs {", ".join(missing)}: pip install ".[export]"')
     shooter = load(agent, rules, trust=trust)
 
-    from .networks.network import Network
+    import torch
+
+    from .networks.network import Network, first_weight
 
     network = getattr(shooter, "network", None)
     if not isinstance(network, Network):
@@ -75,10 +80,9 @@ def export(
         )
     if progress:
         say("Converting the network and checking the result, which takes some seconds.")
-    network = copy.deepcopy(network).cpu().eval()
-    observations = _sample_positions(network)
+    observations = torch.from_numpy(_sample_positions(network)).to(first_weight(network).device)
     with user_code(f"exporting the network {network.trunk_name}", network.trunk):
-        model = _convert(network, observations, getattr(shooter, "temperature", 0.0))
+        model = _convert(network.eval(), observations, getattr(shooter, "temperature", 0.0))
         _check(model, network, observations)
     write_atomically(path, model)
     return path
@@ -94,13 +98,13 @@ def _sample_positions(network: "Network") -> Floats:
     return np.concatenate(seen[:: len(seen) // 16], dtype=np.float32)
 
 
-def _convert(network: "Network", observations: Floats, temperature: float) -> bytes:
+def _convert(network: "Network", observations: "Tensor", temperature: float) -> bytes:
     import torch
 
     with _exporter_silenced():
         program = torch.onnx.export(
             network,
-            (torch.from_numpy(observations[:3]),),
+            (observations[:3],),
             input_names=["observations"],
             output_names=["preferences", "occupancy", "value"],
             dynamic_shapes=({0: torch.export.Dim("batch")},),
@@ -121,7 +125,7 @@ def _convert(network: "Network", observations: Floats, temperature: float) -> by
     return bytes(program.model_proto.SerializeToString())
 
 
-def _check(model: bytes, network: "Network", observations: Floats) -> None:
+def _check(model: bytes, network: "Network", observations: "Tensor") -> None:
     """Compare the outputs on batches of other sizes than the one that was traced."""
     import onnxruntime
     import torch
@@ -129,10 +133,10 @@ def _check(model: bytes, network: "Network", observations: Floats) -> None:
     session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
     for batch in (observations[:1], observations):
         with torch.no_grad():
-            preferences, occupancy, for_value = network.heads_in_torch(torch.from_numpy(batch))
-            wanted = preferences, occupancy, network.value_head(for_value)[:, 0]
-        for found, each in zip(session.run(None, {"observations": batch}), wanted, strict=True):
-            if not np.allclose(found, each.numpy(), _TOLERANCE, _TOLERANCE):
+            wanted = network(batch)
+        found = session.run(None, {"observations": batch.cpu().numpy()})
+        for theirs, ours in zip(found, wanted, strict=True):
+            if not np.allclose(theirs, ours.cpu().numpy(), _TOLERANCE, _TOLERANCE):
                 raise InputError("the ONNX model's outputs differ from the network's")
 
 

@@ -194,7 +194,7 @@ def boards() -> None:
     from battleship_agents import load
     from battleship_agents.arena.solo import count_shots
     from battleship_agents.arena.statistics import mean_and_margin, plus_minus
-    from battleship_agents.networks.transfer import TrainedElsewhereWarning
+    from battleship_agents.networks.checkpoints import TrainedElsewhereWarning
     from battleship_env import Rules
     from battleship_env.dealing import uniform_placer
 

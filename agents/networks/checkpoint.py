@@ -1,73 +1,34 @@
-"""A checkpoint: one file that holds a whole player. `stored.py` reads it without torch."""
+"""The former interface to checkpoints, until its callers have moved to `checkpoints`."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-import torch
-from torch import Tensor
+from . import checkpoints
 
-from battleship_env import Rules
-from battleship_env.habits import Mixture
-from battleship_env.rules import rules_to_data
-
-from .network import Network
-from .storage import with_prefix, write_tensors
-from .stored import KIND, OBSERVATION_VERSION, VERSIONS, StoredCheckpoint, read_checkpoint
-from .stored import mixture_from_tensors as mixture_from_tensors
-from .transfer import moved
+mixture_from_tensors = checkpoints.placer_from_tensors
+mixture_to_tensors = checkpoints.placer_to_tensors
 
 
-@dataclass(frozen=True)
-class Checkpoint:
-    """A network, how it was trained, how freely it fires, and how it hides its fleet."""
+class Checkpoint(NamedTuple):
+    """A module with what its file says."""
 
-    network: Network
-    training: dict[str, Any] = field(default_factory=dict)
+    network: Any
+    training: dict[str, Any] = {}  # noqa: RUF012
     temperature: float = 0.0
-    placer: Mixture | None = None
+    placer: Any = None
 
 
 def save_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
-    """Write a checkpoint atomically."""
-    network = checkpoint.network
-    header = {
-        "observation_version": OBSERVATION_VERSION,
-        "observation_view": network.view,
-        "rules": rules_to_data(network.rules),
-        "network": {"name": network.trunk_name, "options": network.options},
-        "temperature": checkpoint.temperature,
-        "training": checkpoint.training,
-    }
-    tensors = with_prefix("network", network.state_dict())
-    if checkpoint.placer is not None:
-        tensors |= with_prefix("placer", mixture_to_tensors(checkpoint.placer))
-    write_tensors(path, KIND, VERSIONS[network.view], header, tensors)
+    """Write a checkpoint."""
+    checkpoints.Checkpoint.of(*checkpoint).save(path)
 
 
-def load_checkpoint(
-    path: Path, rules: Rules | None = None, *, trust: bool = False, name: str | None = None
-) -> Checkpoint:
-    """Read a checkpoint, for its own rules or for any others that its weights fit.
-
-    A network class of the user's own is imported only with `trust`. Messages about other rules
-    call the checkpoint `name`.
-    """
-    stored = moved(read_checkpoint(path, trust=trust), rules, name or str(path))
-    return Checkpoint(stored.network.module(), stored.training, stored.temperature, stored.placer)
+def load_checkpoint(path: Path, rules: Any = None, **options: Any) -> Checkpoint:
+    """Read a checkpoint."""
+    found = checkpoints.load_checkpoint(path, rules, **options)
+    return Checkpoint(found.module(), found.training, found.temperature, found.placer)
 
 
-def moved_network(network: Network, rules: Rules, name: str) -> Network:
-    """Return a copy of a network for `rules`, as `load_checkpoint` would from a file."""
-    return moved(StoredCheckpoint(network.stored()), rules, name).network.module()
-
-
-def mixture_to_tensors(mixture: Mixture) -> dict[str, Tensor]:
-    """Return a placer as tensors."""
-    arrays = {
-        "shares": mixture.shares,
-        "liking": np.array([habit.liking for habit in mixture.habits]),
-        "spacing": np.array([habit.spacing for habit in mixture.habits]),
-    }
-    return {name: torch.tensor(array, dtype=torch.float32) for name, array in arrays.items()}
+def moved_network(network: Any, rules: Any, name: str) -> Any:
+    """Return a copy of a network for other rules."""
+    return checkpoints.transfer(checkpoints.Checkpoint.of(network), rules, name).module()

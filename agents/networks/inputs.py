@@ -31,7 +31,7 @@ def board_maps(observations: Tensor, ships: int) -> Tensor:
         leading_colour(observations)[:, None],
         rings.float().expand(observations.shape[0], -1, -1, -1),
     ]
-    return torch.cat(maps, dim=1)
+    return torch.cat(maps, dim=1).to(observations.dtype)
 
 
 def status(observations: Tensor, ships: int) -> Tensor:
@@ -52,4 +52,4 @@ def status(observations: Tensor, ships: int) -> Tensor:
         own_afloat = (size > hits).float()
         damage = own_afloat * hits / size.clamp(min=1)
         numbers += [own_afloat, damage, incoming.mean(1, keepdim=True)]
-    return torch.cat(numbers, dim=1)
+    return torch.cat(numbers, dim=1).to(observations.dtype)

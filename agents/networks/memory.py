@@ -14,14 +14,15 @@ import torch
 from torch import Tensor, nn
 
 from battleship_env import Rules
+from battleship_env.arrays import Bytes, Floats
 from battleship_env.errors import InputError, quote, user_code
-from battleship_env.reading import match_name, simplify, unknown, whole_number
+from battleship_env.reading import whole_number
 from battleship_env.views import View, view_shape
 
-from ..support.importing import import_callable, is_import_path
-from .options import DEFAULT_OPTIONS
-
-CHANNELS, MAX_CHANNELS = 64, 2048
+from ..support.importing import import_callable
+from .network import first_weight
+from .options import memory_name as memory_name
+from .options import memory_options as memory_options
 
 
 class GruMemory(nn.Module):
@@ -68,24 +69,6 @@ MEMORIES: dict[str, Callable[..., nn.Module]] = {
 }
 
 
-def memory_name(name: str) -> str:
-    """Return a built-in memory's proper name, or `module:Class` as it is."""
-    if simplify(name) in DEFAULT_OPTIONS:
-        raise InputError(
-            f"the network {name} needs the board and has no memory. The networks that work here "
-            f"are {', '.join(MEMORIES)}, and your own memory module as module:Class"
-        )
-    return name if is_import_path(name) else match_name("network", name, MEMORIES)
-
-
-def memory_options(name: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Return a memory's options in full, so that no stored file depends on a default."""
-    if name in MEMORIES and (others := options.keys() - {"channels"}):
-        raise InputError(unknown("network option", min(others), ["channels"]))
-    channels = whole_number("channels", options.get("channels", CHANNELS), 1, MAX_CHANNELS)
-    return {**options, "channels": channels}
-
-
 class Recall(NamedTuple):
     """What the network makes of `(steps, games)` observations."""
 
@@ -124,16 +107,35 @@ class MemoryNetwork(nn.Module):
 
     def forward(self, observations: Tensor, state: Tensor, starts: Tensor | None = None) -> Recall:
         """Read `(steps, games, ...)` observations. The state is wiped wherever `starts` is 1."""
-        outputs = []
+        inputs = self.encoder(observations.flatten(2).to(state.dtype))
         with user_code(f"the memory {self.memory_name}", self.memory):
-            for step, inputs in enumerate(self.encoder(observations.flatten(2).float())):
-                if starts is not None:
-                    state = state * (1 - starts[step, :, None])
-                output, state = self.memory(inputs, state)
-                outputs.append(output)
-        features = torch.stack(outputs)
+            features, state = self._unroll(inputs, state, starts)
         hidden = self.hidden(features)
         return Recall(self.policy_head(hidden), self.value_head(hidden)[..., 0], features, state)
+
+    @torch.no_grad()
+    def infer(self, observations: Bytes, state: Floats) -> tuple[Floats, Floats, Floats]:
+        """Take one step on arrays. Return the logits, each cell's chance and the next state."""
+        like = first_weight(self)
+        output = self(
+            torch.from_numpy(observations[None]).to(like), torch.from_numpy(state).to(like)
+        )
+        chances = self.occupancy_head(output.features[0]).sigmoid()
+        parts = output.preferences[0], chances, output.state
+        logits, chances, state = (each.double().cpu().numpy() for each in parts)
+        return logits, chances, state
+
+    def _unroll(
+        self, inputs: Tensor, state: Tensor, starts: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
+        """Run the memory over `(steps, games, channels)`. Return its outputs and its last state."""
+        outputs = []
+        for step, each in enumerate(inputs):
+            if starts is not None:
+                state = state * (1 - starts[step, :, None])
+            output, state = self.memory(each, state)
+            outputs.append(output)
+        return torch.stack(outputs), state
 
 
 def _build_memory(name: str, options: Mapping[str, Any]) -> tuple[nn.Module, int]:

@@ -1,8 +1,8 @@
-"""A trunk that gives features per cell, under the heads that every algorithm shares."""
+"""The feed-forward network: a trunk of per-cell features, under heads that all algorithms share."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
-from typing import Any, NamedTuple
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -13,15 +13,18 @@ from battleship_env.errors import InputError
 from battleship_env.observation import observation_shape
 
 from ..support.importing import import_callable
-from .autograd import fused_heads
 from .constants import CLOSED as CLOSED
 from .constants import CORRECTION_SCALE, VALUE_INPUTS, VALUE_UNITS
-from .fused import FusedNetwork
+from .fused import fused_network, kernels_run
+from .fused.autograd import Structure, fused_heads, kernels_can_read
 from .generic import ConvNetwork, MlpNetwork
-from .options import trunk_name, trunk_options, view_name
+from .options import FUSED_TRUNKS, trunk_options, view_name
 from .out_of_memory import is_out_of_memory
 from .placement import AdaptiveNetwork, PlacementNetwork
-from .stored import StoredNetwork
+from .rng import isolated_rng
+
+if TYPE_CHECKING:
+    from .fused.passes import FusedNetwork
 
 TRUNKS: dict[str, Callable[..., nn.Module]] = {
     "placement": PlacementNetwork,
@@ -32,14 +35,14 @@ TRUNKS: dict[str, Callable[..., nn.Module]] = {
 
 
 class Output(NamedTuple):
-    """What a network makes of a batch of observations."""
+    """The heads' outputs for a batch of observations."""
 
     preferences: Tensor
-    """`(batch, cells)`: the log of how good each shot is, or `CLOSED`."""
+    """`(batch, cells)`: the logit of each shot, or `CLOSED`."""
     occupancy: Tensor
     """`(batch, cells)`: the logit of a ship lying on each cell."""
     value: Tensor
-    """`(batch,)`: the value of the position, apart from the choice of shot."""
+    """`(batch,)`: the state value."""
 
 
 class Network(nn.Module):
@@ -83,55 +86,56 @@ class Network(nn.Module):
                 f"this network reads the {self.view} view, of shape "
                 f"(batch, {planes}, {board[0]}, {board[1]}), not {tuple(observations.shape)}"
             )
-        if _kernels_can_read(observations) and (fused := self.fused()):
-            preferences, occupancy, for_value = fused_heads(self, fused, observations.char())
+        if kernels_can_read(observations) and (found := self._kernels(torch.is_grad_enabled())):
+            heads = fused_heads(found[0], self.heads_in_torch, found[1], observations)
         else:
-            preferences, occupancy, for_value = self.heads_in_torch(observations)
-        return Output(preferences, occupancy, self.value_head(for_value)[:, 0])
+            heads = self.heads_in_torch(observations)
+        return Output(heads[0], heads[1], self.value_head(heads[2])[:, 0])
 
-    def heads_in_torch(self, observations: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Return the preferences, the occupancy and the value head's input, without the kernels."""
-        observations = observations[:, : self.observation_shape[0]].float()
-        features = self.trunk(observations).flatten(2).permute(1, 2, 0)  # channels, cells, batch
-        heads = torch.addmm(
-            self.cell_head.bias[:, None], self.cell_head.weight, features.flatten(1)
-        )
-        per_cell, for_value = torch.split(heads.view(-1, *features.shape[1:]), [2, VALUE_INPUTS])
-        occupancy, correction = per_cell.mT.contiguous()
+    def heads_in_torch(self, observations: Tensor) -> tuple[Tensor, ...]:
+        """Define the network: return the preferences, the occupancy and the value head's input."""
+        observations = observations[:, : self.observation_shape[0]].to(first_weight(self).dtype)
+        heads = self.cell_head(self.trunk(observations).flatten(2).transpose(1, 2))
+        precision = torch.promote_types(heads.dtype, torch.float32)  # `CLOSED` overflows a half
+        occupancy, correction = heads[..., :2].to(precision).permute(2, 0, 1).contiguous()
         # An exported `logsigmoid` would be the log of a sigmoid, which underflows for rare ships.
         preferences = CORRECTION_SCALE * correction - functional.softplus(-occupancy)
         closed = observations[:, Plane.OPEN].flatten(1) == 0
-        return preferences.masked_fill(closed, CLOSED), occupancy, for_value.mean(1).T
+        return preferences.masked_fill(closed, CLOSED), occupancy, heads[..., 2:].mean(1)
 
-    def fused(self) -> FusedNetwork | None:
-        """Return the present weights as kernels, if there are any for this trunk and device."""
-        weight = self.cell_head.weight
-        covered = type(self.trunk) in (PlacementNetwork, AdaptiveNetwork)
-        if not (covered and weight.is_cpu and weight.dtype == torch.float32):
+    def fused(self) -> "FusedNetwork | None":
+        """Return the present weights packed for the kernels, or None if torch must run them."""
+        return found[0] if (found := self._kernels(gradients=False)) else None
+
+    def _kernels(self, gradients: bool) -> "tuple[FusedNetwork, dict[str, Tensor]] | None":
+        """Choose the back end. Return the kernels and their parameters, or None for torch."""
+        rules, trunk = self.rules, self.trunk_name
+        if trunk not in FUSED_TRUNKS:
             return None
-        weights = {name: each.detach().numpy() for name, each in self.named_parameters()}
-        return FusedNetwork(self.rules, self.trunk_name, self.options, self.view, weights)
+        now, as_built = Structure(self), _as_built(rules, trunk, self.view, **self.options)
+        if not (now.matches(as_built) and kernels_run(trunk, gradients=gradients)):
+            return None
+        arrays = {name: each.detach().numpy() for name, each in now.parameters.items()}
+        return fused_network(rules, trunk, self.options, self.view, arrays), now.parameters
 
-    def stored(self) -> StoredNetwork:
-        """Return a copy of the network as plain data."""
-        weights: dict[str, Any] = {k: each.cpu().clone() for k, each in self.state_dict().items()}
-        if self.trunk_name in TRUNKS:
-            weights = {name: each.numpy() for name, each in weights.items()}
-        return StoredNetwork(self.rules, self.trunk_name, self.options, self.view, weights)
 
-    @classmethod
-    def from_stored(cls, stored: StoredNetwork) -> "Network":
-        """Return the module for stored data. Torch's generator is left where it was."""
-        with torch.random.fork_rng(devices=[]):
-            network = cls(stored.rules, stored.trunk_name, stored.options, stored.view)
-        load_weights(
-            network, {name: torch.asarray(each, copy=True) for name, each in stored.weights.items()}
-        )
-        return network
+@lru_cache(maxsize=16)
+def _as_built(rules: Rules, trunk: str, view: str, **options: int) -> Structure:
+    """Return the structure of a network that nobody has changed, which the kernels assume."""
+    with isolated_rng():
+        structure = Structure(Network(rules, trunk, options, view).to("cpu", torch.float32))
+    structure.parameters.clear()  # their values do not matter, and may be many
+    return structure
+
+
+def first_weight(module: nn.Module) -> Tensor:
+    """Return a tensor of the dtype and device that a module's inputs should have."""
+    weights = (each for each in module.parameters() if each.is_floating_point())
+    return next(weights, torch.empty(0))
 
 
 def load_weights(module: nn.Module, weights: Mapping[str, Tensor]) -> None:
-    """Copy stored weights into a module that must match them exactly."""
+    """Load a state dict, or say in one line why it does not fit."""
     try:
         module.load_state_dict(weights)
     except RuntimeError as error:
@@ -139,44 +143,10 @@ def load_weights(module: nn.Module, weights: Mapping[str, Tensor]) -> None:
         raise InputError(f"the stored weights do not fit the network: {detail}") from None
 
 
-def carry_over(network: Network, *, trunk: str | None = None, view: str | None = None) -> Network:
-    """Return a network that can learn more than `network`, and until then plays as it does.
-
-    A `placement` trunk can become `adaptive`, and a built-in trunk's `board` view can become
-    `duel`. With nothing to change, the network itself is returned.
-    """
-    trunk, view = trunk_name(trunk or network.trunk_name), view_name(view or network.view)
-    if (trunk, view) == (network.trunk_name, network.view):
-        return network
-    if trunk != network.trunk_name and (network.trunk_name, trunk) != ("placement", "adaptive"):
-        raise InputError(f"a {network.trunk_name} network's weights do not fit the {trunk} network")
-    if view != network.view and (view == "board" or trunk not in TRUNKS):
-        raise InputError(
-            f"this {trunk} network reads the {network.view} view, and its weights do not fit the "
-            f"{view} view"
-        )
-    with torch.random.fork_rng(devices=[]):
-        wider = Network(network.rules, trunk, network.options, view)
-    weights = wider.state_dict()
-    for name, weight in network.state_dict().items():
-        # The duel's numbers are the last inputs of a trunk, and begin with no influence.
-        weights[name].zero_()[tuple(map(slice, weight.shape))].copy_(weight)
-    return wider
-
-
-def _kernels_can_read(observations: Tensor) -> bool:
-    """They read whole numbers on the CPU, and a tracer cannot see into them."""
-    if torch.jit.is_tracing() or torch.compiler.is_compiling():  # type: ignore[attr-defined,no-untyped-call]
-        return False
-    if observations.requires_grad or not observations.is_cpu:
-        return False
-    return observations.dtype == torch.int8 or observations.to(torch.int8).equal(observations)
-
-
 def _build_trunk(
     name: str, options: Mapping[str, Any], rules: Rules, duel: bool
 ) -> tuple[nn.Module, int]:
-    """Return the trunk and the number of features that it gives each cell."""
+    """Return the trunk, and the number of channels that a trial pass shows it to give."""
     make = partial(TRUNKS[name], duel=duel) if name in TRUNKS else import_callable(name)
     try:
         trunk = make(rules, **options)
@@ -192,3 +162,10 @@ def _build_trunk(
             f"features, but for a batch of 2 returned {shape}"
         )
     return trunk.train(), shape[1]
+
+
+def carry_over(network: Any, **changes: Any) -> Any:
+    """Widen a module, until its caller has moved to `checkpoints.carry_over`."""
+    from . import checkpoints
+
+    return checkpoints.carry_over(checkpoints.Checkpoint.of(network), **changes).module()

@@ -1,54 +1,77 @@
-"""The names and options of networks, as configs and checkpoints give them."""
+"""The names and options of networks, as configs and checkpoints give them. It imports no torch."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from battleship_env import Rules
 from battleship_env.errors import InputError
-from battleship_env.reading import match_name, unknown, whole_number
+from battleship_env.reading import find_name, match_name, unknown, whole_number
 
 from ..support.importing import is_import_path
 
-DEFAULT_OPTIONS = {
+TRUNK_DEFAULTS = {
     "placement": {"channels": 24, "layers": 3},
     "adaptive": {"channels": 24, "layers": 3},
     "conv": {"channels": 24, "layers": 4},
     "mlp": {"channels": 256, "layers": 2},
 }
+FUSED_TRUNKS = ("placement", "adaptive")
 MAX_WEIGHTS = 50_000_000
 _LIMITS = {"channels": 4096, "layers": 64}
+_MEMORY_DEFAULTS = {"channels": 64}
+_MEMORY_MATRICES = {"gru": 7, "lstm": 9, "none": 7}
+"""The built-in memories, with the `channels` by `channels` matrices in a network around each."""
 
 
 def trunk_name(name: str) -> str:
-    """Return a built-in trunk's proper name, or `module:Class` as it is."""
-    return name if is_import_path(name) else match_name("network", name, DEFAULT_OPTIONS)
+    """Return a built-in trunk's canonical name, or `module:Class` as it is."""
+    return name if is_import_path(name) else match_name("network", name, TRUNK_DEFAULTS)
+
+
+def memory_name(name: str) -> str:
+    """Return a built-in memory module's canonical name, or `module:Class` as it is."""
+    if find_name(name, TRUNK_DEFAULTS):
+        raise InputError(
+            f"the network {name} needs the board and has no memory. The networks that work here "
+            f"are {', '.join(_MEMORY_MATRICES)}, and your own memory module as module:Class"
+        )
+    return name if is_import_path(name) else match_name("network", name, _MEMORY_MATRICES)
 
 
 def view_name(view: str) -> str:
-    """Return the proper name of a view that a network can read."""
+    """Return the canonical name of a view that a trunk can read."""
     return match_name("network's observation view", view, ("board", "duel"))
 
 
 def trunk_options(name: str, options: Mapping[str, Any], rules: Rules) -> dict[str, Any]:
-    """Return a trunk's options in full, so that no stored file depends on a default.
-
-    A built-in trunk that is too large is refused without being allocated.
-    """
-    if name not in DEFAULT_OPTIONS:
+    """Return a trunk's options with their defaults, so that no stored file depends on one."""
+    if name not in TRUNK_DEFAULTS:
         return dict(options)
-    for key in options:
-        if key not in _LIMITS:
-            raise InputError(unknown("network option", key, _LIMITS))
-    full = {
-        key: whole_number(key, options.get(key, DEFAULT_OPTIONS[name][key]), 1, limit)
-        for key, limit in _LIMITS.items()
-    }
+    full = _with_defaults(options, TRUNK_DEFAULTS[name])
     channels, layers = full["channels"], full["layers"]
-    # The leading terms, which are all that matter near the limit.
-    weights = layers * channels**2 * (9 if name == "conv" else 1)
-    weights += (name == "mlp") * channels * rules.cells * (len(rules.fleet) + 13)
+    first_layer = channels * rules.cells * (len(rules.fleet) + 13) if name == "mlp" else 0
+    _check_size(first_layer + layers * channels**2 * (9 if name == "conv" else 1))
+    return full
+
+
+def memory_options(name: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a memory module's options with their defaults. A user's may have any others."""
+    known = {k: v for k, v in options.items() if name in _MEMORY_MATRICES or k in _MEMORY_DEFAULTS}
+    full = _with_defaults(known, _MEMORY_DEFAULTS)
+    _check_size(_MEMORY_MATRICES.get(name, 1) * full["channels"] ** 2)
+    return {**options, **full}
+
+
+def _with_defaults(options: Mapping[str, Any], defaults: dict[str, int]) -> dict[str, Any]:
+    for key in options:
+        if key not in defaults:
+            raise InputError(unknown("network option", key, defaults))
+    return {k: whole_number(k, v, 1, _LIMITS[k]) for k, v in {**defaults, **options}.items()}
+
+
+def _check_size(weights: int) -> None:
+    """Refuse a network before it is allocated, by the leading terms of its number of weights."""
     if weights > MAX_WEIGHTS:
         raise InputError(
             f"a network of about {weights:,} weights is over the limit of {MAX_WEIGHTS:,}"
         )
-    return full

@@ -8,15 +8,17 @@ told the shapes of the ships, but not what a hit or a miss means for them.
 Tensors are `(channels, rows, cols, batch)`. With the batch last, sums along rows and columns are
 small matrix products over contiguous memory.
 
-These modules define the network, and run on a GPU and in an export. On the CPU the kernels in
-`fused/` compute the same, so a change here needs the same change there.
+These modules define the network. The kernels in `fused/` compute the same for one that is
+unchanged and on the CPU, so a change here needs the same change there.
 """
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from battleship_env import Plane, Rules
 from battleship_env.habits import WAVES, waves
+from battleship_env.placements import placements
 
 from .constants import FLOOR, GAIN, LOG_SCALE, MAPS, PATCH_GAIN, SUMMARIES, map_count, status_count
 from .inputs import board_maps, status
@@ -24,18 +26,10 @@ from .inputs import board_maps, status
 _OFF_BOARD = -1e4
 
 
-def _windows(side: int, lengths: tuple[int, ...]) -> Tensor:
-    """Return `(ships, bow, cell)`: 1 where a ship with that bow covers that cell of a line."""
-    bow, cell = torch.arange(side)[:, None], torch.arange(side)
-    return torch.stack(
-        [(bow <= cell) & (cell < bow + n) & (bow + n <= side) for n in lengths]
-    ).float()
-
-
-def _per_cell(linear: nn.Linear, features: Tensor) -> Tensor:
-    """Apply a linear layer to the first axis."""
-    flat = features.flatten(1)
-    return torch.addmm(linear.bias[:, None], linear.weight, flat).view(-1, *features.shape[1:])
+def _per_cell(layer: nn.Module, features: Tensor) -> Tensor:
+    """Apply a layer to the first axis. It is called, so that its hooks and its class count."""
+    outputs: Tensor = layer(features.permute(1, 2, 3, 0))
+    return outputs.permute(3, 0, 1, 2).contiguous()
 
 
 class _Positions(nn.Module):
@@ -48,17 +42,18 @@ class _Positions(nn.Module):
 
     def __init__(self, rules: Rules) -> None:
         super().__init__()
-        across, down = _windows(rules.cols, rules.lengths), _windows(rules.rows, rules.lengths)
-        fits = [across.amax(2)[:, None, :], down.amax(2)[:, :, None]]
-        fits = [each.expand(-1, rules.rows, rules.cols) for each in fits]
+        table, (rows, cols) = placements(rules), (rules.rows, rules.cols)
+        # Every row has the same `(bow, cell)` windows as the first, and so has every column.
+        covered = np.stack([table.coverage(ship) for ship in range(len(rules.fleet))])
         buffers = {
-            "across": across[:, None].repeat(1, rules.rows, 1, 1),
-            "down": down,
-            "off_board": (1 - torch.stack(fits, dim=1)[..., None]) * _OFF_BOARD,
-            "lengths": torch.tensor(rules.lengths).view(-1, 1, 1, 1, 1),
+            "across": covered[:, None, :cols, :cols].repeat(rows, axis=1),
+            "down": covered[:, rules.cells :: cols, ::cols],
+            "off_board": ~table.valid.reshape(-1, 2, rows, cols, 1) * _OFF_BOARD,
+            "lengths": table.lengths.reshape(-1, 1, 1, 1, 1),
         }
-        for name, tensor in buffers.items():
-            self.register_buffer(name, tensor, persistent=False)
+        for name, array in buffers.items():
+            tensor = torch.tensor(array, dtype=torch.long if name == "lengths" else torch.float32)
+            self.register_buffer(name, tensor.contiguous(), persistent=False)
 
     def gather(self, cells: Tensor) -> Tensor:
         """Sum each ship's map over each of its positions."""
@@ -68,7 +63,8 @@ class _Positions(nn.Module):
     def spread(self, positions: Tensor) -> Tensor:
         """Sum over the positions that cover each cell, ship by ship."""
         across, down = positions.unbind(1)
-        return self.across.mT @ across + torch.bmm(self.down.mT, down.flatten(2)).view_as(down)
+        down = torch.bmm(self.down.transpose(1, 2), down.flatten(2)).view_as(down)
+        return self.across.transpose(2, 3) @ across + down
 
 
 class _Mean(nn.Module):
@@ -95,9 +91,9 @@ class _Patches(nn.Module):
             self.gains[:, 0, 0] = 0.5 / PATCH_GAIN
 
     def forward(self, maps: Tensor) -> Tensor:
-        gains = (self.gains + self.gains.mT).flatten(1)[..., None]  # alike for rows and columns
+        gains = (self.gains + self.gains.transpose(1, 2)).flatten(1)[..., None]  # symmetric
         amounts = self.basis @ maps.flatten(1, 2) * (gains * PATCH_GAIN / self.basis.shape[1])
-        return (self.basis.T @ amounts).view_as(maps)
+        return (self.basis.t() @ amounts).view_as(maps)
 
 
 class _Layer(nn.Module):
@@ -113,17 +109,16 @@ class _Layer(nn.Module):
         self.from_maps = nn.Linear(2 * (ships + 1) + SUMMARIES + 1, channels, bias=False)
 
     def forward(self, cells: Tensor, positions: _Positions, own: Tensor, all_hit: Tensor) -> Tensor:
-        scores, summaries = torch.split(_per_cell(self.read, cells), [len(own), SUMMARIES])
+        scores, summaries = torch.split(_per_cell(self.read, cells), [own.shape[0], SUMMARIES])
         scores = GAIN * scores.addcmul(GAIN * self.own_plane, own)
         priors = positions.off_board.addcmul(GAIN**2 * self.all_hit, all_hit)
-        logits = positions.gather(scores).add_(priors)
+        logits = positions.gather(scores) + priors
         ships = positions.spread(logits.flatten(1, 3).softmax(1).view_as(logits))
         beliefs = torch.cat([ships, ships.sum(0, keepdim=True)])
         logs = (beliefs + FLOOR).log().mul_(LOG_SCALE).add_(1)
         bias = cells.new_ones(()).expand_as(cells[:1])
         maps = torch.cat([beliefs, logs, self.pool(summaries), bias])
-        update = self.from_cells.weight @ cells.flatten(1)
-        return cells + update.addmm_(self.from_maps.weight, maps.flatten(1)).relu_().view_as(cells)
+        return cells + (_per_cell(self.from_cells, cells) + _per_cell(self.from_maps, maps)).relu()
 
 
 class PlacementNetwork(nn.Module):
@@ -144,7 +139,7 @@ class PlacementNetwork(nn.Module):
     def forward(self, observations: Tensor) -> Tensor:
         """Return each cell's features."""
         maps = board_maps(observations, self.ships).permute(1, 2, 3, 0).contiguous()
-        known = status(observations, self.ships).T.contiguous()
+        known = status(observations, self.ships).t().contiguous()
         everywhere = known[:, None, None].expand(-1, *maps.shape[1:])
         cells = _per_cell(self.embed, torch.cat([maps, everywhere]))
         own = maps[len(MAPS) : len(MAPS) + self.ships]

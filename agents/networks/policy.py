@@ -4,7 +4,7 @@ Saved models name this module and rebuild the policy from its arguments, so neit
 path nor the arguments' defaults may change.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
@@ -20,7 +20,9 @@ from battleship_env.errors import InputError, quote
 from battleship_env.observation import observation_shape
 from battleship_env.rules import RulesLike, as_rules, describe_rules, rules_to_data
 
+from ..support.importing import import_path_of
 from .constants import CLOSED
+from .fused.autograd import is_tracing
 from .network import Network
 from .options import trunk_name
 
@@ -30,16 +32,16 @@ class BattleshipPolicy(MaskableActorCriticPolicy):
 
     It reads the `board` or the `duel` view as the environments give it, neither flattened nor
     normalised, and never fires at a closed cell, even without masks. Where the agent places its
-    own ships, it also learns a liking for each position of each ship; that does need the masks.
+    own ships, it also learns a logit for each position of each ship; that does need the masks.
 
     Args:
         observation_space: Given by the algorithm, like the next two.
         action_space: The cells, or twice as many with `place_ships`.
         lr_schedule: The learning rate, as a function of the share of the run that is left.
         rules: Needed only where a wrapper has replaced the environment's observation space.
-        network: `placement`, `adaptive`, `conv`, `mlp`, or your own trunk as `module:Class`.
+        network: `placement`, `adaptive`, `conv`, `mlp`, or your trunk's class or `module:Class`.
         network_kwargs: Arguments of the network: `channels` and `layers` for the built-in ones.
-        temperature: A shot's chance is its worth to the power of 1 over this.
+        temperature: The softmax temperature of the network's logits.
         optimizer_class: The optimiser, as for any policy.
         optimizer_kwargs: Its arguments.
         use_sde: Passed by `PPO` and `A2C`, which refuse it for discrete actions.
@@ -51,7 +53,7 @@ class BattleshipPolicy(MaskableActorCriticPolicy):
         action_space: spaces.Space[Any],
         lr_schedule: Schedule,
         rules: RulesLike | None = None,
-        network: str = "placement",
+        network: str | Callable[..., nn.Module] = "placement",
         network_kwargs: Mapping[str, Any] | None = None,
         temperature: float = 0.1,
         optimizer_class: type[torch.optim.Optimizer] = torch.optim.Adam,
@@ -71,7 +73,8 @@ class BattleshipPolicy(MaskableActorCriticPolicy):
         )
         self.temperature = temperature
         view = "board" if observation_space.shape == observation_shape(self.rules) else "duel"
-        self.network = Network(self.rules, trunk_name(network), network_kwargs or {}, view)
+        trunk = import_path_of(network) if callable(network) else trunk_name(network)
+        self.network = Network(self.rules, trunk, network_kwargs or {}, view)
         positions = torch.zeros(len(self.rules.fleet), 2 * self.rules.cells)
         self.placing = nn.Parameter(positions) if places else None
         arguments = {"lr": lr_schedule(1), **self.optimizer_kwargs}
@@ -117,15 +120,15 @@ class BattleshipPolicy(MaskableActorCriticPolicy):
         return self._read(obs, None)[1]
 
     def _read(self, observations: Tensor, masks: Any) -> tuple[MaskableDistribution, Tensor]:
-        if observations.min() < 0 or observations.max() > 1:
+        if not is_tracing() and (observations.min() < 0 or observations.max() > 1):
             raise InputError(
-                "BattleshipPolicy reads planes of 0 and 1, so they must not be scaled or "
-                "normalised; give VecNormalize norm_obs=False"
+                "BattleshipPolicy reads planes of 0 and 1, but was given other values. If they "
+                "come from VecNormalize, give that norm_obs=False"
             )
         output = self.network(observations)
         logits = output.preferences / self.temperature
         if self.placing is not None:
-            next_ship = observations[:, DuelPlane.PLACING].flatten(1)[:, : len(self.placing)]
+            next_ship = observations[:, DuelPlane.PLACING].flatten(1)[:, : len(self.rules.fleet)]
             shots = torch.cat([logits, torch.full_like(logits, CLOSED)], dim=1)
             positions = next_ship.float() @ self.placing
             logits = torch.where(next_ship.bool().any(1, keepdim=True), positions, shots)

@@ -8,7 +8,7 @@ import torch
 from strategies import make_rules
 
 from battleship_agents import export, exporting, load
-from battleship_agents.networks.checkpoint import Checkpoint, save_checkpoint
+from battleship_agents.networks.checkpoints import Checkpoint
 from battleship_agents.networks.network import Network
 from battleship_agents.networks.shooter import NetworkShooter
 from battleship_env import InputError
@@ -37,7 +37,7 @@ def assert_plays_as(path, shooter):
 
 def test_the_command_writes_the_model_and_overwrites_only_when_told(cli):
     network = Network(SMALL, "adaptive", {"channels": 4, "layers": 1}, "duel")
-    save_checkpoint(Path("a.safetensors"), Checkpoint(network))
+    Checkpoint.of(network).save(Path("a.safetensors"))
     Path("a.onnx").write_text("mine")
     assert "pass --force" in cli("export", "a.safetensors", "a.onnx").err
     assert Path("a.onnx").read_text() == "mine"

@@ -15,10 +15,9 @@ from strategies import PRESETS, make_rules
 
 from battleship_agents import load
 from battleship_agents.arena.solo import count_shots
-from battleship_agents.networks.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
+from battleship_agents.networks.checkpoints import Checkpoint, load_checkpoint
 from battleship_agents.networks.network import Network
 from battleship_agents.networks.out_of_memory import memory_explained
-from battleship_agents.networks.shooter import PreferenceShooter
 from battleship_agents.roster import find_checkpoint
 from battleship_agents.training.config_files import read_settings
 from battleship_env import Plane, Rules
@@ -49,7 +48,7 @@ def rewritten(path, change_weights=None, **changes):
 @pytest.mark.parametrize("rules", [Rules(), make_rules(3, 7, [5, 1], touching=False)])
 def test_a_checkpoint_plays_as_its_network_did(tmp_path, trunk, rules):
     network, observations = Network(rules, trunk, {"channels": 8}), midgame(rules)
-    save_checkpoint(tmp_path / "a.safetensors", Checkpoint(network))
+    Checkpoint.of(network).save(tmp_path / "a.safetensors")
     shooter = pickle.loads(pickle.dumps(load(tmp_path / "a.safetensors")))
     preferences = network(torch.from_numpy(observations)).preferences.detach().numpy()
     assert shooter.rules == rules
@@ -96,7 +95,7 @@ def test_loading_leaves_torchs_generator_alone():
 
 def test_a_checkpoint_imports_nothing_without_trust(tmp_path, monkeypatch):
     path = tmp_path / "own.safetensors"
-    save_checkpoint(path, Checkpoint(Network(Rules(), "user_code:Trunk", {"width": 3})))
+    Checkpoint.of(Network(Rules(), "user_code:Trunk", {"width": 3})).save(path)
     monkeypatch.delitem(sys.modules, "user_code")
     with pytest.raises(ValueError, match="--trust"):
         load(path)
@@ -221,13 +220,14 @@ def test_a_loaded_checkpoint_holds_on_to_no_file(tmp_path):
 
 def test_a_users_network_may_hold_numbers_that_numpy_lacks(tmp_path):
     network = Network(Rules(), "user_code:Trunk", {}).bfloat16()
-    save_checkpoint(tmp_path / "a.safetensors", Checkpoint(network))
+    Checkpoint.of(network).save(tmp_path / "a.safetensors")
     loaded = load(tmp_path / "a.safetensors", trust=True).network
     assert torch.equal(loaded.trunk.conv.weight, network.trunk.conv.weight.float())
 
 
 def test_running_out_of_memory_is_one_message():
-    shooter = PreferenceShooter(lambda planes: torch.empty(1 << 60, dtype=torch.int8), Rules())
+    shooter = load("ppo")
+    shooter.network.register_forward_hook(lambda *_: torch.empty(1 << 60, dtype=torch.int8))
     with pytest.raises(MemoryError, match="too large for this machine"):
         shooter.act(midgame("classic"))
     with pytest.raises(RuntimeError, match="shape"), memory_explained("no"):

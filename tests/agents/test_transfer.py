@@ -13,16 +13,16 @@ from strategies import make_rules
 
 from battleship_agents import load
 from battleship_agents.arena.solo import count_shots
-from battleship_agents.networks.checkpoint import (
+from battleship_agents.networks.checkpoints import (
     Checkpoint,
+    TrainedElsewhereWarning,
+    carry_over,
     load_checkpoint,
-    moved_network,
-    save_checkpoint,
+    transfer,
 )
 from battleship_agents.networks.inputs import status
-from battleship_agents.networks.network import Network, carry_over
+from battleship_agents.networks.network import Network
 from battleship_agents.networks.storage import read_file
-from battleship_agents.networks.transfer import TrainedElsewhereWarning
 from battleship_agents.roster import find_checkpoint
 from battleship_env import DuelPlane, Game, Plane, Rules
 from battleship_env.dealing import uniform_placer
@@ -39,7 +39,7 @@ def duel_bits(rules, batch=6):
 
 
 def saved(folder, network):
-    save_checkpoint(folder / "a.safetensors", Checkpoint(network))
+    Checkpoint.of(network).save(folder / "a.safetensors")
     return folder / "a.safetensors"
 
 
@@ -65,7 +65,7 @@ def test_only_a_duel_network_heeds_the_shots_at_it(trunk):
 def test_a_checkpoint_keeps_its_view_in_a_version_that_older_releases_refuse(tmp_path):
     for view, version in (("board", 1), ("duel", 2)):
         path = saved(tmp_path, Network(SMALL, "placement", {}, view))
-        assert read_file(path, "checkpoint", 2)[0]["version"] == version
+        assert read_file(path, {"checkpoint": 2})[1]["version"] == version
         assert load(path).observation_view == load(path).network.view == view
     with pytest.raises(ValueError, match='observation_view="duel"'):
         load(path).act(gym.make_vec("Battleship-v0", 2, rules=SMALL).reset(seed=0)[0])
@@ -87,7 +87,7 @@ def test_the_version_2_checkpoint_scores_shots_as_it_did():
 )
 def test_a_network_carried_over_plays_as_before(trunk, change):
     network, before = Network(SMALL, trunk, {"channels": 8}), torch.get_rng_state()
-    wider = carry_over(network, **change)
+    wider = carry_over(Checkpoint.of(network), **change).module()
     assert (wider.trunk_name, wider.view) == (
         change.get("trunk", trunk),
         change.get("view", "board"),
@@ -106,7 +106,7 @@ def test_a_network_carried_over_plays_as_before(trunk, change):
 )
 def test_weights_that_would_be_lost_are_not_carried_over(trunk, view, change):
     with pytest.raises(ValueError, match="do not fit"):
-        carry_over(Network(SMALL, trunk, {}, view), **change)
+        carry_over(Checkpoint.of(Network(SMALL, trunk, {}, view)), **change)
 
 
 @pytest.mark.filterwarnings("ignore:.*trained elsewhere")
@@ -118,7 +118,8 @@ def test_the_order_of_a_fleet_changes_no_shot(trunk):
     for first in (Plane.SHIPS, Plane.SHIPS + 3):
         reordered[:, first : first + 3] = planes[:, first : first + 3][:, order]
     reordered[:, Plane.AFLOAT, 0, :3] = planes[:, Plane.AFLOAT, 0, order]
-    torch.testing.assert_close(moved_network(network, rules, "it")(reordered), network(planes))
+    moved = transfer(Checkpoint.of(network), rules, "it").module()
+    torch.testing.assert_close(moved(reordered), network(planes))
 
 
 def test_the_shipped_weights_play_another_board_about_as_well_as_density():

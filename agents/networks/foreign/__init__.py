@@ -9,13 +9,11 @@ from typing import Any
 
 from battleship_env import Rules
 from battleship_env.errors import is_ours
-from battleship_env.protocols import Agent
 from battleship_env.rules import check_same_rules
 
 from ..memory import MemoryNetwork
-from ..memory_checkpoint import MemoryShooter
 from ..policy import BattleshipPolicy
-from ..shooter import NetworkShooter
+from ..shooter import MemoryShooter, NetworkShooter, SoftmaxAgent
 from .inputs import fit_inputs
 from .shooters import StatefulStockShooter, StockPolicy, StockShooter
 from .sources import Trained, read_model, read_zip
@@ -30,7 +28,7 @@ def load_stock(
     temperature: float | None = None,
     trust: bool = False,
     normalization: Normalization | None = None,
-) -> Agent:
+) -> SoftmaxAgent:
     """Return a frozen copy of a stock model as an agent. It plays masked, however it was trained.
 
     Args:
@@ -43,21 +41,21 @@ def load_stock(
     """
     trained = read_zip(source, trust) if isinstance(source, Path) else read_model(source)
     if is_ours(trained.policy) and not isinstance(trained.policy, BattleshipPolicy):
-        return _from_our_run(trained, rules, seed, temperature or 0.0)
+        return _from_our_run(trained, rules).with_sampling(temperature, seed)
     rules = rules or (trained.label.rules if trained.label else Rules())
     inputs = fit_inputs(trained, rules, find_statistics(trained, normalization, trust))
     policy = StockPolicy(trained.name, trained.policy, inputs)
-    if policy.state_size or not policy.view.has_planes:
-        return StatefulStockShooter(policy, temperature)
-    return StockShooter(policy, temperature, seed)
+    is_stateful = policy.state_size or not policy.view.has_planes
+    agent = StatefulStockShooter(policy) if is_stateful else StockShooter(policy)
+    return agent.with_sampling(temperature, seed)
 
 
-def _from_our_run(
-    trained: Trained, rules: Rules | None, seed: int | None, temperature: float
-) -> Agent:
+def _from_our_run(trained: Trained, rules: Rules | None) -> SoftmaxAgent:
     """Play a model that a user's callback took from one of our own runs, as its checkpoint does."""
     network: Any = trained.policy.network
     check_same_rules(trained.name, network.rules, rules or network.rules)
-    if isinstance(network, MemoryNetwork):
-        return MemoryShooter(network, temperature)
-    return NetworkShooter(network, network.rules, temperature, seed)
+    is_recurrent = isinstance(network, MemoryNetwork)
+    agent = MemoryShooter(network) if is_recurrent else NetworkShooter(network, network.rules)
+    if trained.config is not None:
+        agent.training = {"config": trained.config.model_dump()}
+    return agent

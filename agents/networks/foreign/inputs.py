@@ -1,8 +1,10 @@
 """Working out which view a model reads, and what its wrappers made of that view."""
 
 import math
+import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +17,7 @@ from battleship_env.errors import InputError, quote
 from battleship_env.rules import describe_rules
 from battleship_env.views import View, view_shape
 
-from ..batches import Singles
+from ..shooter import Singles
 from .sources import MASK, PLANES, Trained, planes_of
 from .statistics import Statistics
 
@@ -30,13 +32,15 @@ class Arrangement(NamedTuple):
         frames: How many observations are stacked.
         order: In the shape of the model's input, where each number comes from in a row that
             holds the flattened observations, oldest first, and then the mask.
-        repeats_first: Whether the stack begins full of the first observation, and not of zeros.
+        repeats_first: Whether the stack begins full of the first observation, and not of padding.
+        padding: One flattened observation, or 0 for zeros.
     """
 
     view: View
     frames: int
     order: Ints
     repeats_first: bool = False
+    padding: Any = 0
 
 
 @dataclass(frozen=True)
@@ -68,8 +72,8 @@ class Inputs:
         statistics = self.statistics.get(PLANES)
         if statistics and statistics.mean.size != self.arrangement.order.size:
             frame, statistics = statistics.apply(frame), None  # normalised, and then stacked
-        if self.arrangement.repeats_first:
-            earlier = np.where(fresh[:, None], np.tile(frame, self.arrangement.frames - 1), earlier)
+        first = frame if self.arrangement.repeats_first else 0 * frame + self.arrangement.padding
+        earlier = np.where(fresh[:, None], np.tile(first, self.arrangement.frames - 1), earlier)
         stack = np.hstack([earlier, frame])
         planes = np.hstack([stack, masks])[:, self.arrangement.order]
         if statistics:
@@ -77,6 +81,13 @@ class Inputs:
         mask = self.statistics[MASK].apply(masks) if MASK in self.statistics else masks
         parts = {PLANES: planes, MASK: mask.astype(np.float32)}
         return {key: parts[key] for key in self.keys} or planes, stack[:, frame.shape[1] :]
+
+    def frames_of(self, given: NDArray[Any]) -> NDArray[Any]:
+        """Undo the arrangement of the model's input: `(batch, frames, *shape)`, oldest first."""
+        size = self.arrangement.frames * math.prod(self.shape)
+        rows = np.zeros((len(given), size + self.actions))
+        rows[:, self.arrangement.order] = given
+        return rows[:, :size].reshape(len(given), -1, *self.shape)
 
 
 def fit_inputs(trained: Trained, rules: Rules, statistics: dict[str, Statistics]) -> Inputs:
@@ -108,8 +119,10 @@ def fit_inputs(trained: Trained, rules: Rules, statistics: dict[str, Statistics]
     named = trained.label and trained.label.view
     fitting.sort(key=lambda each: (each.arrangement.view != named, each.arrangement.frames))
     if PLANES in statistics:
-        return _with_statistics(name, fitting, statistics[PLANES])
-    return _like_last_input(name, fitting, planes_of(trained.last_input))
+        inputs = _with_statistics(name, fitting, statistics[PLANES])
+    else:
+        inputs = _like_last_input(name, fitting, planes_of(trained.last_input))
+    return replace(inputs, arrangement=_with_padding(inputs, trained))
 
 
 def _action_count(trained: Trained, rules: Rules) -> int:
@@ -177,8 +190,39 @@ def _like_last_input(name: str, fitting: list[Inputs], last: NDArray[Any] | None
 
 def _holds_a_board(inputs: Inputs, last: NDArray[Any]) -> bool:
     """Whether, read this way, the newest observation has each cell in exactly one state."""
-    size = math.prod(inputs.shape)
-    rows = np.zeros((len(last), inputs.earlier_size + size + inputs.actions))
-    rows[:, inputs.arrangement.order] = last
-    planes = rows[:, inputs.earlier_size :][:, :size].reshape(len(last), inputs.shape[0], -1)
-    return bool((planes[:, : Plane.SINKING].sum(axis=1) == 1).all(axis=1).any())
+    states = inputs.frames_of(last)[:, -1, : Plane.SINKING].sum(axis=1)
+    return bool((states == 1).all(axis=(1, 2)).any())
+
+
+def _with_padding(inputs: Inputs, trained: Trained) -> Arrangement:
+    """Find what a game's first stack was filled with, which no space records."""
+    arrangement, env = inputs.arrangement, trained.env
+    # `VecFrameStack` fills with zeros, and only `FrameStackObservation` gives frames an axis.
+    if arrangement.frames == 1 or not (arrangement.repeats_first or arrangement.order.ndim == 1):
+        return arrangement
+    with suppress(EOFError, OSError):  # its processes have been closed
+        if env is not None and env.has_attr("padding_type"):
+            kind, value = (env.get_attr(f"padding_{name}", 0)[0] for name in ("type", "value"))
+            padding = np.ravel(planes_of(value)).astype(np.float32)
+            return arrangement._replace(repeats_first=kind == "reset", padding=padding)
+        if env is not None and not arrangement.repeats_first:
+            return arrangement
+    has_planes = arrangement.view.has_planes
+    if not (has_planes or inputs.rules.has_volleys):  # a game's first observation is zeros too
+        return arrangement
+    last = planes_of(trained.last_unscaled if PLANES in inputs.statistics else trained.last_input)
+    if last is not None and last.shape[1:] != arrangement.order.shape:
+        return arrangement  # it was normalised first, and so stacked by `VecFrameStack`
+    for stack in () if last is None else inputs.frames_of(last):  # look for a game just begun
+        if not stack[0].any():
+            return arrangement._replace(repeats_first=False)
+        if stack[:2, Plane.OPEN].all() if has_planes else not stack[:2, : inputs.rules.cells].any():
+            return arrangement._replace(repeats_first=True)
+    guess = "its first observation" if arrangement.repeats_first else "zeros"
+    warnings.warn(
+        f"{trained.name} does not show how its stack of frames was padded, so each game's stack "
+        f"begins full of {guess}. If it was padded otherwise, load the model with its "
+        "environment, as in PPO.load(file, env), and pass that",
+        stacklevel=2,
+    )
+    return arrangement

@@ -1,7 +1,7 @@
 """A stock policy as an agent: it fires, remembers if it was trained to, and may place its fleet."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -15,9 +15,8 @@ from battleship_env.envs.duel import BattleshipDuelVectorEnv
 from battleship_env.errors import user_code
 
 from ...support.seeds import draw_seed
-from ..batches import Singles, checked_batch
 from ..policy import BattleshipPolicy
-from ..shooter import PreferenceShooter, pick
+from ..shooter import PreferenceShooter, Singles, SoftmaxAgent, StatefulShooter, pick
 from .inputs import Inputs
 
 
@@ -49,18 +48,17 @@ class StockPolicy:
         masks = np.pad(masks, ((0, 0), (0, self.inputs.actions - masks.shape[1])))
         begun, earlier, memory = np.split(state, [1, 1 + self.inputs.earlier_size], axis=1)
         batch, earlier = self.inputs.prepare(observations, masks, earlier, begun.sum(axis=1) == 0)
+        device = self._policy.device
         with user_code(self.name), torch.no_grad():
-            values, after = self._run(
-                obs_as_tensor(batch, self._policy.device), torch.tensor(memory)
-            )
-        state = np.hstack([np.ones_like(begun), earlier, after.numpy()])
-        return np.where(masks, values.double().numpy(), -np.inf), state
+            values, after = self._run(obs_as_tensor(batch, device), torch.tensor(memory).to(device))
+        state = np.hstack([np.ones_like(begun), earlier, after.cpu().numpy()])
+        return np.where(masks, values.double().cpu().numpy(), -np.inf), state
 
     def _run(self, batch: Any, memory: Tensor) -> tuple[Tensor, Tensor]:
         policy, count = self._policy, len(memory)
         if self._lstm:
             states = memory.view(count, 2, -1, self._lstm.hidden_size).permute(1, 2, 0, 3)
-            choice, after = policy.get_distribution(batch, tuple(states), torch.zeros(count))
+            choice, after = policy.get_distribution(batch, tuple(states), memory.new_zeros(count))
             return choice.distribution.logits, torch.stack(after).permute(2, 0, 1, 3).flatten(1)
         if self.samples:
             return policy.get_distribution(batch).distribution.logits, memory
@@ -99,50 +97,47 @@ class StockPlacer:
             observations = games.step(positions)[0]
 
 
-class StockShooter(PreferenceShooter):
+class _StockAgent(SoftmaxAgent):
+    def __init__(self, policy: StockPolicy) -> None:
+        super().__init__(policy.rules, policy.view, 0.0)
+        self.placer = StockPlacer(policy, None) if policy.places else None
+        self.network, self._policy = policy.network, policy
+
+    def with_sampling(self, temperature: float | None, seed: int | None) -> Self:
+        agent = super().with_sampling(temperature, seed)
+        if temperature is not None and self._policy.places:
+            agent.placer = StockPlacer(self._policy, temperature)
+        return agent
+
+
+class StockShooter(_StockAgent, PreferenceShooter):
     """Plays a policy that sees the board and keeps nothing between shots.
 
     Attributes:
         network: The network of a `BattleshipPolicy`, for `export` and `init_from`, or None.
     """
 
-    def __init__(self, policy: StockPolicy, temperature: float | None, seed: int | None) -> None:
-        super().__init__(self._run, policy.rules, temperature or 0.0, seed, view=policy.view)
-        self.placer = StockPlacer(policy, temperature) if policy.places else None
-        self.network = policy.network
-        self._policy = policy
-
-    def _run(self, planes: Bytes) -> Floats:
+    def _prefer_in_torch(self, planes: Bytes) -> Floats:
         masks = planes[:, Plane.OPEN].reshape(len(planes), -1) == 1
         preferences = self._policy.prefer(planes, masks, self._policy.new_state(len(planes)))[0]
         return preferences[:, : self.rules.cells]
 
+    _run = _prefer_in_torch  # pickled agents name it
 
-class StatefulStockShooter:
+
+class StatefulStockShooter(_StockAgent, StatefulShooter):
     """Plays a policy that has a stack or an LSTM, or whose view does not hold the mask."""
 
-    def __init__(self, policy: StockPolicy, temperature: float | None) -> None:
-        self.rules, self.observation_view = policy.rules, policy.view
-        self.temperature = temperature or 0.0
-        self.placer = StockPlacer(policy, temperature) if policy.places else None
-        self._policy = policy
+    @property
+    def state_size(self) -> int:
+        """The length of the policy's state."""
+        return self._policy.state_size
 
-    def initial_state(self, count: int, rng: np.random.Generator) -> Singles:
-        """Return the state of `count` new games."""
-        return self._policy.new_state(count)
-
-    def act_with_state(
-        self, observations: Bytes, masks: Bools, state: Singles, rng: np.random.Generator
-    ) -> tuple[Ints, Singles]:
-        """Return an open cell for each game, and the next state."""
-        policy = self._policy
-        observations, masks, state = checked_batch(
-            observations, masks, state, policy.view, self.rules, policy.state_size
-        )
-        if policy.places and (fresh := state[:, 0] == 0).any():
+    def _step(self, observations: Bytes, masks: Bools, state: Singles) -> tuple[Floats, Singles]:
+        if self._policy.places and (fresh := state[:, 0] == 0).any():
             state[fresh] = self._after_placing(observations[fresh])
-        preferences, state = policy.prefer(observations, masks, state)
-        return pick(preferences[:, : self.rules.cells], self.temperature, rng), state
+        logits, state = self._policy.prefer(observations, masks, state)
+        return logits[:, : self.rules.cells], state
 
     def _after_placing(self, observations: Bytes) -> Singles:
         """Replay the placing of each game's own fleet, which in training came before any shot."""

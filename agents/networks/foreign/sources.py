@@ -5,21 +5,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
 from gymnasium import spaces
 from sb3_contrib.ars.policies import ARSPolicy
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.utils import ConstantSchedule
-from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.common.vec_env import VecEnv
 
 from battleship_env.envs.labels import Label, label_of
-from battleship_env.errors import InputError, quote, user_code
+from battleship_env.errors import InputError, is_ours, quote, user_code
+
+from ..rng import isolated_rng
 
 PLANES, MASK = "observation", "action_mask"  # the keys of a PettingZoo observation
-# Pickled functions, which playing does not need and another version of Python may not read.
+# Playing needs none of these. The schedules are pickled functions, which another version of Python
+# may not read, and an LSTM's states may be tensors on a GPU that this machine lacks.
 _SCHEDULES = ("learning_rate", "lr_schedule", "clip_range", "clip_range_vf", "exploration_schedule")
+_UNREAD = dict.fromkeys((*_SCHEDULES, "_last_lstm_states"))
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,9 @@ class Trained:
         policy: A copy on the CPU, in evaluation mode.
         label: The rules and view that its environment named.
         last_input: The last batch of observations that it was given in training.
-        used_vec_normalize: Whether it was trained under one, if only for the rewards.
-        vec_normalize: That wrapper, if the model still has it.
+        last_unscaled: That batch as it entered `VecNormalize`, or None if there was none.
+        config: Its config, if it is from one of our own runs.
+        env: Its environment, if the model still has it.
         path: The zip that it came from.
     """
 
@@ -40,8 +44,9 @@ class Trained:
     policy: BasePolicy
     label: Label | None
     last_input: Any = None
-    used_vec_normalize: bool = False
-    vec_normalize: VecNormalize | None = None
+    last_unscaled: Any = None
+    config: Any = None
+    env: VecEnv | None = None
     path: Path | None = None
 
 
@@ -64,20 +69,18 @@ def read_zip(path: Path, trust: bool) -> Trained:
     """Build the policy alone. An algorithm's own `load` would reseed the global generators."""
     require_trust(path, trust)
     try:
-        unread = dict.fromkeys(_SCHEDULES)
-        data, weights, _ = load_from_zip_file(path, custom_objects=unread, device="cpu")
+        data, weights, _ = load_from_zip_file(path, custom_objects=_UNREAD, device="cpu")
         if data is None:
             raise ValueError("it holds no model")
         kind, space = data["policy_class"], data["observation_space"]
         schedule = () if issubclass(kind, ARSPolicy) else (ConstantSchedule(0.0),)
-        with torch.random.fork_rng(devices=[]):
+        data["policy_kwargs"].pop("device", None)  # as SB3's own `load` does
+        with isolated_rng():
             policy = kind(space, data["action_space"], *schedule, **data["policy_kwargs"])
         policy.load_state_dict(weights["policy"])
     except Exception as error:
         raise InputError(f"cannot load {path} as a stable-baselines3 model: {error}") from error
-    normalized = data.get("_last_original_obs") is not None
-    label = label_of(planes_of(space))
-    return Trained(str(path), _frozen(policy), label, data.get("_last_obs"), normalized, path=path)
+    return Trained(str(path), _frozen(policy), label_of(planes_of(space)), *_clues(data), path=path)
 
 
 def read_model(model: object) -> Trained:
@@ -93,8 +96,12 @@ def read_model(model: object) -> Trained:
         return Trained(name, policy, label)
     if label is None and model.env is not None:
         label = label_of(planes_of(model.env.unwrapped.observation_space))
-    normalized = model._last_original_obs is not None
-    return Trained(name, policy, label, model._last_obs, normalized, model.get_vec_normalize_env())
+    return Trained(name, policy, label, *_clues(vars(model)), model.env)
+
+
+def _clues(attributes: dict[str, Any]) -> tuple[Any, Any, Any]:
+    last, unscaled, config = map(attributes.get, ("_last_obs", "_last_original_obs", "config"))
+    return last, unscaled, config if is_ours(config) else None
 
 
 def _frozen(policy: BasePolicy) -> BasePolicy:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from stable_baselines3.common.vec_env import VecNormalize
+from stable_baselines3.common.vec_env import VecNormalize, unwrap_vec_normalize
 
 from battleship_env.arrays import Floats
 from battleship_env.errors import InputError, quote
@@ -36,11 +36,11 @@ def find_statistics(
     trained: Trained, given: Normalization | None, trust: bool
 ) -> dict[str, Statistics]:
     """Return the statistics of each normalised key, or refuse a model that needs missing ones."""
-    source = trained.vec_normalize if given is None else given
+    source = trained.env and unwrap_vec_normalize(trained.env) if given is None else given
     last = planes_of(trained.last_input)
     if source is None and (last is None or not np.isin(last, (0, 1)).all()):
         source = next((file for file in _usual_files(trained.path) if file.is_file()), None)
-        if source is None and trained.used_vec_normalize:
+        if source is None and trained.last_unscaled is not None:
             beside = ", or save them as vecnormalize.pkl beside the zip" if trained.path else ""
             raise InputError(
                 f"{trained.name} was trained under VecNormalize, whose statistics a saved model "

@@ -8,7 +8,7 @@ from battleship_env.jit import kernel
 from ..constants import CORRECTION_SCALE, FLOOR, GAIN, LOG_SCALE, PATCH_GAIN, SUMMARIES
 from .forward import OPEN_INPUT, SHIP_INPUTS, apply_gains
 from .lanes import LANES, LaneArray, as_lanes, exp, helper, maximum, sum_of_lanes
-from .layout import Board, Heads, Tape, Weights
+from .layout import Heads, Tables, Tape, Weights
 from .operations import ADD, SET, add_gradient, dot, fill, gather, multiply, spread, to_lanes
 
 
@@ -98,7 +98,7 @@ def backward(
     start: int,
     stop: int,
     weights: Weights,
-    board: Board,
+    board: Tables,
     tape: Tape,
     work: Work,
     d_weights: Weights,

@@ -1,13 +1,13 @@
 """The forward pass of the placement network, for one group of games at a time.
 
-It follows `inputs.py`, `placement.py` and `Network.forward_in_torch`, which define the network.
+It follows `inputs.py`, `placement.py` and `Network.heads_in_torch`, which define the network.
 """
 
 import math
 
-from battleship_env import Plane
 from battleship_env.arrays import Bytes, Floats, Ints
 from battleship_env.jit import kernel
+from battleship_env.observation import AFLOAT, CALLED, HIT, MISS, OPEN, SHIPS, SHOTS_LEFT
 
 from ..constants import (
     CLOSED,
@@ -21,7 +21,7 @@ from ..constants import (
     SUMMARIES,
 )
 from .lanes import LANES, LaneArray, as_lanes, every_lane, exp, helper, log, maximum
-from .layout import Board, Heads, Tape, Weights
+from .layout import Heads, Tables, Tape, Weights
 from .operations import (
     ADD_POSITIVE,
     SET,
@@ -37,9 +37,7 @@ from .operations import (
 )
 
 _MAPS = tuple(map(int, MAPS))
-_HIT, _MISS, _CALLED = int(Plane.HIT), int(Plane.MISS), int(Plane.CALLED)
-_AFLOAT, _SHOTS_LEFT, _SHIPS = int(Plane.AFLOAT), int(Plane.SHOTS_LEFT), int(Plane.SHIPS)
-OPEN_INPUT, SHIP_INPUTS = MAPS.index(Plane.OPEN), len(MAPS)
+OPEN_INPUT, SHIP_INPUTS = _MAPS.index(OPEN), len(MAPS)
 
 
 @helper
@@ -48,9 +46,9 @@ def _read_maps(seen: LaneArray, colours: Floats, rings: Floats, maps: LaneArray)
     colour = len(maps) - RINGS - 1
     lead = every_lane(0)
     for cell in range(len(colours)):
-        lead += colours[cell] * (seen[_MISS, cell] + seen[_CALLED, cell])
+        lead += colours[cell] * (seen[MISS, cell] + seen[CALLED, cell])
     for index in range(colour):
-        plane = _MAPS[index] if index < SHIP_INPUTS else _SHIPS + index - SHIP_INPUTS
+        plane = _MAPS[index] if index < SHIP_INPUTS else SHIPS + index - SHIP_INPUTS
         for cell in range(len(colours)):
             maps[index, cell] = seen[plane, cell]
     for cell in range(len(colours)):
@@ -63,12 +61,12 @@ def _read_maps(seen: LaneArray, colours: Floats, rings: Floats, maps: LaneArray)
 def _read_status(seen: LaneArray, ships: int, status: LaneArray) -> None:
     """Write what `status` gives, on every cell, and then a plane of ones."""
     for ship in range(ships):
-        fill(status[ship], seen[_AFLOAT, ship])
-    fill(status[ships], total(seen[_SHOTS_LEFT]) / ships)
-    if len(seen) > _SHIPS + ships:
+        fill(status[ship], seen[AFLOAT, ship])
+    fill(status[ships], total(seen[SHOTS_LEFT]) / ships)
+    if len(seen) > SHIPS + ships:
         duel, incoming = status[ships + 1 :], seen[len(seen) - 1]
         for ship in range(ships):
-            own = seen[_SHIPS + ships + ship]
+            own = seen[SHIPS + ships + ship]
             size, hits = total(own), dot(own, incoming)
             fill(duel[ship], size > hits)
             fill(duel[ships + ship], (size > hits) * hits / maximum(size, 1))
@@ -141,7 +139,7 @@ def forward(
     start: int,
     stop: int,
     weights: Weights,
-    board: Board,
+    board: Tables,
     tape: Tape,
     work: tuple[Floats, Floats, Floats, Floats],
     out: Heads,
@@ -166,9 +164,9 @@ def forward(
         _read_status(seen, ships, inputs[maps:])
         for ship in range(ships):
             first, last, length = board.starts[ship], board.starts[ship + 1], board.lengths[ship]
-            gather(seen[_HIT], board.covers[first:last, :length], all_hit[first:last])
+            gather(seen[HIT], board.covers[first:last, :length], all_hit[first:last])
             for position in range(first, last):
-                all_hit[position] = (all_hit[position] == length) * seen[_AFLOAT, ship]
+                all_hit[position] = (all_hit[position] == length) * seen[AFLOAT, ship]
         for index in range(len(stages)):
             fill(stages[index, ones], every_lane(1))
         stage = stages[0]

@@ -8,17 +8,26 @@ A layer reads `ones | features`, fills in the planes before them, and from the w
 features of the next. The plane of ones turns every bias into a column of a matrix.
 """
 
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from battleship_env import Rules
 from battleship_env.arrays import Floats, Ints
-from battleship_env.habits import waves
+from battleship_env.habits import WAVES, waves
+from battleship_env.placements import placements
 
-from ..constants import RINGS
+from ..constants import (
+    PATCH_GAIN,
+    RINGS,
+    SUMMARIES,
+    VALUE_INPUTS,
+    VALUE_UNITS,
+    map_count,
+    status_count,
+)
 
 
 class Weights(NamedTuple):
@@ -40,7 +49,36 @@ class Weights(NamedTuple):
     """`(2 + VALUE_INPUTS, 1 + channels)`."""
 
 
-def named_views(weights: Weights, *, adaptive: bool) -> dict[str, Floats]:
+def empty_weights(rules: Rules, trunk: str, options: Mapping[str, int], view: str) -> Weights:
+    """Allocate a network's weights. Only the gains are filled, with those of a mean."""
+    ships, channels, layers = len(rules.fleet), options["channels"], options["layers"]
+    inputs = map_count(ships) + status_count(ships, view == "duel")
+    side = WAVES if trunk == "adaptive" else 1
+    return Weights(
+        embed=np.empty((channels, inputs + 1), np.float32),
+        read=np.empty((layers, ships + SUMMARIES, 1 + channels), np.float32),
+        own_plane=np.empty(layers, np.float32),
+        all_hit=np.empty(layers, np.float32),
+        gains=np.full((layers, SUMMARIES, side, side), 0.5 / PATCH_GAIN, np.float32),
+        update=np.empty((layers, channels, 2 * (ships + 1) + SUMMARIES + 1 + channels), np.float32),
+        head=np.empty((2 + VALUE_INPUTS, 1 + channels), np.float32),
+    )
+
+
+def parameter_shapes(
+    rules: Rules, trunk: str, options: Mapping[str, int], view: str
+) -> dict[str, tuple[int, ...]]:
+    """Return the shapes in the torch module's state dict, without building it."""
+    views = named_views(empty_weights(rules, trunk, options, view))
+    return {name: part.shape for name, part in views.items()} | {
+        "value_head.0.weight": (VALUE_UNITS, VALUE_INPUTS),
+        "value_head.0.bias": (VALUE_UNITS,),
+        "value_head.2.weight": (1, VALUE_UNITS),
+        "value_head.2.bias": (1,),
+    }
+
+
+def named_views(weights: Weights) -> dict[str, Floats]:
     """Return the part of `weights` that each parameter of the torch module stands for."""
     channels = len(weights.embed)
     views = {
@@ -57,12 +95,12 @@ def named_views(weights: Weights, *, adaptive: bool) -> dict[str, Floats]:
         views[prefix + "all_hit"] = weights.all_hit[layer, ...]
         views[prefix + "from_maps.weight"] = weights.update[layer, :, :-channels]
         views[prefix + "from_cells.weight"] = weights.update[layer, :, -channels:]
-        if adaptive:
+        if weights.gains.shape[-1] > 1:
             views[prefix + "pool.gains"] = weights.gains[layer]
     return views
 
 
-class Board(NamedTuple):
+class Tables(NamedTuple):
     """What the kernels need to know of the rules."""
 
     lengths: Ints
@@ -82,27 +120,21 @@ class Board(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def board_tables(rules: Rules, wave_count: int) -> Board:
+def board_tables(rules: Rules, wave_count: int) -> Tables:
     """Return the tables for `rules`, with so many waves along each side."""
-    grid = np.arange(rules.cells).reshape(rules.rows, rules.cols)
+    table = placements(rules)
     by_ship = [
-        [
-            np.pad(cells, (0, max(rules.lengths) - length))
-            for axis in range(2)
-            if length <= grid.shape[axis]
-            for cells in sliding_window_view(grid, length, axis).reshape(-1, length)
-        ]
-        for length in rules.lengths
+        np.pad(cells[valid], ((0, 0), (0, max(rules.lengths) - cells.shape[1])))
+        for cells, valid in zip(table.cells, table.valid, strict=True)
     ]
-    row, col = np.divmod(grid.ravel(), rules.cols)
-    rim = np.min([row, col, rules.rows - 1 - row, rules.cols - 1 - col], axis=0)
+    row, col = np.divmod(np.arange(rules.cells), rules.cols)
     basis = np.kron(waves(rules.rows)[:wave_count], waves(rules.cols)[:wave_count])
-    return Board(
+    return Tables(
         lengths=np.array(rules.lengths),
         starts=np.cumsum([0, *map(len, by_ship)]),
         covers=np.concatenate(by_ship).astype(np.uint16),
         colours=(1 - 2 * ((row + col) % 2)).astype(np.float32),
-        rings=(rim == np.arange(RINGS)[:, None]).astype(np.float32),
+        rings=(table.rim.ravel() == np.arange(RINGS)[:, None]).astype(np.float32),
         to_waves=basis.astype(np.float32),
         from_waves=np.ascontiguousarray(basis.T, np.float32),
     )

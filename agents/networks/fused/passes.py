@@ -1,6 +1,7 @@
 """Running the kernels over a batch: sizing their arrays and sharing the groups among threads."""
 
 import _thread
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 
@@ -8,16 +9,14 @@ import numpy as np
 
 from battleship_env import Rules
 from battleship_env.arrays import Bytes, Floats
-from battleship_env.habits import WAVES
 from battleship_env.observation import observation_shape
 
-from ..constants import PATCH_GAIN, SUMMARIES, VALUE_INPUTS, map_count, status_count
+from ..constants import SUMMARIES, VALUE_INPUTS
 from .backward import Work, backward
 from .forward import forward
 from .lanes import LANES, lane_arrays
-from .layout import Heads, Tape, Weights, board_tables, named_views, padded
+from .layout import Heads, Tape, Weights, board_tables, empty_weights, named_views, padded
 
-FUSED_TRUNKS = ("placement", "adaptive")
 # A batch is cut into parts whatever the number of threads, and their gradients are added in order.
 # So the threads change no bit of a result.
 _MAX_PARTS = 32
@@ -28,9 +27,8 @@ _Part = tuple[int, int, int]  # its number, its first group, and the group after
 class FusedNetwork:
     """A network's weights, packed for the kernels. It has all but the value head.
 
-    Raises:
-        ValueError: If a parameter has the wrong shape.
-        KeyError: If one is missing.
+    Attributes:
+        names: The keys of the state dict that it holds, in the order of `gradients`.
     """
 
     def __init__(
@@ -41,31 +39,13 @@ class FusedNetwork:
         view: str,
         parameters: Mapping[str, Floats],
     ) -> None:
-        ships, channels, layers = len(rules.fleet), options["channels"], options["layers"]
-        self._adaptive, duel = trunk == "adaptive", view == "duel"
-        self._shape = observation_shape(rules, duel=duel)
-        waves = WAVES if self._adaptive else 1
-        self._board = board_tables(rules, waves)
-        inputs = map_count(ships) + status_count(ships, duel)
-        stage = 2 * (ships + 1) + SUMMARIES + 1 + channels
-        self._weights = Weights(
-            embed=np.empty((channels, inputs + 1), np.float32),
-            read=np.empty((layers, ships + SUMMARIES, 1 + channels), np.float32),
-            own_plane=np.empty(layers, np.float32),
-            all_hit=np.empty(layers, np.float32),
-            gains=np.full((layers, SUMMARIES, waves, waves), 0.5 / PATCH_GAIN, np.float32),
-            update=np.empty((layers, channels, stage), np.float32),
-            head=np.empty((2 + VALUE_INPUTS, 1 + channels), np.float32),
-        )
-        for name, part in named_views(self._weights, adaptive=self._adaptive).items():
-            if parameters[name].shape != part.shape:
-                raise ValueError(f"{name} has shape {parameters[name].shape}, not {part.shape}")
+        self._shape = observation_shape(rules, duel=view == "duel")
+        self._weights = empty_weights(rules, trunk, options, view)
+        self._board = board_tables(rules, self._weights.gains.shape[-1])
+        parts = named_views(self._weights)
+        for name, part in parts.items():
             part[...] = parameters[name]
-
-    def shapes(self) -> dict[str, tuple[int, ...]]:
-        """Return the shape of each parameter that the kernels use."""
-        parts = named_views(self._weights, adaptive=self._adaptive)
-        return {name: part.shape for name, part in parts.items()}
+        self.names = list(parts)
 
     def predict(self, observations: Bytes, threads: int) -> Heads:
         """Return the outputs for `(batch, planes, rows, cols)` observations."""
@@ -107,7 +87,7 @@ class FusedNetwork:
 
         _share(run, parts, threads)
         summed = Weights(*(each.sum(axis=0) for each in by_part))
-        return named_views(summed, adaptive=self._adaptive)
+        return named_views(summed)
 
     def _forward(self, observations: Bytes, threads: int, tape: Tape | None) -> Heads:
         planes, rows, cols = self._shape
@@ -143,6 +123,15 @@ class FusedNetwork:
             (groups, layers, positions),
             (groups, layers, len(self._board.to_waves), SUMMARIES),
         ]
+
+
+def trial_pass(with_backward: bool) -> None:
+    """Run the smallest network once, which compiles the kernels for every network."""
+    rules, zeros = Rules(), defaultdict[str, Floats](lambda: np.zeros((), np.float32))
+    network = FusedNetwork(rules, "placement", {"channels": 1, "layers": 1}, "board", zeros)
+    heads, tape = network.record(np.zeros((1, *observation_shape(rules)), np.int8), 1)
+    if with_backward:
+        network.gradients(tape, heads.occupancy, heads, 1)
 
 
 def _parts(batch: int) -> list[_Part]:

@@ -1,4 +1,4 @@
-"""Moving a checkpoint to other rules than those that it was trained for.
+"""Converting a checkpoint: to other rules, or to a network that can learn more.
 
 The weights of the `placement`, `adaptive` and `conv` networks are shared among cells, so they fit
 any board. Some belong to one ship each, so the fleet must keep its number of ships.
@@ -15,55 +15,71 @@ from battleship_env.arrays import Ints
 from battleship_env.dealing import uniform_placer
 from battleship_env.errors import InputError
 from battleship_env.habits import Habit, Mixture
-from battleship_env.rules import describe_rules, same_game
+from battleship_env.rules import check_same_rules, describe_rules, same_game
 
-from .constants import MAPS, SUMMARIES, map_count, status_count
-from .options import DEFAULT_OPTIONS
-from .stored import StoredCheckpoint, StoredNetwork
+from ..constants import MAPS, SUMMARIES, map_count, status_count
+from ..options import TRUNK_DEFAULTS, trunk_name, view_name
+from .checkpoint import Checkpoint
 
 
 class TrainedElsewhereWarning(UserWarning):
     """An agent plays under other rules than those that it was trained for."""
 
 
-def why_unfit(trunk: str, own: Rules, wanted: Rules) -> str | None:
-    """Say why a built-in trunk's weights for `own` rules cannot serve `wanted`, if they cannot."""
-    if len(own.fleet) != len(wanted.fleet):
-        return (
-            f"its network has weights for each of {len(own.fleet)} ships, "
-            f"and this fleet has {len(wanted.fleet)}"
-        )
-    if trunk == "mlp" and (own.rows, own.cols) != (wanted.rows, wanted.cols):
-        return f"an mlp network has weights for each cell of its {own.rows}x{own.cols} board"
-    return None
-
-
-def moved(checkpoint: StoredCheckpoint, rules: Rules | None, name: str) -> StoredCheckpoint:
+def transfer(checkpoint: Checkpoint, rules: Rules | None, name: str) -> Checkpoint:
     """Return the checkpoint for `rules`, with a warning if they are another game.
 
     Ships are paired by their rank in length. The placer is kept only if the same layouts are legal.
     `name` is what messages call the checkpoint.
     """
-    network, own = checkpoint.network, checkpoint.network.rules
+    own = checkpoint.rules
     if rules is None or rules == own:
         return checkpoint
-    uniform_placer(rules)
+    if checkpoint.recurrent:
+        check_same_rules(name, own, rules)
+        return checkpoint
+    uniform_placer(rules)  # refuses rules that cannot be played
     trained = f"{name} was made for {describe_rules(own)} rules, not {describe_rules(rules)}"
-    if network.trunk_name in DEFAULT_OPTIONS:
-        if reason := why_unfit(network.trunk_name, own, rules):
-            raise InputError(f"{trained}: {reason}")
-        network = replace(network, weights=_reordered(network, _pairing(own, rules)))
-    network = replace(network, rules=rules)
     try:
-        network.check()
+        is_built_in = checkpoint.trunk_name in TRUNK_DEFAULTS
+        weights = _reordered(checkpoint, rules) if is_built_in else checkpoint.weights
+        placer = checkpoint.placer and _moved_placer(checkpoint.placer, rules)
+        moved = replace(checkpoint, rules=rules, weights=weights, placer=placer)
+        moved.check()
     except InputError as error:
         raise InputError(f"{trained}: {error}") from None
-    placer = checkpoint.placer and _moved_placer(checkpoint.placer, rules)
     if not same_game(own, rules):
         lost = " and hides its fleet uniformly" if checkpoint.placer and not placer else ""
         note = f"{trained}, so it was trained elsewhere: it may shoot less well here{lost}"
         warnings.warn(note, TrainedElsewhereWarning, stacklevel=2)
-    return replace(checkpoint, network=network, placer=placer)
+    return moved
+
+
+def carry_over(
+    checkpoint: Checkpoint, *, trunk: str | None = None, view: str | None = None
+) -> Checkpoint:
+    """Widen a feed-forward network without changing its outputs, as in Net2Net.
+
+    A `placement` trunk can become `adaptive`, and a built-in trunk's `board` view `duel`.
+    """
+    own_trunk, own_view = checkpoint.trunk_name, checkpoint.view
+    trunk, view = trunk_name(trunk or own_trunk), view_name(view or own_view)
+    if (trunk, view) == (own_trunk, own_view):
+        return checkpoint
+    if trunk != own_trunk and (own_trunk, trunk) != ("placement", "adaptive"):
+        raise InputError(f"a {own_trunk} network's weights do not fit the {trunk} network")
+    if view != own_view and (view == "board" or trunk not in TRUNK_DEFAULTS):
+        raise InputError(
+            f"this {trunk} network reads the {own_view} view, and its weights do not fit the "
+            f"{view} view"
+        )
+    wider = replace(checkpoint, trunk_name=trunk, view=view)
+    weights = Checkpoint.of(wider.module(untrained=True)).weights
+    for name, weight in checkpoint.weights.items():
+        # The duel's numbers are the last inputs of a trunk, and begin with no influence.
+        weights[name][...] = 0
+        weights[name][tuple(map(slice, weight.shape))] = weight
+    return replace(wider, weights=weights)
 
 
 def _pairing(own: Rules, wanted: Rules) -> Ints:
@@ -73,9 +89,19 @@ def _pairing(own: Rules, wanted: Rules) -> Ints:
     return ships
 
 
-def _reordered(network: StoredNetwork, ships: Ints) -> dict[str, Any]:
-    """Return the weights with every row or column that belongs to a ship in the order `ships`."""
-    count, cells = len(ships), network.rules.cells
+def _reordered(network: Checkpoint, rules: Rules) -> dict[str, Any]:
+    """Return a built-in trunk's weights, with each ship's rows and columns in `rules`' order."""
+    own, count, cells = network.rules, len(rules.fleet), rules.cells
+    if len(own.fleet) != count:
+        raise InputError(
+            f"its network has weights for each of {len(own.fleet)} ships, "
+            f"and this fleet has {count}"
+        )
+    if network.trunk_name == "mlp" and (own.rows, own.cols) != (rules.rows, rules.cols):
+        raise InputError(
+            f"an mlp network has weights for each cell of its {own.rows}x{own.cols} board"
+        )
+    ships = _pairing(own, rules)
 
     def order(size: int, *starts: int) -> Ints:
         indices = np.arange(size)

@@ -1,0 +1,143 @@
+"""A trained agent as plain data, from which its torch module or its kernels are built."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from battleship_env import Rules, View
+from battleship_env.arrays import Floats
+from battleship_env.errors import InputError
+from battleship_env.habits import Habit, Mixture
+from battleship_env.rules import MAX_SIDE, rules_to_data
+
+from ..fused import fused_network, kernels_run
+from ..fused.layout import parameter_shapes
+from ..options import FUSED_TRUNKS, TRUNK_DEFAULTS
+from ..storage import with_prefix, write_tensors
+
+if TYPE_CHECKING:
+    from ..fused.passes import FusedNetwork
+    from ..memory import MemoryNetwork
+    from ..network import Network
+
+FEED_FORWARD, RECURRENT = "checkpoint", "memory-checkpoint"
+VERSIONS = {FEED_FORWARD: 2, RECURRENT: 1}
+"""The newest version of each kind of file. Version 2 added the duel view."""
+OBSERVATION_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Checkpoint:
+    """A network's arguments and weights, with how it was trained and how it plays.
+
+    Attributes:
+        rules: The rules that the network reads.
+        trunk_name: The name of its trunk or, if it is `recurrent`, of its memory module.
+        options: The arguments of that.
+        view: The view that it reads.
+        weights: Its state dict: float32 arrays for a built-in trunk, and otherwise tensors.
+        recurrent: Whether it is a recurrent network.
+        training: The `steps` and the `config` of the run that made it.
+        temperature: The softmax temperature that it fires with; 0 is greedy.
+        placer: How it hides its fleet, or None for uniformly.
+    """
+
+    rules: Rules
+    trunk_name: str
+    options: dict[str, Any]
+    view: str
+    weights: dict[str, Any] = field(repr=False)
+    recurrent: bool = False
+    training: dict[str, Any] = field(default_factory=dict)
+    temperature: float = 0.0
+    placer: Mixture | None = None
+
+    @classmethod
+    def of(
+        cls,
+        network: "Network | MemoryNetwork",
+        training: Mapping[str, Any] | None = None,
+        temperature: float = 0.0,
+        placer: Mixture | None = None,
+    ) -> Self:
+        """Copy a module's present weights."""
+        recurrent = hasattr(network, "memory_name")
+        name = str(network.memory_name if recurrent else network.trunk_name)
+        weights: dict[str, Any] = {
+            k: each.cpu().clone() for k, each in network.state_dict().items()
+        }
+        if name in TRUNK_DEFAULTS:
+            weights = {key: each.float().numpy() for key, each in weights.items()}
+        arguments = network.rules, name, network.options, str(network.view)
+        return cls(*arguments, weights, recurrent, dict(training or {}), temperature, placer)
+
+    def module(self, *, untrained: bool = False) -> "Network | MemoryNetwork":
+        """Build the torch module, with the weights unless it is wanted `untrained`."""
+        import torch
+
+        from ..memory import MemoryNetwork
+        from ..network import Network, load_weights
+        from ..rng import isolated_rng
+
+        with isolated_rng():
+            network = (
+                MemoryNetwork(self.rules, View(self.view), self.trunk_name, self.options)
+                if self.recurrent
+                else Network(self.rules, self.trunk_name, self.options, self.view)
+            )
+        if not untrained:
+            load_weights(network, {k: torch.asarray(v, copy=True) for k, v in self.weights.items()})
+        return network
+
+    def fused(self) -> "FusedNetwork | None":
+        """Return the weights packed for the kernels, or None if torch must run them."""
+        if not kernels_run(self.trunk_name, gradients=False):
+            return None
+        return fused_network(self.rules, self.trunk_name, self.options, self.view, self.weights)
+
+    def check(self) -> None:
+        """Refuse weights that do not fit. A trunk that has kernels needs no torch to pass."""
+        shapes = {name: each.shape for name, each in self.weights.items()}
+        arguments = self.rules, self.trunk_name, self.options, self.view
+        if self.trunk_name not in FUSED_TRUNKS or shapes != parameter_shapes(*arguments):
+            self.module()  # which says what is wrong
+
+    def save(self, path: Path) -> None:
+        """Write the file atomically, in the oldest version that holds it, for older releases."""
+        header = {
+            "observation_version": OBSERVATION_VERSION,
+            "observation_view": self.view,
+            "rules": rules_to_data(self.rules),
+            "network": {"name": self.trunk_name, "options": self.options},
+            "temperature": self.temperature,
+            "training": self.training,
+        }
+        if self.recurrent:
+            return write_tensors(path, RECURRENT, 1, header, self.weights)
+        tensors = with_prefix("network", self.weights)
+        if self.placer is not None:
+            tensors |= with_prefix("placer", placer_to_tensors(self.placer))
+        return write_tensors(path, FEED_FORWARD, 2 if self.view == "duel" else 1, header, tensors)
+
+
+def placer_to_tensors(placer: Mixture) -> dict[str, Floats]:
+    """Return a mixture's weights, and its components' scores for positions and for gaps."""
+    arrays = {
+        "shares": placer.shares,
+        "liking": [each.liking for each in placer.habits],
+        "spacing": [each.spacing for each in placer.habits],
+    }
+    return {name: np.array(array, np.float32) for name, array in arrays.items()}
+
+
+def placer_from_tensors(tensors: Mapping[str, Any], rules: Rules) -> Mixture:
+    """Return the placer that `placer_to_tensors` stored, from arrays or tensors."""
+    keys = "shares", "liking", "spacing"
+    mix, positions, gaps = (np.asarray(tensors.get(key, ())).astype(np.float64) for key in keys)
+    shapes = (mix.size,), (mix.size, len(rules.fleet), 2 * rules.cells), (mix.size, MAX_SIDE)
+    if (mix.shape, positions.shape, gaps.shape) != shapes or (mix < 0).any() or not mix.any():
+        raise InputError("its placer does not fit its rules")
+    return Mixture(tuple(Habit(rules, *pair) for pair in zip(positions, gaps, strict=True)), mix)
