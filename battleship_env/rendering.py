@@ -27,10 +27,18 @@ class Mark(IntEnum):
     SHIP = 5
 
 
-_SYMBOLS = "~•X-?#"
+_SYMBOLS = "~•X-?#X"
 _SEA, _STEEL = (24, 68, 110), (150, 158, 166)
-_BACKGROUNDS = (_SEA, _SEA, _STEEL, (58, 104, 146), _SEA, _STEEL)
-_PEGS = (_SEA, (245, 245, 245), (214, 40, 40), (58, 104, 146), (250, 200, 60), _STEEL)
+_BACKGROUNDS = (_SEA, _SEA, _STEEL, (58, 104, 146), _SEA, _STEEL, _STEEL)
+_PEGS = (
+    _SEA,
+    (245, 245, 245),
+    (214, 40, 40),
+    (58, 104, 146),
+    (250, 200, 60),
+    _STEEL,
+    (214, 40, 40),
+)
 _TILE = 24
 
 
