@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arguments import known_keywords
+from .config_keys import CONFIG_KEYS, CONFIG_VERSION
 from .errors import InputError, quote
 from .files import StrPath
 from .reading import (
@@ -20,7 +21,6 @@ from .reading import (
     as_written,
     find_name,
     match_name,
-    nearest,
     simplify,
     unknown,
     whole_number,
@@ -32,6 +32,7 @@ MAX_NAME_LENGTH = 40
 _UNPRINTABLE = ("Cc", "Cs", "Zl", "Zp")  # control codes, lone surrogates and line breaks
 _FLAGS = ("touching", "named_hits", "extra_shot", "salvo")
 _MAX_CHAIN = 8  # of files and mappings whose `rules` is another one
+_PASSED_OVER = [key for key in CONFIG_KEYS if key != "rules"]
 _OTHER_WORDS = {
     "columns": "cols",
     "width": "cols",
@@ -89,7 +90,39 @@ def _read_fleet(fleet: Any) -> tuple[Ship, ...]:
     if not isinstance(fleet, list | tuple):
         raise InputError(f"fleet must be a list of ships, such as [3, 2], not {quote(fleet)}")
     whole_number("the number of ships", len(fleet), 1, MAX_SHIPS)
-    return tuple(_read_ship(ship, number) for number, ship in enumerate(fleet, 1))
+    ships: list[Ship] = []
+    for entry in fleet:
+        entry, count = _split_count(entry)
+        ships += [_read_ship(entry, len(ships) + copy) for copy in range(1, count + 1)]
+    whole_number("the number of ships", len(ships), 1, MAX_SHIPS)
+    return _numbered(ships)
+
+
+def _split_count(entry: Any) -> tuple[Any, int]:
+    """Take the count out of `{name: Sloop, length: 3, count: 2}`. Any other entry is one ship."""
+    if not (isinstance(entry, Mapping) and len(entry) > 1):
+        return entry, 1
+    rest = dict(entry)
+    return rest, whole_number("a ship's count", as_written(_pop(rest, "count", 1)), 1, MAX_SHIPS)
+
+
+def _numbered(ships: list[Ship]) -> tuple[Ship, ...]:
+    """Number the ships that share a name, since a sinking must say which one went down."""
+    names, numbered = [ship.name for ship in ships], list[Ship]()
+    for ship in ships:
+        if names.count(ship.name) > 1:
+            taken = {*names, *(other.name for other in numbered)}
+            labels = (f"{ship.name} {number}" for number in range(1, MAX_SHIPS + 1))
+            ship = Ship(next(label for label in labels if label not in taken), ship.length)
+        numbered.append(ship)
+    return tuple(numbered)
+
+
+def _pop(data: dict[Any, Any], name: str, default: object) -> object:
+    keys = [key for key in data if find_name(key, [name])]
+    if len(keys) > 1:
+        raise InputError(f"{name} is given twice")
+    return data.pop(keys[0]) if keys else default
 
 
 def _read_ship(data: Any, number: int) -> Ship:
@@ -118,6 +151,7 @@ class Rules:
         rows: Rows of the board, numbered from 1.
         cols: Columns of the board, lettered from A.
         fleet: The ships that each player hides. Lengths, or a mapping of names to lengths, will do.
+            Ships that share a name are numbered.
         touching: Whether ships may touch. If not, the water around a sunk ship is marked at once.
         named_hits: Whether a plain hit names its ship. A sinking always does.
         extra_shot: Whether a hit earns another shot.
@@ -146,10 +180,7 @@ class Rules:
 
     def _check_fleet(self) -> None:
         board = f"a {self.rows}x{self.cols} board"
-        names = [ship.name for ship in self.fleet]
         for ship in self.fleet:
-            if names.count(ship.name) > 1:
-                raise InputError(f"two ships are named {ship.name!r}; a sinking must say which")
             if ship.length > max(self.rows, self.cols):
                 raise InputError(f"{ship.name}, of length {ship.length}, does not fit on {board}")
         # A ship that may not be touched also takes up the cells to its right and below it.
@@ -302,12 +333,12 @@ def _fields(source: object, links: int = 0) -> dict[str, Any]:
         raise InputError(f"rules must be a preset's name, a mapping or a file, not {quote(source)}")
     rest = dict(source)
     version, base = _pop(rest, "version", 1), _pop(rest, "rules", dataclasses.MISSING)
-    if as_written(version) != 1:
-        raise InputError(f"format version {quote(version)} is not this release's, 1")
+    newest = 1 if base is dataclasses.MISSING else CONFIG_VERSION
+    if as_written(version) not in range(1, newest + 1):
+        raise InputError(f"format version {quote(version)} is not this release's, {newest}")
     if base is dataclasses.MISSING:
         return _own_fields(rest)
-    # The other keys of a training config are not ours to check, but a misspelt rule is.
-    changes = {key: value for key, value in rest.items() if _looks_like_rule(key)}
+    changes = {k: v for k, v in rest.items() if not find_name(str(k).split(".")[0], _PASSED_OVER)}
     return _fields(base, links + 1) | _own_fields(changes)
 
 
@@ -324,18 +355,6 @@ def _file_fields(source: StrPath, links: int) -> dict[str, Any]:
         return _fields(document, links)
     except InputError as error:
         raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
-
-
-def _pop(data: dict[Any, Any], name: str, default: object) -> object:
-    keys = [key for key in data if find_name(key, [name])]
-    if len(keys) > 1:
-        raise InputError(f"{name} is given twice")
-    return data.pop(keys[0]) if keys else default
-
-
-def _looks_like_rule(key: object) -> bool:
-    is_dotted = simplify(str(key)).startswith("rules.")
-    return is_dotted or nearest(key, (*RULE_FIELDS, *_OTHER_WORDS), likeness=0.75) is not None
 
 
 def rule_field(key: object) -> str:
