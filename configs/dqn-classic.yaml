@@ -1,5 +1,5 @@
 # The shipped `dqn` for classic rules is last.safetensors of `battleship train dqn-classic`.
-version: 1
+version: 2
 algorithm: dqn
 rules: classic
 total_timesteps: 2_000_000
@@ -18,5 +18,5 @@ learning_rate: 0.004
 exploration_fraction: 0.01
 exploration_final_eps: 0
 occupancy_coef: 15
-worth_coef: 10
+expected_reward_coef: 10
 threads: 1

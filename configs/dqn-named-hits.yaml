@@ -1,5 +1,5 @@
 # The shipped `dqn` for named-hits rules is last.safetensors of `battleship train dqn-named-hits`.
-version: 1
+version: 2
 algorithm: dqn
 rules: named-hits
 total_timesteps: 400_000

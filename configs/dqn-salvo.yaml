@@ -1,5 +1,5 @@
 # The shipped `dqn` for salvo rules is last.safetensors of `battleship train dqn-salvo`.
-version: 1
+version: 2
 algorithm: dqn
 rules: salvo
 total_timesteps: 700_000

@@ -1,6 +1,6 @@
 # The shooter that salvo's `league` starts from is last.safetensors of `battleship train duel-salvo`.
 # It keeps to the board view, so that it plays the one-player game of a league's rounds as well.
-version: 1
+version: 2
 algorithm: ppo
 rules: salvo
 opponent: density
@@ -16,7 +16,7 @@ learning_rate: 0.005
 exploration_temperature: 0.05
 gamma: 0.3
 occupancy_coef: 100
-worth_coef: 300
+expected_reward_coef: 300
 
 length_power: 0.9
 sink_reward: 0.4

@@ -1,6 +1,6 @@
 # A network that learns to fire as its teacher does. docs/algorithms.md describes every key.
 # Each shipped `student` is last.safetensors of `battleship train imitation rules=RULES`.
-version: 1
+version: 2
 algorithm: imitation
 teacher: expert
 rules: classic

@@ -1,5 +1,5 @@
 # The shipped `league` for classic rules is last.safetensors of `battleship train league-classic`.
-version: 1
+version: 2
 algorithm: league
 rules: classic
 init_from: student
@@ -13,6 +13,6 @@ length_power: 1
 eval_games: 200
 rounds: 8
 averaged_rounds: 4
-whim_share: 0.3
+random_placer_share: 0.3
 naive_share: 0.5
 threads: 1

@@ -1,5 +1,5 @@
 # The shipped `league` for named-hits rules is last.safetensors of `battleship train league-named-hits`.
-version: 1
+version: 2
 algorithm: league
 rules: named-hits
 init_from: student

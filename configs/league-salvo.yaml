@@ -1,6 +1,6 @@
 # The shipped `league` for salvo rules is last.safetensors of `battleship train league-salvo`.
 # Run `battleship train duel-salvo` first.
-version: 1
+version: 2
 algorithm: league
 rules: salvo
 init_from: runs/duel-salvo/last.safetensors

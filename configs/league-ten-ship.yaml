@@ -1,5 +1,5 @@
 # The shipped `league` for ten-ship rules is last.safetensors of `battleship train league-ten-ship`.
-version: 1
+version: 2
 algorithm: league
 rules: ten-ship
 init_from: student

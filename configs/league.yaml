@@ -1,5 +1,5 @@
 # League self-play: a shooter and a placer learn against each other. See docs/league.md.
-version: 1
+version: 2
 algorithm: league
 rules: classic
 total_timesteps: 1_800_000
@@ -11,7 +11,7 @@ rounds: 6
 search_games: 4000
 variety: 1.5
 placer_step: 0.25
-whim_share: 0.2
+random_placer_share: 0.2
 uniform_share: 0.35
 style_share: 0.1
 newest_share: 0.25

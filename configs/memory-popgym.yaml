@@ -1,5 +1,5 @@
 # POPGym's easiest Battleship task, without the mask. Score it with `evaluate RUN --task popgym-easy`.
-version: 1
+version: 2
 algorithm: recurrent-ppo
 rules: {rows: 8, cols: 8, fleet: [2, 3, 3, 4]}
 total_timesteps: 4_000_000

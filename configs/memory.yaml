@@ -1,6 +1,6 @@
 # Masked recurrent PPO that sees only its last shot. docs/recurrent.md lists every key.
 # The board is small so that a run takes under a minute. `network=none` is the control.
-version: 1
+version: 2
 algorithm: recurrent-ppo
 rules: {rows: 5, cols: 5, fleet: [3, 2]}
 total_timesteps: 1_000_000

@@ -1,5 +1,5 @@
 # The shipped `ppo` for classic rules is last.safetensors of `battleship train ppo-classic`.
-version: 1
+version: 2
 algorithm: ppo
 rules: classic
 total_timesteps: 3_000_000
@@ -17,6 +17,6 @@ batch_size: 256
 learning_rate: 0.004
 vf_coef: 0.25
 occupancy_coef: 50
-worth_coef: 10
+expected_reward_coef: 10
 length_power: 1
 threads: 1

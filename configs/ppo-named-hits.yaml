@@ -1,5 +1,5 @@
 # The shipped `ppo` for named-hits rules is last.safetensors of `battleship train ppo-named-hits`.
-version: 1
+version: 2
 algorithm: ppo
 rules: named-hits
 total_timesteps: 400_000

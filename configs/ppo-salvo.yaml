@@ -1,5 +1,5 @@
 # The shipped `ppo` for salvo rules is last.safetensors of `battleship train ppo-salvo`.
-version: 1
+version: 2
 algorithm: ppo
 rules: salvo
 total_timesteps: 700_000

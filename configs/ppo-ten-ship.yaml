@@ -1,5 +1,5 @@
 # The shipped `ppo` for ten-ship rules is last.safetensors of `battleship train ppo-ten-ship`.
-version: 1
+version: 2
 algorithm: ppo
 rules: ten-ship
 total_timesteps: 400_000

@@ -1,6 +1,6 @@
 # Masked PPO, set for a good agent soon. `ppo-classic` trains for longer and is stronger.
 # Every key is optional; docs/training.md and docs/algorithms.md describe them all.
-version: 1
+version: 2
 algorithm: ppo
 rules: classic
 total_timesteps: 200_000
@@ -14,4 +14,4 @@ gamma: 0.3
 gae_lambda: 0.5
 ent_coef: 0.01
 occupancy_coef: 30
-worth_coef: 100
+expected_reward_coef: 100

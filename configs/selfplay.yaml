@@ -1,6 +1,6 @@
 # PPO on the duel, against the run's own past checkpoints. It is tuned for `rules=salvo`, where
 # winning and needing few shots part ways. See docs/training.md.
-version: 1
+version: 2
 algorithm: ppo
 rules: classic
 opponent: self
@@ -17,7 +17,7 @@ learning_rate: 0.005
 exploration_temperature: 0.05
 gamma: 0.3
 occupancy_coef: 100
-worth_coef: 300
+expected_reward_coef: 300
 
 # Each enemy ship afloat is a shot in every enemy volley, and the short ones sink soonest.
 length_power: 0.9

@@ -12,18 +12,20 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from battleship_env.config_keys import RENAMED_KEYS
 from battleship_env.documents import guess_types, parse_yaml, read_document, to_yaml
 from battleship_env.errors import InputError, quote
 from battleship_env.files import StrPath
 from battleship_env.reading import as_written, find_name, match_name, unknown
 from battleship_env.rules import RULE_FIELDS
+from battleship_env.shadowing import is_shadowed
 
-from ..support.importing import is_import_path
+from ..support.importing import import_path_of, is_import_path
 from .config import ALGORITHMS, Config
 from .config.other_tools import advice
 
 RUN_CONFIG = "config.yaml"
-_COMMAND_LINE = "the command line"
+_COMMAND_LINE, _ARGUMENTS = "the command line", "the arguments"
 _KEYS = tuple(dict.fromkeys(key for kind in ALGORITHMS.values() for key in kind.model_fields))
 _PATH_KEYS = ("run_dir", "init_from", "opponent", "teacher", "placement")
 _MAX_FAULTS = 10
@@ -51,6 +53,8 @@ class Settings:
     def override(self, key: str, value: Any, origin: str = _COMMAND_LINE) -> "Settings":
         """Return these settings with one more. A dotted key reaches into a mapping."""
         top, inner = _split_key(key)
+        if top == "network" and callable(value):
+            value = import_path_of(value)
         values, parts = self.values | {top: value}, self.parts
         if inner:
             parts = parts | {top: parts.get(top, {}) | {inner: value}}
@@ -98,9 +102,15 @@ class Settings:
     def _origin(self, key: str) -> str:
         return self.origins.get(key, str(self.path))
 
+    def _blame(self, reason: str) -> str:
+        """Return where the keys that a reason names were set. An override goes before the file."""
+        origins = [self.origins[key] for key in re.findall(r"\w+", reason) if key in self.origins]
+        overrides = [origin for origin in origins if origin in (_COMMAND_LINE, _ARGUMENTS)]
+        return [*overrides, *origins, str(self.path)][0]
+
     def _explain(self, fault: ErrorDetails, algorithm: str) -> str:
         key = str(fault["loc"][0]) if fault["loc"] else ""
-        where = self._origin(key)
+        where = self._origin(key) if key else self._blame(fault["msg"])
         if fault["type"] == "extra_forbidden" and key in _KEYS:
             owners = [name for name, kind in ALGORITHMS.items() if key in kind.model_fields]
             return f"{where}: {key} is a key of {' and '.join(owners)}, not of {algorithm}"
@@ -126,7 +136,8 @@ def _split_key(key: object) -> tuple[str, str]:
     top, _, inner = str(key).partition(".")
     if not inner and find_name(top, RULE_FIELDS):
         top, inner = "rules", top
-    top = find_name(top, _KEYS) or _snake_case(top)
+    top = find_name(top, (*_KEYS, *RENAMED_KEYS)) or _snake_case(top)
+    top = RENAMED_KEYS.get(top, top)
     return top, (top == "rules" and find_name(inner, RULE_FIELDS)) or inner.strip()
 
 
@@ -177,14 +188,15 @@ def read_settings(source: ConfigLike, overrides: Mapping[str, Any] | None = None
         settings = _read_file(source)
     else:
         raise InputError(f"a config is a name, a file or a mapping, not {quote(source)}")
-    entries = [(key, value, "the arguments") for key, value in (overrides or {}).items()]
+    entries = [(key, value, _ARGUMENTS) for key, value in (overrides or {}).items()]
     return _with_all(settings, entries)
 
 
 def _read_file(source: StrPath) -> Settings:
     path = Path(source).expanduser()
     shipped = shipped_configs()
-    if not path.is_file() and (name := find_name(source, shipped)):
+    name = find_name(source, shipped)
+    if name and not (path.is_file() and is_shadowed(str(source), "config")):
         path = shipped[name]
     elif path.is_dir():
         if not (path / RUN_CONFIG).is_file():

@@ -1,3 +1,4 @@
+import pickle
 import re
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
+from battleship_agents.support.importing import import_callable
 from battleship_agents.training.config import ALGORITHMS, PPOConfig
 from battleship_agents.training.config_files import (
     config_to_yaml,
@@ -16,6 +18,7 @@ from battleship_agents.training.config_files import (
     with_overrides,
 )
 from battleship_env import InputError, Rules, Ship
+from battleship_env.config_keys import CONFIG_KEYS, RENAMED_KEYS
 from battleship_env.rules import as_rules
 
 CLEAN = """\
@@ -71,6 +74,55 @@ def test_every_key_is_described_and_documented(algorithm):
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_a_config_as_people_write_it(tmp_path, encoding, newline):
     assert read(tmp_path, MESSY.replace("\n", newline).encode(encoding)) == read(tmp_path, CLEAN)
+
+
+def test_a_reader_of_rules_knows_every_key_of_a_config():
+    keys = {key for kind in ALGORITHMS.values() for key in kind.model_fields}
+    assert set(CONFIG_KEYS) == keys | RENAMED_KEYS.keys()
+
+
+def test_a_key_deleted_from_a_runs_config_takes_its_default_unless_the_version_is_1(tmp_path):
+    deleted = ("expected_reward_coef", "soft_labels", "length_power")
+    lines = config_to_yaml(read(tmp_path, "version: 1")).splitlines()
+    text = "\n".join(line for line in lines if not line.startswith(deleted))
+    new, old = read(tmp_path, text), read(tmp_path, text.replace("version: 2", "version: 1"))
+    assert [getattr(new, key) for key in deleted] == [100, True, 1.5]
+    assert [getattr(old, key) for key in deleted] == [0, False, 0]
+    assert read(tmp_path, config_to_yaml(old)) == old
+
+
+@pytest.mark.parametrize(("old", "new"), RENAMED_KEYS.items())
+def test_a_renamed_key_keeps_its_old_name_in_files_attributes_and_json(tmp_path, old, new):
+    config = read(tmp_path, f"algorithm: league\n{new}: 0.75", f"{old.title()}=0.5")
+    assert getattr(config, old) == getattr(config, new) == 0.5
+    assert config.model_dump(by_alias=True)[old] == 0.5
+    assert type(config)(**{old: 0.5}) == config
+    vars(config)[old] = vars(config).pop(new)  # as an older pickle has it
+    assert getattr(pickle.loads(pickle.dumps(config)), new) == 0.5
+
+
+@pytest.mark.parametrize(
+    ("name", "override"),
+    [("ppo", "n_steps=1e9"), ("memory", "n_steps=7"), ("league", "newest_share=1")],
+)
+def test_an_override_that_clashes_with_the_file_takes_the_blame(name, override):
+    with pytest.raises(InputError, match=r"^the command line: "):
+        with_overrides(read_settings(name), split_overrides([override])).validate()
+
+
+def test_a_class_given_as_the_network_is_kept_by_name():
+    class Trunk:
+        pass
+
+    config = read_settings("ppo", {"network": Trunk, "network_kwargs.Depth": 2}).validate()
+    assert (import_callable(config.network), config.network_kwargs) == (Trunk, {"Depth": 2})
+
+
+def test_a_file_that_hides_a_shipped_config_is_noted(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("dqn").write_text("seed: 7")
+    with pytest.warns(UserWarning, match="hides the built-in config"):
+        assert read_settings("dqn").validate().seed == 7
 
 
 def test_overrides(tmp_path):
@@ -147,10 +199,11 @@ def test_a_mapping_and_keywords_are_read_as_a_file_is(tmp_path):
         ("gamma: .nan", "gamma"),
         ("seed: yes", "expected a number"),
         ("seed: 1.5", "seed"),
-        ("version: 2\nnew_key: 1", r"newer[^\n]*$"),
+        ("version: 3\nnew_key: 1", r"newer[^\n]*$"),
         ("n_envs: 1e9", "n_envs"),
         ("seed: 1e30", "seed: should be less than"),
-        ("n_steps: 1e9", "over the limit"),
+        ("seed: 1\nn_steps: 1e9", "line 2: n_steps times n_envs is over the limit"),
+        ("worth_coef: 1\nexpected_reward_coef: 2", "expected_reward_coef is given twice"),
         ("algorithm: dqn\nbuffer_size: 1e11\ntotal_timesteps: 1e11", "over the limit"),
         ("seed: !!python/object/apply:os.getpid []", "not allowed"),
         ("", "holds nothing"),

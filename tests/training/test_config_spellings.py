@@ -44,7 +44,7 @@ def read(tmp_path, text, *overrides):
         ('{"seed":3,"run_dir":null}', "seed", 3),
         ("seed: &n 4\nn_envs: *n", "n_envs", 4),
         ("<<: {seed: 1, gamma: 0}\nseed: 2", "seed", 2),
-        ("version: 1.0", "version", 1),
+        ("version: 1.0", "version", 2),
         (
             OWN + "{Rate: 3e-4, n: 010, 'on': Yes, no: off, none: ~, y: n, sizes: [1, '2', x]}",
             "network_kwargs",

@@ -13,8 +13,10 @@ from pydantic import (
 )
 
 from battleship_env import Rules
+from battleship_env.config_keys import CONFIG_VERSION, RENAMED_KEYS
 from battleship_env.errors import InputError, quote
 from battleship_env.observation import observation_shape
+from battleship_env.reading import as_written
 from battleship_env.views import as_view
 
 from ...support.seeds import MAX_SEED
@@ -24,6 +26,7 @@ MAX_STEPS = 10**12
 MAX_BUFFER_BYTES = 8 << 30
 MAX_BATCH_CELLS = 1 << 23
 MAX_OPPONENTS = 64
+_OLD_NAMES = {new: old for old, new in RENAMED_KEYS.items()}
 
 
 def _opponents(value: object) -> object:
@@ -43,7 +46,7 @@ def _view(value: object) -> str:
 
 @dataclass(frozen=True)
 class Formerly:
-    """Marks a key that was added after the first release, with the value that runs had before.
+    """Marks a key that a run's config of version 1 may lack, with the value that such a run had.
 
     Write `key: Annotated[Number, Formerly(0.0)] = 1.0`. A stored run spells out every key of its
     day, so it is not affected by a change of default, and this gives it the keys that it lacks.
@@ -56,10 +59,17 @@ class Config(BaseModel):
     """The keys of every kind of run."""
 
     model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        # JSON output keeps its keys, so it is dumped `by_alias`.
+        alias_generator=lambda key: _OLD_NAMES.get(key, key),
+        populate_by_name=True,
+        loc_by_alias=False,
     )
 
-    version: Version = 1
+    version: Version = CONFIG_VERSION
     """The version of the config format."""
     algorithm: str
     """`ppo`, `dqn`, `imitation`, `league` or `recurrent-ppo`."""
@@ -74,7 +84,7 @@ class Config(BaseModel):
     init_from: Text | None = None
     """A checkpoint, run folder or shipped agent to take the network and its weights from."""
     device: Device = "auto"
-    """`cpu`, `cuda`, or `auto`, which takes a GPU if there is one."""
+    """`cpu`, `cuda`, or `auto`, which takes a GPU only for networks that our kernels do not run."""
     threads: Whole | None = Field(None, ge=1, le=1024)
     """The number of CPU threads. The default is one a core, up to 4, and 1 in a sweep's worker."""
     network: Text = "placement"
@@ -109,18 +119,31 @@ class Config(BaseModel):
         """The names in `opponent`, whether it has none, one or many."""
         return [self.opponent] if isinstance(self.opponent, str) else self.opponent or []
 
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        values = {RENAMED_KEYS.get(key, key): value for key, value in state["__dict__"].items()}
+        super().__setstate__(state | {"__dict__": values})
+
     @model_validator(mode="before")
     @classmethod
-    def _fill_stored(cls, values: Any) -> Any:
-        """Give a config that spells out all the older keys, as a run's does, the former values."""
+    def _migrate(cls, values: Any) -> Any:
+        """Bring a config of version 1 up to date.
+
+        Runs with and without the `Formerly` keys both stated that version. So one that spells out
+        every other key, as a run's does, gets the former values for those that it lacks.
+        """
+        if not isinstance(values, dict):
+            return values
+        values = {RENAMED_KEYS.get(key, key): value for key, value in values.items()}
+        if as_written(values.get("version")) != 1:
+            return values
         former = {
             key: mark.value
             for key, field in cls.model_fields.items()
             for mark in field.metadata
             if isinstance(mark, Formerly)
         }
-        older = cls.model_fields.keys() - former.keys() - {"run_dir"}
-        return former | values if isinstance(values, dict) and older <= values.keys() else values
+        is_stored = cls.model_fields.keys() - former.keys() - {"run_dir"} <= values.keys()
+        return (former if is_stored else {}) | values | {"version": CONFIG_VERSION}
 
     @model_validator(mode="after")
     def _check_batches(self) -> Self:

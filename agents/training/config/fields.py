@@ -9,11 +9,10 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator
 
 from battleship_env import Rules
+from battleship_env.config_keys import CONFIG_VERSION
 from battleship_env.errors import InputError, quote
 from battleship_env.reading import as_flag, as_written, match_name, refuse_comma
 from battleship_env.rules import as_rules, preset_name, rules_to_data
-
-VERSION = 1
 
 
 def _number(value: object) -> object:
@@ -33,8 +32,8 @@ def _text(value: object) -> object:
 
 def _version(value: object) -> object:
     value = as_written(value)
-    if isinstance(value, int) and value > VERSION:
-        raise InputError(f"{quote(value)} is newer than this release's {VERSION}; upgrade")
+    if isinstance(value, int) and value > CONFIG_VERSION:
+        raise InputError(f"{quote(value)} is newer than this release's {CONFIG_VERSION}; upgrade")
     return value
 
 
@@ -53,4 +52,4 @@ RulesField = Annotated[
     PlainValidator(as_rules),
     PlainSerializer(lambda rules: preset_name(rules) or rules_to_data(rules)),
 ]
-Version = Annotated[Literal[1], BeforeValidator(_version)]
+Version = Annotated[int, Field(ge=1), BeforeValidator(_version)]

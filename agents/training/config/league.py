@@ -29,8 +29,8 @@ class LeagueConfig(PPOConfig):
     """How strongly placers are held near uniform, in shots per nat of KL divergence."""
     placer_step: Number = Field(0.25, gt=0, le=1)
     """How far each new placer moves from the last one toward the best response."""
-    whim_share: Number = Field(0.2, ge=0, le=1)
-    """The share of a shooter's fleets that come from the random habits that it finds hardest."""
+    random_placer_share: Number = Field(0.2, ge=0, le=1)
+    """The share of a shooter's fleets that come from the random placers that it finds hardest."""
     uniform_share: Number = Field(0.35, ge=0, le=1)
     """The least share of its other fleets that are uniform."""
     style_share: Number = Field(0.1, ge=0, le=1)
@@ -47,6 +47,11 @@ class LeagueConfig(PPOConfig):
     """The final shooter has the mean weights of this many last rounds."""
     temperature: Number = Field(0.015, ge=0)
     """The temperature at which the final shooter samples its shots."""
+
+    @property
+    def whim_share(self) -> float:
+        """Another name for `random_placer_share`."""
+        return self.random_placer_share
 
     @model_validator(mode="after")
     def _check_league(self) -> Self:

@@ -27,7 +27,7 @@ class NetworkConfig(LearnerConfig):
     """The keys of every run that trains a network over the board."""
 
     exploration_temperature: Number = Field(0.1, ge=0.001, le=100)
-    """In training, a shot's chance is its worth to the power of 1 over this."""
+    """The softmax temperature of the behaviour policy."""
     occupancy_coef: Number = Field(ge=0)
     """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
     soft_labels: Annotated[Flag, Formerly(False)] = True
@@ -38,11 +38,11 @@ class RewardConfig(NetworkConfig):
     """The keys of every such run that learns from rewards."""
 
     objective: Annotated[Objective, Formerly("hits")] = "hits"
-    """`hits` pays the rewards below. `shots` charges 1 a shot, with luck taken out by a critic."""
+    """`hits` pays the rewards below. `shots` charges 1 a shot, with luck taken out by shaping."""
     gamma: Number = Field(0.3, ge=0, le=1)
     """The discount. Use 1 or near it for `shots`, and keep it low for the noisier `hits`."""
-    worth_coef: Annotated[Number, Formerly(0.0)] = Field(ge=0)
-    """The weight of the loss for predicting what every open cell would pay. 0 turns it off."""
+    expected_reward_coef: Annotated[Number, Formerly(0.0)] = Field(ge=0)
+    """The weight of the loss for predicting every open cell's expected reward. 0 turns it off."""
     anchor_coef: Annotated[Number | None, Formerly(None)] = Field(None, ge=0)
     """The weight of the loss for straying from `init_from`. The default is 3 for a student."""
     hit_reward: Number = 1.0
@@ -61,6 +61,11 @@ class RewardConfig(NetworkConfig):
     """Under salvo, the share of its pay that a hit keeps if this volley has just found the ship."""
     win_reward: Number = 1.0
     """In the duel, paid for a win and taken for a loss."""
+
+    @property
+    def worth_coef(self) -> float:
+        """Another name for `expected_reward_coef`."""
+        return self.expected_reward_coef
 
     def starting_from(self, training: Mapping[str, Any]) -> Self:
         """Return this config for a run that starts from a checkpoint with that `training` record.
@@ -94,8 +99,8 @@ class PPOConfig(RolloutConfig, RewardConfig):
     """A run of masked PPO."""
 
     algorithm: Literal["ppo"] = "ppo"
-    worth_coef: Annotated[Number, Formerly(0.0)] = Field(100.0, ge=0)
-    """The weight of the loss for predicting what every open cell would pay. 0 turns it off."""
+    expected_reward_coef: Annotated[Number, Formerly(0.0)] = Field(100.0, ge=0)
+    """The weight of the loss for predicting every open cell's expected reward. 0 turns it off."""
     occupancy_coef: Number = Field(30.0, ge=0)
     """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
     gae_lambda: Number = Field(0.5, ge=0, le=1)
@@ -112,8 +117,8 @@ class DQNConfig(RewardConfig):
     """A run of masked double DQN."""
 
     algorithm: Literal["dqn"] = "dqn"
-    worth_coef: Annotated[Number, Formerly(0.0)] = Field(20.0, ge=0)
-    """The weight of the loss for predicting what every open cell would pay. 0 turns it off."""
+    expected_reward_coef: Annotated[Number, Formerly(0.0)] = Field(20.0, ge=0)
+    """The weight of the loss for predicting every open cell's expected reward. 0 turns it off."""
     occupancy_coef: Number = Field(5.0, ge=0)
     """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
     buffer_size: Whole = Field(25_000, ge=1, le=MAX_STEPS)
@@ -150,11 +155,11 @@ class ImitationConfig(RolloutConfig, NetworkConfig):
     teacher: Text = "expert"
     """Any agent. The network learns from its scores if it has them, and else from its shots."""
     teacher_temperature: Number = Field(0.17, ge=0.001, le=100)
-    """The target chance of a cell is the teacher's score to the power of 1 over this."""
+    """The softmax temperature of the target, over the logarithms of the teacher's scores."""
     occupancy_coef: Number = Field(10.0, ge=0)
     """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
     exploration_temperature: Number = Field(0.01, ge=0.001, le=100)
-    """In training, a shot's chance is its worth to the power of 1 over this."""
+    """The softmax temperature of the behaviour policy."""
     total_timesteps: Whole = Field(160_000, ge=1, le=MAX_STEPS)
     """Shots to train on."""
     n_envs: Whole = Field(64, ge=1, le=65_536)
