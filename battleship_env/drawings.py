@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from string import ascii_uppercase
 
+import numpy as np
+
 from .cells import cell_name
 from .errors import IllegalLayoutError
 from .reading import as_written
@@ -43,6 +45,12 @@ def looks_like_row(line: str, rules: Rules) -> bool:
     """Return whether a line has enough symbols for a row, and few enough different ones."""
     symbols = _split_row(line, rules.cols)
     return 2 * len(symbols) > rules.cols and len(set(symbols)) <= len(rules.fleet) + 2
+
+
+def is_whole_row(line: str, rules: Rules) -> bool:
+    """Return whether a line has a symbol for every column, and water for several of them."""
+    symbols = _split_row(line, rules.cols)
+    return len(symbols) >= rules.cols and sum(symbol in _WATER for symbol in symbols) > 1
 
 
 def _grid(lines: Sequence[str], rules: Rules) -> Grid:
@@ -93,10 +101,11 @@ def _ends(run: range, rules: Rules) -> str:
 
 
 def _board(grid: Grid, rules: Rules) -> list[str]:
-    """Return a symbol for each cell, without the labels of the rows and columns."""
+    """Return the symbol of each cell, which keeps the name that the drawing's labels give it."""
+    across = down = None
     grid = [[str(as_written(symbol)) for symbol in row] for row in grid]
     for above, row in enumerate(grid[: max(len(grid) - rules.rows, 0)], 1):
-        if _are_labels([symbol for symbol in row if symbol], rules.cols):
+        if across := _first_label([symbol for symbol in row if symbol], rules.cols):
             del grid[:above]
             break
     if all(all(row) or not any(row) for row in grid) and sum(map(any, grid)) == rules.rows:
@@ -107,7 +116,7 @@ def _board(grid: Grid, rules: Rules) -> list[str]:
     if len(grid) != rules.rows:
         raise IllegalLayoutError(f"the drawing has {len(grid)} rows, not {rules.rows}")
     is_wide = any(len(row) > rules.cols for row in grid)
-    if is_wide and _are_labels([row[0] for row in grid if row], rules.rows):
+    if is_wide and (down := _first_label([row[0] for row in grid if row], rules.rows)):
         grid = [row[1:] for row in grid]
     starts_at_edge = any(row[0] for row in grid if row)
     for number, row in enumerate(grid, 1):
@@ -115,13 +124,33 @@ def _board(grid: Grid, rules: Rules) -> list[str]:
             raise IllegalLayoutError(
                 f"row {number} of the drawing has {len(row)} symbols, not {rules.cols}"
             )
-    return [symbol for row in grid for symbol in row[: rules.cols]]
+    symbols = np.array([row[: rules.cols] for row in grid], object)
+    return list((symbols.T if _is_transposed(across, down, rules) else symbols).flat)
 
 
-def _are_labels(symbols: list[str], count: int) -> bool:
+def _first_label(symbols: list[str], count: int) -> str | None:
+    """Return `A`, `1` or `0` if the symbols count up from that, and otherwise None."""
     labels = [symbol.upper().rstrip(".:") for symbol in symbols]
     numbers = list(map(str, range(count + 1)))
-    return labels in (list(ascii_uppercase[:count]), numbers[1:], numbers[:-1])
+    is_series = labels in (list(ascii_uppercase[:count]), numbers[1:], numbers[:-1])
+    return labels[0] if is_series else None
+
+
+def _is_transposed(across: str | None, down: str | None, rules: Rules) -> bool:
+    """Return whether a drawing's rows are our columns, given the first label of each axis.
+
+    Labels that name cells which the board lacks are refused. Two axes that count from 0 name no
+    cells: they are an array's indices.
+    """
+    if down == "A" and across in ("1", None) and rules.rows == rules.cols:
+        return True
+    if down == "A" or (down == "0" and across != "0"):
+        how = "lettered from A" if down == "A" else "numbered from 0"
+        raise IllegalLayoutError(
+            f"the drawing's rows are {how}, and its labels do not fit this board; letter the "
+            f"columns A to {ascii_uppercase[rules.cols - 1]}, and number the rows 1 to {rules.rows}"
+        )
+    return False
 
 
 def _ship_symbols(board: list[str], rules: Rules) -> dict[int, str]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .arrays import Ints
 from .cells import cell_name, parse_cell, parse_cells
-from .drawings import looks_like_row, parse_drawing
+from .drawings import is_whole_row, looks_like_row, parse_drawing
 from .errors import IllegalLayoutError, InputError, quote
 from .files import StrPath, read_text
 from .orders import (
@@ -127,7 +127,9 @@ def _is_drawing(lines: Sequence[str], rules: Rules) -> bool:
     """Whether more lines look like rows of a grid than like orders that name a cell."""
     lines = [line for line in lines if line.strip(" ")]
     rows = sum(
-        looks_like_row(line, rules) and not (_NAMES_A_CELL.search(line) or is_position(line))
+        looks_like_row(line, rules)
+        and not _NAMES_A_CELL.search(line)
+        and (is_whole_row(line, rules) or not is_position(line))  # `2,C,,,` is not the cell C2
         for line in lines
     )
     return rows >= min(2, rules.rows) and 2 * rows > len(lines)

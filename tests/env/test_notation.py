@@ -285,6 +285,44 @@ def test_ways_to_write_a_layout(form):
     assert read(LAYOUTS[form]) == LAYOUT
 
 
+def labelled(rows, across, down, gap=" "):
+    lines = [[label, *row] for label, row in zip(down, rows, strict=True)]
+    return "\n".join(gap.join(map(str, line)) for line in [["", *across]] * bool(across) + lines)
+
+
+LETTERS, FROM_0, FROM_1 = "ABCDEFGHIJ", range(10), range(1, 11)
+
+
+@pytest.mark.parametrize(("gap", "water"), [("\t", ""), (",", ""), (";", "-"), (" ", ".")])
+@given(
+    seed=st.integers(0, 999), across=st.sampled_from([LETTERS, FROM_1, ""]), turned=st.booleans()
+)
+def test_cells_keep_the_names_that_the_labels_give_them(gap, water, seed, across, turned):
+    layout, grid = Game(seed=seed).place(0), np.full((10, 10), water)
+    for letter, where in zip("CBRSD", layout, strict=True):
+        (top, left), (bottom, right) = (divmod(parse_cell(end), 10) for end in where.split("-"))
+        grid[top : bottom + 1, left : right + 1] = letter
+    if turned and across != LETTERS:
+        assert read(labelled(grid.T, across, LETTERS, gap)) == layout
+    else:
+        assert read(labelled(grid, across, FROM_1, gap)) == layout
+
+
+@pytest.mark.parametrize(
+    ("across", "down"),
+    [(LETTERS, FROM_0), (FROM_1, FROM_0), ("", FROM_0), (FROM_0, LETTERS), (LETTERS, LETTERS)],
+)
+def test_labels_that_name_no_cells_of_the_board_are_refused(across, down):
+    with pytest.raises(IllegalLayoutError, match="number the rows 1 to 10"):
+        read(labelled(DRAWN.split(), across, down))
+
+
+def test_an_arrays_indices_are_read_and_lettered_rows_must_fit_the_board():
+    assert read(labelled(DRAWN.split(), FROM_0, FROM_0)) == LAYOUT
+    with pytest.raises(IllegalLayoutError, match="rows are lettered"):
+        read(labelled(["XXX.", "...."], range(1, 5), "AB"), make_rules(2, 4, [3]))
+
+
 def test_initials_tell_ships_of_one_length_apart():
     swapped = DRAWN.translate(str.maketrans("RS", "SR"))
     assert read(swapped)[2:4] == read(swapped.replace("R", "C"))[2:4] == ["C7-C9", "H1-J1"]
