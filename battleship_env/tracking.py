@@ -1,6 +1,7 @@
 """Observations made from answers alone, for a game whose fleet is hidden somewhere else."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -56,13 +57,14 @@ class Tracker:
     """
 
     def __init__(self, rules: Rules, volley: int | None = None) -> None:
-        most = len(rules.fleet) if rules.salvo else 1
-        if not rules.salvo and volley not in (None, 1):
+        most = rules.max_volley
+        if not rules.has_volleys and volley not in (None, 1):
             raise InputError(
                 f"a turn is one shot under {describe_rules(rules)} rules, not a volley"
             )
         self.volley = most if volley is None else whole_number("volley", volley, 1, most)
         self.rules, self.reports = rules, list[Report]()
+        self._presumed: dict[int, Call] = {}  # by ship: sinkings that could have been its equal's
         # Agents that ask for the duel view see a fleet of their own, at which nobody fires.
         layout = uniform_placer(rules).place(1, np.random.default_rng(0))
         self._boards = SoloBoards(rules, 1, duel=True)
@@ -100,13 +102,20 @@ class Tracker:
 
     def add(self, call: Call) -> None:
         """Take in an answer or, under salvo, a cell that waits for the rest of its volley."""
+        is_cleared = self._boards.planes[0, Plane.CLEARED, call.cell]
+        if is_cleared and call.outcome is Outcome.MISS and not self.rules.has_volleys:
+            return  # true, but no news, and no shot of our game
         self._check_cell(call)
         if call.outcome is None:
             self._fire(call.cell)
             return
+        if corrected := self._without_presumption(call):
+            corrected.add(call)
+            vars(self).update(vars(corrected))
+            return
         report, testimony = self._believe(call, call.outcome)
         board, planes = self._boards.boards[0], self._boards.planes[0]
-        if planes[Plane.CLEARED, call.cell]:  # it was called in the volley that cleared it
+        if is_cleared:  # it was called in the volley that cleared it
             planes[Plane.CLEARED, call.cell], planes[Plane.OPEN, call.cell] = 0, 1
             board.open += 1
         ship = parse_ship(report.ship, self.rules) if report.ship else 0
@@ -118,6 +127,32 @@ class Tracker:
         self._fire(call.cell)
         self._load_volley()
         self.reports.append(report)
+        if call.outcome is Outcome.SUNK and self._is_anonymous(report):
+            self._presumed[ship] = call
+
+    def _is_anonymous(self, report: Report) -> bool:
+        """Whether a sinking would leave the same map if it named another ship of that length."""
+        earlier = (other for other in self.reports if other.cell != report.cell)
+        return not self.rules.touching and all(other.ship != report.ship for other in earlier)
+
+    def _without_presumption(self, call: Call) -> "Tracker | None":
+        """If a call names only ships presumed sunk, return a copy in which an equal one sank."""
+        rules, named = self.rules, {report.ship for report in self.reports}
+        unnamed = [index for index, ship in enumerate(rules.fleet) if ship.name not in named]
+        if set(call.ships) & set(unnamed):
+            return None
+        for ship in self._presumed.keys() & call.ships:
+            sinking = self._presumed[ship]
+            for other in set(unnamed).intersection(sinking.ships or unnamed):
+                if rules.lengths[other] == rules.lengths[ship]:
+                    tracker, name = Tracker(rules, self.volley), rules.fleet[other].name
+                    tracker.read(
+                        replace(report, ship=name) if report.cell == sinking.cell else report
+                        for report in self.reports
+                    )
+                    tracker._presumed = self._presumed | {other: sinking}
+                    return tracker
+        return None
 
     def _fire(self, cell: int) -> None:
         self._boards.step(np.array([cell]), np.ones(1, np.bool_))
@@ -131,7 +166,7 @@ class Tracker:
 
     def _check_cell(self, call: Call) -> None:
         name, planes = cell_name(call.cell, self.rules), self._boards.planes[0]
-        is_late_miss = self.rules.salvo and call.outcome is Outcome.MISS
+        is_late_miss = self.rules.has_volleys and call.outcome is Outcome.MISS
         if not (self.shots_left or is_late_miss):
             raise IllegalMoveError("the game is over: every ship is sunk")
         for report in self.reports:
@@ -142,7 +177,7 @@ class Tracker:
         if planes[Plane.CLEARED, call.cell] and not is_late_miss:
             raise IllegalMoveError(f"{name} is known to be water: it touches a sunk ship")
         if call.outcome is None and self.shots_left == 1:
-            whole = " completes the volley, so each of its cells" * self.rules.salvo
+            whole = " completes the volley, so each of its cells" * self.rules.has_volleys
             raise InputError(f"{name}{whole} needs an answer: miss, hit or sunk")
         if call.outcome is not None and planes[Plane.CALLED].any():
             raise InputError(f"{name} has an answer, but a cell before it has none")
@@ -161,7 +196,9 @@ class Tracker:
             why = doubts[0] if call.ships or len(doubts) == 1 else "no ship afloat fits there"
             what = "have sunk a ship" if outcome is Outcome.SUNK else f"be a {outcome}"
             raise InputError(f"{name} cannot {what}: {why}")
-        if len(readings) > 1:
+        # Where ships may not touch, the line of hits fixes the length of the ship that sank.
+        are_equal = outcome is Outcome.SUNK and all(self._is_anonymous(r) for r, _ in readings)
+        if len(readings) > 1 and not are_equal:
             ships = " or ".join(str(report.ship) for report, _ in readings)
             raise InputError(f"say which ship was {outcome} at {name}: {ships}")
         return readings[0]

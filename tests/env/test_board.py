@@ -14,7 +14,7 @@ def initials(calls, layout=(), rules=RULES):
 
 def test_a_hit_is_shown_as_sunk_only_when_that_is_certain():
     assert initials("a1 hit b1 sunk tug d2 miss") == "SS.. ...m"
-    assert initials("a1 c1 hit b1 sunk", rules=Rules(3, 3, [3, 2])) == "hSh ... ..."
+    assert initials("a1 c1 hit b1 sunk ship 2", rules=Rules(3, 3, [3, 2])) == "hSh ... ..."
     assert initials("b1 sunk", rules=Rules(2, 4, [1], touching=False)) == "cSc. ccc."
     assert initials("b1", rules=Rules(2, 4, [3, 2], salvo=True)) == ".?.. ...."
 

@@ -5,7 +5,7 @@ from itertools import product
 import gymnasium as gym
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from strategies import PRESETS, make_rules, small_rules
 
@@ -44,7 +44,6 @@ def check_against_the_environment(rules, seed, every=1):
             np.testing.assert_array_equal(seen, observation, strict=True)
 
 
-@settings(max_examples=80)
 @given(small_rules(), st.integers(0, 2**32))
 def test_it_equals_the_environments_observation_under_any_rules(rules, seed):
     check_against_the_environment(rules, seed, every=3)
@@ -55,7 +54,6 @@ def test_it_equals_the_environments_observation_under_the_presets(preset):
     check_against_the_environment(Rules.preset(preset), 0, every=23)
 
 
-@settings(max_examples=40)
 @given(small_rules(max_side=4), st.integers(0, 2**32))
 def test_a_duels_reports_give_each_players_observation(rules, seed):
     game, rng = Game(rules, seed), np.random.default_rng(seed)
@@ -71,7 +69,6 @@ def test_a_duels_reports_give_each_players_observation(rules, seed):
         game.fire(rng.choice(np.flatnonzero(known[Plane.OPEN])))
 
 
-@settings(max_examples=60)
 @given(small_rules(max_side=3, max_ships=3), st.randoms())
 def test_an_answer_is_taken_just_when_some_layout_gives_it(rules, random):
     every = product(*(np.flatnonzero(fits).tolist() for fits in on_board(rules)))
@@ -127,6 +124,28 @@ def test_sister_ships_are_taken_in_turn():
     tracker.read("a1 sunk submarine 2 c1 sunk sub e1 sunk a3 hit a4 sunk")
     names = ["Submarine 2", "Submarine 1", "Submarine 3", None, "Destroyer 1"]
     assert [report.ship for report in tracker.reports] == names
+
+
+APART = Rules(touching=False)
+
+
+def test_where_ships_may_not_touch_a_sinking_needs_no_name_and_a_later_name_corrects_it():
+    tracker = Tracker(APART)
+    tracker.read("a1 a2 hit a3 sunk c1 c2 hit")
+    assert tracker.reports[2].ship == "Cruiser"
+    with pytest.raises(InputError, match="Cruiser has length 3"):
+        tracker.read("j9 sunk cruiser")
+    assert tracker.reports[2].ship == "Cruiser"
+    tracker.read("c3 sunk cruiser")
+    named = observe(APART, "a1 a2 hit a3 sunk submarine c1 c2 hit c3 sunk cruiser")
+    np.testing.assert_array_equal(tracker.observation(), named)
+    with pytest.raises(InputError, match="already been sunk"):
+        observe(APART, "a1 a2 hit a3 sunk cruiser c1 c2 hit c3 sunk cruiser")
+
+
+def test_a_miss_on_marked_water_is_true_and_changes_nothing():
+    calls = "a1 hit a2 sunk"
+    np.testing.assert_array_equal(observe(APART, f"{calls} b2 miss"), observe(APART, calls))
 
 
 @pytest.mark.parametrize("name", ["B2", "Miss Daisy", "hit", "sloop", "The [b]Tug!", "?", "7"])

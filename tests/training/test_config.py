@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
@@ -270,7 +270,6 @@ def test_any_text_gives_a_config_or_an_input_error(tmp_path, text):
         assert 0 <= config.gamma <= 1
 
 
-@settings(max_examples=40)
 @given(
     st.text(min_size=1)
     | st.sampled_from(["1e3", "nO", "y", "0,5", "a:\u00a0b", "a\tb", " x", "nULL", "007", "−1"])
