@@ -1,13 +1,14 @@
 """The stored form of a game: versioned JSON that says what happened, and nothing derived."""
 
 import json
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any
 
-from .errors import InputError, quote
+from .errors import InputError
 from .reading import as_written, unknown, whole_number
 from .rules import Rules, rules_from_data, rules_to_data
+from .versioned import _parse, read_stored
 
 FORMAT = "battleship-game"
 VERSION = 2  # adds `solo`; any other game is still written as version 1
@@ -40,23 +41,29 @@ class Record:
     @classmethod
     def from_json(cls, text: str) -> "Record":
         """Read a record, or say whether it is cut off, foreign, newer or malformed."""
-        data = read_versioned(text, FORMAT, VERSION, cls.__dataclass_fields__, "game record")
-        layouts = required(data, "layouts", list)
-        data.setdefault("ready", [layout is not None for layout in layouts])
-        data.setdefault("notes", {})
-        data.setdefault("solo", False)
-        ready = required(data, "ready", list)
-        if len(layouts) != 2 or len(ready) != 2 or not all(isinstance(r, bool) for r in ready):
-            raise InputError("layouts and ready must each have one entry for each of two players")
+        stored = read_stored(text, _Stored, FORMAT, VERSION, "game record")
         return cls(
-            rules=rules_from_data(required(data, "rules", object)),
-            first=whole_number("first", as_written(required(data, "first", object)), 0, 1),
-            layouts=layouts,
-            ready=ready,
-            shots=required(data, "shots", list),
-            notes=required(data, "notes", dict),
-            solo=required(data, "solo", bool),
+            rules=rules_from_data(stored.rules),
+            first=whole_number("first", as_written(stored.first), 0, 1),
+            layouts=list(stored.layouts),
+            ready=list(stored.ready or (layout is not None for layout in stored.layouts)),
+            shots=stored.shots,
+            notes=stored.notes,
+            solo=stored.solo,
         )
+
+
+@dataclass
+class _Stored:
+    """The keys of the file. Rules and layouts have readers of their own."""
+
+    rules: Any
+    first: int | float | str
+    layouts: tuple[Any, Any]
+    shots: list[str | int]
+    ready: tuple[bool, bool] | None = None
+    notes: dict[str, Any] = field(default_factory=dict)
+    solo: bool = False
 
 
 def read_versioned(
@@ -77,40 +84,3 @@ def read_versioned(
         if key not in keys:
             raise InputError(unknown("key", key, keys))
     return data
-
-
-def required(data: Mapping[str, Any], key: str, kind: type) -> Any:
-    """Return the value of a key that must be there, and be of some type."""
-    if key not in data:
-        raise InputError(f"{key} is missing")
-    if not isinstance(data[key], kind):
-        raise InputError(f"{key} must be a {kind.__name__}, not {quote(data[key])}")
-    return data[key]
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    data: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in data:
-            raise InputError(f"the key {quote(key)} is given twice")
-        data[key] = value
-    return data
-
-
-def _parse(text: str, name: str, kind: str) -> object:
-    try:
-        return json.loads(text, object_pairs_hook=_without_repeats)
-    except RecursionError:
-        raise InputError(f"it is nested too deeply to be a {kind}") from None
-    except json.JSONDecodeError as error:
-        if not text.strip():
-            raise InputError("it is empty") from None
-        if name not in text and not text.lstrip().startswith("{"):
-            raise InputError(f"it is not a Battleship {kind}") from None
-        if error.pos >= len(text.rstrip()) or not text.rstrip().endswith("}"):
-            raise InputError("it is cut off") from None
-        raise InputError(f"line {error.lineno} is not valid JSON: {error.msg}") from None
-    except InputError:
-        raise
-    except ValueError:  # Python converts no more than a few thousand digits
-        raise InputError("it holds a number that is too long") from None
