@@ -16,9 +16,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from battleship_env import Rules
-from battleship_env.arrays import Bytes, Floats, Ints
-from battleship_env.hindsight import NOBODY, stake_claims
+from battleship_env.arrays import WATER, Bytes, Floats, Ints
+from battleship_env.hindsight import stake_claims
 from battleship_env.jit import kernel, lean_kernel
+from battleship_env.placements import placements
 
 MIN_GAMES = 100  # with fewer, the weights' own noise outweighs the luck
 _KINDS = 4  # ships are told apart by length, with all but the three shortest lengths as one kind
@@ -27,7 +28,6 @@ _CONTEXTS = 4  # the other hidden ships: none, only longer ones, one that is not
 _KIND_TERMS = _CONTEXTS * _HIDDEN_TERMS + _WOUNDED_TERMS
 _RIDGE = 0.2
 _BARRED = -1  # ruled out before the first shot
-_VECTOR = 32  # loops over a multiple of this have no remainder
 
 
 class _Maps(NamedTuple):
@@ -86,6 +86,12 @@ def _less_fitted_luck(basis: Floats, shots: Floats) -> Floats:
     for game in range(games):
         error = (shots[game] - fitted[game]) / (1 - leverage[game])
         fitted[game] = error + (weight - basis[-1, game] * error) / norm
+    # Each game's weights come from the others, so the games are a little correlated, and the
+    # variance of their mean is understated by about half the mean leverage. Spreading them by as
+    # much keeps the mean, and makes the usual interval cover 95% from `MIN_GAMES` on.
+    mean, spread = fitted.sum() / games, np.sqrt(1 + leverage.sum() / games / 2)
+    for game in range(games):
+        fitted[game] = mean + spread * (fitted[game] - mean)
     return fitted
 
 
@@ -99,12 +105,11 @@ def _dot(one: Floats, other: Floats) -> float:
 
 def luck_terms(calls: Ints, shots: Ints, fleets: Bytes, rules: Rules) -> Floats:
     """Return `(games, terms)` sums of weighted luck, each of which has a mean of 0."""
-    lengths = np.array(rules.lengths)
+    lengths, grid = np.array(rules.lengths), placements(rules).grid
     kinds = np.unique(lengths, return_inverse=True)[1].clip(max=_KINDS - 1)
-    spots = (np.arange(rules.cells) * (rules.cols + 1) // rules.cols).astype(np.uint32)
-    bows = -(-rules.rows * (rules.cols + 1) // _VECTOR) * _VECTOR
-    reach = bows + lengths.max() * (rules.cols + 1)
-    sizes = (reach, reach, reach, bows, lengths.max(), rules.cells + 2)
+    spots = (np.arange(rules.cells) * grid.width // rules.cols).astype(np.uint32)
+    reach = grid.size + lengths.max() * grid.width
+    sizes = (reach, reach, reach, grid.size, lengths.max(), rules.cells + 2)
     maps = _Maps(*(np.full(size, _BARRED, np.int16) for size in sizes))
     board = spots, rules.cols, not rules.touching
     return _luck_terms(calls, shots, fleets, lengths, kinds, board, maps)
@@ -132,7 +137,7 @@ def _luck_terms(
         struck[:] = 0
         for shot, cell in enumerate(order):
             maps.called_at[spots[cell]] = shot
-            if fleet[cell] != NOBODY:
+            if fleet[cell] != WATER:
                 ship = fleet[cell] - 1
                 hulls[ship, struck[ship]] = spots[cell]
                 struck[ship] += 1
@@ -140,7 +145,7 @@ def _luck_terms(
             found_at[ship] = maps.called_at[hulls[ship, 0]]
         for ship, length in enumerate(lengths):
             for cell, spot in enumerate(spots):
-                is_free = (claims[cell] == NOBODY) | (claims[cell] == ship + 1)
+                is_free = (claims[cell] == WATER) | (claims[cell] == ship + 1)
                 maps.refuted_at[spot] = maps.called_at[spot] if is_free else _BARRED
             positions = _tally_positions(hulls[ship, :length], cols + 1, cells, maps)
             hits, sums = 0, terms[game, kinds[ship] * _KIND_TERMS :]

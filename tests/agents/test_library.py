@@ -7,12 +7,13 @@ import pytest
 from contract_agents import BOTTOM, Copycat, Counter, Fixed, Stubborn, Together
 
 from battleship_agents import evaluate, load, tournament
-from battleship_agents.arena.luck import luck_terms
+from battleship_agents.arena.luck import luck_terms, without_luck
+from battleship_agents.arena.solo import play_fleets
+from battleship_agents.arena.statistics import mean_and_margin
 from battleship_agents.cli import main
 from battleship_env import InputError, Rules, observe
 from battleship_env.boards import SoloBoards
-from battleship_env.notation import clashes
-from battleship_env.positions import on_board
+from battleship_env.placements import placements
 
 
 @pytest.mark.parametrize("function", [evaluate, tournament])
@@ -152,8 +153,9 @@ def test_a_fault_of_ours_says_so(monkeypatch, capsys):
 @pytest.mark.parametrize("options", [{}, {"touching": False}, {"salvo": True}])
 def test_luck_sums_to_zero_over_all_layouts(options):
     rules = Rules(4, 5, [3, 2, 1], **options)
-    layouts = np.stack(np.meshgrid(*map(np.flatnonzero, on_board(rules))), -1).reshape(-1, 3)
-    layouts = np.array([layout for layout in layouts if not clashes(layout, rules)])
+    table = placements(rules)
+    layouts = np.stack(np.meshgrid(*map(np.flatnonzero, table.valid)), -1).reshape(-1, 3)
+    layouts = layouts[(table.pair_gaps(layouts) > table.margin).all(axis=1)]
     boards, active = SoloBoards(rules, len(layouts)), np.ones(len(layouts), bool)
     boards.start(np.arange(len(layouts)), layouts)
     calls, shooter = np.zeros((len(layouts), rules.cells), np.int16), load("hunt", rules)
@@ -174,3 +176,22 @@ def test_taking_luck_out_narrows_the_interval_around_the_true_mean():
     assert abs(chance.adjusted_shots - 17 * 101 / 18) < 1.5 * chance.adjusted_ci95
     assert evaluate("density", games=100, placement="edges")["density"].adjusted_shots is None
     assert evaluate(Together(), games=200, series=2)["Together"].adjusted_shots is None
+
+
+@pytest.mark.slow
+def test_the_interval_without_luck_covers_95_percent_at_100_games(monkeypatch):
+    chunks = []
+
+    def keep(calls, shots, fleets, rules):
+        chunks.append((calls, shots, fleets))
+        return without_luck(calls, shots, fleets, rules)
+
+    monkeypatch.setattr(f"{play_fleets.__module__}.without_luck", keep)
+    truth = evaluate("density", games=20_000)["density"].adjusted_shots
+    games, rng = list(map(np.concatenate, zip(*chunks, strict=True))), np.random.default_rng(0)
+    covered = []
+    for _ in range(3000):
+        rows = rng.choice(20_000, 100, replace=False)
+        mean, margin = mean_and_margin(without_luck(*(each[rows] for each in games), Rules()))
+        covered.append(abs(mean - truth) <= margin)
+    assert 0.94 < np.mean(covered) < 0.965
