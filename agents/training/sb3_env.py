@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import gymnasium as gym
 import numpy as np
@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
+from battleship_env.arguments import Between, Seed, checked
 from battleship_env.arrays import Bools, Bytes, Floats, Ints
-from battleship_env.envs.vector import BatchEnv
+from battleship_env.envs.vector import MAX_ENVS, BatchEnv
 from battleship_env.errors import InputError
+from battleship_env.players import is_agent
 from battleship_env.rules import RulesLike, as_rules
 
 from ..loading import AgentLike, load, load_placer
@@ -21,12 +23,13 @@ from ..loading import AgentLike, load, load_placer
 Info = dict[str, Any]
 
 
+@checked
 def make_sb3_env(
-    n_envs: int = 1,
+    n_envs: Annotated[int, Between(1, MAX_ENVS)] = 1,
     rules: RulesLike | None = None,
     *,
     opponent: AgentLike | None = None,
-    seed: int | None = None,
+    seed: Seed | None = None,
     env_id: str | None = None,
     trust: bool = False,
     **arguments: Any,
@@ -100,7 +103,7 @@ class NativeVecEnv(VecEnv):
         self._reset_seeds()
         self._reset_options()
         self._returns[:], self._lengths[:] = 0, 0
-        return observations
+        return self._lasting(observations)
 
     def step_async(self, actions: Ints) -> None:
         """Hold the actions for `step_wait`."""
@@ -117,7 +120,11 @@ class NativeVecEnv(VecEnv):
             infos[row]["illegal_action"] = True
         for row in dones.nonzero()[0].tolist():
             infos[row] = self._finish(row, batch, bool(truncated[row] and not terminated[row]))
-        return observations, rewards.astype(np.float32), dones, infos
+        return self._lasting(observations), rewards.astype(np.float32), dones, infos
+
+    def _lasting(self, observations: NDArray[Any]) -> NDArray[Any]:
+        """Copy a live view, since stable-baselines3 stores an observation after the next step."""
+        return observations if self.games.copy else observations.copy()
 
     def _step_games(self, actions: Ints) -> tuple[NDArray[Any], Floats, Bools, Bools, Info]:
         """Step the batch. A subclass that shapes the rewards does it here."""
@@ -163,19 +170,50 @@ class NativeVecEnv(VecEnv):
     def env_method(
         self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any
     ) -> list[Any]:
-        """Call a method of the batch once, and return the chosen games' rows of its result."""
-        result = getattr(self.games, method_name)(*args, **kwargs)
-        return [None if result is None else result[row] for row in self._get_indices(indices)]
+        """Return a method's result for each chosen game, as if each were an environment."""
+        rows = list(self._get_indices(indices))
+        if method_name == "reset":
+            return self._reset_rows(rows, *args, **kwargs)
+        if method_name == "get_wrapper_attr":
+            return self.get_attr(args[0], rows)
+        if method_name == "set_wrapper_attr":
+            self.set_attr(args[0], args[1], rows)
+            return [True] * len(rows)
+        if method_name == "close":  # the games hold no window or file
+            return [None] * len(rows)
+        results = self.games.call(method_name, *args, **kwargs)
+        return [results[row] for row in rows]
+
+    def _reset_rows(
+        self, rows: list[int], seed: int | None = None, options: Info | None = None
+    ) -> list[tuple[NDArray[Any], Info]]:
+        """Start new games in those rows alone, and return an observation and an info for each."""
+        chosen = np.zeros(self.num_envs, np.bool_)
+        chosen[rows] = True
+        observations, infos = self.games.reset(
+            seed=None if seed is None else [seed] * self.num_envs,
+            options={**(options or {}), "reset_mask": chosen},
+        )
+        self._returns[rows], self._lengths[rows] = 0, 0
+        keys = [key for key in infos if not key.startswith("_")]
+        return [(observations[row].copy(), {key: infos[key][row] for key in keys}) for row in rows]
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
-        """Return an attribute of the batch once for each chosen game."""
-        return [getattr(self.games, attr_name) for _ in self._get_indices(indices)]
+        """Return an attribute once for each chosen game. Spaces are those of one game."""
+        is_space = attr_name in ("observation_space", "action_space")
+        value = getattr(self if is_space else self.games, attr_name)
+        return [value for _ in self._get_indices(indices)]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        """Set an attribute of the batch, which all its games share."""
+        """Change a setting of all the games. An `opponent` or `placement` may also be a name."""
         if len(set(self._get_indices(indices))) != self.num_envs:
             raise InputError(f"the games of a batch share {attr_name}, so set it for all of them")
-        setattr(self.games, attr_name, value)
+        if value is not None and attr_name == "placement":
+            value = load_placer(value, self.games.rules)
+        elif value is not None and attr_name == "opponent" and not is_agent(value):
+            value = load(value, self.games.rules)
+        self.games.set_attr(attr_name, [value] * self.num_envs)
+        self.render_mode = self.games.render_mode
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
         """Return True for `Monitor` alone, whose episode infos this class writes."""

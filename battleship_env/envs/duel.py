@@ -7,9 +7,9 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import DTypeLike
 
-from ..arrays import Bools, Bytes, Ints
+from ..arguments import checked
+from ..arrays import NOBODY, Bools, Bytes, Ints
 from ..boards import Matches
-from ..engine import NOBODY, WATER
 from ..notation import parse_layout
 from ..placers import FleetSupply, as_placer
 from ..players import as_player
@@ -18,7 +18,7 @@ from ..random_shooter import RandomShooter
 from ..reading import whole_number
 from ..rewards import DUEL_REWARDS, resolve_rewards
 from ..rules import RulesLike, as_rules
-from ..sides import MAX_SERIES, Side
+from ..sides import MAX_SERIES, Runner
 from ..views import Sight, View
 from .seats import Seat
 from .single import SingleEnv
@@ -32,7 +32,9 @@ AGENT, OPPONENT = 0, 1
 class _Duel(Task):
     options = ("layout", "own_layout", "first")
     view = View.DUEL
+    boards: Matches
 
+    @checked
     def __init__(
         self,
         count: int,
@@ -46,27 +48,77 @@ class _Duel(Task):
         series: int,
     ) -> None:
         self.rules = rules = as_rules(rules)
-        self.view, self._place_ships = seat_view(view, place_ships), place_ships
-        self._matches = Matches(rules, count, resolve_rewards(rewards, DUEL_REWARDS), max_steps)
-        self._seat = Seat(self._matches, AGENT, place_ships)
+        self.view, self.place_ships = seat_view(view, place_ships), place_ships
+        self.boards = Matches(rules, count, resolve_rewards(rewards, DUEL_REWARDS), max_steps)
+        self._seat = Seat(self.boards, AGENT, place_ships)
         self.actions = self._seat.actions
-        self._seat_opponent(RandomShooter(rules) if opponent is None else opponent, series)
-        self._hides_itself = placement is None
-        enemy = (self._opponent.player.placer or "uniform") if placement is None else placement
-        self._fleets = [FleetSupply(as_placer(p, rules), rules, count) for p in ("uniform", enemy)]
+        self._fleets = [FleetSupply(as_placer("uniform", rules), rules, count) for _ in (0, 1)]
+        self._placement: Placer | str | None = placement
+        # Former opponents, oldest first, each with the games that it has yet to finish.
+        self._outgoing: list[tuple[Runner, Bools]] = []
+        self._bring_in(opponent, series)
 
-    def _seat_opponent(self, agent: object, series: int) -> None:
-        player, count = as_player(agent, self.rules, "the opponent"), self._matches.count
-        self._opponent = Side(player, count, whole_number("series", series, 1, MAX_SERIES))
+    @property
+    def opponent(self) -> Agent | None:
+        """The opponent as given. A new one takes over at once, unless it has state."""
+        return self._agent
+
+    @opponent.setter
+    def opponent(self, agent: Agent | None) -> None:
+        self._replace(agent, self.series)
+
+    @property
+    def series(self) -> int:
+        """The games after which the opponent forgets. Setting it makes it forget now."""
+        return self._opponent.series
+
+    @series.setter
+    def series(self, series: int) -> None:
+        self._replace(self._agent, series)
+
+    @property
+    def placement(self) -> Placer | str | None:
+        """How the opponent's fleets are hidden in the games to come. With None, as it chooses."""
+        return self._placement
+
+    @placement.setter
+    def placement(self, placement: Placer | str | None) -> None:
+        placer = (self._opponent.player.placer or "uniform") if placement is None else placement
+        self._fleets[OPPONENT].placer = as_placer(placer, self.rules)
+        self._placement = placement
+
+    def _replace(self, agent: Agent | None, series: int) -> None:
+        former = self._opponent
+        self._bring_in(agent, series)
+        if self._opponent.player.has_state:  # its state must start with a game
+            self._outgoing.append((former, np.ones(self.boards.count, np.bool_)))
+        else:
+            self._outgoing.clear()
+
+    def _bring_in(self, agent: Agent | None, series: int) -> None:
+        rules, count = self.rules, self.boards.count
+        player = as_player(RandomShooter(rules) if agent is None else agent, rules, "the opponent")
+        self._opponent: Runner = Runner(
+            player, count, whole_number("series", series, 1, MAX_SERIES)
+        )
+        self._agent, self.placement = agent, self._placement
         self._played = np.zeros(count, np.bool_)  # rows whose last game the opponent may learn from
         if self._opponent.adapts:
-            self._matches.keep_log()
+            self.boards.keep_log()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        if "_played" not in state:  # the first release pickled the bare agent
-            self._seat_opponent(state["_opponent"], series=1)
-            self._hides_itself = False
+        vars(self).update(state)
+        if "_matches" in state:  # pickled by release 0.2 or earlier
+            own = vars(self)
+            self.boards, self.place_ships = own.pop("_matches"), own.pop("_place_ships")
+            self._placement = None if own.pop("_hides_itself", 0) else self._fleets[OPPONENT].placer
+            self._outgoing = []
+            if isinstance(self._opponent, Runner):
+                self._agent = self._opponent.player.agent
+            else:
+                stock = vars(self._fleets[OPPONENT]).copy()
+                self._bring_in(self._opponent, series=1)
+                vars(self._fleets[OPPONENT]).update(stock)
 
     def forget(self, which: Ints) -> None:
         for supply in self._fleets:
@@ -75,7 +127,7 @@ class _Duel(Task):
         self._played[which] = False
 
     def reset(self, which: Ints, rng: np.random.Generator, options: Mapping[str, Any]) -> None:
-        count, matches, opponent = len(which), self._matches, self._opponent
+        count, matches, opponent = len(which), self.boards, self._opponent
         first = (rng.random(count) < 0.5).astype(np.int64)
         if options.get("first") is not None:
             first[:] = whole_number("first", options["first"], 0, 1)
@@ -83,14 +135,17 @@ class _Duel(Task):
         for player, key in ((OPPONENT, "layout"), (AGENT, "own_layout")):
             if options.get(key) is not None:
                 layouts[player] = np.tile(parse_layout(options[key], self.rules), (count, 1))
-            elif player == OPPONENT or not self._place_ships:
+            elif player == OPPONENT or not self.place_ships:
                 layouts[player] = self._fleets[player].take(count, rng)
         if opponent.adapts:
             finished = which[self._played[which] & (matches.winner[which] != NOBODY)]
             self._played[which] = True
             opponent.finish(finished, matches.past_games(OPPONENT, finished))
-            if self._hides_itself and options.get("layout") is None:
+            if self._placement is None and options.get("layout") is None:
                 layouts[OPPONENT] = opponent.hide(which, layouts[OPPONENT], rng)
+        for _, playing in self._outgoing:
+            playing[which] = False
+        self._outgoing = [each for each in self._outgoing if each[1].any()]
         matches.start(which, first)
         for player, positions in layouts.items():
             matches.place(player, which, positions)
@@ -104,26 +159,28 @@ class _Duel(Task):
         illegal, capped = np.zeros((2, len(active)), np.bool_)
         rewards[which], illegal[which], capped[which] = self._seat.act(which, actions[which])
         self._let_opponent_fire(which, rng)
-        winner = self._matches.winner
+        winner = self.boards.winner
         terminated = active & (winner != NOBODY)
         if len(ended := terminated.nonzero()[0]):
-            rewards[ended[winner[ended] == OPPONENT]] += self._matches.rewards.loss
+            rewards[ended[winner[ended] == OPPONENT]] += self.boards.rewards.loss
             capped[ended] = False
         return rewards, terminated, capped, illegal
 
     def _let_opponent_fire(self, which: Ints, rng: np.random.Generator) -> None:
-        if self._place_ships:
+        if self.place_ships:
             which = which[~self._seat.placing()[which]]
-        self._opponent.take_turns(self._matches, OPPONENT, which, rng)
+        for former, playing in self._outgoing:
+            former.take_turns(self.boards, OPPONENT, which[playing[which]], rng)
+        self._opponent.take_turns(self.boards, OPPONENT, which, rng)
 
     def sight(self) -> Sight:
-        return self._matches.sight(AGENT)
+        return self.boards.sight(AGENT)
 
     def masks(self) -> Bytes:
         return self._seat.masks()
 
     def hidden_fleets(self) -> Bytes:
-        return self._matches.ship_at[self._matches.side(AGENT)] - np.int8(WATER)
+        return self.boards.hidden_fleets(self.boards.side(AGENT))
 
     def grids(self, row: int) -> list[Ints]:
         return self._seat.grids(row)
@@ -153,7 +210,8 @@ class BattleshipDuelEnv(SingleEnv):
 
     Args:
         rules: A preset's name, a `Rules`, a mapping of its fields or a file.
-        opponent: Any agent. The default fires at random.
+        opponent: Any agent. The default fires at random. Setting `env.unwrapped.opponent` swaps it
+            at once or, if the new one has state, from the next game.
         place_ships: Whether the agent places its own fleet, which is otherwise dealt uniformly.
         placement: How the opponent hides its fleet. The default is its own placer, or uniformly.
         rewards: Values for any of `miss`, `hit`, `sunk`, `win`, `loss` and `illegal`.

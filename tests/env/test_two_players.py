@@ -1,15 +1,18 @@
+from functools import partial
+
 import gymnasium as gym
 import numpy as np
 import pytest
+from contract_agents import BOTTOM, TOP, Counter, Fixed, Stubborn
 from gymnasium.utils.env_checker import check_env
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from pettingzoo.test import api_test, seed_test
 from referee import Referee, all_layouts, ship_cells
 from strategies import PRESETS, make_rules, small_rules
 
 from battleship_env import DuelPlane, Game, IllegalMoveError, Plane, aec_env
-from battleship_env.positions import cells_of
+from battleship_env.placements import placements
 from battleship_env.random_shooter import RandomShooter
 
 
@@ -75,26 +78,22 @@ def test_the_default_opponent_plays_as_the_random_shooter_does():
     assert incoming(None)[-1].sum() >= 10
 
 
-@settings(max_examples=60)
 @given(small_rules(max_side=4), st.integers(0, 2**32))
 def test_the_placing_mask_allows_just_what_can_be_completed(rules, seed):
     env, layouts = gym.make("BattleshipDuel-v0", rules=rules, place_ships=True), all_layouts(rules)
     env.action_space.seed(seed)
     observation, info = env.reset(seed=seed)
-    for ship, length in enumerate(rules.lengths):
+    cells_of = placements(rules).cells_of
+    for ship in range(len(rules.fleet)):
         assert np.flatnonzero(observation[DuelPlane.PLACING]).tolist() == [ship]
         assert not observation[DuelPlane.INCOMING].any()
-        allowed = [
-            frozenset(cells_of(rules, a, length)) for a in np.flatnonzero(info["action_mask"])
-        ]
+        allowed = [frozenset(cells_of(ship, a)) for a in np.flatnonzero(info["action_mask"])]
         assert sorted(allowed, key=sorted) == sorted(
             {layout[ship] for layout in layouts}, key=sorted
         )
         action = env.action_space.sample(info["action_mask"])
         observation, *_, info = env.step(action)
-        layouts = [
-            layout for layout in layouts if layout[ship] == set(cells_of(rules, action, length))
-        ]
+        layouts = [layout for layout in layouts if layout[ship] == set(cells_of(ship, action))]
     assert info["action_mask"].tolist() == [1] * rules.cells + [0] * rules.cells
 
 
@@ -122,6 +121,49 @@ def test_a_fleet_too_dense_to_place_by_actions_is_refused():
     rules = make_rules(8, 4, [1] * 9 + [8, 8])
     with pytest.raises(ValueError, match="too dense to place by actions"):
         gym.make("BattleshipDuel-v0", rules=rules, place_ships=True)
+
+
+class LastOpen:
+    def act(self, observations, rng=None):
+        return 99 - observations[:, Plane.OPEN].reshape(-1, 100)[:, ::-1].argmax(axis=1)
+
+
+def incoming(observation):
+    return np.flatnonzero(observation[DuelPlane.INCOMING]).tolist()
+
+
+def test_a_new_opponent_fires_at_once_and_hides_the_next_fleet():
+    env = gym.make("BattleshipDuel-v0", opponent=LastOpen())
+    env.reset(seed=0, options={"first": 1})
+    env.set_wrapper_attr("opponent", new := Stubborn())
+    assert (incoming(env.step(0)[0]), env.unwrapped.opponent) == ([0, 99], new)
+    env.reset()
+    assert np.flatnonzero(env.unwrapped.hidden_fleets()).min() == 80
+    env.unwrapped.placement = Fixed(TOP)
+    env.unwrapped.opponent = Stubborn()
+    with pytest.raises(ValueError, match="has no act"):
+        env.unwrapped.opponent = "density"
+    env.reset()
+    assert np.flatnonzero(env.unwrapped.hidden_fleets()).max() == 17
+
+
+def test_a_new_opponent_with_state_starts_with_each_next_game():
+    envs = gym.make_vec("BattleshipDuel-v0", 2, opponent=LastOpen())
+    options = {"first": 1, "own_layout": BOTTOM}
+    envs.reset(seed=0, options=options)
+    envs.set_attr("opponent", Counter())
+    envs.reset(options=options | {"reset_mask": np.array([False, True])})
+    envs.set_attr("opponent", Counter())
+    assert list(map(incoming, envs.step(np.array([0, 0]))[0])) == [[98, 99], [0, 1]]
+    assert list(map(incoming, envs.reset(options=options)[0])) == [[0], [0]]
+
+
+@pytest.mark.parametrize("make", [aec_env, partial(gym.make, "BattleshipDuel-v0")])
+def test_a_flag_in_words_means_what_it_says(make):
+    env = make(place_ships="false")
+    env.reset(seed=0)
+    space = env.action_space("player_0") if make is aec_env else env.action_space
+    assert space.n == 100
 
 
 def test_a_faulty_opponent_is_reported():

@@ -1,4 +1,5 @@
 import warnings
+from functools import partial
 
 import gymnasium as gym
 import numpy as np
@@ -9,7 +10,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv
 
 from battleship_agents import load, make_sb3_env
 from battleship_agents.training.sb3_env import NativeVecEnv
-from battleship_env import InputError, Rules, Ship
+from battleship_env import DuelPlane, InputError, Plane, Rules, Ship
 
 SMALL = Rules(4, 4, (Ship("Cruiser", 3), Ship("Destroyer", 2)))
 LAYOUTS = [["A1-A3", "C1-C2"], ["B2-B4", "D3-D4"]]
@@ -76,6 +77,47 @@ def test_an_opponent_makes_duels_whose_successes_are_wins(opponent):
     assert envs.action_space.n == 32
     ended = finished_games(envs, 60)
     assert {(info["episode"]["r"], info["is_success"]) for info in ended} == {(1, 1), (-1, 0)}
+
+
+def test_observations_outlast_the_next_step_without_copy():
+    envs = make_sb3_env(2, SMALL, copy=False)
+    kept = [envs.reset(), envs.step(np.array([0, 0]))[0], envs.step(np.array([1, 1]))[0]]
+    assert [each[0, Plane.OPEN].sum() for each in kept] == [16, 15, 14]
+
+
+def test_methods_and_attributes_are_those_of_single_games():
+    envs = make_sb3_env(3, SMALL, seed=0)
+    envs.reset()
+    envs.step(np.zeros(3, int))
+    ((observation, info),) = envs.env_method("reset", indices=[1], options={"layout": LAYOUTS[0]})
+    assert (observation[Plane.OPEN].sum(), info["shots"]) == (16, 0)
+    assert [mask.sum() for mask in envs.env_method("action_masks")] == [15, 16, 15]
+    assert np.flatnonzero(envs.env_method("hidden_fleets", indices=1)[0]).tolist() == [
+        0,
+        2,
+        4,
+        6,
+        8,
+    ]
+    assert envs.get_attr("action_space", [0, 2]) == [gym.spaces.Discrete(16)] * 2
+    assert envs.get_attr("observation_space")[0].shape == observation.shape
+    for _ in range(16):
+        infos = envs.step(envs.action_masks().argmax(axis=1))[3]
+        assert all(info["episode"]["l"] == info["shots"] for info in infos if info)
+    with pytest.raises(InputError, match="whole batch"):
+        envs.env_method("step", 0)
+
+
+def test_the_opponent_can_be_swapped_and_the_rules_cannot():
+    envs = make_sb3_env(2, SMALL, opponent="random", seed=0)
+    for swap in (envs.set_attr, partial(envs.env_method, "set_wrapper_attr")):
+        envs.set_attr("opponent", "hunt")
+        envs.set_options({"first": 1})
+        swap("opponent", new := load("user_code:FirstOpen", SMALL))
+        assert envs.get_attr("opponent") == [new, new]
+        assert envs.reset()[:, DuelPlane.INCOMING, 0, 0].all()
+    with pytest.raises(InputError, match="rules is fixed"):
+        envs.set_attr("rules", "salvo")
 
 
 def test_rendering(capsys):
