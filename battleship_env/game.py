@@ -7,10 +7,9 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from .arguments import Seed, checked
-from .arrays import Bytes, Ints
+from .arrays import NOBODY, Bytes, Ints
 from .boards import Matches
 from .dealing import uniform_placer
-from .engine import NOBODY
 from .errors import IllegalMoveError, InputError, MalformedCellError, quote
 from .files import FileGuard, StrPath
 from .notation import LayoutLike, cell_name, layout_names, parse_cell, parse_layout

@@ -11,6 +11,7 @@ from .errors import IllegalMoveError, InputError, quote, user_code
 from .placers import as_placer, draw_layouts
 from .protocols import PastGame, Placer, State
 from .rules import Rules, check_same_rules
+from .validation import first_outside
 from .views import Sight, View, as_view, check_view
 
 _SAMPLED_SHOTS = 64
@@ -231,10 +232,3 @@ def as_player(
             "battleship_agents.load turns a name, a checkpoint or a model into an agent"
         )
     return Player(agent, rules, name, memory is not False, rng)
-
-
-def first_outside(numbers: Ints, limit: int) -> int | None:
-    """Return the index of an int64 that is not in `range(limit)`, if there is one."""
-    unsigned = numbers.view(np.uint64)  # where a negative number is a huge one
-    row = int(unsigned.argmax())
-    return row if unsigned[row] >= limit else None

@@ -4,11 +4,9 @@ import numpy as np
 
 from .arrays import Bytes, Floats, Ints
 from .jit import kernel
-from .observation import Plane
+from .observation import OPEN
 from .rules import Rules
 from .validation import shooter_planes
-
-OPEN = int(Plane.OPEN)
 
 
 @kernel

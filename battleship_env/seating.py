@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .arguments import Seed, checked
-from .arrays import Bools, Bytes, Ints, Records
-from .engine import BOARD, MISSED, NOBODY, SANK, STRUCK
+from .arrays import NOBODY, Bools, Bytes, Ints, Records
+from .engine import BOARD, MISSED, SANK, STRUCK
 from .errors import InputError
 from .observation import DuelPlane, Plane
 from .players import Player, as_player
 from .protocols import Agent
 from .rules import MAX_SHIPS, RulesLike, as_rules, describe_rules
-from .sides import Side
+from .sides import Runner
 from .views import Sight, View, view_shape
 
 
@@ -62,7 +62,7 @@ class Seated:
         return actions if given.ndim == batch.ndim else int(actions[0])
 
     def _make_room(self, count: int) -> None:
-        self._side, self._begun = Side(self._player, count), np.zeros(count, np.bool_)
+        self._runner, self._begun = Runner(self._player, count), np.zeros(count, np.bool_)
         self._layouts: Ints = np.zeros((count, len(self._player.rules.fleet)), np.int64)
         self._boards = np.zeros(count, BOARD)  # of which only the seat's own calls are filled in
 
@@ -116,11 +116,11 @@ class Seated:
         return np.where(placing, positions, cells)
 
     def _fire(self, sight: Sight, firing: Bools, fresh: Bools) -> Ints:
-        self._side.begin(np.flatnonzero(firing & (fresh | ~self._begun)), self._rng)
+        self._runner.begin(np.flatnonzero(firing & (fresh | ~self._begun)), self._rng)
         self._begun |= firing
         cells = np.zeros(len(firing), np.int64)
         if firing.any():
-            cells[firing] = self._side.choose(sight, np.flatnonzero(firing), self._rng)
+            cells[firing] = self._runner.choose(sight, np.flatnonzero(firing), self._rng)
         return cells
 
 

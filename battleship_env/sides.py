@@ -45,6 +45,11 @@ class Runner:
         self._adapted_states: dict[int, State] = {}
         self._state: State | None = None
 
+    @property
+    def series(self) -> int:
+        """As given."""
+        return self._series
+
     @classmethod
     def resume(
         cls, player: Player, calls: Iterable[tuple[Sight, int]], rng: np.random.Generator

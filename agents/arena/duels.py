@@ -8,12 +8,11 @@ from itertools import product
 import numpy as np
 
 from battleship_env import Rules
-from battleship_env.arrays import Bools, Ints
+from battleship_env.arrays import NOBODY, Bools, Ints
 from battleship_env.boards import Matches
-from battleship_env.engine import NOBODY
 from battleship_env.players import Player, as_player
 from battleship_env.protocols import Agent
-from battleship_env.sides import Side
+from battleship_env.sides import Runner
 
 from ..support.seeds import Purpose, stream
 from .chunks import Advance, batch_sizes, chunk_sizes, run_jobs
@@ -24,23 +23,23 @@ Pair = tuple[Player, Player]
 
 def play_out(
     matches: Matches,
-    sides: Sequence[Side],
+    runners: Sequence[Runner],
     fleets: Sequence[Ints],
     first: Ints,
     rng: np.random.Generator,
 ) -> None:
-    """Play one whole game in every match. A side that has adapted hides a fleet of its own."""
+    """Play one whole game in every match. A runner that has adapted hides a fleet of its own."""
     every = np.arange(matches.count)
     matches.start(every, first)
-    for seat, side in enumerate(sides):
-        matches.place(seat, every, side.hide(every, fleets[seat], rng))
-        side.begin(every, rng)
+    for seat, runner in enumerate(runners):
+        matches.place(seat, every, runner.hide(every, fleets[seat], rng))
+        runner.begin(every, rng)
     while (matches.winner == NOBODY).any():
-        for seat, side in enumerate(sides):
-            side.take_turns(matches, seat, every, rng)
-    for seat, side in enumerate(sides):
-        if side.adapts:
-            side.finish(every, matches.past_games(seat, every))
+        for seat, runner in enumerate(runners):
+            runner.take_turns(matches, seat, every, rng)
+    for seat, runner in enumerate(runners):
+        if runner.adapts:
+            runner.finish(every, matches.past_games(seat, every))
 
 
 def _play_chunk(
@@ -60,13 +59,16 @@ def _play_series(pair: Pair, series: int, count: int, rng: np.random.Generator) 
     every, wins = np.arange(count), np.zeros((count, series), np.bool_)
     mirrored, twos = every % 2, every // 2
     swapped = mirrored * (not any(player.placer for player in pair))
-    sides, matches = [Side(player, count, series) for player in pair], Matches(pair[0].rules, count)
-    if any(side.adapts for side in sides):
+    runners, matches = (
+        [Runner(player, count, series) for player in pair],
+        Matches(pair[0].rules, count),
+    )
+    if any(runner.adapts for runner in runners):
         matches.keep_log()
     for game in range(series):
         fleets = np.array([player.deal(twos[-1] + 1, rng) for player in pair])
         dealt = [fleets[seat ^ swapped, twos] for seat in (0, 1)]
-        play_out(matches, sides, dealt, (mirrored + game) % 2, rng)
+        play_out(matches, runners, dealt, (mirrored + game) % 2, rng)
         wins[:, game] = matches.winner == 0
     return wins.ravel()
 

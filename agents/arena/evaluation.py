@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -20,7 +20,7 @@ from battleship_env.rules import RulesLike, describe_rules
 
 from ..loading import PlacementLike, load_placer
 from ..support.plotting import finish
-from ..support.results import Result, Table
+from ..support.results import MappingResult, Table
 from ..support.terminal import progress_bar
 from .chunks import Games, Series, chunk_sizes
 from .lineup import Agents, load_lineup, workers_for
@@ -91,7 +91,7 @@ def series_mean(values: Ints | Floats, series: int) -> tuple[float, float | None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Evaluation(Result, Mapping[str, Score]):
+class Evaluation(MappingResult[Score]):
     """The result of `evaluate`: a mapping from each agent's name to its `Score`."""
 
     scores: dict[str, Score]
@@ -102,14 +102,8 @@ class Evaluation(Result, Mapping[str, Score]):
     max_shots: int | None = None
     task: str | None = None
 
-    def __getitem__(self, name: str) -> Score:
-        return self.scores[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.scores)
-
-    def __len__(self) -> int:
-        return len(self.scores)
+    def _entries(self) -> Mapping[str, Score]:
+        return self.scores
 
     def difference(self, agent: str, other: str) -> tuple[float, float | None]:
         """Return how many more shots `agent` needs than `other`, and the 95% margin of that."""
@@ -156,11 +150,11 @@ class Evaluation(Result, Mapping[str, Score]):
             rows.append(row)
         return Table(f"Shots to sink the fleet: {self._title()}, with 95% intervals", header, rows)
 
-    def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
-        """Draw the share of games finished by each shot, and save that if given a path."""
-        shots = {name: score.shots for name, score in self.items()}
-        return finish(finishes_figure(shots, self._title()), path, overwrite)
+    def _figure(self) -> "Figure":
+        """Draw the share of games finished by each shot."""
+        return finishes_figure({name: score.shots for name, score in self.items()}, self._title())
 
+    @checked
     def plot_misses(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
         """Draw the misses spent hunting for ships and finishing them."""
         misses = {name: (s.hunting_misses, s.finishing_misses) for name, s in self.items()}

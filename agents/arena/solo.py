@@ -8,15 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from battleship_env import PastGame, Placer, Rules, View
-from battleship_env.arrays import Bytes, Floats, Ints, Records
+from battleship_env.arrays import NOBODY, Bytes, Floats, Ints, Records
 from battleship_env.boards import SoloBoards
 from battleship_env.dealing import UniformPlacer
-from battleship_env.engine import OPEN, WATER
 from battleship_env.jit import lean_kernel
+from battleship_env.observation import OPEN
 from battleship_env.placers import draw_layouts
 from battleship_env.players import Player, as_player
 from battleship_env.protocols import Agent
-from battleship_env.sides import Side
+from battleship_env.sides import Runner
 
 from ..support.seeds import Purpose, stream
 from .chunks import Advance, batch_sizes, chunk_sizes, run_jobs
@@ -68,22 +68,24 @@ def play_fleets(
     ends = rounds * np.cumsum(batch_sizes(len(layouts) // rounds, rules, rounds > 1))
     batches = []
     for batch in np.split(layouts, ends[:-1]):
-        side = Side(player, len(batch) // rounds, rounds)
-        games = [_play_round(side, batch[n::rounds], rng, uniform, repeats) for n in range(rounds)]
+        runner = Runner(player, len(batch) // rounds, rounds)
+        games = [
+            _play_round(runner, batch[n::rounds], rng, uniform, repeats) for n in range(rounds)
+        ]
         batches.append([np.stack(each, axis=1).ravel() for each in zip(*games, strict=True)])
     return SoloResults(*map(np.concatenate, zip(*batches, strict=True)))
 
 
 def _play_round(
-    side: Side, layouts: Ints, rng: np.random.Generator, uniform: bool, repeats: Repeats | None
+    runner: Runner, layouts: Ints, rng: np.random.Generator, uniform: bool, repeats: Repeats | None
 ) -> SoloResults:
-    """Play one game in each of a side's slots."""
-    rules, count = side.player.rules, len(layouts)
-    every, duel = np.arange(count), View.DUEL in side.views()
+    """Play one game in each of a runner's slots."""
+    rules, count = runner.player.rules, len(layouts)
+    every, duel = np.arange(count), View.DUEL in runner.views()
     cap = repeats.max_shots if repeats else rules.cells
     boards = SoloBoards(rules, count, max_steps=cap, duel=duel)
-    boards.start(every, layouts, side.player.deal(count, rng) if duel else None)
-    side.begin(every, rng)
+    boards.start(every, layouts, runner.player.deal(count, rng) if duel else None)
+    runner.begin(every, rng)
     sight = boards.sight()
     if repeats and not repeats.show_mask:
         sight = sight.without_masks()
@@ -93,23 +95,23 @@ def _play_round(
     for shot in range(cap):
         if not len(which := active.nonzero()[0]):
             break
-        cells[which] = side.choose(sight, which, rng)
+        cells[which] = runner.choose(sight, which, rng)
         calls[:, shot] = cells
         _count_finishing_misses(*boards.arrays[1:], lengths, which, cells, finishing_misses)
         _, terminated, _, illegal = boards.step(cells, active)
         if not repeats:
-            side.refuse_closed(cells, illegal)
+            runner.refuse_closed(cells, illegal)
         active &= ~terminated
     shots, hits = (boards.boards[name].astype(np.int16) for name in ("steps", "hits"))
-    if side.adapts:
+    if runner.adapts:
         orders = (order[:last].astype(np.int64) for order, last in zip(calls, shots, strict=True))
         games = zip(layouts.astype(np.int64), orders, (~active).tolist(), strict=True)
-        side.finish(
+        runner.finish(
             every, (PastGame(None, fleet, order, order[:0], won) for fleet, order, won in games)
         )
     adjusted: Floats = shots.astype(np.float64)
     if uniform and not repeats:
-        adjusted = without_luck(calls, shots, boards.ship_at - np.int8(WATER), rules)
+        adjusted = without_luck(calls, shots, boards.hidden_fleets(), rules)
     return SoloResults(shots, finishing_misses, adjusted, hits)
 
 
@@ -129,7 +131,9 @@ def _count_finishing_misses(
         for ship, length in enumerate(lengths):
             wounded |= 0 < boards[game].health[ship] < length
         cell = cells[game]
-        misses[game] += wounded & ((ship_at[game, cell] == WATER) | (planes[game, OPEN, cell] == 0))
+        misses[game] += wounded & (
+            (ship_at[game, cell] == NOBODY) | (planes[game, OPEN, cell] == 0)
+        )
 
 
 def _play_chunk(

@@ -10,11 +10,9 @@ import numpy as np
 from battleship_env import InputError, Rules
 from battleship_env.arguments import Seed, checked
 from battleship_env.arrays import Bools
-from battleship_env.files import StrPath
 from battleship_env.reading import unknown
 from battleship_env.rules import RulesLike, describe_rules
 
-from ..support.plotting import finish
 from ..support.results import Result, Table
 from ..support.terminal import progress_bar
 from .chunks import Games, Series, chunk_sizes
@@ -94,11 +92,11 @@ class Tournament(Result):
         header = ["agent", "rating", "against", "wins", "95% interval"]
         return Table(f"Tournament: {self._title()}", header, rows)
 
-    def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
-        """Draw how often each agent beats each other, and save that if given a path."""
+    def _figure(self) -> "Figure":
+        """Draw how often each agent beats each other."""
         names = list(self.ratings)
         rates = [[np.mean(self.wins.get((one, other), np.nan)) for other in names] for one in names]
-        return finish(win_rates_figure(names, np.array(rates), self._title()), path, overwrite)
+        return win_rates_figure(names, np.array(rates), self._title())
 
     def _title(self) -> str:
         games = len(next(iter(self.wins.values())))

@@ -10,18 +10,19 @@ from numpy.typing import DTypeLike
 from pettingzoo import AECEnv
 
 from .. import rendering
-from ..arrays import Bytes
+from ..arguments import Seed, checked
+from ..arrays import NOBODY, Bytes
 from ..boards import Matches
 from ..dealing import uniform_placer
-from ..engine import NOBODY
 from ..errors import IllegalMoveError, InputError
 from ..notation import parse_layout
 from ..reading import whole_number
 from ..rewards import DUEL_REWARDS, resolve_rewards
 from ..rules import RulesLike, as_rules
 from ..views import View
+from .adapter import METADATA
 from .seats import Seat
-from .single import METADATA, ONLY, checked_action
+from .single import ONLY, checked_action
 from .spaces import observation_space, seat_view
 
 _AGENTS = ("player_0", "player_1")
@@ -33,6 +34,7 @@ class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
     metadata = METADATA | {"name": "battleship_v0", "is_parallelizable": False}
     _view = View.DUEL
 
+    @checked
     def __init__(
         self,
         rules: RulesLike,
@@ -81,7 +83,8 @@ class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
         """Return an agent's action space, the same object every time."""
         return self.action_spaces[agent]
 
-    def reset(self, seed: int | None = None, options: Mapping[str, Any] | None = None) -> None:
+    @checked
+    def reset(self, seed: Seed | None = None, options: Mapping[str, Any] | None = None) -> None:
         """Start a new game. Unknown options are ignored, as PettingZoo requires."""
         options = options or {}
         if seed is not None:

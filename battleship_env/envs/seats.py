@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from ..arrays import Bools, Bytes, Floats, Ints
+from ..arrays import NOBODY, Bools, Bytes, Floats, Ints
+from ..board import cell_states
 from ..boards import Matches
-from ..engine import NOBODY, WATER
 from ..placing import first_ship_mask, placing_masks
-from ..rendering import marks
 
 
 class Seat:
@@ -61,11 +60,9 @@ class Seat:
     def grids(self, match: int) -> list[Ints]:
         """Return the enemy's grid and the player's own. The enemy fleet shows only at the end."""
         matches, player = self._matches, self._player
-        enemy, own = (
-            matches.ship_at[matches.side(p)][match] != WATER for p in (player, 1 - player)
-        )
-        over = matches.winner[match] != NOBODY
+        enemy = matches.layouts(1 - player)[match] if matches.winner[match] != NOBODY else ()
+        own = matches.layouts(player)[match, : matches.placed(player)[match]]
         return [
-            marks(matches.observations(player)[match], enemy if over else None),
-            marks(matches.observations(1 - player)[match], own),
+            cell_states(matches.observations(player)[match], matches.rules, enemy),
+            cell_states(matches.observations(1 - player)[match], matches.rules, own),
         ]

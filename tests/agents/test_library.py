@@ -91,6 +91,17 @@ def test_memory_can_be_taken_from_a_loaded_agent_and_given_back():
     assert shots(load(Copycat(), memory=False)) == [99] * 3
 
 
+def test_a_loaded_league_takes_a_temperature_and_gives_up_its_memory():
+    league, empty = load("league"), np.stack([observe("classic")] * 30)
+    cold, hot = (load(league, temperature=each, seed=0) for each in (0, 5))
+    assert len(set(cold.act(empty).tolist())) == 1 < len(set(hot.act(empty).tolist()))
+    assert (hot.temperature, league.temperature) == (5, load("league").temperature)
+    assert hasattr(hot, "adapted")
+    plain = load(league, memory=False, temperature=5)
+    assert not hasattr(plain, "adapted")
+    assert (plain.placer, plain.training) == (league.placer, league.training)
+
+
 def test_a_loaded_agent_takes_a_seed_and_settings():
     empty = np.stack([observe("classic")] * 20)
     one, twin = (load(load("random"), seed=3).act(empty) for _ in range(2))
