@@ -5,13 +5,14 @@ What `007` or `no` means depends on the key that it stands under, so the reader 
 
 import io
 import re
+from collections import ChainMap
+from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.composer import Composer
-from ruamel.yaml.constructor import SafeConstructor
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml import YAML, YAMLError, events
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.nodes import ScalarNode
 from ruamel.yaml.representer import SafeRepresenter
 
 from .errors import InputError, quote
@@ -35,7 +36,8 @@ class Unquoted(str):
 class Document(dict[str, Any]):
     """A mapping read from YAML, which knows the line of each of its keys."""
 
-    lines: dict[str, int]
+    def __init__(self) -> None:
+        self.lines: dict[str, int] = {}
 
 
 def read_document(path: StrPath) -> Document:
@@ -55,10 +57,8 @@ def parse_yaml(text: str) -> Any:
     """Return the documents, lists, text and Nones in `text`, or name the line at fault."""
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"it is over the limit of {MAX_CHARACTERS:,} characters")
-    yaml = YAML(typ="safe", pure=True)
-    yaml.Composer, yaml.Constructor = _CheckingComposer, _TextConstructor
     try:
-        return yaml.load(_with_plain_spaces(text))
+        return _Builder(YAML(typ="safe", pure=True).parse(_with_plain_spaces(text))).build()
     except InputError:
         raise
     except MarkedYAMLError as error:
@@ -102,53 +102,87 @@ def _with_plain_spaces(text: str) -> str:
     return text.replace("\t", " ").rstrip("\x1a")
 
 
-def _line(node: Node) -> int:
-    return int(node.start_mark.line) + 1
+def _fault(event: events.Event, reason: str) -> InputError:
+    return InputError(f"line {event.start_mark.line + 1}: {reason}")
 
 
-def _text(node: ScalarNode) -> str:
+def _text(scalar: events.ScalarEvent) -> str:
     """Return a scalar's text, joining the two surrogates that JSON escapes an emoji as."""
-    return str(node.value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass"))
+    return str(scalar.value.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass"))
 
 
-def _name(key: ScalarNode) -> str:
-    return _text(key).strip()
+class _Builder:
+    """Builds lists, documents and text from the parser's events, stopping at the first limit."""
 
+    def __init__(self, stream: Iterator[events.Event]) -> None:
+        self._stream, self._anchors, self._values = stream, dict[str, Any](), 0
 
-class _CheckingComposer(Composer):
-    """Refuses deep, huge or mistaken input while it is parsed, before anything is built from it."""
+    def build(self) -> Any:
+        data, starts = None, (e for e in self._stream if isinstance(e, events.DocumentStartEvent))
+        for earlier, start in enumerate(starts):
+            if earlier:
+                raise _fault(start, "not valid YAML: a second document begins")
+            data = self._value(next(self._stream), 1)
+        return data
 
-    _level = _values = 0
+    def _value(self, event: Any, level: int) -> Any:
+        if isinstance(event, events.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise _fault(event, f"not valid YAML: found undefined alias {quote(event.anchor)}")
+            if (value := self._anchors[event.anchor]) is ...:
+                raise _fault(event, "nesting never ends, as a value contains itself")
+            self._count(value, level)
+            return value
+        self._count(None, level)
+        if event.tag and not re.fullmatch(r"!|tag:yaml.org,2002:\w+", event.tag):
+            raise _fault(event, f"the tag {quote(event.tag)} is not allowed")
+        self._anchors[event.anchor] = ...  # until the value is complete
+        if isinstance(event, events.MappingStartEvent):
+            value = self._document(event.flow_style, level + 1)
+        elif isinstance(event, events.SequenceStartEvent):
+            value = [self._value(item, level + 1) for item in self._until_end()]
+        elif event.style:
+            value = _text(event)
+        else:
+            value = (
+                None if event.value.strip().lower() in _NOTHING else Unquoted(event.value.strip())
+            )
+        self._anchors[event.anchor] = value
+        return value
 
-    def __init__(self, loader: Any = None) -> None:
-        super().__init__(loader)
-        self.warn_double_anchors = False
+    def _until_end(self) -> Iterator[Any]:
+        return takewhile(lambda e: not isinstance(e, events.CollectionEndEvent), self._stream)
 
-    def compose_node(self, parent: Any, index: Any) -> Any:
-        self._level += 1
-        self._count(self._level)
-        node = super().compose_node(parent, index)
-        self._level -= 1
-        if not re.fullmatch(r"tag:yaml.org,2002:\w+", str(node.tag)):
-            raise InputError(f"line {_line(node)}: the tag {quote(str(node.tag))} is not allowed")
-        if isinstance(node, MappingNode):
-            _check_keys(node)
-        return node
+    def _document(self, is_flow: bool, level: int) -> Document:
+        document, merged, name = Document(), list[Document](), ""
+        for key in self._until_end():
+            before, name = name, self._value(key, level)
+            name = _text(key) if isinstance(key, events.ScalarEvent) else name
+            if not isinstance(name, str):
+                raise _fault(key, "a key must be a name")
+            name, value = name.strip(), self._value(next(self._stream), level)
+            if is_flow and value is None:
+                try:  # between braces, `gamma: 0,3` is `gamma: 0` and a key `3` with no value
+                    refuse_comma(f"{document.get(before)},{name}")
+                except InputError as error:
+                    raise _fault(key, f"{before}: {error}") from None
+            if name in document.lines:
+                raise _fault(key, f"{name} is given twice, first on line {document.lines[name]}")
+            document.lines[name] = key.start_mark.line + 1
+            if name != "<<" or getattr(key, "style", None):
+                document[name] = value
+                continue
+            merged = value if isinstance(value, list) else [value]
+            if not all(isinstance(source, Document) for source in merged):
+                raise _fault(key, "not valid YAML: expected a mapping or a list of them to merge")
+        # Own keys win, and come first, since their order can be a fleet's. Then earlier ones win.
+        for name in ChainMap(*merged):
+            source = next(source for source in (document, *merged) if name in source)
+            document[name], document.lines[name] = source[name], source.lines[name]
+        return document
 
-    def return_alias(self, a: Any) -> Any:
-        if a.end_mark is None:
-            raise InputError(f"line {_line(a)}: nesting never ends, as a value contains itself")
-        self._count_inside(a, self._level)
-        return a
-
-    def _count_inside(self, node: Node, level: int) -> None:
-        if not isinstance(node, ScalarNode):
-            for entry in node.value:
-                for child in entry if isinstance(node, MappingNode) else [entry]:
-                    self._count(level + 1)
-                    self._count_inside(child, level + 1)
-
-    def _count(self, level: int) -> None:
+    def _count(self, value: object, level: int) -> None:
+        """Count a value, and all that it holds, against the limits."""
         self._values += 1
         if level > MAX_DEPTH:
             raise InputError(f"nesting is over the limit of {MAX_DEPTH} levels")
@@ -156,50 +190,9 @@ class _CheckingComposer(Composer):
             raise InputError(
                 f"it is over the limit of {MAX_VALUES:,} values, with aliases written out"
             )
-
-
-def _check_keys(mapping: MappingNode) -> None:
-    """Refuse a key that is no name, half a number or a repeat, which ruamel allows beside `<<`."""
-    lines: dict[str, int] = {}
-    before = None
-    for key, value in mapping.value:
-        if not isinstance(key, ScalarNode):
-            raise InputError(f"line {_line(key)}: a key must be a name")
-        name = _name(key)
-        if before and value.value == "" and mapping.flow_style:
-            try:  # between braces, `gamma: 0,3` is `gamma: 0` and a key `3` with no value
-                refuse_comma(f"{before[1]},{name}")
-            except InputError as error:
-                raise InputError(f"line {_line(key)}: {before[0]}: {error}") from None
-        if name in lines:
-            raise InputError(
-                f"line {_line(key)}: {name} is given twice, first on line {lines[name]}"
-            )
-        lines[name] = _line(key)
-        before = (name, value.value) if isinstance(value, ScalarNode) else None
-
-
-class _TextConstructor(SafeConstructor):
-    """Builds lists, documents and text, and no other kind of object."""
-
-    def construct_object(self, node: Any, deep: bool = False) -> Any:
-        if isinstance(node, SequenceNode):
-            return self.construct_sequence(node)
-        if isinstance(node, MappingNode):
-            return self._document(node)
-        if node.style:
-            return _text(node)
-        text = node.value.strip()
-        return None if text.lower() in _NOTHING else Unquoted(text)
-
-    def _document(self, node: MappingNode) -> Document:
-        self.flatten_mapping(node)  # puts what `<<` brings in front, so that the last entry wins
-        entries = {_name(key): (key, value) for key, value in node.value}
-        own = [_name(key) for key, _ in node.value[len(node.merge or ()) :]]
-        document = Document(dict.fromkeys(own))  # own keys first: their order can be a fleet's
-        document.update({name: self.construct_object(v) for name, (_, v) in entries.items()})
-        document.lines = {name: _line(key) for name, (key, _) in entries.items()}
-        return document
+        if isinstance(value, dict | list):
+            for part in [*value, *value.values()] if isinstance(value, dict) else value:
+                self._count(part, level + 1)
 
 
 class _QuotingRepresenter(SafeRepresenter):

@@ -62,8 +62,8 @@ def test_shipped_configs_survive_storage(tmp_path, name):
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-def test_every_key_is_described_and_documented(algorithm):
-    docs = Path(__file__).parents[2] / "docs"
+def test_every_key_is_described_and_documented(algorithm, pytestconfig):
+    docs = pytestconfig.rootpath / "docs"
     manual = "".join(page.read_text(encoding="utf-8") for page in docs.glob("*.md"))
     for key, field in ALGORITHMS[algorithm].model_fields.items():
         assert key == "algorithm" or field.description in manual, key
@@ -212,6 +212,8 @@ def test_a_mapping_and_keywords_are_read_as_a_file_is(tmp_path):
         ("%YAML 1.7\n---\nseed: 1", "not valid YAML"),
         ("<<: {gamma: 0}\nseed: 1\nseed: 2", "line 3: seed is given twice"),
         ("<<: 3", "line 1: not valid YAML: expected a mapping"),
+        ("seed: 1\n---\nseed: 2", "line 2: not valid YAML: a second document"),
+        ("seed: *n", "undefined alias 'n'"),
         ("[a]: 1", "a key must be a name"),
         ("rows: 8\nrules.Rows: 9", "line 2: rules.rows is given twice"),
         ("network_kwargs: {layers: 1, Layers: 2}", "given twice"),
@@ -275,7 +277,7 @@ def test_any_text_gives_a_config_or_an_input_error(tmp_path, text):
     | st.sampled_from(["1e3", "nO", "y", "0,5", "a:\u00a0b", "a\tb", " x", "nULL", "007", "−1"])
 )
 def test_any_name_survives_storage(tmp_path, name):
-    options = {"label": name, "rate": 1e-5, "wide": True, "sizes": [1, "2"]}
+    options = {"<<": 1, "label": name, "rate": 1e-5, "wide": True, "sizes": [1, "2"]}
     config = PPOConfig(run_dir=name, network="mine:Trunk", network_kwargs=options)
     text = config_to_yaml(config)
     assert read(tmp_path, text) == config

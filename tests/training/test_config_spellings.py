@@ -1,4 +1,4 @@
-"""Whatever the first release read in a config, an override or a rules file is still read."""
+"""The spellings that a config, an override or a rules file may use."""
 
 import pytest
 
