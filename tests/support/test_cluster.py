@@ -46,13 +46,14 @@ def test_a_worker_with_other_source_is_refused(address, monkeypatch):
     assert f"has battleship-rl {release()}, but this program has 9.9" in str(error.value)
 
 
-def test_a_worker_with_the_first_release_or_none_is_refused(address, monkeypatch):
+def test_a_worker_without_the_package_is_refused(address, monkeypatch):
     import_module("battleship_agents.support.cluster")
     monkeypatch.setitem(sys.modules, "battleship_agents.support.jobs", None)
     with pytest.raises(WorkerError, match="a worker lacks battleship-rl"):
         run(address, abs, 1)
 
 
+@pytest.mark.slow
 def test_a_scheduler_that_dies_gives_one_error_and_no_log(tmp_path, caplog):
     file = tmp_path / "scheduler.json"
     command = [sys.executable, "-m", "distributed.cli.dask_scheduler", "--scheduler-file", file]

@@ -33,6 +33,7 @@ with open_executor(1, None) as executor:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals")
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
 def test_an_unguarded_script_runs_once_and_leaves_nothing_when_stopped(tmp_path, name):
@@ -56,6 +57,7 @@ def test_an_unguarded_script_runs_once_and_leaves_nothing_when_stopped(tmp_path,
         assert (script.returncode, errors) == (143, "")
 
 
+@pytest.mark.slow
 def test_a_job_that_kills_its_worker_is_tried_three_times_and_harms_no_other(tmp_path):
     def die():
         with (tmp_path / "deaths").open("a") as file:
