@@ -3,8 +3,6 @@
 from dataclasses import replace
 from functools import partial
 
-from textual import work
-
 from battleship_env.errors import InputError
 
 from ..support.terminal import say
@@ -15,7 +13,7 @@ from .screens.handover import HandoverScreen
 from .screens.paging import PagedApp
 from .screens.placing import PlacingScreen
 from .screens.start import StartScreen
-from .session import Sequel, Session
+from .session import GameSession, NextAction
 from .threads import ADVICE_THREAD
 
 _HEAD_START = 1  # seconds in which the first pages are drawn, before the solver is prepared
@@ -24,13 +22,11 @@ _HEAD_START = 1  # seconds in which the first pages are drawn, before the solver
 def play_full_screen(request: Request) -> None:
     """Play until the user quits, then say where the game is saved."""
     app = BattleshipApp(request)
-    error = app.run()
-    if app.session is not None and (farewell := words.farewell(app.session)):
-        say(farewell)
-    if error is not None:
-        raise error
-    if app.return_code:
-        raise SystemExit(app.return_code)
+    try:
+        app.take_terminal()
+    finally:
+        if app.session is not None and (farewell := words.farewell(app.session)):
+            say(farewell)
 
 
 class BattleshipApp(PagedApp):
@@ -39,31 +35,24 @@ class BattleshipApp(PagedApp):
     def __init__(self, request: Request) -> None:
         super().__init__()
         self.request = request
-        self.session: Session | None = None
+        self.session: GameSession | None = None
 
-    def on_mount(self) -> None:
-        """Start the flow."""
-        self._play()
+    async def flow(self) -> None:
+        """Go from each game to a rematch or to the menu."""
+        self.session = await (self._open if self.request.chooses_game else self._choose)()
+        while True:
+            if await self._play_game(self.session) is NextAction.REMATCH:
+                what = words.loading(self.session.names[1])
+                self.session = await self.wait_for(self.session.rematch, what)
+            else:
+                self.request = self.request.after(self.session)
+                self.session = await self._choose()
 
-    @work
-    async def _play(self) -> None:
-        try:
-            self.session = await (self._open if self.request.chooses_game else self._choose)()
-            while True:
-                if await self._play_game(self.session) is Sequel.REMATCH:
-                    what = words.loading(self.session.names[1])
-                    self.session = await self.wait_for(self.session.rematch, what)
-                else:
-                    self.request = self.request.after(self.session)
-                    self.session = await self._choose()
-        except (InputError, OSError) as error:
-            self.exit(error)
-
-    async def _open(self) -> Session:
+    async def _open(self) -> GameSession:
         what = words.loading(self.request.opponent)
         return await self.wait_for(partial(open_session, self.request), what)
 
-    async def _choose(self) -> Session:
+    async def _choose(self) -> GameSession:
         """Offer the menu until a choice can be played."""
         failure: Exception | None = None
         while True:
@@ -73,7 +62,7 @@ class BattleshipApp(PagedApp):
             except (InputError, OSError) as error:
                 self.request, failure = replace(self.request, carry_on=False), error
 
-    async def _play_game(self, session: Session) -> Sequel:
+    async def _play_game(self, session: GameSession) -> NextAction:
         """Let each person place a fleet, behind a curtain if there are two, and then fight."""
         self.set_timer(_HEAD_START, partial(ADVICE_THREAD.start, advice.prepare, session.rules))
         seated = 0
@@ -81,6 +70,6 @@ class BattleshipApp(PagedApp):
             if player != seated:
                 await self.show(HandoverScreen(session, player))
                 seated = player
-            elif await self.show(PlacingScreen(session, player)) is Sequel.MENU:
-                return Sequel.MENU
+            elif await self.show(PlacingScreen(session, player)) is NextAction.MENU:
+                return NextAction.MENU
         return await self.show(BattleScreen(session), typed_ahead=True)

@@ -5,7 +5,7 @@ from battleship_env import Rules
 from ..roster import LEVELS, builtin_names, level_agent
 from .notes import HUMAN
 
-CHECKPOINT = "checkpoint"
+CHECKPOINT, DEFAULT_LEVEL = "checkpoint", "hard"
 RULE_SETS = {
     "classic": "Five ships and one shot a turn. Only a sinking names a ship.",
     "named-hits": "As classic, but every hit names its ship.",

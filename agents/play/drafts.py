@@ -1,4 +1,4 @@
-"""A fleet while it is being placed, and the ways to move its ships: by hand or by typing."""
+"""A layout while it is being placed, and the ways to move its ships: by hand or by typing."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -15,8 +15,8 @@ from battleship_env.notation import (
     position_name,
     split_orders,
 )
+from battleship_env.placements import placements
 from battleship_env.placing import placing_masks
-from battleship_env.positions import cells_of, on_board
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Draft:
 
     @classmethod
     def empty(cls, rules: Rules) -> Self:
-        """Return a draft with no ship placed."""
+        """Return a layout with no ship placed."""
         return cls(rules, (None,) * len(rules.fleet))
 
     @classmethod
@@ -44,17 +44,16 @@ class Draft:
         pairs = zip(self.positions, self.rules.fleet, strict=True)
         return [None if p is None else position_name(p, ship, self.rules) for p, ship in pairs]
 
-    def layout(self) -> list[str]:
+    def finished(self) -> list[str]:
         """Write a fleet that is ready for battle, or say why it is not."""
         if problem := self.problem():
             raise IllegalLayoutError(problem)
         return [name for name in self.names() if name]
 
-    def cells(self, ship: int) -> range:
+    def cells(self, ship: int) -> list[int]:
         """Return the cells under a ship, bow first."""
         position = self.positions[ship]
-        length = self.rules.lengths[ship]
-        return range(0) if position is None else cells_of(self.rules, position, length)
+        return [] if position is None else placements(self.rules).cells_of(ship, position)
 
     def unplaced(self) -> list[int]:
         """Return the ships still to be placed."""
@@ -85,7 +84,7 @@ class Draft:
         """Bring a ship's cell number `part` as near to `row` and `col` as the board allows."""
         rules, length = self.rules, self.rules.lengths[ship]
         down = (self.positions[ship] or 0) >= rules.cells
-        if on_board(rules)[ship, rules.cells * (down != turn)]:
+        if placements(rules).valid[ship, rules.cells * (down != turn)]:
             down = down != turn
         top = min(row - part * down, rules.rows - (length if down else 1))
         left = min(col - part * (not down), rules.cols - (1 if down else length))
@@ -116,11 +115,11 @@ class Draft:
         orders = split_orders(line, self.rules)
         whole = len(orders) == len(self.positions)
         moves = parse_orders(orders, self.rules, None if whole else self.unplaced())
-        draft = self._with(moves)
-        faults = draft.faults()
+        after = self._with(moves)
+        faults = after.faults()
         if reason := next((faults[ship] for ship in moves if ship in faults), None):
             raise IllegalLayoutError(reason)
-        return draft
+        return after
 
     def _with(self, moves: dict[int, int]) -> Self:
         positions = (moves.get(ship, position) for ship, position in enumerate(self.positions))

@@ -1,13 +1,13 @@
 """The person's finished games, as an opponent that learns is shown them."""
 
-import json
 from contextlib import suppress
 
 from battleship_env import Rules
-from battleship_env.errors import InputError
-from battleship_env.files import read_text, write_atomically
+from battleship_env.errors import InputError, user_code
+from battleship_env.files import read_text
 from battleship_env.game import replay
-from battleship_env.game_agents import past_game
+from battleship_env.history import past_game
+from battleship_env.players import Player
 from battleship_env.protocols import PastGame
 from battleship_env.record import Record
 from battleship_env.rules import same_game
@@ -17,43 +17,29 @@ from .notes import AGENT, PERSON, people
 
 # Both limits keep the start quick, however many games are saved.
 MOST_GAMES, MOST_FILES = 30, 500
-_FORGETTING = "forgotten.json"
-_FORMAT = {"format": "battleship-forgotten", "version": 1}
 
 
 def past_games(rules: Rules) -> list[PastGame]:
     """Return the latest games that the person played to the end against an agent, oldest first.
 
-    Records that are damaged, unfinished, resigned, of other rules or of other players are passed
-    over, and so are those from before `forget`.
+    Records that are damaged, unfinished, resigned, forgotten, of other rules or of other players
+    are passed over.
     """
-    since, games = _forgotten_until(), list[PastGame]()
-    for stamp, file in reversed(saves.saved_games(MOST_FILES)):
-        if stamp <= since or len(games) == MOST_GAMES:
-            break
+    games: list[PastGame] = []
+    for _, file in reversed(saves.games_to_learn_from(MOST_FILES)):
         with suppress(InputError, OSError):
             record = Record.from_json(read_text(file))
             if same_game(record.rules, rules):
                 game = replay(record)
                 if game.winner is not None and people(game) == (PERSON,):
                     games.append(past_game(game, AGENT))
+        if len(games) == MOST_GAMES:
+            break
     return games[::-1]
 
 
-def forget() -> None:
-    """Keep all games so far from opponents that learn. The games themselves stay."""
-    saves.data_folder().mkdir(parents=True, exist_ok=True)
-    text = json.dumps(_FORMAT | {"until": saves.stamp()}, indent=2)
-    write_atomically(saves.data_folder() / _FORGETTING, text + "\n")
-
-
-def _forgotten_until() -> str:
-    path = saves.data_folder() / _FORGETTING
-    with suppress(OSError, ValueError, RecursionError):
-        match json.loads(read_text(path)):
-            case {"until": str(until)}:
-                return until
-    # A damaged file still says that the person wanted to be forgotten, and its date says when.
-    with suppress(OSError):
-        return saves.stamp_of(path)
-    return ""
+def lessons_of(opponent: Player) -> list[str]:
+    """Return the habits that an opponent finds in those games, in its own words."""
+    adapted = opponent.after(past_games(opponent.rules))
+    with user_code(adapted.name, adapted.agent):
+        return [str(lesson) for lesson in getattr(adapted.agent, "lessons", list)()]

@@ -3,53 +3,32 @@
 import io
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
 
 from rich.console import Console
 from rich.text import Text
 
-from battleship_env import Report, cell_name
+from battleship_env import Report
 from battleship_env.errors import InputError
 
 from ..support.terminal import say
 from . import advice, printing, threads, words
-from .commands import command_in, refuse_typo
+from .commands import Stage, command_in, commands_of, refuse_typo
 from .heat import heat_text
-from .notes import possessive, verdict
+from .help import plain_help
 from .opening import Request, open_session
 from .prompts import ask_for_game, is_interactive, read_line, waiting
-from .session import Sequel, Session
+from .session import GameSession, NextAction
 from .stats import stats
+from .wording import last_answer, possessive, verdict
 
-_HELP = """\
-While placing
-  A1-A5, A1 down    place the next ship; to move one, name it: Cruiser C3-E3
-  auto              place the rest of the fleet at random, or deal it again
-  keep, favourite   keep this fleet as your favourite; place your favourite
-  ready             start the battle
-  back              with two people, let the first take ready back
-In battle
-  B4                fire; a volley may be typed on one line or on several
-  hint, map         where the expert would fire; the chance of a ship on each cell
-  resign            give the game up
-Afterwards
-  rematch, review   play again and keep the score; go through the game
-  lessons           what an opponent that learns has noticed
-At any time
-  board, stats, menu, help, quit"""
-_ANY_TIME = ("board", "stats", "menu", "help", "quit")
-_PLACING = ("auto", "ready", "back", "keep", "favourite")
-_BATTLE = ("hint", "map", "resign")
-_AFTERWARDS = ("rematch", "review", "lessons")
 _CLEAR_SCROLLBACK = "\x1b[3J"
 
 
 def play_line_by_line(request: Request) -> None:
     """Play on standard input and output until someone quits or the input ends."""
-    for stream in (sys.stdin, sys.stdout):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a stray byte or an ASCII terminal ends no game
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")  # a stray byte ends no game
     with waiting(words.loading(request.opponent)):
         session = open_session(request)
     try:
@@ -57,7 +36,7 @@ def play_line_by_line(request: Request) -> None:
             while True:
                 if is_interactive():
                     threads.ADVICE_THREAD.start(advice.prepare, session.rules)
-                if _Table(session).run() is Sequel.REMATCH:
+                if _PlainGame(session).run() is NextAction.REMATCH:
                     with waiting(words.loading(session.names[1])):
                         session = session.rematch()
                 else:
@@ -67,7 +46,7 @@ def play_line_by_line(request: Request) -> None:
             say(farewell)
 
 
-def _menu(request: Request) -> tuple[Request, Session]:
+def _menu(request: Request) -> tuple[Request, GameSession]:
     """Ask for a game until the choices can be played."""
     while True:
         try:
@@ -78,44 +57,43 @@ def _menu(request: Request) -> tuple[Request, Session]:
             print(words.refusal(error))
 
 
-class _Table:
+class _PlainGame:
     """Prints one game and obeys the lines typed at it."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: GameSession) -> None:
         self._session, self._game, self._rules = session, session.game, session.rules
         self._console = Console()
         self._viewer: int | None = None
         self._news: list[Report] = []  # kept to print under the next grids, where the eye is
         self._save_error: str | None = None
-        self._sequel: Sequel | None = None
+        self._next_action: NextAction | None = None
 
-    def run(self) -> Sequel:
+    def run(self) -> NextAction:
         session = self._session
-        self._say(f"Battleship, {words.pairing(session)} {words.score(session)}".strip(), "bold")
+        self._say(f"Battleship, {words.pairing(session)}", "bold")
         for remark in session.remarks:
             self._say(remark, "yellow")
         if learning := words.learning(session):
             self._say(f"{learning}\n--no-learn turns that off, and --forget makes it forget.")
         self._say("Type help for the rules and commands.")
-        while self._sequel is None:
+        while self._next_action is None:
             if session.over:
                 self._show(0)
                 self._say(f"{verdict(self._game)} {words.score(session)}", "bold")
-                self._obey(0, self._afterwards)
+                self._read_lines(0)
             elif session.agent_to_fire:
                 self._let_agent_fire()
             else:
                 self._take_turn()
-        return self._sequel
+        return self._next_action
 
     def _let_agent_fire(self) -> None:
         session, answers = self._session, list[Report]()
-        assert session.opponent is not None
-        heard = words.last_answer(self._game, self._news[-1:])[0] if self._news else ""
+        heard = last_answer(self._game, self._news[-1:])[0] if self._news else ""
         with waiting(f"{heard}  {session.names[1]} is aiming".strip()):
             time.sleep(threads.PAUSE if is_interactive() else 0)
             while not answers:
-                answers = session.fire(session.opponent.choose())
+                answers = session.fire(session.agent_call())
         self._news += answers
 
     def _take_turn(self) -> None:
@@ -126,29 +104,41 @@ class _Table:
             self._hand_over(player)
         self._viewer = player
         self._show(player)
-        self._obey(player, self._fire if session.to_place is None else self._place)
+        self._read_lines(player)
 
-    def _obey(self, player: int, move: Callable[[int, str], bool]) -> None:
-        """Read lines until `move` says that one has changed the grids, or the person leaves."""
-        while self._sequel is None:
+    def _read_lines(self, player: int) -> None:
+        """Obey lines until one has changed the grids, or the person leaves."""
+        while self._next_action is None:
             if self._session.save_error not in (None, self._save_error):
                 say(str(self._session.save_error))
             self._save_error = self._session.save_error
-            line = read_line(self._prompt(player))
             try:
-                match command_in(line):
-                    case "board":
-                        self._show(player)
-                    case "help":
-                        self._help()
-                    case "stats":
-                        stats(progress=True).show()
-                    case "menu":
-                        self._leave()
-                    case _ if move(player, line):
-                        return
+                if self._obey(player, read_line(self._prompt(player))):
+                    return
             except InputError as error:
                 self._say(words.refusal(error), "yellow")
+
+    def _obey(self, player: int, line: str) -> bool:
+        """Carry out a line, and return whether it has changed the grids."""
+        stage, command = self._session.stage, command_in(line)
+        match command:
+            case "board":
+                self._show(player)
+            case "help":
+                self._say(plain_help(self._rules))
+            case "stats":
+                stats(progress=True).show()
+            case "menu":
+                self._leave()
+            case _:
+                if command is None:
+                    refuse_typo(line, commands_of(stage) | commands_of(Stage.ALWAYS))
+                if stage is Stage.OVER:
+                    self._afterwards(command)
+                else:
+                    obey = self._place if stage is Stage.PLACING else self._fire
+                    return obey(player, command, line)
+        return False
 
     def _prompt(self, player: int) -> str:
         session = self._session
@@ -157,25 +147,25 @@ class _Table:
             return f"Type rematch, review, {lessons}menu or quit> "
         who = f"{session.names[player]}. " if len(session.people) == 2 else ""
         if session.to_place is None:
-            volley = f" ({session.shots_left} left in this volley)" if self._rules.salvo else ""
-            return f"{who}Fire at{volley}> "
-        if unplaced := session.draft(player).unplaced():
+            left = f" ({session.shots_left} left in this volley)"
+            return f"{who}Fire at{left * self._rules.has_volleys}> "
+        if unplaced := session.layouts[player].unplaced():
             ship = self._rules.fleet[unplaced[0]]
             return f"{who}Place your {ship.name}, length {ship.length} (as A1 down), or auto> "
         return f"{who}Type ready, move a ship, or auto> "
 
-    def _place(self, player: int, line: str) -> bool:
-        session, draft = self._session, self._session.draft(player)
-        match command_in(line):
+    def _place(self, player: int, command: str | None, line: str) -> bool:
+        session, layout = self._session, self._session.layouts[player]
+        match command:
             case "auto":
                 with waiting("Placing ships"):
-                    session.arrange(player, session.deal(draft if draft.unplaced() else None))
+                    session.arrange(player, session.deal(layout if layout.unplaced() else None))
             case "ready" | "yes":
                 session.ready(player)
             case "favourite":
                 session.arrange(player, session.favourite())
             case "keep":
-                session.keep_favourite(draft)
+                session.keep_favourite(layout)
                 self._say("Kept. Type favourite to place this fleet in another game.")
                 return False
             case "back" if player == 1:
@@ -183,21 +173,21 @@ class _Table:
             case "back":
                 raise InputError("there is no ready to take back")
             case None if line:
-                refuse_typo(line, (*_PLACING, *_ANY_TIME))
-                session.arrange(player, draft.typed(line))
-            case command:
-                why = "firing has not started" if command in _BATTLE else _why_not(command)
-                raise InputError(f"{why}; type where a ship goes, auto, ready or help")
+                session.arrange(player, layout.typed(line))
+            case _:
+                raise InputError(
+                    f"{_why_not(command)}; type where a ship goes, auto, ready or help"
+                )
         return True
 
-    def _fire(self, player: int, line: str) -> bool:
+    def _fire(self, player: int, command: str | None, line: str) -> bool:
         session, known = self._session, self._game.observation(player)
-        match command_in(line):
+        match command:
             case "hint":
                 with waiting(advice.waiting_for("Asking the expert")):
                     cell = advice.hint(self._game)
                 session.note_help(player, "hints")
-                self._say(f"The expert would fire at {cell_name(cell, self._rules)}.")
+                self._say(words.hint(session, cell))
             case "map":
                 with waiting(advice.waiting_for("Counting layouts")):
                     chances = advice.odds(known, self._rules)
@@ -208,20 +198,18 @@ class _Table:
                 session.resign(player)
                 return True
             case None if line:
-                refuse_typo(line, (*_BATTLE, *_ANY_TIME))
                 for cell in session.read_calls(line):
                     if reports := session.fire(cell):
                         self._news += reports
                         return True
-            case command:
-                why = "firing has started" if command in _PLACING else _why_not(command)
-                raise InputError(f"{why}; type a cell such as B4, hint, help or quit")
+            case _:
+                raise InputError(f"{_why_not(command)}; type a cell such as B4, hint, help or quit")
         return False
 
-    def _afterwards(self, player: int, line: str) -> bool:
-        match command_in(line):
+    def _afterwards(self, command: str | None) -> None:
+        match command:
             case "rematch" | "yes":
-                self._sequel = Sequel.REMATCH
+                self._next_action = NextAction.REMATCH
             case "no":
                 raise EOFError
             case "review":
@@ -233,21 +221,13 @@ class _Table:
                     lessons = words.lessons(self._session)
                 self._say("\n".join(lessons))
             case _:
-                refuse_typo(line, (*_AFTERWARDS, *_ANY_TIME))
                 raise InputError("the game is over")
-        return False
-
-    def _help(self) -> None:
-        named = words.marks(self._rules)
-        tips = [f"  {tip}" for tip in words.tips(self._rules)]
-        parts = (words.explain(self._rules), [_HELP], [printing.LEGEND, *named], ["Tips", *tips])
-        self._say("\n\n".join(map("\n".join, parts)))
 
     def _leave(self) -> None:
         self._hide()
         if farewell := words.farewell(self._session):
             say(farewell)
-        self._sequel = Sequel.MENU
+        self._next_action = NextAction.MENU
 
     def _hide(self) -> None:
         """Clear one person's ships away before the other looks."""
@@ -265,9 +245,9 @@ class _Table:
     def _show(self, viewer: int) -> None:
         placing = self._session.to_place is not None
         sides = [
-            printing.side(
+            printing.board_panel(
                 f"{possessive(self._game, owner)} fleet",
-                self._session.waters(owner, viewer),
+                self._session.view(owner, viewer),
                 placing=placing,
             )
             for owner in (viewer, 1 - viewer)[: 1 if placing else 2]
@@ -286,6 +266,11 @@ class _Table:
 
 
 def _why_not(command: str | None) -> str:
-    if command is None:
-        return "that line is empty"
-    return "the game is not over" if command in _AFTERWARDS else f"{command} does nothing now"
+    """Say why a line that is no move, and no command of this stage, does nothing."""
+    reasons = {
+        Stage.PLACING: "firing has started",
+        Stage.BATTLE: "firing has not started",
+        Stage.OVER: "the game is not over",
+    }
+    otherwise = f"{command} does nothing now" if command else "that line is empty"
+    return next((why for stage, why in reasons.items() if command in commands_of(stage)), otherwise)

@@ -16,8 +16,7 @@ from ..roster import LEVELS, builtin_name, default_opponent, level_agent, withou
 from ..support.importing import is_import_path
 from . import notes, saves
 from .notes import HUMAN
-from .opponent import Opponent
-from .session import Session
+from .session import GameSession
 
 _FIRST = {"me": 0, "you": 0, "1": 0, "opponent": 1, "2": 1, "random": None}
 
@@ -70,7 +69,12 @@ class Request:
                 "or --force to replace the file"
             )
 
-    def after(self, session: Session) -> "Request":
+    def picked(self, rules: Rules, opponent: str, names: tuple[str, ...]) -> "Request":
+        """Return the choices that were made in a menu. A pasted path may be in quotes."""
+        opponent = opponent.strip("'\"")
+        return replace(self, rules=rules, opponent=opponent, names=names, from_menu=True)
+
+    def after(self, session: GameSession) -> "Request":
         """Return the choices with which the menu opens again: no seed, and no files."""
         return Request(
             self.opponent or (HUMAN if session.opponent is None else None),
@@ -91,7 +95,7 @@ def first_shooter(choice: str, names: tuple[str, ...] = ()) -> int | None:
     return players[simplify(choice)]
 
 
-def open_session(request: Request) -> Session:
+def open_session(request: Request) -> GameSession:
     """Load the opponent, and start or resume the game. This can take seconds."""
     request.check()
     damage: list[str] = []
@@ -118,10 +122,9 @@ def open_session(request: Request) -> Session:
         game.notes["names"] = list(notes.two_names(request.names))
     if not request.learns:
         game.notes.pop("learning", None)
-    rng = np.random.default_rng(request.seed)
-    opponent = Opponent(player, game, rng.spawn(1)[0], learn=request.learns) if player else None
     path = request.save or request.resume or saves.new_game_path()
-    session = Session(game, opponent, path, rng, request.first)
+    rng = np.random.default_rng(request.seed)
+    session = GameSession(game, player, path, rng, request.first, request.learns)
     session.remarks += [f"Passed over a later game: {reason}." for reason in damage[:1]]
     if request.save is not None:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -149,7 +152,7 @@ def _as_recorded(request: Request, game: Game) -> Request:
                 f"the saved game's opponent, {quote(opponent)}, is Python code; to run it, "
                 "name it again with --opponent or pass --trust"
             )
-    learn = request.learn and game.notes.get("learning") is True
+    learn = request.learn and notes.notes_of(game).learning
     return replace(request, opponent=opponent, rules=game.rules, learn=learn)
 
 

@@ -67,7 +67,7 @@ def ask_for_game(request: Request) -> Request:
     _list("Rules", choices.RULE_SETS)
     rules = as_rules(read_line(f"Rules [{describe_rules(rules)}]> ") or rules)
     _list("Opponents", choices.levels(rules) | {"more": "List every agent."})
-    usual = request.opponent or "hard"
+    usual = request.opponent or choices.DEFAULT_LEVEL
     while simplify(opponent := read_line(f"Opponent [{usual}]> ") or usual) == "more":
         agents = choices.all_agents(rules)
         agents["(a path)"] = agents.pop(choices.CHECKPOINT)
@@ -79,8 +79,7 @@ def ask_for_game(request: Request) -> Request:
     one, other = names or ("me", "opponent")
     usual = {0: one, 1: other, None: "random"}[request.first]
     first = read_line(f"Who fires first: {one}, {other} or random [{usual}]> ") or usual
-    chosen = replace(request, rules=rules, opponent=opponent.strip("'\""), names=names)
-    return replace(chosen, first=first_shooter(first, names), from_menu=True)
+    return replace(request.picked(rules, opponent, names), first=first_shooter(first, names))
 
 
 def _list(title: str, lines: Mapping[str, str]) -> None:

@@ -1,5 +1,6 @@
 """The flow of one game between people and agents, apart from how it is shown."""
 
+import warnings
 from contextlib import suppress
 from copy import deepcopy
 from enum import Enum, auto
@@ -8,37 +9,50 @@ from pathlib import Path
 
 import numpy as np
 
-from battleship_env import Game, IllegalLayoutError, Plane, Report
+from battleship_env import Game, Plane, Report
+from battleship_env.arrays import Bytes
 from battleship_env.errors import InputError
-from battleship_env.game import record_of
+from battleship_env.game import record_of, sight_of
+from battleship_env.history import calls_of
 from battleship_env.notation import parse_cells
+from battleship_env.players import Player
+from battleship_env.sides import Runner
 
 from . import notes, saves
+from .advice import spare_game
+from .commands import Stage
 from .drafts import Draft
+from .history import past_games
 from .notes import AGENT
-from .opponent import Opponent
 from .waters import Waters
 
 
-class Sequel(Enum):
+class NextAction(Enum):
     """What is to follow a game."""
 
     REMATCH = auto()
     MENU = auto()
 
 
-class Session:
+class GameSession:
     """Takes a game from placing to its end, and saves it after every move.
+
+    Making one can take seconds, and so can `agent_call`.
 
     Args:
         game: A new or resumed game, whose notes name the opponent.
-        opponent: The agent that plays as player 1, or None for a second person.
+        opponent: The agent that is player 1, before it has met anyone, or None for a second person.
         path: Where to save the game.
-        rng: The source of random fleets, and of a rematch's chance.
+        rng: The source of random fleets, of the agent's chance, and of a rematch's.
         first: Who was chosen to fire first, in this game and its rematches. None draws lots.
+        learn: Whether an agent that can adapt is shown the person's finished games.
         earlier: The games that each player won before this one, if it is a rematch.
 
     Attributes:
+        layouts: Each player's fleet as it stands.
+        learns: Whether the opponent adapts to the person.
+        history: The games that it has been shown.
+        adapted: The opponent as it plays this game, after `history`.
         save_error: Why the last move could not be saved, if it could not. Play goes on regardless.
         remarks: Anything that the person should be told as the game opens.
     """
@@ -46,24 +60,34 @@ class Session:
     def __init__(
         self,
         game: Game,
-        opponent: Opponent | None,
+        opponent: Player | None,
         path: Path,
         rng: np.random.Generator,
-        first: int | None = None,
+        first: int | None,
+        learn: bool,
         earlier: tuple[int, int] = (0, 0),
     ) -> None:
         self.game, self.rules, self.opponent, self.path = game, game.rules, opponent, path
         self.names, self.people = notes.player_names(game), notes.people(game)
+        self.layouts = _stored_layouts(game)
         self.save_error: str | None = None
         self.remarks: list[str] = []
         self._first, self._earlier = first, earlier
-        self._rematch_rng, self._deal_rng = rng.spawn(2)
-        self._drafts = _stored_drafts(game)
-        if opponent is not None and opponent.learns:
+        self.learns = learn and opponent is not None and opponent.adapts
+        self.history = past_games(self.rules) if self.learns else []
+        if self.learns:
             game.notes["learning"] = True
-        if opponent is not None and not game.is_ready(AGENT):
-            self._set_draft(AGENT, Draft(self.rules, tuple(opponent.hide_fleet().tolist())))
-            game.ready(AGENT)
+        if opponent is not None:
+            self.adapted = opponent.after(self.history)
+            self._seat_agent(rng.spawn(1)[0])
+        self._rematch_rng, self._deal_rng = rng.spawn(2)
+
+    @property
+    def stage(self) -> Stage:
+        """Which commands apply now."""
+        if self.over:
+            return Stage.OVER
+        return Stage.BATTLE if self.to_place is None else Stage.PLACING
 
     @property
     def to_place(self) -> int | None:
@@ -92,16 +116,12 @@ class Session:
         winner = notes.winner_of(self.game)
         return self._earlier[0] + (winner == 0), self._earlier[1] + (winner == 1)
 
-    def waters(self, owner: int, viewer: int | None) -> Waters:
+    def view(self, owner: int, viewer: int | None) -> Waters:
         """Return `owner`'s grid as `viewer` may see it. None stands for anyone in the room."""
-        ships = self._drafts[owner] if owner == viewer or self.over else Draft.empty(self.rules)
+        ships = self.layouts[owner] if owner == viewer or self.over else Draft.empty(self.rules)
         newest_first = dropwhile(lambda shot: shot.player == owner, reversed(self.game.reports))
         latest = tuple(takewhile(lambda shot: shot.player != owner, newest_first))
         return Waters(self.game.observation(1 - owner), ships, latest[::-1])
-
-    def draft(self, player: int) -> Draft:
-        """Return a person's fleet as it stands."""
-        return self._drafts[player]
 
     def deal(self, around: Draft | None = None) -> Draft:
         """Deal a legal fleet, leaving the ships that are placed in `around` where they are."""
@@ -112,24 +132,22 @@ class Session:
         self._refuse_favourite_between_people()
         return Draft.from_names(self.rules, saves.favourite(self.rules))
 
-    def keep_favourite(self, draft: Draft) -> None:
+    def keep_favourite(self, layout: Draft) -> None:
         """Make a fleet the person's favourite."""
         self._refuse_favourite_between_people()
         try:
-            saves.keep_favourite(draft.layout(), self.rules)
+            saves.keep_favourite(layout.finished(), self.rules)
         except OSError as error:
             raise InputError(f"the fleet cannot be kept: {error}") from None
 
-    def arrange(self, player: int, draft: Draft) -> None:
+    def arrange(self, player: int, layout: Draft) -> None:
         """Move a person's ships, even to where they cannot stay."""
-        self._set_draft(player, draft)
+        self._set_layout(player, layout)
         self._save()
 
     def ready(self, player: int) -> None:
         """Mark a fleet ready, or say what is wrong with it."""
-        if problem := self._drafts[player].problem():
-            raise IllegalLayoutError(problem)
-        self._set_draft(player, self._drafts[player])
+        self.game.place(player, self.layouts[player].finished())
         self.game.ready(player)
         self._save()
 
@@ -143,10 +161,10 @@ class Session:
         cells = parse_cells(line, self.rules)
         if len(cells) > (left := self.shots_left):
             raise InputError(f"that is {len(cells)} cells, but you have {left} to call")
-        self.rehearse(cells)
+        self.preview(cells)
         return cells
 
-    def rehearse(self, cells: list[int]) -> Game:
+    def preview(self, cells: list[int]) -> Game:
         """Refuse cells that cannot be called, or return a copy of the game with them called.
 
         A call that would bring answers is left out of the copy.
@@ -163,6 +181,14 @@ class Session:
         self._save()
         return reports
 
+    def agent_call(self) -> int:
+        """Return the agent's next call, which must then be fired."""
+        return self._runner.call(sight_of(self.game, AGENT), self._agent_rng)
+
+    def agent_observation(self) -> Bytes:
+        """Return a copy of what the agent is shown now, as a batch of one."""
+        return self.adapted.observe(sight_of(self.game, AGENT))
+
     def note_help(self, player: int, kind: notes.Help) -> None:
         """Record that a person has been shown a hint or a heat map."""
         notes.note_help(self.game, player, kind)
@@ -173,28 +199,41 @@ class Session:
         self.game.notes["resigned"] = player
         self._save()
 
-    def rematch(self) -> "Session":
+    def rematch(self) -> "GameSession":
         """Start a new game between the same players, saved in the data folder. It can be slow."""
-        rng, opponent = self._rematch_rng, self.opponent
+        rng, path = self._rematch_rng, saves.new_game_path()
         game = Game(self.rules, int(rng.integers(2**63)), self._first)
         game.notes["opponent"] = notes.opponent_of(self.game)
-        if opponent is not None:
-            opponent = Opponent(opponent.player, game, rng.spawn(1)[0], learn=opponent.learns)
-        elif self.names != notes.UNNAMED:
+        if self.opponent is None and self.names != notes.UNNAMED:
             game.notes["names"] = list(self.names)
-        return Session(game, opponent, saves.new_game_path(), rng, self._first, self.score)
+        return GameSession(game, self.opponent, path, rng, self._first, self.learns, self.score)
+
+    def _seat_agent(self, rng: np.random.Generator) -> None:
+        """Bring the agent up to this point of the game, and have it hide its fleet."""
+        game, agent, self._agent_rng = self.game, self.adapted, rng
+        # A shot in a spare game loads the kernels now, and not in the first move.
+        spare = np.random.default_rng(0)
+        Runner.resume(agent, (), spare).call(sight_of(spare_game(self.rules), 0), spare)
+        if agent.has_state:  # its seed is kept, so that resuming rebuilds that very state
+            if (seed := notes.notes_of(game).opponent_seed) is None:
+                seed = game.notes["opponent_seed"] = int(rng.integers(2**32))
+            self._agent_rng = np.random.default_rng(seed)
+        self._runner = Runner.resume(agent, calls_of(game, AGENT), self._agent_rng)
+        if not game.is_ready(AGENT):
+            self._set_layout(AGENT, Draft(self.rules, tuple(agent.deal(1, rng)[0].tolist())))
+            game.ready(AGENT)
 
     def _refuse_favourite_between_people(self) -> None:
         if self.opponent is None:
             raise InputError("two people have no favourite fleet, since both could look at it")
 
-    def _set_draft(self, player: int, draft: Draft) -> None:
+    def _set_layout(self, player: int, layout: Draft) -> None:
         """Give a legal fleet to the referee. Keep any other in the notes, so that it is saved."""
-        if draft.problem() is None:
-            self.game.place(player, draft.layout())
-        self._drafts[player] = draft
+        if layout.problem() is None:
+            self.game.place(player, layout.finished())
+        self.layouts[player] = layout
         unsettled = [
-            each.names() if each.problem() and any(each.names()) else None for each in self._drafts
+            each.names() if each.problem() and any(each.names()) else None for each in self.layouts
         ]
         self.game.notes.pop("drafts", None)
         if any(unsettled):
@@ -202,8 +241,7 @@ class Session:
 
     def _save(self) -> None:
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            self.game.save(self.path)
+            self._write()
         except OSError as error:
             self.save_error = f"The game is not being saved: {error}"
         else:
@@ -211,16 +249,27 @@ class Session:
             with suppress(OSError):  # the game itself is safe, and can be resumed by its name
                 saves.remember(self.path)
 
+    def _write(self) -> None:
+        """Write the record: to a new file, if another window has changed this game's."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            self.game.save(self.path)
+        except FileExistsError as error:
+            self.path = saves.new_game_path()
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.game.save(self.path)
+            warnings.warn(f"{error}, so this game goes on in {self.path}", stacklevel=1)
 
-def _stored_drafts(game: Game) -> list[Draft]:
+
+def _stored_layouts(game: Game) -> list[Draft]:
     noted = game.notes.get("drafts", [None, None])
     if not (isinstance(noted, list) and len(noted) == 2):
         raise InputError("the record's drafts must have one entry for each of two players")
-    drafts = []
-    for player, layout in enumerate(record_of(game).layouts):
-        names = layout if game.is_ready(player) else noted[player] or layout
+    layouts = []
+    for player, placed in enumerate(record_of(game).layouts):
+        names = placed if game.is_ready(player) else noted[player] or placed
         try:
-            drafts.append(Draft.from_names(game.rules, names or [None] * len(game.rules.fleet)))
+            layouts.append(Draft.from_names(game.rules, names or [None] * len(game.rules.fleet)))
         except InputError as error:
             raise InputError(f"the record's draft of player {player}: {error}") from None
-    return drafts
+    return layouts

@@ -16,7 +16,7 @@ PAUSE = 0.6  # seconds before the agent replies, in which to take in the last an
 _INTERRUPTED = 130
 
 
-class Thread:
+class JobThread:
     """Does one job at a time. A job whose caller is cancelled before it starts is dropped."""
 
     def __init__(self) -> None:
@@ -40,7 +40,7 @@ class Thread:
 
 
 # No agent is asked two things at once, and slow advice holds up no move.
-AGENT_THREAD, ADVICE_THREAD = Thread(), Thread()
+AGENT_THREAD, ADVICE_THREAD = JobThread(), JobThread()
 
 
 @contextmanager

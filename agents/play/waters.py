@@ -7,11 +7,12 @@ from string import ascii_lowercase, ascii_uppercase
 import numpy as np
 
 from battleship_env import Plane, Report, Rules
-from battleship_env.arrays import Bytes
+from battleship_env.arrays import Bytes, Ints
+from battleship_env.board import CellState, cell_states
 
 from .drafts import Draft
 
-_MARKS = [letter for letter in ascii_uppercase + ascii_lowercase if letter not in "Xx"]
+_LETTERS = [letter for letter in ascii_uppercase + ascii_lowercase if letter not in "Xx"]
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,10 @@ class Waters:
     ships: Draft
     latest: tuple[Report, ...] = ()
 
+    def states(self) -> Ints:
+        """Return the `CellState` of each cell, `(rows, cols)`."""
+        return cell_states(self.observation, self.ships.rules, self.ships.positions)
+
     def is_afloat(self, ship: int) -> bool:
         """Return whether a ship has yet to be sunk."""
         return bool(self.observation[Plane.AFLOAT].flat[ship])
@@ -41,31 +46,24 @@ class Waters:
 
     def wrecks(self) -> list[int]:
         """Return the hits known to lie on sunk ships. A sinking does not say which were its own."""
-        known = np.zeros(self.observation.shape[1:], np.int8)
-        sunk = [ship for ship in range(len(self.ships.positions)) if not self.is_afloat(ship)]
-        for ship in 2 * sunk:  # one wreck that is certain can settle its neighbour
-            known.flat[self.ships.cells(ship)] = 1
-            candidates = self.observation[Plane.SHIPS + ship] > known
-            if candidates.sum() == self.ships.rules.lengths[ship]:
-                known |= candidates
-        return [int(cell) for cell in np.flatnonzero(known | self.observation[Plane.SINKING])]
+        return [int(cell) for cell in np.flatnonzero(self.states() == CellState.SUNK)]
 
     def named_hits(self) -> dict[int, str]:
-        """Return the mark of the ship on each cell where a hit has named one."""
+        """Return the letter of the ship on each cell where a hit has named one."""
         rules = self.ships.rules
         return {
-            int(cell): mark
-            for ship, mark in enumerate(ship_marks(rules) if rules.named_hits else ())
+            int(cell): letter
+            for ship, letter in enumerate(ship_letters(rules) if rules.named_hits else ())
             for cell in np.flatnonzero(self.observation[Plane.SHIPS + ship])
         }
 
 
 @cache
-def ship_marks(rules: Rules) -> tuple[str, ...]:
+def ship_letters(rules: Rules) -> tuple[str, ...]:
     """Give each ship a letter of its own: its initial if that is free, else one from its name."""
     initials = [ship.name.upper()[0] for ship in rules.fleet]
-    marks = {initials.index(letter): letter for letter in _MARKS if letter in initials}
+    letters = {initials.index(letter): letter for letter in _LETTERS if letter in initials}
     for index, ship in enumerate(rules.fleet):
-        free = (c for c in (*ship.name.upper(), *_MARKS) if c in _MARKS and c not in marks.values())
-        marks[index] = marks.get(index) or next(free)
-    return tuple(marks[index] for index in range(len(rules.fleet)))
+        free = [c for c in (*ship.name.upper(), *_LETTERS) if c not in letters.values()]
+        letters[index] = letters.get(index) or next(c for c in free if c in _LETTERS)
+    return tuple(letters[index] for index in range(len(rules.fleet)))

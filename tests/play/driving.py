@@ -10,12 +10,12 @@ from textual import events
 from battleship_agents.play import saves
 from battleship_agents.play.app import BattleshipApp
 from battleship_agents.play.opening import Request
-from battleship_agents.play.screens.board import Board
+from battleship_agents.play.screens.board import BoardWidget
 from battleship_agents.play.screens.single import SinglePageApp
 from battleship_env import Game, Plane, Rules, Ship, cell_name
 from battleship_env.game import record_of
 from battleship_env.notation import parse_layout
-from battleship_env.positions import occupancy
+from battleship_env.placements import placements
 
 TINY = Rules(3, 3, (Ship("Tug", 2),))
 
@@ -31,7 +31,7 @@ def synchronous(test):
 def ship_cells(game, owner):
     """Peek at a hidden fleet."""
     layout = parse_layout(record_of(game).layouts[owner], game.rules)
-    return occupancy(game.rules, layout[None])[0].nonzero()[0].tolist()
+    return placements(game.rules).occupancy(layout[None])[0].nonzero()[0].tolist()
 
 
 def open_cells(game, shooter):
@@ -140,7 +140,7 @@ class Person:
 
     def spots(self, cells, board=0):
         """Find cells on the screen, from the board's size alone."""
-        board = self.app.screen.query(Board)[board]
+        board = self.app.screen.query(BoardWidget)[board]
         (x, y, width, height), rules = board.region, board.rules
         across, down = (width - 3) // rules.cols, (height - 1) // rules.rows
         x, y = x + 3 + (across - 1) // 2, y + 1 + (down - 1) // 2

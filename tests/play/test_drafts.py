@@ -2,14 +2,14 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from battleship_agents.play.drafts import Draft
 from battleship_env import Rules, Ship
 from battleship_env.dealing import uniform_placer
 from battleship_env.notation import parse_layout
-from battleship_env.positions import on_board
+from battleship_env.placements import placements
 from battleship_env.rules import PRESETS
 
 CLASSIC = Rules()
@@ -56,7 +56,6 @@ def test_a_placed_ship_moves_only_when_it_is_named():
 
 
 @given(st.sampled_from(list(PRESETS.values())), st.integers(0, 999), st.sets(st.integers(0, 9)))
-@settings(max_examples=30)
 def test_the_rest_of_a_fleet_is_dealt_around_the_ships_that_are_placed(rules, seed, kept):
     positions = [p if ship in kept else None for ship, p in enumerate(dealt(rules, seed).positions)]
     whole = Draft(rules, tuple(positions)).completed(np.random.default_rng(seed))
@@ -130,7 +129,7 @@ def test_dragging_keeps_ships_on_the_board_and_faults_agree_with_the_referee(rul
     for ship, row, col, turn in moves:
         ship %= len(rules.fleet)
         draft = draft.moved(ship, rules.lengths[ship] // 2, row, col, turn=turn)
-    assert on_board(rules)[range(len(rules.fleet)), draft.positions].all()
+    assert placements(rules).valid[range(len(rules.fleet)), draft.positions].all()
     if draft.problem():
         with pytest.raises(ValueError, match=r"overlaps|touches"):
             parse_layout(draft.names(), rules)

@@ -117,8 +117,9 @@ def test_forgetting_deletes_no_game_and_later_games_count(battleship, data_folde
     assert "have forgotten" in battleship(f"{LEARNER} --forget").err
     assert (layouts_shown(), old.exists()) == ([], True)
     (data_folder / "forgotten.json").write_text("{ cut off")
-    assert layouts_shown() == []
-    history.forget()
+    with pytest.warns(UserWarning, match="forgotten.json"):
+        assert layouts_shown() == []
+    saves.forget()
     save_in(finished_game(layout="B2-C2"))
     assert layouts_shown() == [["B2-C2"]]
 
@@ -163,6 +164,14 @@ def test_a_game_saved_elsewhere_is_not_forgotten_as_others_are_played():
     saves.remember(Path("elsewhere.json"))
     for _ in range(25):
         saves.remember(saves.new_game_path())
+    assert layouts_shown() == [["B2-C2"]]
+
+
+def test_a_game_is_learnt_once_by_whatever_path_it_was_resumed(battleship, monkeypatch):
+    battleship("play --opponent random --rules tiny.json --save game.json", "B2-C2", "ready")
+    Path("deeper").mkdir()
+    monkeypatch.chdir("deeper")
+    battleship("play --resume ../game.json", *(cell_name(cell, TINY) for cell in range(9)))
     assert layouts_shown() == [["B2-C2"]]
 
 

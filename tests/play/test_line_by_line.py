@@ -6,7 +6,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from play import opponents
 from play.driving import TINY, ship_cells, started_game
@@ -14,6 +14,7 @@ from play.driving import TINY, ship_cells, started_game
 from battleship_agents.networks.checkpoint import Checkpoint, save_checkpoint
 from battleship_agents.networks.network import Network
 from battleship_agents.play import advice, prompts, saves
+from battleship_agents.play.opening import Request, open_session
 from battleship_env import Game, Rules, Ship, cell_name
 from battleship_env.game import record_of
 from battleship_env.rules import PRESETS
@@ -96,7 +97,6 @@ def test_bad_lines_get_a_reason_and_cost_no_turn(battleship):
     assert (len(shots(0)), len(shots(1))) == (1, 1)
 
 
-@settings(max_examples=25)
 @given(
     st.lists(st.text() | st.text("AB14 ,-"), max_size=4), st.sampled_from([[], ["auto", "ready"]])
 )
@@ -196,6 +196,23 @@ def test_saving_replaces_no_file_unasked(battleship):
     assert Path("notes.txt").read_text() == "precious"
     battleship(f"{RESUME} --save notes.txt --force", "A1")
     assert (shots(path="notes.txt"), shots()) == ([0], [])
+
+
+@pytest.mark.parametrize(
+    ("first_window", "note"), [(["resign"], "resigned"), (["map", "C3"], "heat_maps")]
+)
+def test_a_second_window_goes_on_in_a_file_of_its_own(battleship, first_window, note):
+    started_game().save("game.json")
+    second = open_session(Request(resume=Path("game.json")))
+    battleship(RESUME, *first_window)
+    kept = Path("game.json").read_text()
+    with pytest.warns(UserWarning, match="changed by another window"):
+        second.fire(31)
+    second.fire(second.agent_call())
+    assert Path("game.json").read_text() == kept
+    assert note in json.loads(kept)["notes"]
+    assert saves.last_unfinished()[0] == second.path
+    assert (shots(0, second.path), len(shots(1, second.path))) == ([31], 1)
 
 
 def test_play_goes_on_with_a_warning_when_the_data_folder_cannot_be_written(

@@ -15,9 +15,9 @@ from battleship_agents.networks.network import Network
 from battleship_agents.play import advice, saves, threads
 from battleship_agents.play.advice import prepare
 from battleship_agents.play.app import BattleshipApp
-from battleship_agents.play.screens.board import Board
+from battleship_agents.play.screens.board import BoardWidget
 from battleship_agents.play.screens.tiles import Peg
-from battleship_agents.play.waters import ship_marks
+from battleship_agents.play.waters import ship_letters
 from battleship_env import Game, Rules, Ship, parse_cell
 
 ROWS = ["A1-E1", "A3-D3", "A5-C5", "A7-C7", "A9-B9"]
@@ -33,7 +33,7 @@ def placing_game():
 
 
 def layout(person):
-    return person.app.session.draft(0).names()
+    return person.app.session.layouts[0].names()
 
 
 @synchronous
@@ -153,7 +153,7 @@ async def test_a_volley_can_be_changed_until_it_is_fired():
 async def test_water_fills_in_around_a_sunk_ship():
     game = started_game("ten-ship")
     async with resuming(game) as person:
-        cell = parse_cell(person.app.session.draft(1).names()[-1])
+        cell = parse_cell(person.app.session.layouts[1].names()[-1])
         await person.choose(cell, "mouse")
         assert "You sank my Submarine 4!  Your turn" in person.text
         around = [
@@ -205,7 +205,7 @@ async def test_a_small_terminal_says_so_takes_no_shot_and_recovers():
         assert person.game.reports == ()
         await person.pilot.resize_terminal(160, 50)
         await person.until("Your turn")
-        assert person.app.screen.query(Board).first().size == (73, 31)
+        assert person.app.screen.query(BoardWidget).first().size == (73, 31)
         await person.choose(99, "mouse")
         assert person.game.reports[0].cell == 99
 
@@ -312,9 +312,9 @@ async def test_named_hits_show_the_ships_letter_and_its_damage():
 
 
 def test_every_ship_has_a_letter_of_its_own():
-    assert ship_marks(Rules()) == tuple("CBRSD")
+    assert ship_letters(Rules()) == tuple("CBRSD")
     crowd = Rules(26, 26, tuple(Ship(f"{'Xß船'[n % 3]} {n}", 1) for n in range(32)))
-    assert len(set(ship_marks(crowd)) - {"X"}) == 32
+    assert len(set(ship_letters(crowd)) - {"X"}) == 32
 
 
 @synchronous

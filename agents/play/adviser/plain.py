@@ -7,8 +7,9 @@ from battleship_env.errors import InputError
 from ...support.terminal import say
 from .. import words
 from ..commands import command_in
+from ..help import ADVICE_HELP
 from ..prompts import read_line
-from .desk import HELP, Desk
+from .desk import Desk
 
 
 def advise_line_by_line(desk: Desk) -> None:
@@ -20,7 +21,7 @@ def advise_line_by_line(desk: Desk) -> None:
             cells = " ".join(desk.advice.volley)
             line = read_line(f"Answer to {cells}> " if cells else "Type undo or quit> ")
             if command_in(line) == "help":
-                print(*HELP, sep="\n")
+                print(*ADVICE_HELP, sep="\n")
             elif line:
                 _obey(desk, line)
 

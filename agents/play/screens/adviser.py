@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.events import Click, Paste
 from textual.geometry import Size
-from textual.widgets import Input, Static
+from textual.widgets import Input
 
 from battleship_env import cell_name
 from battleship_env.calls import call_text
@@ -17,18 +17,20 @@ from battleship_env.errors import InputError
 from battleship_env.rules import describe_rules
 
 from .. import words
-from ..adviser.desk import HELP, Desk
-from ..commands import command_in
+from ..adviser.desk import Desk
+from ..commands import Stage, command_in, commands_of
 from ..drafts import Draft
+from ..help import ADVICE_HELP
 from ..threads import ADVICE_THREAD
 from ..waters import Waters
-from .board import Board
+from .board import BoardWidget
 from .dialog import Dialog
-from .page import Page
-from .side import CALL_STYLES, fleet_table
+from .page import Page, label
+from .panels import CALL_STYLES, fleet_table
 from .sizes import AROUND_ADVICE, needed_for
-from .tiles import CURSOR, lay_heat, point_out, tiles_of
+from .tiles import CURSOR, point_out, tiles_of
 
+_UNDO = commands_of(Stage.ADVICE)["undo"]
 _OPENING = (
     "Fire, and type the answer: miss, hit, or sunk and the ship's name.\n"
     "For a shot of your own choice, type or click its cell first: B4 miss."
@@ -49,49 +51,43 @@ class AdviserScreen(Page[None]):
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "enter", "Enter the answer", priority=True),
-        Binding("ctrl+z", "undo", "Undo", priority=True),
+        Binding(_UNDO.key, _UNDO.name, _UNDO.label, priority=True),
         Binding("f1", "help", "Help"),
     ]
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk.player.rules)
-        self._desk, self._board = desk, Board(desk.player.rules)
+    def __init__(self, session: Desk) -> None:
+        super().__init__(session.player.rules, needed_for(session.player.rules, AROUND_ADVICE))
+        self._session, self._board = session, BoardWidget(session.player.rules)
         self._line = _Line(placeholder="Type the answer here", compact=True, select_on_focus=False)
 
     def compose_content(self) -> ComposeResult:
         """Yield the grid beside the answers, and the lines under them."""
-        title = f"Advice from {self._desk.player.name}, {describe_rules(self.rules)} rules"
-        yield Static(title, id="banner", markup=False)
+        title = f"Advice from {self._session.player.name}, {describe_rules(self.rules)} rules"
+        yield label("banner", title)
         with Horizontal(id="table"):
-            with Vertical(classes="panel", id="waters") as waters:
-                waters.border_title = "Chance of a ship, %"
+            with Vertical(classes="panel", id="board") as panel:
+                panel.border_title = "Chance of a ship, %"
                 yield self._board
             with Vertical(classes="panel", id="answers") as answers:
                 answers.border_title = "Their fleet, and the answers"
-                yield Static(id="fleet")
-                with VerticalScroll(can_focus=False):
-                    yield Static(id="calls")
-        yield Static(id="standing", markup=False)
-        yield Static(id="suggestion", markup=False)
+                yield label("fleet")
+                yield VerticalScroll(label("calls"), can_focus=False)
+        yield label("standing")
+        yield label("suggestion")
         yield Horizontal(self._line, classes="controls")
-        yield Static(id="reply", markup=False)
+        yield label("reply")
 
     def on_mount(self) -> None:
         """Show the first advice."""
         self._redraw(_OPENING)
 
-    def least_size(self) -> Size:
-        """Ask for more room where the board is large."""
-        return needed_for(self.rules, AROUND_ADVICE)
-
     def fit(self, size: Size) -> None:
         """Size the grid, and the answers to match."""
-        height = self._board.fit(size - AROUND_ADVICE).height
-        self.query_one("#answers").styles.height = max(height, 11) + 2
+        self._board.fit(size - AROUND_ADVICE, self.query_one("#answers"))
 
     def on_click(self, event: Click) -> None:
         """Type the name of a cell that is clicked."""
-        if (cell := self._board.cell_at(event)) is not None and self.attentive:
+        if (cell := self._board.cell_at(event)) is not None and self.takes_input:
             self._line.insert_text_at_cursor(f"{cell_name(cell, self.rules)} ")
 
     def action_enter(self) -> None:
@@ -111,32 +107,30 @@ class AdviserScreen(Page[None]):
 
     def action_help(self) -> None:
         """List what can be typed."""
-        self.app.push_screen(Dialog(HELP, {"stay": "Back"}))
+        self.app.push_screen(Dialog(ADVICE_HELP))
 
     @work
     async def _obey(self, line: str) -> None:
         try:
-            reply = await ADVICE_THREAD.run(self._desk.obey, line)
+            reply = await ADVICE_THREAD.run(self._session.obey, line)
         except InputError as error:
             reply = words.refusal(error)
-        self._redraw(self._desk.save_error or reply)
+        self._redraw(self._session.save_error or reply)
 
     def _redraw(self, reply: str) -> None:
-        advice = self._desk.advice
+        advice = self._session.advice
         reports = advice.tracker.reports
-        waters = Waters(advice.tracker.observation(), Draft.empty(self.rules), tuple(reports[-1:]))
-        tiles = tiles_of(waters)
-        if advice.cells:
-            lay_heat(tiles, waters, advice.probabilities)
+        view = Waters(advice.tracker.observation(), Draft.empty(self.rules), tuple(reports[-1:]))
+        tiles = tiles_of(view, advice.probabilities if advice.cells else None)
         point_out(tiles, advice.cells, CURSOR)
         self._board.show(tiles)
         calls = (
             Text(f"{number:2} {call_text(report, self.rules)}", CALL_STYLES[report.outcome])
             for number, report in enumerate(reports, 1)
         )
-        self.query_one("#calls", Static).update(Text("\n").join(calls))
+        self.write("calls", Text("\n").join(calls))
         self.query_one(VerticalScroll).anchor()
-        self.query_one("#fleet", Static).update(fleet_table(waters))
-        self.query_one("#standing", Static).update(advice.standing())
-        self.query_one("#suggestion", Static).update(advice.suggestion())
-        self.query_one("#reply", Static).update(reply)
+        self.write("fleet", fleet_table(view))
+        self.write("standing", advice.standing())
+        self.write("suggestion", advice.suggestion())
+        self.write("reply", reply)

@@ -10,7 +10,7 @@ from battleship_env.errors import InputError
 _LONGEST_TYPED = 200  # enough for the largest volley
 
 
-class Order(NamedTuple):
+class Entry(NamedTuple):
     """A press of Enter or a click: the cells typed or clicked, if any, and where the cursor was."""
 
     typed: str
@@ -18,14 +18,14 @@ class Order(NamedTuple):
 
 
 @dataclass
-class Aim:
-    """One person's cursor, half-typed line, marked volley, and orders that wait for the turn."""
+class Targeting:
+    """One person's cursor, half-typed line, marked volley, and entries that wait for the turn."""
 
     rules: Rules
     cursor: int | None = None
     typed: str = ""
     marked: list[int] = field(default_factory=list)
-    waiting: deque[Order] = field(default_factory=deque)
+    waiting: deque[Entry] = field(default_factory=deque)
 
     def move(self, down: int, right: int) -> None:
         """Move the cursor, which first appears in the middle."""
@@ -41,7 +41,7 @@ class Aim:
         self.typed = (self.typed + characters).lstrip()[:_LONGEST_TYPED]
 
     def erase(self) -> None:
-        """Take back a character, a waiting order, the cursor's mark or else the last mark."""
+        """Take back a character, a waiting entry, the cursor's mark or else the last mark."""
         if self.typed:
             self.typed = self.typed[:-1]
         elif self.waiting:

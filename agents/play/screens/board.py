@@ -14,6 +14,7 @@ from .tiles import Tile, draw
 
 _CELL_SIZES = (Size(7, 3), Size(6, 2), Size(4, 2), Size(3, 1))
 _MARGIN = Size(3, 1)  # the numbers and the letters
+_LEAST_PANEL_LINES = 11
 LEFT_BUTTON = 1
 
 
@@ -22,7 +23,7 @@ def board_size(rules: Rules, cell: Size = _CELL_SIZES[-1]) -> Size:
     return Size(rules.cols * cell.width, rules.rows * cell.height) + _MARGIN
 
 
-class Board(Widget):
+class BoardWidget(Widget):
     """A grid of tiles, with lettered columns and numbered rows."""
 
     def __init__(self, rules: Rules) -> None:
@@ -40,14 +41,19 @@ class Board(Widget):
                 self.refresh(Region(0, _MARGIN.height + row * height, self.size.width, height))
         self.tiles = tiles
 
-    def fit(self, room: Size) -> Size:
-        """Take the largest cells for which there is room, and return the size that results."""
+    def fit(self, room: Size, beside: Widget | None = None) -> Size:
+        """Take the largest cells for which there is room, and return the size that results.
+
+        A panel `beside` the grid's own gets a height to match.
+        """
         self._cell: Size
         for self._cell in _CELL_SIZES:
             size = board_size(self.rules, self._cell)
             if size.width <= room.width and size.height <= room.height:
                 break
         self.styles.width, self.styles.height = size
+        if beside is not None:
+            beside.styles.height = max(size.height, _LEAST_PANEL_LINES) + 2
         return size
 
     def point(self, event: MouseEvent) -> tuple[int, int]:

@@ -8,8 +8,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
-from ..session import Session
-from .page import Control, Page
+from ..session import GameSession
+from .controls import ActionButton, command_keys
+from .page import Page
 
 
 class HandoverScreen(Page[None]):
@@ -17,11 +18,11 @@ class HandoverScreen(Page[None]):
 
     # Not Enter, so that pressing it twice at Ready does not lift the curtain.
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "go_on", "Go on"),
-        Binding("backspace", "take_back", "Take Ready back"),
+        Binding("space", "close", "Go on"),
+        *command_keys("back"),
     ]
 
-    def __init__(self, session: Session, player: int) -> None:
+    def __init__(self, session: GameSession, player: int) -> None:
         super().__init__(session.rules)
         self._session, self._player = session, player
 
@@ -32,19 +33,15 @@ class HandoverScreen(Page[None]):
             yield Static(Text(f"Pass the keyboard to {names[self._player]}.", "bold"))
             yield Static(f"{names[1 - self._player]}, look away!", markup=False)
             with Horizontal(classes="controls"):
-                yield Control(f"I am {names[self._player]}", "go_on", primary=True)
-                if self.offers("take_back"):
-                    yield Control(f"{names[0]} takes Ready back", "take_back")
+                yield ActionButton("close", f"I am {names[self._player]}", primary=True)
+                if self.offers("back"):
+                    yield ActionButton("back", f"{names[0]} takes Ready back")
 
     def offers(self, action: str) -> bool:
         """Offer to take ready back only when there is one."""
-        return action != "take_back" or self._session.game.is_ready(0)
+        return action != "back" or self._session.game.is_ready(0)
 
-    def action_go_on(self) -> None:
-        """Lift the curtain."""
-        self.finish(None)
-
-    def action_take_back(self) -> None:
+    def action_back(self) -> None:
         """Give the first person the fleet back."""
         self._session.unready(0)
         self.finish(None)

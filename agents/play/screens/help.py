@@ -12,20 +12,8 @@ from textual.screen import Screen
 from textual.widgets import Footer, Static
 
 from battleship_env import Rules
-from battleship_env.rules import describe_rules
 
-from .. import words
-
-_CONTROLS = (
-    "Placing: drag a ship to move it and click to turn it, or use Tab, the arrows and Space.",
-    "Firing: click a cell, or reach it with the arrows or type its name, then press Enter.",
-    "A volley: mark cells the same way; again, or Backspace, unmarks. Enter fires it when full. "
-    "Or type it on one line.",
-    "m maps the chance of a ship in percent, o the opponent's aim from 0 to 99; t gives a hint. "
-    "Where that letter is also a column, press Enter after it.",
-    "Page Up and Page Down scroll the calls. Esc lets you resign or go to the menu.",
-    "● miss   X hit   # sunk   ~ known water   ? marked   ! illegal   ( ) last shot",
-)
+from ..help import screen_help
 
 
 class HelpScreen(Screen[None]):
@@ -41,13 +29,8 @@ class HelpScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         """Lay the sections out, to scroll where they do not fit."""
-        sections = {
-            f"Rules: {describe_rules(self._rules)}": words.explain(self._rules),
-            "Hunting tips": words.tips(self._rules),
-            "Controls": [*_CONTROLS, *words.marks(self._rules)],
-        }
         with VerticalScroll():
-            for title, lines in sections.items():
+            for title, lines in screen_help(self._rules).items():
                 points = Table.grid(padding=(0, 1))
                 for line in lines:
                     points.add_row("-", Text(line))

@@ -4,44 +4,52 @@ from asyncio import Future
 from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import BindingType
 from textual.containers import Vertical
-from textual.content import Content
 from textual.events import Key, Resize
 from textual.geometry import Size
 from textual.screen import Screen
-from textual.widgets import Button, Footer, Input, Static
+from textual.visual import VisualType
+from textual.widget import Widget
+from textual.widgets import Footer, Input, LoadingIndicator, Static
 
 from battleship_env import Rules
 
+from .controls import command_keys
 from .help import HelpScreen
 from .sizes import game_size
 
 Result = TypeVar("Result")
 
 
-class Control(Button, can_focus=False):
-    """A one-line button that runs an action of its screen, and leaves the keyboard alone."""
+def label(name: str, text: str = "") -> Static:
+    """Return a place for text, with the id `name`. Users' text is never read as markup."""
+    return Static(text, id=name, markup=False)
 
-    def __init__(self, label: str, action: str, *, primary: bool = False) -> None:
-        super().__init__(Content(label), id=action, action=f"screen.{action}", compact=True)
-        self.variant = "primary" if primary else "default"
-        self.active_effect_duration = 0
+
+def working(what: str, indicator: Widget | None = None) -> Vertical:
+    """Return a line that says what is being waited for, over a sign of life."""
+    sign = LoadingIndicator() if indicator is None else indicator
+    return Vertical(label("what", what), sign, classes="middle", id="working")
 
 
 class Page(Screen[Result]):
     """A screen that takes no input while the terminal is too small to show it.
+
+    Args:
+        rules: The rules that the help explains.
+        least_size: The smallest terminal to accept. The default will do for a whole game.
 
     Attributes:
         outcome: If set, `finish` puts its result here and leaves the page up until it is replaced.
         finished: Whether `finish` has been called.
     """
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,f1", "help", "Help")]
+    BINDINGS: ClassVar[list[BindingType]] = [*command_keys("help")]
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: Rules, least_size: Size | None = None) -> None:
         super().__init__()
-        self.rules = rules
+        self.rules, self._least_size = rules, least_size or game_size(rules)
         self.outcome: Future[Result] | None = None
         self.finished = False
 
@@ -50,21 +58,21 @@ class Page(Screen[Result]):
         with Vertical(id="content"):
             yield from self.compose_content()
             yield Footer(compact=True)
-        yield Static(id="too-small")
+        yield label("too-small")
 
     def compose_content(self) -> ComposeResult:
         """Yield the page's widgets."""
         raise NotImplementedError
 
-    def least_size(self) -> Size:
-        """Return the smallest terminal to accept: by default, one that will do for a whole game."""
-        return game_size(self.rules)
-
     def fit(self, size: Size) -> None:
         """Make use of a terminal that is large enough."""
 
+    def write(self, name: str, content: VisualType, *, layout: bool = True) -> None:
+        """Change what a `label` shows."""
+        self.query_one(f"#{name}", Static).update(content, layout=layout)
+
     @property
-    def attentive(self) -> bool:
+    def takes_input(self) -> bool:
         """Whether input should count."""
         return not (self.finished or self.has_class("cramped"))
 
@@ -98,7 +106,7 @@ class Page(Screen[Result]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         """Switch the keys off while the page cannot be seen, and those that do not apply."""
-        return self.attentive and self.offers(action)
+        return self.takes_input and self.offers(action)
 
     def offers(self, action: str) -> bool:
         """Return whether an action applies now."""
@@ -108,15 +116,20 @@ class Page(Screen[Result]):
         """Show the rules and the tips."""
         self.app.push_screen(HelpScreen(self.rules))
 
+    def action_close(self: "Page[None]") -> None:
+        """Leave a page that has no result."""
+        self.finish(None)
+
     def _take_size(self, size: Size) -> None:
         """Show the page or the notice."""
-        least = self.least_size()
+        least = self._least_size
         cramped = size.width < least.width or size.height < least.height
         if cramped != self.has_class("cramped"):
             self.set_class(cramped, "cramped")
             self.refresh_bindings()
-        self.query_one("#too-small", Static).update(
+        self.write(
+            "too-small",
             f"The terminal is too small: {size.width}×{size.height}.\n"
-            f"Enlarge it to {least.width}×{least.height}, or quit with Ctrl+C and use --plain."
+            f"Enlarge it to {least.width}×{least.height}, or quit with Ctrl+C and use --plain.",
         )
         self.fit(size)

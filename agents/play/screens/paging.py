@@ -1,18 +1,23 @@
 """An app that shows one page after another, with no flash and no key lost between them."""
 
 import asyncio
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
 
-from textual.app import App
+from textual import work
+from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.events import Event, Key
 from textual.theme import Theme
 
+from battleship_env import Rules
+from battleship_env.errors import InputError
+
 from ..threads import AGENT_THREAD
-from .loading import LoadingScreen
-from .page import Page, Result
+from .controls import command_keys
+from .page import Page, Result, working
 
 _THEME = Theme(
     name="open-sea",
@@ -25,7 +30,24 @@ _THEME = Theme(
     surface="#0e1f2e",
     panel="#162e4a",
 )
+_WARNING_TIME = 15  # seconds
 _BRIEF_WAIT = 0.2  # seconds for which a loading screen would only be a flash
+
+
+class LoadingScreen(Page[None]):
+    """Says what is being waited for, until it is replaced."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(Rules())
+        self._what = what
+
+    def compose_content(self) -> ComposeResult:
+        """Yield a line and a sign of life."""
+        yield working(self._what)
+
+    def offers(self, action: str) -> bool:
+        """Offer no help, since the rules may be a checkpoint's own."""
+        return False
 
 
 class PagedApp(App[Exception]):
@@ -35,7 +57,7 @@ class PagedApp(App[Exception]):
     CSS_PATH = Path(__file__).with_name("styles.tcss")
     ENABLE_COMMAND_PALETTE = ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+q", "quit", "Quit"),
+        *command_keys("quit"),
         Binding("ctrl+c", "quit", show=False, priority=True),
         Binding("q", "quit", show=False),
     ]
@@ -46,6 +68,30 @@ class PagedApp(App[Exception]):
         self.theme = _THEME.name
         self._page: Page[Any] | None = None
         self._typed_ahead: list[Key] = []
+
+    async def flow(self) -> None:
+        """Show the pages. The app ends when this does."""
+        raise NotImplementedError
+
+    def take_terminal(self) -> None:
+        """Run with warnings shown on the screen, and then raise any error that ended the app."""
+        with warnings.catch_warnings():
+            warnings.showwarning = self._show_warning
+            error = self.run()
+        if error is not None:
+            raise error
+        if self.return_code:
+            raise SystemExit(self.return_code)
+
+    @work
+    async def on_mount(self) -> None:
+        """Follow the flow."""
+        try:
+            await self.flow()
+        except (InputError, OSError) as error:
+            self.exit(error)
+        else:
+            self.exit()
 
     @property
     def between_pages(self) -> bool:
@@ -85,6 +131,9 @@ class PagedApp(App[Exception]):
         if not done.done():
             await self._put_up(LoadingScreen(what))
         return await done
+
+    def _show_warning(self, message: Warning | str, *_: object, **__: object) -> None:
+        self.notify(str(message), severity="warning", timeout=_WARNING_TIME, markup=False)
 
     async def _put_up(self, page: Page[Any]) -> None:
         with self.batch_update():

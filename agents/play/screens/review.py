@@ -11,12 +11,11 @@ from textual.binding import Binding, BindingType
 from textual.containers import Center, Horizontal, Vertical, VerticalScroll
 from textual.geometry import Size
 from textual.message import Message
-from textual.widgets import DataTable, ProgressBar, Static
+from textual.widgets import DataTable, ProgressBar
 
 from battleship_env import Game
 
 from ..drafts import Draft
-from ..notes import possessive
 from ..review import Review, text
 from ..review.aim import Shot
 from ..review.analysis import PlayerReview, review_steps
@@ -24,11 +23,12 @@ from ..review.graph import graph
 from ..review.labels import LABELS
 from ..threads import ADVICE_THREAD
 from ..waters import Waters
-from .board import Board
+from ..wording import possessive
+from .board import BoardWidget
 from .dialog import Dialog
-from .page import Page
+from .page import Page, label, working
 from .sizes import AROUND_REVIEW, needed_for
-from .tiles import BEST, CURSOR, LATEST, lay_heat, point_out, tiles_of
+from .tiles import BEST, CURSOR, LATEST, point_out, tiles_of
 
 _COLUMNS = {"#": 4, "shot": 9, "chance": 7, "best": 10, "note": 12}  # and their widths
 _GRAPH_WIDTH, _AROUND_GRAPH, _TALLEST_GRAPH = 100, Size(4, 15), 15
@@ -57,38 +57,35 @@ class ReviewScreen(Page[None]):
         Binding("c", "costliest", "Costliest"),
         Binding("p", "other_player", "Other side"),
         Binding("o", "overview", "Overview"),
-        Binding("escape", "back", "Back"),
+        Binding("escape", "close", "Back"),
     ]
 
     class Advanced(Message):
         """A step of the work is done."""
 
     def __init__(self, game: Game) -> None:
-        super().__init__(game.rules)
+        super().__init__(game.rules, needed_for(game.rules, AROUND_REVIEW))
         self._game = game
         self._review = Review(game, [], [])
         self._sides: list[PlayerReview] = []  # the first is on show
-        self._board = Board(game.rules)
+        self._board = BoardWidget(game.rules)
         self._shots: DataTable[str] = DataTable(cursor_type="row", cell_padding=0, classes="panel")
 
     def compose_content(self) -> ComposeResult:
         """Yield a progress bar, and the two views that take turns in its place."""
-        yield Static(text.headline(self._game), id="banner", markup=False)
-        with Vertical(classes="middle", id="working"):
-            yield Static("Going through the game")
-            yield Center(ProgressBar(review_steps(self._game), show_eta=False))
+        yield label("banner", text.headline(self._game))
+        bar = ProgressBar(review_steps(self._game), show_eta=False)
+        yield working("Going through the game", Center(bar))
         with Vertical(id="overview"):
-            yield Static(id="graph", classes="panel")
-            yield Static(id="sides")
-            yield Static(id="story")
+            yield label("graph").add_class("panel")
+            yield label("sides")
+            yield label("story")
         with Vertical(id="shots"):
             with Horizontal(id="table"):
-                with Vertical(classes="panel", id="waters"):
-                    yield self._board
+                yield Vertical(self._board, classes="panel", id="board")
                 yield self._shots
-            yield Static(id="remark", markup=False)
-            with Center(), VerticalScroll(id="summary", can_focus=False):
-                yield Static()
+            yield label("remark")
+            yield Center(VerticalScroll(label("findings"), id="summary", can_focus=False))
 
     def on_mount(self) -> None:
         """Start the work."""
@@ -96,19 +93,14 @@ class ReviewScreen(Page[None]):
             self._shots.add_column(title, width=width)
         self._work()
 
-    def least_size(self) -> Size:
-        """Ask for more room where the board is large."""
-        return needed_for(self.rules, AROUND_REVIEW)
-
     def fit(self, size: Size) -> None:
         """Size the grid and the graph, and the rest to match."""
-        width, height = self._board.fit(size - AROUND_REVIEW)
-        self._shots.styles.height = max(height, 11) + 2
+        width = self._board.fit(size - AROUND_REVIEW, self._shots).width
         self.query_one("#summary").styles.width = max(width, 33) + AROUND_REVIEW.width
-        if self._review.course and self.attentive:
+        if self._review.course and self.takes_input:
             width, height = Size(min(size.width, _GRAPH_WIDTH), size.height) - _AROUND_GRAPH
             odd = (min(height, _TALLEST_GRAPH) - 1) | 1
-            self.query_one("#graph", Static).update(graph(self._review.course, width, odd))
+            self.write("graph", graph(self._review.course, width, odd))
 
     def offers(self, action: str) -> bool:
         """Offer what the review has to show."""
@@ -143,11 +135,7 @@ class ReviewScreen(Page[None]):
 
     def action_help(self) -> None:
         """Explain the maps and the notes."""
-        self.app.push_screen(Dialog(_HELP, {"stay": "Back"}))
-
-    def action_back(self) -> None:
-        """Go back to the end of the game."""
-        self.finish(None)
+        self.app.push_screen(Dialog(_HELP))
 
     @work
     async def _work(self) -> None:
@@ -177,15 +165,14 @@ class ReviewScreen(Page[None]):
         for row in figures.rows:
             grid.add_row(*map(Text, row))
         story = Text.assemble(text.headed(self._review.story()), "\n", (_KEY, "dim"))
-        self.query_one("#sides", Static).update(grid)
-        self.query_one("#story", Static).update(story)
+        self.write("sides", grid)
+        self.write("story", story)
         self.query_one("#graph").border_title = Text(text.graph_title(self._game))
         self.fit(self.app.size)
 
     def _show_side(self) -> None:
         side = self._sides[0]
-        summary = text.headed(text.summary(self._game, side))
-        self.query_one("#summary Static", Static).update(summary)
+        self.write("findings", text.headed(text.summary(self._game, side)))
         self._shots.border_title = Text(f"{possessive(self._game, side.player)} shots")
         self._shots.clear()
         for shot in side.shots:
@@ -198,22 +185,20 @@ class ReviewScreen(Page[None]):
 
     @on(DataTable.RowHighlighted)
     def _show_shot(self) -> None:
-        panel, shots = self.query_one("#waters"), self._sides[0].shots
+        panel, shots = self.query_one("#board"), self._sides[0].shots
         panel.visible = self.query_one("#remark").visible = bool(shots)
         if not shots:
             return
         shot = shots[self._shots.cursor_row]
-        waters = Waters(shot.observation, Draft.empty(self.rules))
-        tiles = tiles_of(waters)
-        lay_heat(tiles, waters, shot.chances)
-        point_out(tiles, tuple(shot.volley.rivals.values()), BEST)
-        point_out(tiles, tuple(shot.volley.rivals), LATEST)
+        tiles = tiles_of(Waters(shot.observation, Draft.empty(self.rules)), shot.chances)
+        point_out(tiles, shot.volley.rivals.values(), BEST)
+        point_out(tiles, shot.volley.rivals, LATEST)
         point_out(tiles, (shot.report.cell,), CURSOR)
         self._board.show(tiles)
-        key = "( volley, * expert's" if self.rules.salvo else "> taken, * best"
+        key = "( volley, * expert's" if self.rules.has_volleys else "> taken, * best"
         panel.border_title = f"Shot {shot.number}: {key}"
         panel.border_subtitle = text.comparison(shot, self.rules)
-        self.query_one("#remark", Static).update(self._remark(shot))
+        self.write("remark", self._remark(shot))
 
     def _remark(self, shot: Shot) -> str:
         """Say what was wrong with a shot, and how its volley left the chance of winning."""

@@ -8,21 +8,20 @@ from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
-from textual.geometry import Size
-from textual.widgets import Input, OptionList, Static
+from textual.widgets import Input, OptionList
 from textual.widgets.option_list import Option
 
 from battleship_env import Rules
 from battleship_env.rules import PRESETS, describe_rules, preset_name
 
-from .. import choices, history, saves, words
-from ..choices import CHECKPOINT
+from .. import choices, saves, words
+from ..choices import CHECKPOINT, DEFAULT_LEVEL
 from ..notes import HUMAN, MAX_NAME_LENGTH, UNNAMED
 from ..opening import Request
 from ..threads import AGENT_THREAD
-from .dialog import Dialog
-from .page import Control, Page
-from .picker import Picker
+from .controls import ActionButton, command_keys
+from .dialog import Dialog, Picker
+from .page import Page, label
 from .sizes import STANDARD_SIZE
 
 _TITLE = """\
@@ -42,14 +41,14 @@ class StartScreen(Page[Request]):
         Binding("tab,right", "app.focus_next", "Next list"),
         Binding("left", "app.focus_previous", show=False),
         Binding("c", "carry_on", "Carry on"),
-        Binding("s", "stats", "Record"),
+        *command_keys("stats"),
         Binding("f", "first", show=False),
         Binding("l", "learn", show=False),
         Binding("x", "forget", show=False),
     ]
 
     def __init__(self, request: Request, error: Exception | None) -> None:
-        super().__init__(request.rules or Rules())
+        super().__init__(request.rules or Rules(), STANDARD_SIZE)
         self._request, self._error = request, error
         self._rule_sets = PRESETS | ({} if preset_name(self.rules) else {_CUSTOM: self.rules})
         self._rules_list, self._opponents = Picker(id="rules"), Picker(id="opponents")
@@ -62,18 +61,18 @@ class StartScreen(Page[Request]):
 
     def compose_content(self) -> ComposeResult:
         """Yield the title, the two lists, the fields and the buttons."""
-        yield Static(_TITLE, id="title")
+        yield label("title", _TITLE)
         yield self._rules_list
         yield self._opponents
         yield Horizontal(self._path, *self._names, classes="controls")
         with Horizontal(classes="controls"):
-            yield Control("", "first")
-            yield Control("", "learn")
-            yield Control("x Forget my games", "forget")
-        yield Static(id="error", markup=False)
+            yield ActionButton("first", "")
+            yield ActionButton("learn", "")
+            yield ActionButton("forget", "x Forget my games")
+        yield label("error")
         with Horizontal(classes="controls"):
-            yield Control("Start", "start", primary=True)
-            yield Control("Carry on the last game", "carry_on")
+            yield ActionButton("start", "Start", primary=True)
+            yield ActionButton("carry_on", "Carry on the last game")
 
     def on_mount(self) -> None:
         """Restore the choices, and look for an unfinished game."""
@@ -81,18 +80,14 @@ class StartScreen(Page[Request]):
         blurbs = choices.RULE_SETS | {_CUSTOM: describe_rules(self.rules)}
         self._rules_list.set_options([_option(name, blurbs[name]) for name in self._rule_sets])
         self._rules_list.highlighted = list(self._rule_sets.values()).index(self.rules)
-        opponent = self._request.opponent or "hard"
+        opponent = self._request.opponent or DEFAULT_LEVEL
         self._shows_all = opponent not in choices.levels(self.rules)
         if self._shows_all and opponent not in choices.all_agents(self.rules):
             self._path.value, opponent = opponent, CHECKPOINT
         self._list_opponents(opponent)
         self.query_one("#carry_on").display = False
-        self._say(words.refusal(self._error) if self._error else "")
+        self.write("error", words.refusal(self._error) if self._error else "")
         self.call_after_refresh(self._find_unfinished)  # it loads kernels, so paint first
-
-    def least_size(self) -> Size:
-        """Need no room for a board."""
-        return STANDARD_SIZE
 
     def offers(self, action: str) -> bool:
         """Offer to carry on only when there is something to carry on."""
@@ -119,8 +114,7 @@ class StartScreen(Page[Request]):
             self.set_focus(self._path)
         else:
             names = tuple(field.value for field in self._names) if opponent == HUMAN else ()
-            chosen = replace(self._request, rules=self.rules, opponent=opponent, names=names)
-            self.finish(replace(chosen, from_menu=True))
+            self.finish(self._request.picked(self.rules, opponent, names))
 
     def action_carry_on(self) -> None:
         """Leave with the last unfinished game."""
@@ -142,19 +136,19 @@ class StartScreen(Page[Request]):
     def action_learn(self) -> None:
         """Let opponents learn from the person's games, or stop them."""
         if self._request.seed is not None:
-            self._say("With --seed no opponent learns, so that the game repeats.")
+            self.write("error", "With --seed no opponent learns, so that the game repeats.")
         self._request = replace(self._request, learn=not self._request.learn)
         self._take_choices()
 
     def action_forget(self) -> None:
         """Make opponents forget the person's games, on being asked twice."""
         question = ["Make opponents forget your games so far?", "No saved game is deleted."]
-        self.app.push_screen(Dialog(question, {"no": "No", "yes": "Yes, forget"}), self._forget)
+        self.app.push_screen(Dialog(question, {"yes": "Yes, forget"}, "No"), self._forget)
 
     @property
     def _opponent(self) -> str:
         option = self._opponents.highlighted_option
-        return str(option.id) if option else "hard"
+        return str(option.id) if option else DEFAULT_LEVEL
 
     @on(OptionList.OptionHighlighted)
     def _take_choices(self) -> None:
@@ -174,8 +168,8 @@ class StartScreen(Page[Request]):
             "#learn": f"l Learning from you: {'on' if request.learns else 'off'}",
             "#start": starts.get(opponent, f"Play {rules_name} against {opponent}"),
         }
-        for control, label in labels.items():
-            self.query_one(control, Control).label = label
+        for button, text in labels.items():
+            self.query_one(button, ActionButton).label = text
 
     @on(OptionList.OptionSelected, "#opponents")
     def _click_opponent(self) -> None:
@@ -197,20 +191,18 @@ class StartScreen(Page[Request]):
         )
         self._opponents.set_options([_option(*line) for line in lines.items()])
         self._opponents.styles.max_height = len(lines) + 2
-        self._opponents.highlighted = list(lines).index(chosen if chosen in lines else "hard")
+        self._opponents.highlighted = list(lines).index(
+            chosen if chosen in lines else DEFAULT_LEVEL
+        )
         self._take_choices()
 
     def _forget(self, answer: str | None) -> None:
         if answer == "yes":
             try:
-                history.forget()
+                saves.forget()
+                self.write("error", words.FORGOTTEN)
             except OSError as error:
-                self._say(words.refusal(error))
-            else:
-                self._say(words.FORGOTTEN)
-
-    def _say(self, message: str) -> None:
-        self.query_one("#error", Static).update(message)
+                self.write("error", words.refusal(error))
 
     @work
     async def _find_unfinished(self) -> None:

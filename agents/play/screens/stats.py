@@ -9,19 +9,19 @@ from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, ScrollableContainer, Vertical
-from textual.geometry import Size
-from textual.widgets import DataTable, LoadingIndicator, Static
+from textual.widgets import DataTable, LoadingIndicator
 
 from battleship_env import Game, Rules
 from battleship_env.errors import InputError
 from battleship_env.rules import describe_rules
 
-from .. import words
 from ..saves import saved_games
 from ..stats import Stats, text
 from ..stats.games import read_entries
 from ..threads import AGENT_THREAD
-from .page import Page
+from ..wording import counted
+from ..words import refusal
+from .page import Page, label, working
 from .sizes import STANDARD_SIZE
 
 
@@ -31,37 +31,28 @@ class StatsScreen(Page[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "review", "Review this game", priority=True),
         Binding("tab", "app.focus_next", "Next panel"),
-        Binding("escape", "back", "Back"),
+        Binding("escape", "close", "Back"),
     ]
 
     def __init__(self) -> None:
-        super().__init__(Rules())
+        super().__init__(Rules(), STANDARD_SIZE)  # a large board's map scrolls
         self._stats = Stats.of([], [])
         self._pairings: DataTable[Text] = DataTable(show_cursor=False, id="pairings")
         self._games: DataTable[Text] = DataTable(cursor_type="row", classes="panel", id="games")
 
     def compose_content(self) -> ComposeResult:
         """Yield a sign of life, and the record that will replace it."""
-        yield Static("Your record", id="banner", markup=False)
-        with Vertical(classes="middle", id="working"):
-            yield Static("Reading your saved games", markup=False)
-            yield LoadingIndicator()
+        yield label("banner", "Your record")
+        yield working("Reading your saved games")
         with Vertical(id="record"):
             with Horizontal(id="totals"):
-                with Vertical(classes="panel", id="form"):
-                    yield Static(markup=False)
-                    yield self._pairings
-                with ScrollableContainer(classes="panel", id="hiding"):
-                    yield Static()
+                yield Vertical(label("figures"), self._pairings, classes="panel", id="form")
+                yield ScrollableContainer(label("map"), classes="panel", id="hiding")
             yield self._games
 
     def on_mount(self) -> None:
         """Start reading."""
         self._read()
-
-    def least_size(self) -> Size:
-        """Need no more room for a large board, whose map scrolls."""
-        return STANDARD_SIZE
 
     def offers(self, action: str) -> bool:
         """Offer a review once there are games."""
@@ -75,13 +66,9 @@ class StatsScreen(Page[None]):
         try:
             game = Game.load(self._stats.games[-1 - self._games.cursor_row].file)
         except (InputError, OSError) as error:
-            self.query_one("#banner", Static).update(words.refusal(error))
+            self.write("banner", refusal(error))
         else:
             self.app.push_screen(ReviewScreen(game))
-
-    def action_back(self) -> None:
-        """Go back."""
-        self.finish(None)
 
     @work
     async def _read(self) -> None:
@@ -90,15 +77,11 @@ class StatsScreen(Page[None]):
                 raise CancelledError
 
         stats = await AGENT_THREAD.run(lambda: Stats.of(*read_entries(saved_games(), advance)))
-        left_out = words.counted(len(stats.left_out), "damaged record") + " left out."
-        headline = [
-            "Your record.",
-            text.streak_line(stats.streaks),
-            left_out * bool(stats.left_out),
-        ]
-        self.query_one("#banner", Static).update(" ".join(filter(None, headline)))
+        left_out = f"{counted(len(stats.left_out), 'damaged record')} left out."
+        headline = "Your record.", text.streak_line(stats.streaks), left_out * bool(stats.left_out)
+        self.write("banner", " ".join(filter(None, headline)))
         if not stats.games:
-            self.query_one("#working Static", Static).update("You have played no game yet.")
+            self.write("what", "You have played no game yet.")
             self.query_one(LoadingIndicator).display = False
             return
         self._stats = stats
@@ -117,9 +100,9 @@ class StatsScreen(Page[None]):
         form = next((each for each in self._stats.forms if each.rules == entry.rules), None)
         lines = text.form_lines(form) if form else ["No finished game against an agent."]
         self.query_one("#form").border_title = f"Under {describe_rules(entry.rules)} rules"
-        self.query_one("#form Static", Static).update("\n".join(lines))
+        self.write("figures", "\n".join(lines))
         self.query_one("#hiding").border_title = "Where you hide, % of games"
-        self.query_one("#hiding Static", Static).update(text.hiding_map(form) if form else "")
+        self.write("map", text.hiding_map(form) if form else "")
 
 
 def _fill(table: DataTable[Text], header: Sequence[str], rows: Iterable[list[str]]) -> None:

@@ -10,17 +10,17 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.geometry import Size
 from textual.timer import Timer
-from textual.widgets import Static
 
 from ..advice import waiting_for
-from ..notes import possessive
+from ..commands import Stage
 from ..threads import ADVICE_THREAD
 from ..watching import Replay
 from ..watching.result import Heat
-from .page import Page
-from .side import Side
-from .sizes import BATTLE_LINES
-from .tiles import lay_heat, tiles_of
+from ..wording import possessive
+from .controls import PAGE_KEYS, command_keys
+from .page import Page, label
+from .panels import PanelRow
+from .tiles import tiles_of
 
 SPEEDS = (0.5, 1, 2, 4, 8, 16)  # frames a second
 _LONG_WAIT = 1.0  # seconds
@@ -31,53 +31,50 @@ class WatchScreen(Page[None]):
     """Plays a game's frames, with a panel for each shooter."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("space", "pause", "Pause"),
+        *command_keys("play", stage=Stage.WATCHING),
         Binding("left", "step(-1)", "Step", key_display="←→"),
         Binding("right", "step(1)", show=False),
         Binding("up,plus,equals_sign", "speed(1)", "Speed", key_display="↑↓"),
         Binding("down,minus", "speed(-1)", show=False),
         Binding("home", "jump(0)", show=False),
-        Binding("end", "jump(-1)", "End"),
-        Binding("m", "map", "Heat map"),
-        Binding("v", "review", "Review"),
-        Binding("pageup", "scroll_logs(-1)", show=False),
-        Binding("pagedown", "scroll_logs(1)", show=False),
+        *command_keys("end", "map", stage=Stage.WATCHING),
+        *command_keys("review"),
+        *PAGE_KEYS,
     ]
 
     def __init__(self, replay: Replay, *, chances: bool = False) -> None:
         super().__init__(replay.game.rules)
         self._replay = replay
-        self._sides = [Side(replay.game, 1 - shooter) for shooter in replay.shooters]
+        self._row = PanelRow(replay.game, [1 - shooter for shooter in replay.shooters])
+        for shooter, panel in enumerate(self._row.panels):
+            panel.border_title = Text(f"{possessive(replay.game, shooter)} shots")
         has_aims = any(aim is not None for aim in replay.frames[0].aims)
         self._maps = _MAPS if has_aims else _MAPS[1:]
         self._map = "chances" if chances else self._maps[0]
         self._index, self._paused = 0, False
-        self._speed = SPEEDS.index(0.5 if self.rules.salvo else 2)
+        self._speed = SPEEDS.index(0.5 if self.rules.has_volleys else 2)
         self._timer: Timer | None = None
 
     def compose_content(self) -> ComposeResult:
         """Yield the title, the sides and the state of play."""
-        yield Static(self._replay.title(), id="banner", markup=False)
-        for shooter, side in enumerate(self._sides):
-            side.border_title = Text(f"{possessive(self._replay.game, shooter)} shots")
-        yield Horizontal(*self._sides, id="table")
-        yield Horizontal(Static(id="prompt", markup=False), classes="controls")
+        yield label("banner", self._replay.title())
+        yield self._row
+        yield Horizontal(label("prompt"), classes="controls")
 
     def on_mount(self) -> None:
         """Start to play."""
-        self._draw([None] * len(self._sides))
+        self._draw(self._heat(0, "none"))
         self._update()
 
     def fit(self, size: Size) -> None:
         """Share the room among the sides."""
-        for side in self._sides:
-            side.fit(Size(size.width // len(self._sides), size.height - BATTLE_LINES))
+        self._row.fit(size)
 
     def offers(self, action: str) -> bool:
         """Offer the review at the end, since it tells how the game went."""
         return action != "help" and (action != "review" or self._is_at_end)
 
-    def action_pause(self) -> None:
+    def action_play(self) -> None:
         """Pause, play on, or at the end play again."""
         if self._is_at_end:
             self._index, self._paused = 0, False
@@ -91,8 +88,12 @@ class WatchScreen(Page[None]):
 
     def action_jump(self, index: int) -> None:
         """Pause at a frame."""
-        self._index, self._paused = index % len(self._replay.frames), True
+        self._index, self._paused = index, True
         self._update()
+
+    def action_end(self) -> None:
+        """Pause at the last frame."""
+        self.action_jump(len(self._replay.frames) - 1)
 
     def action_speed(self, step: int) -> None:
         """Play faster or slower."""
@@ -106,8 +107,7 @@ class WatchScreen(Page[None]):
 
     def action_scroll_logs(self, step: int) -> None:
         """Scroll the logs by a page."""
-        for side in self._sides:
-            side.scroll_log(step)
+        self._row.scroll_logs(step)
 
     def action_review(self) -> None:
         """Go through the game."""
@@ -127,7 +127,8 @@ class WatchScreen(Page[None]):
     @work(exclusive=True)
     async def _show(self) -> None:
         """Draw the frame once its maps are ready, and only then start the wait for the next."""
-        notice = self.set_timer(_LONG_WAIT, partial(self._say, waiting_for("Working out the map")))
+        what = waiting_for("Working out the map")
+        notice = self.set_timer(_LONG_WAIT, partial(self.write, "prompt", what))
         try:
             self._draw(await ADVICE_THREAD.run(self._heat, self._index, self._map))
         finally:
@@ -136,33 +137,28 @@ class WatchScreen(Page[None]):
             self._timer = self.set_timer(1 / SPEEDS[self._speed], self._play_on)
 
     def _play_on(self) -> None:
-        if self.attentive and not (self._paused or self._is_at_end):
+        if self.takes_input and not (self._paused or self._is_at_end):
             self._index += 1
         self._update()
 
     def _heat(self, index: int, kind: str) -> list[Heat | None]:
         replay, frame = self._replay, self._replay.frames[index]
         if kind == "none":
-            return [None] * len(self._sides)
+            return [None] * len(replay.shooters)
         return [replay.heat(frame, each, chances=kind == "chances") for each in replay.shooters]
 
     def _draw(self, maps: list[Heat | None]) -> None:
         frame = self._replay.frames[self._index]
-        for shooter, (side, heat) in enumerate(zip(self._sides, maps, strict=True)):
-            tiles = tiles_of(waters := frame.targets[shooter])
-            if heat:
-                lay_heat(tiles, waters, heat.values)
-            side.show(waters, tiles, frame.reports)
-            side.set_class(shooter == frame.turn, "targeted")
-            side.border_subtitle = heat.title if heat else ""
+        for shooter, (panel, heat) in enumerate(zip(self._row.panels, maps, strict=True)):
+            view = frame.targets[shooter]
+            panel.show(view, tiles_of(view, heat.values if heat else None), frame.reports)
+            panel.set_class(shooter == frame.turn, "targeted")
+            panel.border_subtitle = heat.title if heat else ""
         speed = SPEEDS[self._speed]
         pace = f"{speed} a second" if speed >= 1 else f"one in {1 / speed:.0f} seconds"
         state = f"{'Paused' if self._paused else 'Playing'}, {pace}"
         state = "Space plays it again." if self._is_at_end else state
-        self._say(f"{self._replay.caption(frame)}   {state}")
+        self.write("prompt", f"{self._replay.caption(frame)}   {state}")
         if self._is_at_end != self.has_class("ended"):  # otherwise the footer would flicker
             self.set_class(self._is_at_end, "ended")
             self.refresh_bindings()
-
-    def _say(self, line: str) -> None:
-        self.query_one("#prompt", Static).update(line)

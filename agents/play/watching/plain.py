@@ -7,6 +7,7 @@ from rich.console import Console, Group
 from rich.text import Text
 
 from .. import printing
+from ..commands import Stage, command_in
 from ..heat import heat_text
 from ..prompts import is_interactive, read_line
 from ..wording import possessive
@@ -37,17 +38,17 @@ class _Printer:
         self.console, self.index, self.last = Console(), 0, len(replay.frames) - 1
 
     def obey(self, line: str) -> None:
-        match line.casefold().rstrip(".!"):
-            case "" | "n" | "next" | "step":
+        match command_in(line or "next", Stage.WATCHING):
+            case "next":
                 self.show(self.index + 1)
-            case "b" | "back":
+            case "back":
                 self.show(max(self.index - 1, 0))
-            case "e" | "end":
+            case "end":
                 self.show(self.last)
-            case "m" | "map":
+            case "map":
                 self._chances = not self._chances
                 self.show(self.index)
-            case "p" | "play":
+            case "play":
                 print("Ctrl+C pauses.")
                 with suppress(KeyboardInterrupt):
                     while self.index < self.last:
@@ -68,9 +69,9 @@ class _Printer:
         console.print(*news, Text(replay.caption(frame), "bold"), sep="\n", soft_wrap=True)
 
     def _side(self, frame: Frame, shooter: int) -> Group:
-        whose, waters = possessive(self._replay.game, shooter), frame.targets[shooter]
+        whose, view = possessive(self._replay.game, shooter), frame.targets[shooter]
         heat = self._replay.heat(frame, shooter, chances=self._chances)
         if heat is None:
-            return printing.side(f"{whose} shots", waters)
+            return printing.board_panel(f"{whose} shots", view)
         title = Text(f"{whose} {heat.title}", "bold")
-        return Group(title, heat_text(heat.values, waters.observation, {}))
+        return Group(title, heat_text(heat.values, view.observation, {}))

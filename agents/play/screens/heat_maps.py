@@ -6,30 +6,29 @@ from battleship_env.arrays import Floats
 from battleship_env.errors import InputError
 
 from .. import advice
+from ..heat import scaled_scores
 from ..notes import PERSON
-from ..session import Session
+from ..session import GameSession
 from ..threads import ADVICE_THREAD, AGENT_THREAD
 
 
-class Overlays:
+class HeatMaps:
     """Which maps are switched on, and those worked out for this turn.
 
     Attributes:
         odds: Whether to show the chance of a ship on the grid that the shooter fires at.
-        inclination: Whether to show the opponent's aim on the shooter's own grid.
+        aim: Whether to show the opponent's aim on the shooter's own grid.
         maps: The maps that are ready, by the owner of the grid.
     """
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: GameSession) -> None:
         self._session = session
-        self.odds = self.inclination = False
+        self.odds = self.aim = False
         self.maps: dict[int, Floats] = {}
 
     def wanted(self, shooter: int) -> list[int]:
         """Return the owners of the grids that are to have a map."""
-        return (
-            [] if self._session.over else [1 - shooter] * self.odds + [shooter] * self.inclination
-        )
+        return [] if self._session.over else [1 - shooter] * self.odds + [shooter] * self.aim
 
     def title(self, owner: int) -> str:
         """Say what a grid's map shows, or what it is waiting for."""
@@ -50,13 +49,14 @@ class Overlays:
                 yield
 
     async def _map(self, owner: int) -> Floats:
-        opponent, known = self._session.opponent, self._session.game.observation(1 - owner)
-        if opponent is None or not self._shows_aim(owner):
-            return await ADVICE_THREAD.run(advice.odds, known, self._session.rules)
+        session, known = self._session, self._session.game.observation(1 - owner)
+        if not self._shows_aim(owner):
+            return await ADVICE_THREAD.run(advice.odds, known, session.rules)
         try:
-            return await AGENT_THREAD.run(opponent.inclination, opponent.view(), known)
+            shown = session.agent_observation()
+            return scaled_scores(await AGENT_THREAD.run(session.adapted.cell_scores, shown), known)
         except InputError:
-            self.inclination = False
+            self.aim = False
             raise
 
     def _shows_aim(self, owner: int) -> bool:

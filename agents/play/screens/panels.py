@@ -1,4 +1,4 @@
-"""One player's side of the battle: the grid, the last answer, the fleet, and the calls."""
+"""The two sides of a battle. Each has a grid, the last answer, the fleet and the calls."""
 
 import math
 from collections.abc import Sequence
@@ -6,30 +6,29 @@ from collections.abc import Sequence
 from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.containers import Vertical, VerticalScroll
+from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.geometry import Size
 from textual.widgets import Static
 
 from battleship_env import Game, Outcome, Report
 
-from .. import words
 from ..drafts import Draft
-from ..notes import possessive
-from ..waters import Waters, ship_marks
-from .board import Board
-from .sizes import SIDE_FRAME, around_side, fleet_lines
+from ..waters import Waters, ship_letters
+from ..wording import call, last_answer, possessive
+from .board import BoardWidget
+from .sizes import BATTLE_LINES, SIDE_FRAME, around_side, fleet_lines
 from .tiles import Tile
 
 _LEAST_WIDTH, _LONGEST_DRAWN = 33, 6
 CALL_STYLES = {Outcome.MISS: "", Outcome.HIT: "#ff8f8f", Outcome.SUNK: "bold #ffd166"}
 
 
-class Side(Vertical):
-    """Shows the waters of `owner`."""
+class PlayerPanel(Vertical):
+    """Shows the grid of `owner`, and what has been fired at it."""
 
     def __init__(self, game: Game, owner: int) -> None:
         super().__init__(classes="panel")
-        self.board = Board(game.rules)
+        self.board = BoardWidget(game.rules)
         self.border_title = Text(f"{possessive(game, owner)} fleet")
         self._game, self._owner = game, owner
         self._shown: tuple[int, Draft] | None = None
@@ -49,37 +48,50 @@ class Side(Vertical):
         board = self.board.fit(room - around_side(self._game.rules))
         self.styles.width = max(board.width, _LEAST_WIDTH) + SIDE_FRAME.width
 
-    def show(self, waters: Waters, tiles: list[Tile], reports: Sequence[Report]) -> None:
+    def show(self, view: Waters, tiles: list[Tile], reports: Sequence[Report]) -> None:
         """Draw the grid, and bring the fleet and the log up to date with both sides' `reports`."""
         self.board.show(tiles)
-        if self._shown != (now := (len(reports), waters.ships)):
+        if self._shown != (now := (len(reports), view.ships)):
             self._shown = now
-            heard = words.last_answer(self._game, waters.latest) if waters.latest else ("", "")
+            heard = last_answer(self._game, view.latest) if view.latest else ("", "")
             self.query_one(".answer", Static).set_classes(f"answer {heard[1]}").update(heard[0])
-            self.query_one(".fleet Static", Static).update(fleet_table(waters))
-            self.query_one(".calls Static", Static).update(self._calls(waters, reports))
+            self.query_one(".fleet Static", Static).update(fleet_table(view))
+            self.query_one(".calls Static", Static).update(self._calls(view, reports))
             self.query_one(".calls").anchor()
 
-    def scroll_log(self, pages: int) -> None:
-        """Scroll the log, and with it a fleet that is too long for its place."""
-        for part in self.query(VerticalScroll):
-            part.scroll_to(y=part.scroll_y + pages * part.size.height, animate=False)
-
-    def _calls(self, waters: Waters, reports: Sequence[Report]) -> Text:
+    def _calls(self, view: Waters, reports: Sequence[Report]) -> Text:
         reports = [report for report in reports if report.player != self._owner]
         lines = []
         for number, report in enumerate(reports, 1):
-            line = Text(f"{number:2} {words.call(self._game, report)}")
+            line = Text(f"{number:2} {call(self._game, report)}")
             line.stylize(CALL_STYLES[report.outcome])
-            if report not in waters.latest:
+            if report not in view.latest:
                 line.stylize("dim")
             lines.append(line)
         return Text("\n").join(lines)
 
 
-def fleet_table(waters: Waters) -> Table:
+class PanelRow(Horizontal):
+    """The panels of some `owners`, side by side."""
+
+    def __init__(self, game: Game, owners: Sequence[int]) -> None:
+        self.panels = [PlayerPanel(game, owner) for owner in owners]
+        super().__init__(*self.panels, id="table")
+
+    def fit(self, terminal: Size) -> None:
+        """Share the room among the panels."""
+        for panel in self.panels:
+            panel.fit(Size(terminal.width // len(self.panels), terminal.height - BATTLE_LINES))
+
+    def scroll_logs(self, pages: int) -> None:
+        """Scroll the logs, and with them any fleet that is too long for its place."""
+        for part in self.query(VerticalScroll):
+            part.scroll_to(y=part.scroll_y + pages * part.size.height, animate=False)
+
+
+def fleet_table(view: Waters) -> Table:
     """List the ships in two columns."""
-    entries = [_ship(waters, ship) for ship in range(len(waters.ships.positions))]
+    entries = [_ship(view, ship) for ship in range(len(view.ships.positions))]
     table = Table.grid(padding=(0, 1), expand=True)
     table.add_column(ratio=1, no_wrap=True)
     table.add_column(ratio=1, no_wrap=True)
@@ -89,14 +101,14 @@ def fleet_table(waters: Waters) -> Table:
     return table
 
 
-def _ship(waters: Waters, ship: int) -> Text:
+def _ship(view: Waters, ship: int) -> Text:
     """Draw a ship with the marks that it has on the grid: whole, damaged or sunk."""
-    rules, hits = waters.ships.rules, waters.damage(ship)
+    rules, hits = view.ships.rules, view.damage(ship)
     name, length = rules.fleet[ship].name, rules.lengths[ship]
     is_long = length > _LONGEST_DRAWN
-    if not waters.is_afloat(ship):
+    if not view.is_afloat(ship):
         return Text(f"{f'#×{length}' if is_long else '#' * length} {name}", "#ff6b6b")
-    mark = ship_marks(rules)[ship] if rules.named_hits else "X"
-    damage = f"{mark}×{hits} " * bool(hits) if is_long else mark * hits
+    letter = ship_letters(rules)[ship] if rules.named_hits else "X"
+    damage = f"{letter}×{hits} " * bool(hits) if is_long else letter * hits
     whole = f"■×{length - hits}" if is_long else "■" * (length - hits)
     return Text.assemble((damage, "bold #ff8f8f"), f"{whole} {name}")
