@@ -1,1 +1,1 @@
-"""What any program needs: YAML files, executors, plots, the terminal, seeds and importing."""
+"""What any program needs: results, plots, the terminal, executors, seeds and importing."""

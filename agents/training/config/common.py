@@ -26,6 +26,7 @@ MAX_STEPS = 10**12
 MAX_BUFFER_BYTES = 8 << 30
 MAX_BATCH_CELLS = 1 << 23
 MAX_OPPONENTS = 64
+_LABEL_PLANES = 5  # the room that a step's training labels take, in planes
 _OLD_NAMES = {new: old for old, new in RENAMED_KEYS.items()}
 
 
@@ -154,9 +155,9 @@ class Config(BaseModel):
         return self
 
     def _check_buffer(self, key: str, steps: int, bytes_per_plane_cell: float) -> None:
-        planes = (
-            observation_shape(self.rules, duel=self.observation_view == "duel")[0] + 5
-        )  # and labels
+        """Refuse a buffer of `steps` observations, with their labels, that is over the limit."""
+        is_duel = self.observation_view == "duel"
+        planes = observation_shape(self.rules, duel=is_duel)[0] + _LABEL_PLANES
         limit = int(MAX_BUFFER_BYTES / (planes * self.rules.cells * bytes_per_plane_cell))
         if steps > limit:
             raise InputError(

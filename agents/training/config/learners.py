@@ -95,14 +95,9 @@ class RolloutConfig(LearnerConfig):
         return self
 
 
-class PPOConfig(RolloutConfig, RewardConfig):
-    """A run of masked PPO."""
+class ClippedObjectiveConfig(RolloutConfig):
+    """The keys of PPO's objective, with or without a recurrent network."""
 
-    algorithm: Literal["ppo"] = "ppo"
-    expected_reward_coef: Annotated[Number, Formerly(0.0)] = Field(100.0, ge=0)
-    """The weight of the loss for predicting every open cell's expected reward. 0 turns it off."""
-    occupancy_coef: Number = Field(30.0, ge=0)
-    """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
     gae_lambda: Number = Field(0.5, ge=0, le=1)
     """The trace decay of advantage estimation."""
     clip_range: Number = Field(0.2, gt=0)
@@ -111,6 +106,16 @@ class PPOConfig(RolloutConfig, RewardConfig):
     """The weight of the entropy bonus."""
     vf_coef: Number = Field(0.5, ge=0)
     """The weight of the value loss."""
+
+
+class PPOConfig(ClippedObjectiveConfig, RewardConfig):
+    """A run of masked PPO."""
+
+    algorithm: Literal["ppo"] = "ppo"
+    expected_reward_coef: Annotated[Number, Formerly(0.0)] = Field(100.0, ge=0)
+    """The weight of the loss for predicting every open cell's expected reward. 0 turns it off."""
+    occupancy_coef: Number = Field(30.0, ge=0)
+    """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
 
 
 class DQNConfig(RewardConfig):

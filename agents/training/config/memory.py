@@ -8,12 +8,12 @@ from battleship_env.errors import InputError
 
 from .common import MAX_STEPS
 from .fields import Flag, Number, Text, Whole, one_of
-from .learners import RolloutConfig
+from .learners import ClippedObjectiveConfig
 
 _VIEWS = ("hit-only", "last-shot", "board")
 
 
-class MemoryConfig(RolloutConfig):
+class MemoryConfig(ClippedObjectiveConfig):
     """A run of masked recurrent PPO on the one-player game."""
 
     algorithm: Literal["recurrent-ppo"] = "recurrent-ppo"
@@ -33,14 +33,8 @@ class MemoryConfig(RolloutConfig):
     """The peak rate, which falls in a straight line to 0."""
     gamma: Number = Field(0.3, ge=0, le=1)
     """The discount."""
-    gae_lambda: Number = Field(0.5, ge=0, le=1)
-    """The trace decay of advantage estimation."""
-    clip_range: Number = Field(0.2, gt=0)
-    """How far an update may move a shot's chance, as a ratio."""
     ent_coef: Number = Field(0.05, ge=0)
     """The weight of the entropy bonus."""
-    vf_coef: Number = Field(0.5, ge=0)
-    """The weight of the value loss."""
     occupancy_coef: Number = Field(0.0, ge=0)
     """The weight of the loss for predicting the hidden fleet. At 0, its head is only a probe."""
     hit_reward: Number = 1.0
