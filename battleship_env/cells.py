@@ -35,6 +35,8 @@ def normalise(text: object) -> str:
 def cell_name(cell: int, rules: RulesLike = "classic") -> str:
     """Return the name of a cell index: 31 is `B4` on a 10×10 board."""
     rules = as_rules(rules)
+    if not hasattr(cell, "__index__"):
+        raise MalformedCellError(f"a cell's index is a whole number, not {quote(cell)}")
     if not 0 <= cell < rules.cells:
         raise IllegalMoveError(f"cell {cell} is off the board, which has 0 to {rules.cells - 1}")
     row, col = divmod(int(cell), rules.cols)

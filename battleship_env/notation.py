@@ -23,7 +23,7 @@ from .orders import (
     split_orders,
     written_length,
 )
-from .positions import boxes, cells_of, gaps, least_gap
+from .placements import gaps, placements
 from .rules import Rules, Ship
 
 __all__ = [
@@ -53,7 +53,7 @@ _COMMENT_OR_BULLET = re.compile(r"^#.*|\s#\s.*|^[-*•]\s")
 
 def position_name(position: int, ship: Ship, rules: Rules) -> str:
     """Write where a ship lies: `A1-A5`, or `H8` for one cell."""
-    cells = cells_of(rules, position, ship.length)
+    cells = placements(rules).cells_of(rules.fleet.index(ship), position)
     bow, stern = cell_name(cells[0], rules), cell_name(cells[-1], rules)
     return bow if ship.length == 1 else f"{bow}-{stern}"
 
@@ -148,7 +148,8 @@ def _from_orders(orders: Sequence[str], rules: Rules) -> list[int]:
 
 def clashes(positions: Ints, rules: Rules) -> list[tuple[int, int, str]]:
     """List the pairs of ships that lie too close, each with the reason in words."""
-    box = boxes(rules, positions, np.array(rules.lengths))
+    table = placements(rules)
+    box = table.boxes[np.arange(len(rules.fleet)), positions]
     gap = gaps(box[:, None], box[None])
 
     def label(ship: int) -> str:
@@ -161,5 +162,5 @@ def clashes(positions: Ints, rules: Rules) -> list[tuple[int, int, str]]:
             other,
             f"{label(one)} {'touches' if gap[one, other] > 0 else 'overlaps'} {label(other)}",
         )
-        for one, other in np.argwhere(np.tril(gap < least_gap(rules), -1)).tolist()
+        for one, other in np.argwhere(np.tril(gap <= table.margin, -1)).tolist()
     ]

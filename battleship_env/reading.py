@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import operator
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -85,9 +86,10 @@ def refuse_comma(value: object) -> None:
 
 def whole_number(what: str, value: object, low: int, high: int) -> int:
     """Return `value` as an int, refusing other types and anything outside `low` to `high`."""
-    if isinstance(value, bool) or not hasattr(value, "__index__"):
-        raise InputError(f"{what} must be a whole number, not {quote(value)}")
-    number: int = value.__index__()
+    try:
+        number = operator.index(None if isinstance(value, bool) else value)  # type: ignore[arg-type]
+    except TypeError:
+        raise InputError(f"{what} must be a whole number, not {quote(value)}") from None
     if not low <= number <= high:
         raise InputError(f"{what} must be from {low:,} to {high:,}, not {quote(number)}")
     return number

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from . import engine
+from .arguments import checked
 from .arrays import Bytes
 from .boards import SoloBoards
 from .calls import Call, parse_calls
@@ -26,6 +27,7 @@ CallsLike = str | Iterable[str | Report]
 _ONLY = np.zeros(1, np.int64)
 
 
+@checked
 def observe(rules: RulesLike, calls: CallsLike = (), *, volley: int | None = None) -> Bytes:
     """Return the observation of `Battleship-v0` after some calls. No fleet is needed.
 
@@ -85,6 +87,11 @@ class Tracker:
         """Return what the shooter knows, from which any view can be shown."""
         return self._boards.sight()
 
+    def heard(self) -> list[Report]:
+        """Return the reports as they were heard: with no name where a ship is only presumed."""
+        unnamed = {call.cell for call in self._presumed.values() if not call.ships}
+        return [replace(r, ship=None) if r.cell in unnamed else r for r in self.reports]
+
     def read(self, calls: CallsLike) -> None:
         """Add calls one by one, and name the first that is refused."""
         if not isinstance(calls, Iterable):
@@ -113,7 +120,7 @@ class Tracker:
             corrected.add(call)
             vars(self).update(vars(corrected))
             return
-        report, testimony = self._believe(call, call.outcome)
+        report, check = self._only_true_reading(call, call.outcome)
         board, planes = self._boards.boards[0], self._boards.planes[0]
         if is_cleared:  # it was called in the volley that cleared it
             planes[Plane.CLEARED, call.cell], planes[Plane.OPEN, call.cell] = 0, 1
@@ -121,9 +128,10 @@ class Tracker:
         ship = parse_ship(report.ship, self.rules) if report.ship else 0
         self._boards.ship_at[0, call.cell] = engine.WATER if call.outcome is Outcome.MISS else ship
         board.health[ship] = 1 if call.outcome is Outcome.SUNK else 2
-        # The engine reads this only where ships may not touch, and there a wreck has one position.
-        board.layout[ship] = testimony.spots[ship][0].position
-        board.shots_left, board.afloat = 1, max(board.afloat, 1)  # a volley outlasts its victory
+        # The engine reads this only where ships may not touch, where a sunk ship has one position.
+        board.layout[ship] = check.domains[ship][0].position
+        # Later shots of the volley still need answers after the last ship sinks.
+        board.shots_left, board.afloat = 1, max(board.afloat, 1)
         self._fire(call.cell)
         self._load_volley()
         self.reports.append(report)
@@ -158,11 +166,11 @@ class Tracker:
         self._boards.step(np.array([cell]), np.ones(1, np.bool_))
 
     def _load_volley(self) -> None:
-        """Cut the engine's full volley down to the shooter's guns."""
+        """Cut the engine's full volley down to the size of the shooter's."""
         planes = self._boards.planes[0]
-        guns = self.volley if planes[Plane.AFLOAT].any() else 0
-        self._boards.boards["shots_left"] = min(self.shots_left, guns)
-        planes[Plane.SHOTS_LEFT, guns:] = 0
+        shots = self.volley if planes[Plane.AFLOAT].any() else 0
+        self._boards.boards["shots_left"] = min(self.shots_left, shots)
+        planes[Plane.SHOTS_LEFT, shots:] = 0
 
     def _check_cell(self, call: Call) -> None:
         name, planes = cell_name(call.cell, self.rules), self._boards.planes[0]
@@ -182,18 +190,18 @@ class Tracker:
         if call.outcome is not None and planes[Plane.CALLED].any():
             raise InputError(f"{name} has an answer, but a cell before it has none")
 
-    def _believe(self, call: Call, outcome: Outcome) -> tuple[Report, Testimony]:
-        """Return the one reading of an answer that can be true."""
-        name, readings, doubts = cell_name(call.cell, self.rules), [], []
+    def _only_true_reading(self, call: Call, outcome: Outcome) -> tuple[Report, Testimony]:
+        """Return the report that an answer must mean, and the check that found it consistent."""
+        name, readings, reasons = cell_name(call.cell, self.rules), [], []
         for ship in self._ships_meant(call):
             report = Report(0, call.cell, outcome, ship)
-            testimony = Testimony(self.rules, [*self.reports, report])
-            if doubt := testimony.contradiction():
-                doubts.append(doubt)
+            check = Testimony(self.rules, [*self.reports, report])
+            if reason := check.contradiction():
+                reasons.append(reason)
             else:
-                readings.append((report, testimony))
+                readings.append((report, check))
         if not readings:
-            why = doubts[0] if call.ships or len(doubts) == 1 else "no ship afloat fits there"
+            why = reasons[0] if call.ships or len(reasons) == 1 else "no ship afloat fits there"
             what = "have sunk a ship" if outcome is Outcome.SUNK else f"be a {outcome}"
             raise InputError(f"{name} cannot {what}: {why}")
         # Where ships may not touch, the line of hits fixes the length of the ship that sank.
@@ -216,7 +224,7 @@ class Tracker:
         ships = [rules.fleet[i] for i in call.ships or range(len(rules.fleet)) if afloat[i]]
         if not ships:
             raise InputError(f"{rules.fleet[call.ships[-1]].name} has already been sunk")
-        # Sisters such as Destroyer 1 and Destroyer 2 are taken in turn, until a hit names one.
+        # Ships such as Destroyer 1 and Destroyer 2 are taken in turn, until a hit names one.
         named = {report.ship for report in self.reports}
         kinds: dict[object, str | None] = {}
         for ship in ships:

@@ -86,6 +86,8 @@ def test_ways_to_write_a_cell(text):
 def test_malformed_and_off_board_cells_differ():
     with pytest.raises(MalformedCellError, match="not a cell"):
         parse_cell("BB")
+    with pytest.raises(MalformedCellError, match="index is a whole number, not 'B4'"):
+        cell_name("B4")
     with pytest.raises(IllegalMoveError, match="K1 is off the board") as caught:
         parse_cell("k1")
     assert not isinstance(caught.value, MalformedCellError)

@@ -12,13 +12,13 @@ from strategies import PRESETS, make_rules, small_rules
 from battleship_env import Game, InputError, Outcome, Plane, Report, Rules, Ship, cell_name
 from battleship_env.calls import Call, call_text, parse_calls
 from battleship_env.notation import clashes
-from battleship_env.positions import cells_of, on_board
+from battleship_env.placements import placements
 from battleship_env.tracking import Tracker, observe
 
 
 def answers(rules, layout, cells):
     """Answer shots from a layout, without the engine."""
-    hulls = [set(cells_of(rules, *pair)) for pair in zip(layout, rules.lengths, strict=True)]
+    hulls = [set(placements(rules).cells_of(*pair)) for pair in enumerate(layout)]
     for cell in cells:
         ship = next((ship for ship, hull in enumerate(hulls) if cell in hull), None)
         if ship is None:
@@ -71,7 +71,7 @@ def test_a_duels_reports_give_each_players_observation(rules, seed):
 
 @given(small_rules(max_side=3, max_ships=3), st.randoms())
 def test_an_answer_is_taken_just_when_some_layout_gives_it(rules, random):
-    every = product(*(np.flatnonzero(fits).tolist() for fits in on_board(rules)))
+    every = product(*(np.flatnonzero(fits).tolist() for fits in placements(rules).valid))
     layouts = [layout for layout in every if not clashes(np.array(layout), rules)]
     tracker, ships = Tracker(rules), range(len(rules.fleet))
     while tracker.shots_left:
@@ -119,7 +119,7 @@ def test_cells_may_share_an_answer_and_answers_may_go_without_cells():
     assert parse_calls("miss, m, hit Carrier", rules, expected=[0, 1, 2]) == calls
 
 
-def test_sister_ships_are_taken_in_turn():
+def test_numbered_ships_are_taken_in_turn():
     tracker = Tracker(Rules.preset("ten-ship"))
     tracker.read("a1 sunk submarine 2 c1 sunk sub e1 sunk a3 hit a4 sunk")
     names = ["Submarine 2", "Submarine 1", "Submarine 3", None, "Destroyer 1"]
@@ -137,6 +137,8 @@ def test_where_ships_may_not_touch_a_sinking_needs_no_name_and_a_later_name_corr
         tracker.read("j9 sunk cruiser")
     assert tracker.reports[2].ship == "Cruiser"
     tracker.read("c3 sunk cruiser")
+    assert [report.ship for report in tracker.heard()[2::3]] == [None, "Cruiser"]
+    np.testing.assert_array_equal(observe(APART, tracker.heard()), tracker.observation())
     named = observe(APART, "a1 a2 hit a3 sunk submarine c1 c2 hit c3 sunk cruiser")
     np.testing.assert_array_equal(tracker.observation(), named)
     with pytest.raises(InputError, match="already been sunk"):

@@ -46,6 +46,7 @@ def test_presets():
     ("make", "reason"),
     [
         (lambda: Rules(rows=27), "rows must be from 1 to 26"),
+        (lambda: Rules(cols=np.array([5, 6])), "whole number"),
         (lambda: Rules(cols=5.5), "whole number"),
         (lambda: Rules(salvo=True, extra_shot=True), "cannot be combined"),
         (lambda: Rules(touching="no"), "true or false"),
