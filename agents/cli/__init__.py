@@ -16,6 +16,7 @@ from typing import Annotated
 
 import typer
 
+from ..support.terminal import STAND_INS
 from .evaluation import evaluate, exploit, tournament
 from .records import review, stats
 from .terminal import advise, play, watch
@@ -70,7 +71,7 @@ def _show_once(shown: set[str], message: Warning | str, *_: object, **__: object
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. An error gives one message, or a traceback if BATTLESHIP_DEBUG is set."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # an ASCII terminal still gets its results
-        sys.stdout.reconfigure(errors="replace")
+        sys.stdout.reconfigure(errors=STAND_INS)
     try:
         if (here := str(Path.cwd())) not in sys.path:
             sys.path.append(here)  # a user's module may import its neighbours at any time

@@ -1,9 +1,12 @@
 """Options that several commands share, and what they do with a result."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from ..support.results import Result
 
 AgentsArgument = Annotated[
     list[str],
@@ -69,11 +72,11 @@ class Output:
         if plot:
             check_figure_path(plot, force)
 
-    def write(self, result: Any, *, json: str | None = None, **details: bool) -> None:
+    def write(self, result: "Result", *, json: str | None = None, **details: bool) -> None:
         """Print a result as JSON or by its `show(**details)`, and draw it if asked to."""
         if json or self.as_json:
             print(json or result.to_json())
         else:
-            (result if hasattr(result, "show") else result.table()).show(**details)
+            result.show(**details)
         if self.plot:
             result.plot(self.plot, overwrite=self.force)

@@ -7,17 +7,18 @@ import numpy as np
 from rich.text import Text
 
 from battleship_env import Plane, Rules
-from battleship_env.arrays import Bytes, Floats
-from battleship_env.rendering import Mark, marks
+from battleship_env.arrays import Bytes, Floats, Ints
+from battleship_env.board import SYMBOLS, CellState
 
 RAMP = ("#0d2137", "#3b2f6e", "#8f3b76", "#e8743b", "#ffe27a")
 _STOPS = np.array([list(bytes.fromhex(colour[1:])) for colour in RAMP])
 _BUDGET = 100 * 100 * 10  # turns times cells times ships; a longer game gets rougher chances
-_PEGS: dict[int, tuple[str, str]] = {
-    Mark.MISS: ("•", "bold"),
-    Mark.HIT: ("X", "bold red"),
-    Mark.CLEARED: ("-", "dim"),
-    Mark.CALLED: ("?", "yellow"),
+_PEG_STYLES: dict[int, str] = {
+    CellState.MISS: "bold",
+    CellState.HIT: "bold red",
+    CellState.SUNK: "bold red",
+    CellState.CLEARED: "dim",
+    CellState.CALLED: "yellow",
 }
 
 
@@ -37,15 +38,16 @@ def scaled_scores(scores: Floats, observation: Bytes) -> Floats:
     return scaled
 
 
-def warmth(chances: Floats, observation: Bytes) -> Floats:
-    """Scale the open cells' chances so that the best is 1 and stands out. Other cells are 0."""
-    on_offer = chances.reshape(observation.shape[1:]) * observation[Plane.OPEN]
-    scaled: Floats = (on_offer / (on_offer.max() or 1)) ** 2
-    return scaled
+def heat_levels(values: Floats, states: Ints) -> Floats:
+    """Return `(rows, cols)` levels: 1 on the best open cell, so that it stands out; 0 if closed."""
+    is_open = (states == CellState.UNKNOWN) | (states == CellState.SHIP)
+    on_offer = values.reshape(states.shape) * is_open
+    levels: Floats = (on_offer / (on_offer.max() or 1)) ** 2
+    return levels
 
 
 def heat_colours(level: float) -> tuple[str, str]:
-    """Return the colours of the figure and of the background for a warmth from 0 to 1."""
+    """Return the colours of the figure and of the background for a level from 0 to 1."""
     levels = np.linspace(0, 1, len(RAMP))
     channels = bytes(round(np.interp(level, levels, channel)) for channel in _STOPS.T)
     return "#101010" if level > 0.65 else "#d8dee9", f"#{channels.hex()}"
@@ -56,22 +58,33 @@ def heat_label(chance: float) -> str:
     return str(min(max(round(100 * chance), int(chance > 0)), 99))
 
 
-def heat_words(chances: Floats, observation: Bytes, pointers: Mapping[int, str]) -> list[str]:
+def heat_labels(chances: Floats, states: Ints, pointers: Mapping[int, str]) -> list[str]:
     """Write each cell as its peg or its percentage, with a character in front of some."""
     return [
-        _PEGS[mark][0] if mark in _PEGS else pointers.get(cell, "") + heat_label(chances.item(cell))
-        for cell, mark in enumerate(marks(observation).ravel().tolist())
+        str(SYMBOLS[state])
+        if state in _PEG_STYLES
+        else pointers.get(cell, "") + heat_label(chances.item(cell))
+        for cell, state in enumerate(states.ravel().tolist())
     ]
 
 
-def heat_text(chances: Floats, observation: Bytes, pointers: Mapping[int, str]) -> Text:
-    """Draw `heat_words` as a grid for printing."""
-    cols, levels = observation.shape[2], warmth(chances, observation)
-    labels = heat_words(chances, observation, pointers)
+def heat_grid(chances: Floats, states: Ints, pointers: Mapping[int, str]) -> Text:
+    """Draw `heat_labels` as a grid in colour."""
+    cols, levels = states.shape[1], heat_levels(chances, states)
     text = Text("  " + "".join(f"{letter:>3}" for letter in ascii_uppercase[:cols]))
-    for cell, mark in enumerate(marks(observation).ravel().tolist()):
+    for cell, label in enumerate(heat_labels(chances, states, pointers)):
         if cell % cols == 0:
             text.append(f"\n{cell // cols + 1:2}")
-        style = _PEGS[mark][1] if mark in _PEGS else " on ".join(heat_colours(levels.item(cell)))
-        text.append(f"{labels[cell]:>3}", style)
+        style = _PEG_STYLES.get(states.item(cell)) or " on ".join(heat_colours(levels.item(cell)))
+        text.append(f"{label:>3}", style)
     return text
+
+
+def warmth(chances: Floats, observation: Bytes) -> Floats:
+    """Return `heat_levels` for an observation."""
+    return heat_levels(chances, observation[: Plane.CALLED + 1].argmax(axis=0))
+
+
+def heat_text(chances: Floats, observation: Bytes, pointers: Mapping[int, str]) -> Text:
+    """Return `heat_grid` for an observation."""
+    return heat_grid(chances, observation[: Plane.CALLED + 1].argmax(axis=0), pointers)

@@ -50,7 +50,7 @@ def call(game: Game, report: Report) -> str:
 
 def last_answer(game: Game, turn: Sequence[Report]) -> tuple[str, Outcome]:
     """Word the newest answer of a turn, or a whole volley's, and give its weightiest outcome."""
-    if not game.rules.salvo or len(turn) == 1:
+    if not game.rules.has_volleys or len(turn) == 1:
         return call(game, turn[-1]), turn[-1].outcome
     counts = Counter(report.outcome for report in turn)
     sunk = ", ".join(str(report.ship) for report in turn if report.outcome is Outcome.SUNK)

@@ -13,7 +13,6 @@ from battleship_agents import load, posterior
 from battleship_agents.play.screens import watching
 from battleship_agents.play.screens.watching import WatchScreen
 from battleship_agents.play.watching import plain, watch
-from battleship_agents.play.watching.film import draw_frame
 from battleship_env import Game, InputError, Plane, Rules, observe
 from battleship_env.game import record_of
 
@@ -99,7 +98,7 @@ def test_the_gif_has_every_frame_and_the_record_opens_in_review(cli):
     with Image.open("a.gif") as gif:
         assert gif.n_frames == len(replay.game.reports) + 1
         gif.seek(5)
-        error = np.asarray(gif.convert("RGB"), int) - draw_frame(replay, replay.frames[5])
+        error = np.asarray(gif.convert("RGB"), int) - replay._draw(replay.frames[5])
     assert abs(error).mean() < 3
     players = json.loads(cli("review", "a.json", "--json").out)["players"]
     assert [player["name"] for player in players] == ["hunt", "density"]

@@ -81,7 +81,7 @@ def _sight(tracker: Tracker, last_volley: list[Report]) -> Sight:
     An agent that nobody fires at plays for few shots. At a table it must silence guns instead.
     """
     sight, rules = tracker.sight(), tracker.rules
-    if not (rules.salvo and last_volley):
+    if not (rules.has_volleys and last_volley):
         return sight
     planes, boards, size = sight.planes.copy(), sight.boards.copy(), len(last_volley)
     own_ships = planes[0, observation_shape(rules)[0] : DuelPlane.PLACING]

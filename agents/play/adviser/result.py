@@ -1,20 +1,18 @@
 """`advise`, and what it returns."""
 
-import json
 from dataclasses import dataclass
 from string import ascii_uppercase
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from rich.console import Console
 from rich.text import Text
 
 from battleship_env import Plane, cell_name
 from battleship_env.arguments import checked
-from battleship_env.arrays import Floats
+from battleship_env.arrays import Floats, Ints
+from battleship_env.board import CellState, cell_states
 from battleship_env.calls import call_text
 from battleship_env.errors import InputError
-from battleship_env.files import StrPath
 from battleship_env.players import Player
 from battleship_env.rules import RulesLike, describe_rules
 from battleship_env.tracking import CallsLike, Tracker
@@ -22,14 +20,17 @@ from battleship_env.tracking import CallsLike, Tracker
 from ...arena.lineup import load_lineup
 from ...loading import AgentLike
 from ...solver import Posterior, posterior
-from ...support.plotting import as_label, finish, new_figure
+from ...support.plotting import as_label, new_figure
 from ...support.results import Result, Table
-from ..heat import RAMP, heat_colours, heat_text, heat_words, warmth
+from ...support.terminal import new_console
+from ..heat import heat_colours, heat_grid, heat_label, heat_labels, heat_levels
 from ..wording import counted
 from .planning import extend_volleys, next_turn, with_volley
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_CELL_PIXELS = 48
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +52,7 @@ class Advice(Result):
     belief: Posterior
     is_fired: bool = False
     volley_ends: tuple[int, ...] = ()
+    _json_indent = None
 
     @classmethod
     def of(cls, player: Player, tracker: Tracker, volley_ends: tuple[int, ...] = ()) -> "Advice":
@@ -104,22 +106,20 @@ class Advice(Result):
 
     def heat_map(self) -> Text:
         """Return the chances in percent, with `>` in front of the cells to call."""
-        pointers = dict.fromkeys(self.cells, ">")
-        return heat_text(self.probabilities, self.tracker.observation(), pointers)
+        return heat_grid(self.probabilities, self._states, dict.fromkeys(self.cells, ">"))
 
     def table(self) -> Table:
         """Return the heat map as a table, with the advice under it."""
-        rules, known = self.tracker.rules, self.tracker.observation()
-        labels = heat_words(self.probabilities, known, dict.fromkeys(self.cells, ">"))
-        grid = np.reshape(labels, (rules.rows, rules.cols)).tolist()
+        labels = heat_labels(self.probabilities, self._states, dict.fromkeys(self.cells, ">"))
+        grid = np.reshape(labels, self.probabilities.shape).tolist()
         rows = [[str(number), *row] for number, row in enumerate(grid, 1)]
         footer = f"{self.standing()}\n{self.suggestion()}"
-        return Table(self._title, ["", *ascii_uppercase[: rules.cols]], rows, footer)
+        return Table(self._title, ["", *ascii_uppercase[: len(grid[0])]], rows, footer)
 
     def show(self) -> None:
         """Print the heat map and the advice."""
         lines = Text(self._title), self.heat_map(), Text(self.standing())
-        Console().print(*lines, Text(self.suggestion(), "bold"), sep="\n", soft_wrap=True)
+        new_console().print(*lines, Text(self.suggestion(), "bold"), sep="\n", soft_wrap=True)
 
     def to_data(self) -> dict[str, Any]:
         """Return the advice, the posterior, and the calls as they were understood."""
@@ -132,30 +132,28 @@ class Advice(Result):
             "calls": [call_text(report, self.tracker.rules) for report in self.tracker.reports],
         }
 
-    def to_json(self) -> str:
-        """Return what the command prints with `--json`: one line, since a heat map is long."""
-        return json.dumps(self.to_data())
+    def _figure(self) -> "Figure":
+        """Draw the heat map, with a ring round each cell to call."""
+        from ..board_image import Highlight, board_image
 
-    def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
-        """Draw the heat map with a ring round each cell to call, and save that if given a path."""
-        from matplotlib.colors import LinearSegmentedColormap
-        from matplotlib.patches import Circle
-
-        rules, known = self.tracker.rules, self.tracker.observation()
-        figure = new_figure(max(1 + 0.45 * rules.cols, 5.5), 1 + 0.45 * rules.rows)
-        axes, levels = figure.subplots(), warmth(self.probabilities, known)
-        axes.imshow(levels, LinearSegmentedColormap.from_list("heat", RAMP), vmin=0, vmax=1)
-        for cell, label in enumerate(heat_words(self.probabilities, known, {})):
-            (row, col), ink = divmod(cell, rules.cols), heat_colours(levels.item(cell))[0]
+        chances, states, (rows, cols) = self.probabilities, self._states, self.probabilities.shape
+        figure = new_figure(max(1 + 0.45 * cols, 5.5), 1 + 0.45 * rows)
+        axes, levels = figure.subplots(), heat_levels(chances, states)
+        image = board_image(states, chances, _CELL_PIXELS, {Highlight.CHOSEN: self.cells})
+        axes.imshow(image, extent=(-0.5, cols - 0.5, rows - 0.5, -0.5))
+        for row, col in np.argwhere(states == CellState.UNKNOWN).tolist():
+            label, ink = heat_label(chances.item(row, col)), heat_colours(levels.item(row, col))[0]
             axes.text(col, row, label, color=ink, ha="center", va="center")
-            if cell in self.cells:
-                axes.add_patch(Circle((col, row), 0.45, fill=False, color=ink, linewidth=2))
-        axes.set_xticks(range(rules.cols), ascii_uppercase[: rules.cols])
-        axes.set_yticks(range(rules.rows), map(str, range(1, rules.rows + 1)))
+        axes.set_xticks(range(cols), ascii_uppercase[:cols])
+        axes.set_yticks(range(rows), map(str, range(1, rows + 1)))
         axes.tick_params(length=0, labeltop=True, labelbottom=False)
         axes.set_xlabel(as_label(self.suggestion()), wrap=True)
         axes.set_title("The chance of a ship, in percent")
-        return finish(figure, path, overwrite)
+        return figure
+
+    @property
+    def _states(self) -> Ints:
+        return cell_states(self.tracker.observation(), self.tracker.rules)
 
     @property
     def _title(self) -> str:

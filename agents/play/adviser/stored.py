@@ -54,7 +54,7 @@ def read_calls(path: Path, guard: FileGuard) -> tuple[Tracker, tuple[int, ...]]:
         tracker = Tracker(rules := rules_from_data(stored.rules), stored.volley)
         tracker.read([_as_written(call, rules) for call in stored.calls])
         ends = _implied_ends(tracker) if stored.volley_ends is None else stored.volley_ends
-        sizes = range(1, Tracker(rules).volley + 1)
+        sizes = range(1, rules.max_volley + 1)
         if not all(b - a in sizes and b <= len(tracker.reports) for a, b in pairwise((0, *ends))):
             raise InputError("volley_ends must split the answers into volleys")
     except ValueError as error:
@@ -64,7 +64,7 @@ def read_calls(path: Path, guard: FileGuard) -> tuple[Tracker, tuple[int, ...]]:
 
 def _implied_ends(tracker: Tracker) -> tuple[int, ...]:
     """Return the `volley_ends` of a file that gives none."""
-    full, now = Tracker(tracker.rules).volley, tracker.volley
+    full, now = tracker.rules.max_volley, tracker.volley
     return extend_volleys((), len(tracker.reports), full, now) if now < full else ()
 
 

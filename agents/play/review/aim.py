@@ -85,7 +85,7 @@ def judge_aim(game: Game, player: int) -> Iterator[Shot]:
     shots, effort = 0, _effort(game)
     for number, (known, duel, answers) in enumerate(_volleys(game, player), 1):
         belief, cells = posterior(known, rules, effort=effort), [each.cell for each in answers]
-        if rules.salvo:
+        if rules.has_volleys:
             rivals, grade = against_plan(cells, belief.probabilities, duel, expert)
         else:
             rivals, grade = against_likeliest(cells[0], belief.probabilities, known)
@@ -110,5 +110,5 @@ def _volleys(game: Game, player: int) -> Iterator[tuple[Bytes, Bytes, list[Repor
 def _effort(game: Game) -> float:
     """Return the share of the solver's full effort that each turn of a game can have."""
     shooters = [report.player for report in game.reports]
-    is_volleys = game.rules.salvo and not game.solo
+    is_volleys = game.rules.has_volleys and not game.solo
     return effort_per_turn(len(list(groupby(shooters)) if is_volleys else shooters), game.rules)

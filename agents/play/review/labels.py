@@ -32,7 +32,7 @@ def label_of(cell: int, volley: Volley, expert: ExpertShooter) -> str | None:
     if volley.exact and chance == 0:
         return "wasted"
     is_long_shot = chance < _POOR_CHANCE * best_chance
-    if rules.salvo:
+    if rules.has_volleys:
         is_poor = volley.grade < _POOR_VOLLEY
     else:
         is_poor = is_long_shot and expert.scores(known[None]).item(cell) < _POOR_LIKING

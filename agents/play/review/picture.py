@@ -4,31 +4,30 @@ import math
 from collections.abc import Callable
 from functools import partial
 from textwrap import wrap
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from PIL import Image
 
-from battleship_env import Game, Plane, Rules, cell_name
+from battleship_env import Game, Rules, cell_name
+from battleship_env.board import cell_states
 
 from ...support.plotting import as_label, new_figure
-from ..heat import RAMP, warmth
+from ..board_image import Highlight, board_image
 from ..notes import winner_of
 from ..wording import possessive
 from .aim import Shot
 from .analysis import PlayerReview
 from .course import Moment, turning_point
-from .text import explained, graph_title, headline, summary
-
-if TYPE_CHECKING:
-    from .result import Review
+from .text import explained, graph_title, headline, story, summary
 
 _WIDTH, _LINE_HEIGHT, _CHART_HEIGHT = 11.0, 0.24, 2.2  # inches
 _GAP, _CAPTION = 1, 2  # cells between maps, across and down
-_HIT, _MISS, _TAKEN, _BEST, _POOR = "#e5383b", "#f5f5f5", "#1fb6f2", "#19b36b", "#f2a33c"
+_SHEET_PIXELS = 1800
+_HIT, _MISS, _BEST, _POOR = "#e5383b", "#1fb6f2", "#19b36b", "#f2a33c"
 
 
 class _Part(NamedTuple):
@@ -38,19 +37,20 @@ class _Part(NamedTuple):
     draw: Callable[[Axes], None]
 
 
-def draw_review(review: "Review") -> Figure:
-    """Draw the course of the game, and below it each side's shots. An opponent gets no maps."""
-    game, parts = review.game, []
-    if review.course:
-        parts.append(_words("", review.story()))
-        parts.append(_Part(_CHART_HEIGHT, partial(_draw_course, game, review.course)))
-    for side in review.sides:
+def draw_review(
+    game: Game, sides: list[PlayerReview], course: list[Moment], mapped: list[PlayerReview]
+) -> Figure:
+    """Draw the course of the game, and below it each side's shots, with maps if it is `mapped`."""
+    parts = []
+    if course:
+        parts.append(_words("", story(game, sides, course)))
+        parts.append(_Part(_CHART_HEIGHT, partial(_draw_course, game, course)))
+    for side in sides:
         parts.append(_words(f"{possessive(game, side.player)} game", summary(game, side)))
         if side.shots:
             parts.append(_Part(_CHART_HEIGHT, partial(_draw_chances, side)))
-        if side.shots and side is not review.opponent:
-            height = _maps_height(len(side.per_volley), game.rules)
-            parts.append(_Part(height, partial(_draw_maps, side, game.rules)))
+        if side.shots and side in mapped:
+            parts.append(_maps(side, game.rules))
     heights = [part.height for part in parts]
     figure = new_figure(_WIDTH, sum(heights) + 0.5 * len(parts))
     figure.suptitle(as_label(headline(game)), fontweight="bold")
@@ -100,7 +100,7 @@ def _draw_chances(review: PlayerReview, axes: Axes) -> None:
         if shots := [shot for shot in review.shots if bool(shot.label) == is_poor]:
             bars = [shot.number for shot in shots], [shot.best_chance for shot in shots]
             axes.bar(*bars, color=colour, alpha=0.5 if is_poor else 1, label=label)
-    for hit, marker, colour, label in ((False, "o", _TAKEN, "miss"), (True, "X", _HIT, "hit")):
+    for hit, marker, colour, label in ((False, "o", _MISS, "miss"), (True, "X", _HIT, "hit")):
         shots = [shot for shot in review.shots if shot.hit == hit]
         points = [shot.number for shot in shots], [shot.chance for shot in shots]
         axes.scatter(*points, marker=marker, color=colour, label=label, zorder=3, clip_on=False)
@@ -110,55 +110,35 @@ def _draw_chances(review: PlayerReview, axes: Axes) -> None:
     _dress(axes)
 
 
-def _sheet_shape(shots: int) -> tuple[int, int]:
-    """Return the rows and columns of heat maps."""
-    across = max(10, math.isqrt(shots))
-    return max(1, math.ceil(shots / across)), across
-
-
-def _maps_height(shots: int, rules: Rules) -> float:
-    down, across = _sheet_shape(shots)
-    aspect = down * (rules.rows + _CAPTION) / (across * (rules.cols + _GAP))
-    return 0.92 * _WIDTH * min(aspect, 2)
-
-
-def _draw_maps(review: PlayerReview, rules: Rules, axes: Axes) -> None:
-    """Draw all the maps as a single image, which is many times faster than an axes for each."""
-    down, across = _sheet_shape(len(review.per_volley))
-    height, width = rules.rows + _CAPTION, rules.cols + _GAP
-    sheet = np.full((down * height, across * width), np.nan)
-    misses, hits, taken, best = np.zeros((4, *sheet.shape), np.bool_)
-    costliest = review.costliest
-    for index, shot in enumerate(review.per_volley):
-        top, left = index // across * height + _CAPTION, index % across * width
-        area = np.s_[top : top + rules.rows, left : left + rules.cols]
-        sheet[area] = warmth(shot.chances, shot.observation)
-        misses[area], hits[area] = shot.observation[[Plane.MISS, Plane.HIT]]
-        rivals = shot.volley.rivals
-        taken[area].flat[list(rivals)] = best[area].flat[list(rivals.values())] = True
-        weight = "bold" if shot in costliest else "normal"
-        caption = _caption(shot, rules)
-        axes.text(left - 0.5, top - 0.9, caption, fontsize=64 / across, fontweight=weight)
-    axes.imshow(sheet, LinearSegmentedColormap.from_list("heat", RAMP), vmin=0, vmax=1)
-    size = (0.92 * _WIDTH * 72 / sheet.shape[1]) ** 2  # a cell's area in square points
-    for cells, area_share, marker, fill, outline in (
-        (misses, 0.1, "o", _MISS, "none"),
-        (hits, 0.6, "X", _HIT, "none"),
-        (best, 1.0, "s", "none", _BEST),
-        (taken, 1.0, "o", "none", _TAKEN),
-    ):
-        y, x = cells.nonzero()
-        axes.scatter(x, y, area_share * size, fill, marker=marker, edgecolors=outline)
+def _maps(side: PlayerReview, rules: Rules) -> _Part:
+    """Put all the heat maps on one sheet, which is many times faster than an axes for each."""
+    shots, costliest = side.per_volley, side.costliest
+    across = max(10, math.isqrt(len(shots)))
+    size = max(4, _SHEET_PIXELS // (across * (rules.cols + _GAP)))
+    width, height = (rules.cols + _GAP) * size, (rules.rows + _CAPTION) * size
+    sheet = Image.new("RGB", (across * width, math.ceil(len(shots) / across) * height), "white")
     title = "Before each shot: brighter is likelier, a ring is the shot, a square the best cell"
-    if rules.salvo:
+    if rules.has_volleys:
         title = "Before each volley: brighter is likelier, rings are its shots, squares expert's"
-    title = "\n".join([title, *wrap(" ".join(map(explained, review.poor_shots)), 130)])
-    axes.set_title(title, loc="left", fontsize="medium")
-    axes.axis("off")
+    key = wrap(" ".join(map(explained, side.poor_shots)), 130)
+
+    def draw(axes: Axes) -> None:
+        for index, shot in enumerate(shots):
+            left, top = index % across * width, index // across * height + _CAPTION * size
+            rivals, states = shot.volley.rivals, cell_states(shot.observation, rules)
+            marks = {Highlight.BEST: list(rivals.values()), Highlight.CHOSEN: list(rivals)}
+            sheet.paste(board_image(states, shot.chances, size, marks), (left, top))
+            weight, caption = "bold" if shot in costliest else "normal", _caption(shot, rules)
+            axes.text(left, top - 0.4 * size, caption, fontsize=64 / across, fontweight=weight)
+        axes.imshow(sheet)
+        axes.set_title("\n".join([title, *key]), loc="left", fontsize="medium")
+        axes.axis("off")
+
+    return _Part(0.92 * _WIDTH * min(sheet.height / sheet.width, 2), draw)
 
 
 def _caption(shot: Shot, rules: Rules) -> str:
-    if rules.salvo:
+    if rules.has_volleys:
         return f"volley {shot.volley.number}: {shot.volley.grade:.0%}"
     return (
         f"{shot.number}  {cell_name(shot.report.cell, rules)} {shot.label or shot.report.outcome}"

@@ -30,7 +30,7 @@ _STEPS = 24  # of the integral over the length of a hunt
 
 def turn_kind(rules: Rules) -> str:
     """Name how a turn goes, which decides the weights."""
-    return "salvo" if rules.salvo else "extra shot" if rules.extra_shot else "one shot"
+    return "salvo" if rules.has_volleys else "extra shot" if rules.extra_shot else "one shot"
 
 
 def winning_chances(observations: Bytes, turns: Ints, rules: Rules) -> Floats:
@@ -53,7 +53,7 @@ def race_terms(observations: Bytes, turns: Ints, rules: Rules) -> Floats:
     counts, variance = _distance(flat, rules)
     counts, variance = counts.reshape(len(turns), 2, -1), variance.reshape(-1, 2)
     afloat = observations[:, ::-1, Plane.AFLOAT].sum(axis=(2, 3)).clip(min=1)
-    guns = afloat if rules.salvo else np.ones_like(afloat)
+    guns = np.asarray(rules.volley_size(afloat))
     # Guns are lost as the game goes on, so a side's pace grows by less than their number.
     paced = counts / np.sqrt(guns)[..., None]
     lead = np.column_stack([paced[:, 1] - paced[:, 0], 1 - 2 * turns])

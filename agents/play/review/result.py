@@ -1,9 +1,10 @@
 """`review`, and what it returns."""
 
-import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
+
+from rich.text import Text
 
 from battleship_env import Game
 from battleship_env.arguments import checked
@@ -11,18 +12,21 @@ from battleship_env.errors import InputError
 from battleship_env.files import StrPath
 from battleship_env.rules import describe_rules
 
-from ...support.plotting import finish
 from ...support.results import Result, Table
-from ...support.terminal import progress_bar
+from ...support.terminal import new_console, progress_bar
 from ..notes import people, winner_of
 from ..saves import last_played
+from ..wording import possessive
 from . import text
 from .analysis import PlayerReview, review_sides, review_steps, side_data
 from .course import Moment, chart_course
-from .printing import print_review
+from .graph import graph
+from .printing import print_shots
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_GRAPH_WIDTHS, _GRAPH_HEIGHT = (20, 79), 7
 
 
 @dataclass(frozen=True, repr=False)
@@ -39,6 +43,7 @@ class Review(Result):
     game: Game
     sides: list[PlayerReview]
     course: list[Moment]
+    _json_indent = None
 
     @classmethod
     def of(cls, game: Game, advance: Callable[[int], None] = lambda _: None) -> "Review":
@@ -66,8 +71,23 @@ class Review(Result):
         return Table(text.headline(self.game), list(text.SIDE_HEADER), rows, footer)
 
     def show(self, *, maps: bool = False) -> None:
-        """Print the shots, the heat maps of the costliest or of all, the graph and the figures."""
-        print_review(self, every_map=maps)
+        """Print each side's shots and heat maps, and last the whole game, which stays in view.
+
+        Without `maps`, only the costliest shots have a map, and an opponent's shots are left out.
+        """
+        console, game = new_console(), self.game
+        for side in self.sides:
+            if side.shots and (maps or side is not self.opponent):
+                print_shots(console, game, side, every_map=maps)
+            title = Text(f"{possessive(game, side.player)} game", "bold underline")
+            console.print(title, text.headed(text.summary(game, side)), "", sep="\n")
+        if self.course:
+            width = sorted((*_GRAPH_WIDTHS, console.width))[1]
+            title = Text(text.graph_title(game), "bold")
+            console.print(title, graph(self.course, width, _GRAPH_HEIGHT), "", sep="\n")
+        replace(self.table(), footer="").show()
+        if story := self.story():
+            console.print(text.headed(story))
 
     def to_data(self) -> dict[str, Any]:
         """Return the figures, with every shot and its heat map."""
@@ -83,15 +103,11 @@ class Review(Result):
             "opponent": side_data(self.game, self.opponent) if self.opponent else None,
         }
 
-    def to_json(self) -> str:
-        """Return what the command prints with `--json`: one line, since heat maps are long."""
-        return json.dumps(self.to_data())
-
-    def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
-        """Draw the chance of winning, the shots and the heat maps, and save that given a path."""
+    def _figure(self) -> "Figure":
+        """Draw the chance of winning, the shots and the heat maps."""
         from .picture import draw_review
 
-        return finish(draw_review(self), path, overwrite)
+        return draw_review(self.game, self.sides, self.course, self.players)
 
 
 @checked

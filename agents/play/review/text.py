@@ -66,7 +66,7 @@ def shot_row(shot: Shot, rules: Rules) -> tuple[str, ...]:
 
 def comparison(shot: Shot, rules: Rules) -> str:
     """Set a shot beside the best one, or its volley beside the expert's, in a few words."""
-    if rules.salvo:
+    if rules.has_volleys:
         return f"volley {shot.volley.number}, {shot.volley.grade:.0%} of expert's"
     _, cell, _, chance, best, best_chance, _ = shot_row(shot, rules)
     return f"{cell} {chance}" + (", the best" if best == cell else f", best {best} {best_chance}")
@@ -99,7 +99,7 @@ def summary(game: Game, side: PlayerReview) -> dict[str, str]:
     """Sum one side's game up, a sentence under each heading."""
     lines = {"Shots": "none so far."}
     if side.accuracy is not None:
-        best = "what expert's volleys were worth" if game.rules.salvo else "the best chances"
+        best = "what expert's volleys were worth" if game.rules.has_volleys else "the best chances"
         costliest = "; ".join(_brief(shot, game.rules) for shot in side.costliest)
         poor = ", ".join(
             counted(count, label) if label == "long shot" else f"{count} {label}"
@@ -146,7 +146,7 @@ def _why(game: Game, sides: list[PlayerReview], winner: int) -> str:
 
 
 def _brief(shot: Shot, rules: Rules) -> str:
-    if rules.salvo:
+    if rules.has_volleys:
         return f"volley {shot.volley.number} ({shot.volley.grade:.0%})"
     row = shot_row(shot, rules)
     return "#{} {} {} ({} {})".format(*row[:2], *row[3:6])

@@ -3,17 +3,15 @@
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 
-from rich.console import Console
 from rich.text import Text
 
 from battleship_env.arguments import checked
 from battleship_env.errors import InputError
-from battleship_env.files import StrPath
 from battleship_env.rules import describe_rules
 
-from ...support.plotting import as_label, finish, new_figure
+from ...support.plotting import as_label, new_figure
 from ...support.results import Result, Table
-from ...support.terminal import progress_bar
+from ...support.terminal import new_console, progress_bar
 from ..saves import saved_games
 from ..wording import counted
 from . import text
@@ -63,7 +61,7 @@ class Stats(Result):
 
     def show(self, *, every_game: bool = False) -> None:
         """Print the whole record, with the latest games or with all."""
-        console = Console(soft_wrap=True)
+        console = new_console(soft_wrap=True)
         if not self.games:
             console.print(Text(text.NO_GAMES))
             return
@@ -92,8 +90,8 @@ class Stats(Result):
             "left_out": self.left_out,
         }
 
-    def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
-        """Draw the hit rate game by game, and save that if given a path."""
+    def _figure(self) -> "Figure":
+        """Draw the hit rate game by game."""
         figure = new_figure(7, 3.5)
         axes = figure.subplots()
         for form in self.forms:
@@ -103,7 +101,7 @@ class Stats(Result):
         axes.locator_params("x", integer=True)
         if self.forms:
             axes.legend(frameon=False)
-        return finish(figure, path, overwrite)
+        return figure
 
 
 @checked

@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from rich.text import Text
 
-from battleship_env import Plane
-from battleship_env.observation import observation_shape
+from battleship_env.board import CellState
 from battleship_env.rules import describe_rules, preset_name
 
-from ..heat import heat_text
+from ..heat import heat_grid
 from ..wording import counted
 from .games import Entry
 from .totals import Form, Pairing, Streaks
@@ -62,9 +61,7 @@ def form_lines(form: Form) -> list[str]:
 
 def hiding_map(form: Form) -> Text:
     """Draw the percentage of games with a ship on each cell."""
-    all_open = np.zeros(observation_shape(form.rules), np.int8)
-    all_open[Plane.OPEN] = 1
-    return heat_text(form.hiding, all_open, {})
+    return heat_grid(form.hiding, np.full(form.hiding.shape, CellState.UNKNOWN), {})
 
 
 def _bars(values: Sequence[float]) -> str:

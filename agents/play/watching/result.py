@@ -3,10 +3,9 @@
 import os
 import secrets
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
 
 from battleship_env import Game, Outcome
 from battleship_env.arguments import Seed, checked
@@ -17,13 +16,14 @@ from battleship_env.files import StrPath, write_atomically
 from battleship_env.history import positions
 from battleship_env.record import FORMAT
 from battleship_env.rules import RulesLike, as_rules, check_same_rules, describe_rules
+from battleship_env.wording import move_name
 
 from ...arena.lineup import load_lineup
 from ...loading import AgentLike
 from ...roster import builtin_name
 from ...solver import posterior
 from ...support.outputs import check_output_path
-from ...support.plotting import finish, new_figure
+from ...support.plotting import new_figure, note_missing_glyphs
 from ...support.results import Result, Table
 from .. import notes
 from ..heat import effort_per_turn
@@ -32,6 +32,7 @@ from .frames import Frame, frames_of, play_agents
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from PIL.Image import Image
 
 _DRAWN_SEEDS = 100_000  # short enough to type again
 
@@ -74,7 +75,7 @@ class Replay(Result):
         if frame.turn is None or frame is self.frames[-1]:
             return verdict(self.game)
         turns = [each.turn for each in self.frames[: self.frames.index(frame) + 1]]
-        unit = "volley" if self.game.rules.salvo else "shot"
+        unit = move_name(self.game.rules)
         return f"{possessive(self.game, frame.turn)} {unit} {turns.count(frame.turn)}"
 
     def heat(self, frame: Frame, shooter: int, *, chances: bool = False) -> Heat | None:
@@ -120,26 +121,34 @@ class Replay(Result):
             ],
         }
 
-    def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
-        """Draw the last frame, and save that if given a path."""
-        from .film import draw_frame
-
-        image = draw_frame(self, self.frames[-1])
-        figure = new_figure(1, 1)
-        figure.set(size_inches=np.divide(image.size, figure.dpi), layout_engine="none")
-        axes = figure.add_axes((0, 0, 1, 1))
-        axes.imshow(image)
-        axes.axis("off")
-        return finish(figure, path, overwrite)
-
     @checked
     def gif(self, path: StrPath, *, chances: bool = False, overwrite: bool = False) -> None:
         """Write the game as an animation. `chances` maps the posterior rather than agents' aims."""
         from .film import animate
 
-        path = Path(path).expanduser()
+        path, draw = Path(path).expanduser(), partial(self._draw, chances=chances)
         check_output_path(path, (".gif",), overwrite, "write")
-        write_atomically(path, animate(self, chances))
+        write_atomically(path, animate(self.game, self.frames, draw))
+        self._note_missing_glyphs()
+
+    def _figure(self) -> "Figure":
+        """Draw the last frame."""
+        image, figure = self._draw(self.frames[-1]), new_figure(1, 1, laid_out=False)
+        figure.set_size_inches(image.width / figure.dpi, image.height / figure.dpi)
+        figure.add_axes((0, 0, 1, 1), xticks=[], yticks=[], frame_on=False).imshow(image)
+        self._note_missing_glyphs()
+        return figure
+
+    def _draw(self, frame: Frame, *, chances: bool = False) -> "Image":
+        from .film import draw_frame
+
+        heats = [self.heat(frame, shooter, chances=chances) for shooter in self.shooters]
+        title = self.caption(frame) if frame is self.frames[-1] else self.title()
+        return draw_frame(self.game, frame, title, [h.values if h else None for h in heats])
+
+    def _note_missing_glyphs(self) -> None:
+        ships = [report.ship or "" for report in self.game.reports]
+        note_missing_glyphs("".join([*notes.player_names(self.game), *ships]))
 
 
 @checked
