@@ -19,7 +19,7 @@ from battleship_env import Game, Rules
 from battleship_env.errors import InputError
 from battleship_env.files import read_text, write_atomically
 from battleship_env.game import record_of
-from battleship_env.record import read_versioned
+from battleship_env.versioned import read_stored
 
 from .notes import people, winner_of
 
@@ -141,11 +141,9 @@ def games_to_learn_from(newest: int) -> list[Saved]:
     if not _is_file(path):
         return saved_games(newest)
     try:
-        keys, kind = _Forgotten.model_fields, "list of forgotten games"
-        forgotten = _Forgotten(
-            **read_versioned(read_text(path), "battleship-forgotten", 2, keys, kind)
-        )
-    except ValueError as error:  # it still says that the person wanted to be forgotten
+        kind = "list of forgotten games"
+        forgotten = read_stored(read_text(path), _Forgotten, "battleship-forgotten", 2, kind)
+    except InputError as error:  # it still says that the person wanted to be forgotten
         advice = "Opponents learn nothing until you delete it, or use --forget again."
         warnings.warn(f"cannot open {path}: {error}. {advice}", stacklevel=2)
         return []

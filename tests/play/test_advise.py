@@ -177,6 +177,15 @@ def test_answers_that_another_process_saved_are_not_overwritten(cli):
     assert str(desk.path) in desk.farewell()
 
 
+def test_where_ships_may_not_touch_a_bare_sinking_and_a_miss_beside_it_are_taken():
+    rules = Rules(touching=False)
+    desk = desk_for(rules, save=Path("calls.json"))
+    assert desk.obey("a1 hit, b1 hit, c1 sunk").endswith("C1 sunk Cruiser.")
+    before = desk.advice
+    assert "already known to be water" in desk.obey("b2 miss")
+    assert desk.advice is before
+
+
 def test_a_refused_line_changes_nothing_and_undo_takes_a_whole_line_back():
     desk = desk_for(save=Path("calls.json"))
     desk.obey("a2 miss")

@@ -1,15 +1,19 @@
 """`watch`: the function, the command, its screen and its GIF."""
 
+import io
 import json
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 from contract_agents import BOTTOM, Counter, Stubborn, Watcher
 from PIL import Image
-from play.driving import finished_game, showing, synchronous
+from play.driving import TINY, finished_game, save_in, showing, synchronous
 
-from battleship_agents import load, posterior
+from battleship_agents import advise, load, posterior, review, stats
+from battleship_agents.cli import main
 from battleship_agents.play.screens import watching
 from battleship_agents.play.screens.watching import WatchScreen
 from battleship_agents.play.watching import plain, watch
@@ -104,6 +108,69 @@ def test_the_gif_has_every_frame_and_the_record_opens_in_review(cli):
     assert [player["name"] for player in players] == ["hunt", "density"]
     assert "no seat to take" in cli("play", "--resume", "a.json").err
     assert replay.plot().axes[0].images
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_plot_shows_the_last_frame_and_warns_of_nothing():
+    replay = watch("hunt", rules=SMALL, seed=0)
+    replay.plot("last.png")
+    with Image.open("last.png") as saved:
+        pixels = np.asarray(saved.convert("RGB"))
+    np.testing.assert_array_equal(pixels, replay._draw(replay.frames[-1]))
+
+
+@pytest.mark.parametrize(
+    "command", ["watch game.json --gif a.gif", "review game.json --plot a.png"]
+)
+def test_a_name_that_the_font_lacks_gets_one_note(battleship, command):
+    finished_game(opponent="大和").save("game.json")
+    (note,) = battleship(command).err.split("Note: ")[1:]
+    assert "font lacks '大和'" in note
+
+
+@pytest.mark.parametrize(
+    ("call", "reason"),
+    [
+        (lambda: watch("hunt", gif=True), "gif must be a path"),
+        (lambda: watch("hunt", seed=-1), "seed must be at least 0"),
+        (lambda: watch("hunt", chances="maybe"), "chances must be true or false"),
+        (lambda: watch("hunt", sed=1), "did you mean 'seed'"),
+        (lambda: watch("missing.json"), "cannot read missing.json"),
+        (lambda: watch(finished_game()).gif(None), "path must be a path"),
+        (lambda: watch(finished_game()).plot(3), "path must be a path"),
+        (lambda: review("missing.json"), "cannot read missing.json"),
+        (lambda: review("."), "cannot read ."),
+        (lambda: advise(volley="4"), "volley must be a whole number"),
+        (lambda: advise(None), "calls must be a list"),
+        (lambda: stats(progress="often"), "progress must be true or false"),
+        (lambda: stats().game("1"), "number must be a whole number"),
+    ],
+)
+def test_a_bad_argument_is_an_input_error(call, reason):
+    with pytest.raises(InputError, match=reason):
+        call()
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "cp437", "ascii"])
+def test_results_and_commands_print_under_any_encoding(monkeypatch, encoding):
+    (path,) = save_in(finished_game(opponent="大和", misses=2))
+    save_in(finished_game())
+
+    def printed(action):
+        stdout = io.TextIOWrapper(io.BytesIO(), encoding, write_through=True)
+        monkeypatch.setattr("sys.stdout", stdout)
+        with suppress(SystemExit):
+            action()
+        return stdout.buffer.getvalue().decode(encoding)
+
+    results = {"review": review(path), "stats": stats(), "advise": advise("a1 miss", TINY)}
+    for name, result in {**results, "watch": watch(path)}.items():
+        assert printed(partial(print, result)).count("\n") > 3, name
+        assert set(printed(result.show).replace("??", "")).isdisjoint("?"), name
+    for name, last in {"review": "Turning point", "watch": "You win in 4 shots"}.items():
+        text = printed(partial(main, [name, str(path)]))
+        assert last in text
+        assert "?" not in text.replace("??", "")  # only the name is lost
 
 
 def test_bad_requests_are_refused_before_anything_is_written(cli):

@@ -107,7 +107,8 @@ class Desk:
         tracker = deepcopy(before.tracker)
         for call in parse_calls(line, rules, before.cells):
             tracker.add(call)
-        new = tracker.reports[len(before.tracker.reports) :]
+        if not (new := tracker.reports[len(before.tracker.reports) :]):
+            return "Noted, though that was already known to be water."
         advice = Advice.of(self.player, tracker, before.volley_ends)
         # While the answers to an advised volley come in, the rest of it has been fired already.
         cells = {report.cell for report in new}

@@ -1,19 +1,18 @@
 """The stored form of a game that is played somewhere else: its rules and its answers."""
 
 import json
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
-
-from pydantic import BaseModel
 
 from battleship_env import Outcome, Report, Rules, parse_cell
 from battleship_env.calls import call_text
 from battleship_env.errors import InputError
 from battleship_env.files import FileGuard
-from battleship_env.record import read_versioned
 from battleship_env.rules import rules_from_data, rules_to_data
 from battleship_env.tracking import Tracker
+from battleship_env.versioned import read_stored
 
 from .planning import extend_volleys
 from .result import Advice
@@ -21,12 +20,13 @@ from .result import Advice
 FORMAT, VERSION = "battleship-calls", 2
 
 
-class _Answers(BaseModel):
+@dataclass
+class _Answers:
     """The file. It is written as version 1 unless it needs `volley_ends`."""
 
     rules: Any
-    volley: int | None = None
     calls: list[str]
+    volley: int | None = None
     volley_ends: tuple[int, ...] | None = None
 
 
@@ -49,15 +49,14 @@ def read_calls(path: Path, guard: FileGuard) -> tuple[Tracker, tuple[int, ...]]:
     """Return a file's answers, all checked again, and its `volley_ends`."""
     text = guard.read(path)
     try:
-        data = read_versioned(text, FORMAT, VERSION, _Answers.model_fields, "list of answers")
-        stored = _Answers(**data)
+        stored = read_stored(text, _Answers, FORMAT, VERSION, "list of answers")
         tracker = Tracker(rules := rules_from_data(stored.rules), stored.volley)
         tracker.read([_as_written(call, rules) for call in stored.calls])
         ends = _implied_ends(tracker) if stored.volley_ends is None else stored.volley_ends
         sizes = range(1, rules.max_volley + 1)
         if not all(b - a in sizes and b <= len(tracker.reports) for a, b in pairwise((0, *ends))):
             raise InputError("volley_ends must split the answers into volleys")
-    except ValueError as error:
+    except InputError as error:
         raise InputError(f"cannot open {path}: {error}") from None
     return tracker, ends
 
