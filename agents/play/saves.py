@@ -43,7 +43,7 @@ class _Forgotten(BaseModel):
         until: A stamp up to which all games are forgotten. Version 1 has nothing else.
     """
 
-    games: list[str] = []
+    games: list[str] | None = None
     until: str | None = None
 
     @field_validator("until")
@@ -143,11 +143,13 @@ def games_to_learn_from(newest: int) -> list[Saved]:
     try:
         kind = "list of forgotten games"
         forgotten = read_stored(read_text(path), _Forgotten, "battleship-forgotten", 2, kind)
+        if forgotten.games is None and forgotten.until is None:
+            raise InputError("games is missing")
     except InputError as error:  # it still says that the person wanted to be forgotten
         advice = "Opponents learn nothing until you delete it, or use --forget again."
         warnings.warn(f"cannot open {path}: {error}. {advice}", stacklevel=2)
         return []
-    hidden, until = set(forgotten.games), forgotten.until or ""
+    hidden, until = set(forgotten.games or ()), forgotten.until or ""
     saved = saved_games(newest + len(hidden))
     return [s for s in saved if s.stamp > until and _identity(s.file) not in hidden][-newest:]
 

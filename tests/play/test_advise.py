@@ -184,6 +184,10 @@ def test_where_ships_may_not_touch_a_bare_sinking_and_a_miss_beside_it_are_taken
     before = desk.advice
     assert "already known to be water" in desk.obey("b2 miss")
     assert desk.advice is before
+    resumed = desk_for(rules, resume=Path("calls.json"))
+    resumed.obey("a3 hit, b3 hit, c3 sunk cruiser")
+    assert stored_calls("calls.json")[2::3] == ["C1 sunk", "C3 sunk Cruiser"]
+    assert resumed.advice.to_data()["calls"][2] == "C1 sunk Submarine"
 
 
 def test_a_refused_line_changes_nothing_and_undo_takes_a_whole_line_back():

@@ -70,6 +70,7 @@ def test_games_beyond_the_list_are_forgotten_by_date(monkeypatch):
         ({"version": 99}, "format version 99"),
         ({"until": "last Tuesday"}, "until"),
         ({"until": "2020-13-45-000000-000000"}, "until"),
+        ({"until": None}, "games is missing"),
         ({"games": "all"}, "games"),
     ],
 )

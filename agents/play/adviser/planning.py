@@ -71,7 +71,7 @@ def _history(
 def with_volley(tracker: Tracker, volley: int, answers: int | None = None) -> Tracker:
     """Return a tracker with another size of volley, or with only the first few answers."""
     resized = Tracker(tracker.rules, volley)
-    resized.read(tracker.reports[:answers])
+    resized.read(tracker.heard()[:answers])
     return resized
 
 

@@ -39,7 +39,7 @@ def calls_json(advice: Advice) -> str:
         "version": 1 if is_implied else 2,
         "rules": rules_to_data(tracker.rules),
         "volley": tracker.volley,
-        "calls": [call_text(report, tracker.rules) for report in tracker.reports],
+        "calls": [call_text(report, tracker.rules) for report in tracker.heard()],
         **({} if is_implied else {"volley_ends": ends}),
     }
     return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
