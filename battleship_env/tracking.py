@@ -73,6 +73,9 @@ class Tracker:
         self._boards.start(_ONLY, layout, layout)
         self._load_volley()
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update({"_presumed": {}} | state)  # older pickles presume nothing
+
     @property
     def shots_left(self) -> int:
         """The cells still to call in this turn, which is 0 once the fleet is sunk."""
