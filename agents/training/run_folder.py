@@ -2,6 +2,7 @@
 
 import itertools
 import operator
+import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -29,14 +30,16 @@ _FIXED_KEYS = ("algorithm", "rules", "network", "network_kwargs", "observation_v
 
 
 def default_folder(name: str, *, latest: bool) -> Path:
-    """Return the first unused of `runs/NAME`, `runs/NAME-2`, ..., or the last one in use."""
-    folder = Path("runs", name)
-    for number in itertools.count(2):
-        following = Path("runs", f"{name}-{number}")
-        if not (following if latest else folder).exists():
-            break
-        folder = following
-    return folder
+    """Return the first unused of `runs/NAME`, `runs/NAME-2`, ..., or the one started last.
+
+    Deleting a run frees its number, so the latest is told by when its config was written.
+    """
+    pattern = re.compile(f"{re.escape(name)}(-[0-9]+)?")
+    configs = [p for p in Path("runs").glob(f"*/{RUN_CONFIG}") if pattern.fullmatch(p.parent.name)]
+    if latest and configs:
+        return max(configs, key=lambda p: (p.stat().st_mtime_ns, len(p.parent.name), p)).parent
+    folders = (Path("runs", f"{name}-{n}" if n > 1 else name) for n in itertools.count(1))
+    return next(folder for folder in folders if latest or not folder.exists())
 
 
 def step_name(steps: int) -> str:
@@ -78,7 +81,7 @@ def stored_config(folder: Path, *, resume: bool) -> Config | None:
         raise InputError(f"run_dir {folder} is a file, not a folder")
     is_run = (folder / RUN_CONFIG).is_file()
     if resume and is_run:
-        return read_settings(str(folder)).validate()
+        return read_settings(str(folder / RUN_CONFIG)).validate()  # a folder may be called `ppo`
     if resume and not (folder.exists() and is_unused(folder)):
         raise InputError(f"there is no run to resume in {folder}")
     if is_run:
