@@ -3,13 +3,15 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from battleship_env import Placer, Rules
-from battleship_env.arrays import Bools, Bytes, Ints, Records
+from battleship_env.arrays import Bools, Bytes, Ints
 from battleship_env.dealing import uniform_placer
 from battleship_env.errors import InputError
+from battleship_env.files import PARTIAL_SUFFIX
 from battleship_env.placers import draw_layouts
 from battleship_env.players import Player, as_player
 from battleship_env.views import View, view_shape
@@ -32,32 +34,39 @@ class OpponentPool:
         self.members, self.rules = list(members), rules
         self.placer = _AnyPlacer(members, rules) if any(each.placer for each in members) else None
 
-    def initial_state(self, count: int, rng: np.random.Generator) -> Records:
-        """Return a record for each game: the draw that picks its member, and members' states."""
-        columns = {"draw": rng.random(count)}
+    def initial_state(self, count: int, rng: np.random.Generator) -> Any:
+        """Return `(count, 2)` objects: the draw that picks a game's member, and its state."""
+        state = np.empty((count, 2), object)
+        state[:, 0] = rng.random(count)
         for index, member in enumerate(self.members):
             if member.has_state:
-                columns[str(index)] = member.fresh_state(count, rng)
-        state = np.empty(count, [(k, v.dtype, v.shape[1:]) for k, v in columns.items()])
-        for name, column in columns.items():
-            state[name] = column
+                rows = np.flatnonzero(self._playing(state) == index)
+                _keep_rows(state, rows, member.fresh_state(count, rng)[rows])
         return state
 
     def act_with_state(
-        self, observations: Bytes, masks: Bools, state: Records, rng: np.random.Generator
-    ) -> tuple[Ints, Records]:
+        self, observations: Bytes, masks: Bools, state: Any, rng: np.random.Generator
+    ) -> tuple[Ints, Any]:
         """Return each game's cell, as its member chooses it from the view that it declares."""
         cells, state = np.empty(len(state), np.int64), state.copy()
-        playing = (state["draw"] * len(self.members)).astype(np.int64)
-        for index in np.unique(playing).tolist():
+        for index in np.unique(playing := self._playing(state)):
             member, rows = self.members[index], np.flatnonzero(playing == index)
             seen = observations[rows, : view_shape(member.observation_view, self.rules)[0]]
             if member.has_state:
-                memory = state[str(index)]
-                cells[rows], memory[rows] = member.choose(seen, masks[rows], memory[rows], rng)
+                own = np.concatenate(state[rows, 1])
+                cells[rows], own = member.choose(seen, masks[rows], own, rng)
+                _keep_rows(state, rows, own)
             else:
                 cells[rows] = member.checked(member.act(seen, rng), len(rows))
         return cells, state
+
+    def _playing(self, state: Any) -> Ints:
+        return np.asarray(state[:, 0] * len(self.members), np.int64)
+
+
+def _keep_rows(state: Any, rows: Ints, own: Any) -> None:
+    for index, row in enumerate(rows):
+        state[row, 1] = own[index : index + 1].copy()
 
 
 class PastCheckpoints(OpponentPool):
@@ -84,8 +93,9 @@ class PastCheckpoints(OpponentPool):
             return
         self._folder.mkdir(exist_ok=True)
         # The one about to leave keeps its file for now: a kill could take the run back to it.
-        for path in set(self._folder.iterdir()) - {self._folder / step_name(s) for s in self.steps}:
-            with suppress(PermissionError):
+        ours = {*self._folder.glob("step-*.safetensors"), *self._folder.glob(f".*{PARTIAL_SUFFIX}")}
+        for path in ours - {self._folder / step_name(kept) for kept in self.steps}:
+            with suppress(OSError):
                 path.unlink()
         save(self._folder / step_name(steps))
         self._admit(steps)
