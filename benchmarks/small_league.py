@@ -27,7 +27,7 @@ SETTINGS = {
     "network_kwargs": {"channels": 16, "layers": 2},
     "smoothing": 0.1,
     "variety": 0.3,
-    "whim_share": 0,
+    "random_placer_share": 0,
     "uniform_share": 0,
     "table_games": 4000,
     "temperature": 0.1,

@@ -1,6 +1,7 @@
-"""A user's callbacks, as stable-baselines3 takes them."""
+"""How a caller watches and stops a run: by callbacks, as stable-baselines3 takes them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback
@@ -10,40 +11,43 @@ from battleship_env.errors import InputError, quote, user_code
 Callback = BaseCallback | Callable[[dict[str, Any], dict[str, Any]], bool | None]
 Callbacks = Callback | Sequence[Callback] | None
 
+_as_users = user_code("a callback")
+
 
 class UserCallbacks(CallbackList):
     """Callbacks whose errors are reported as the user's, and which remember asking to stop."""
 
-    def __init__(self, callbacks: Callbacks) -> None:
+    def __init__(self, callbacks: Callbacks = None) -> None:
         if not isinstance(callbacks, list | tuple):
             callbacks = [] if callbacks is None else [callbacks]  # type: ignore[list-item]
         super().__init__([_as_object(callback) for callback in callbacks])
         self.stopped = False
 
-    def _init_callback(self) -> None:
-        with user_code("a callback"):
-            super()._init_callback()
+    _init_callback = _as_users(CallbackList._init_callback)
+    _on_training_start = _as_users(CallbackList._on_training_start)
+    _on_rollout_start = _as_users(CallbackList._on_rollout_start)
+    _on_rollout_end = _as_users(CallbackList._on_rollout_end)
+    _on_training_end = _as_users(CallbackList._on_training_end)
 
-    def _on_training_start(self) -> None:
-        with user_code("a callback"):
-            super()._on_training_start()
-
-    def _on_rollout_start(self) -> None:
-        with user_code("a callback"):
-            super()._on_rollout_start()
-
+    @_as_users
     def _on_step(self) -> bool:
-        with user_code("a callback"):
-            self.stopped = not super()._on_step()
+        self.stopped = not super()._on_step()
         return not self.stopped
 
-    def _on_rollout_end(self) -> None:
-        with user_code("a callback"):
-            super()._on_rollout_end()
 
-    def _on_training_end(self) -> None:
-        with user_code("a callback"):
-            super()._on_training_end()
+@dataclass(frozen=True)
+class Controls:
+    """A caller's part in a run.
+
+    Attributes:
+        callbacks: One that returns False ends the run, which then counts as finished.
+        should_stop: Once it is true, the run saves and raises `StoppedError`.
+        progress: Whether to report on standard error.
+    """
+
+    callbacks: UserCallbacks = field(default_factory=UserCallbacks)
+    should_stop: Callable[[], bool] = bool
+    progress: bool = False
 
 
 def _as_object(callback: Callback) -> BaseCallback:

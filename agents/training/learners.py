@@ -1,121 +1,67 @@
-"""What a run needs from an algorithm, and the table of algorithms.
+"""From a plan to an algorithm in its environment. A new algorithm gets its case here."""
 
-To add an algorithm, write a `Learner` and give it a line in `LEARNERS`. Its keys are a `Config`.
-"""
+from typing import Any, NamedTuple
 
-from abc import ABC, abstractmethod
-from pathlib import Path
-from typing import Any, ClassVar
-
+import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 
-from battleship_env import Shooter, View
-from battleship_env.players import as_player
+from battleship_env import View
+from battleship_env.players import Player
 
-from ..networks.checkpoint import Checkpoint, save_checkpoint
-from ..networks.memory_checkpoint import save_memory_checkpoint
-from ..networks.network import Network
-from ..networks.shooter import NetworkShooter
-from .config.learners import NetworkConfig
+from ..networks.shooter import MemoryShooter, NetworkShooter
+from .config import DQNConfig, ImitationConfig, MemoryConfig, PPOConfig
 from .dqn import MaskedDQN
 from .imitation import Imitation
-from .plan import Plan, Sources
-from .ppo import OccupancyPPO
-from .recurrent import MaskedRecurrentPPO
-from .recurrent_setup import make_recurrent_ppo, plan_memory
-from .starting import plan_network
+from .plan import Plan
+from .recurrent import RecurrentPPO
+from .rollouts import PPO
+from .sb3_env import make_sb3_env
+from .starting import new_network
 from .vec_env import TrainingEnv
 
 
-class Learner(ABC):
-    """A stable-baselines3 model in its environment, with the way to play and save what it learns.
+class Learner(NamedTuple):
+    """All that a run asks of an algorithm.
 
-    The run calls `model.learn`, and stores `model.policy` and its optimiser for resuming.
+    Attributes:
+        model: The run calls its `learn`, and stores its `policy` with the optimiser for resuming.
+        agent: Plays the network being trained. The run validates it and saves it as checkpoints.
     """
 
     model: BaseAlgorithm
-
-    @abstractmethod
-    def __init__(self, plan: Plan, seed: int) -> None:
-        """Build the model. Torch is already seeded; `seed` is for the games."""
-
-    @staticmethod
-    @abstractmethod
-    def complete(plan: Plan, sources: Sources, resumed: bool) -> Plan:
-        """Check the network's keys, spell out their defaults, and load what they name.
-
-        This is called before anything is written. A resumed run has its own weights.
-        """
-
-    @abstractmethod
-    def agent(self) -> Shooter:
-        """Return an agent that plays greedily with the present weights."""
-
-    @abstractmethod
-    def save_checkpoint(self, path: Path, training: dict[str, Any]) -> None:
-        """Write a file that `load` turns into that agent. `training` says how it was made."""
+    agent: NetworkShooter | MemoryShooter
 
 
-class NetworkLearner(Learner):
-    """Trains a `Network` in a `TrainingEnv`."""
-
-    algorithm: ClassVar[Any]
-    complete = staticmethod(plan_network)
-
-    def __init__(self, plan: Plan, seed: int) -> None:
-        config = plan.config
-        assert isinstance(config, NetworkConfig)
-        self.network = Network(
-            config.rules, config.network, config.network_kwargs, config.observation_view
-        )
-        if plan.start:
-            self.network.load_state_dict(plan.start.network.state_dict())
-        # A network ignores planes beyond its own, so the games can be played in a teacher's view.
-        duel = plan.teacher and as_player(plan.teacher, config.rules).observation_view is View.DUEL
-        view = View.DUEL if duel else View(self.network.view)
-        env = TrainingEnv(config, seed, plan.placer, plan.opponent, view)
-        teacher = {} if plan.teacher is None else {"teacher": plan.teacher}
-        self.model = self.algorithm(config, env, self.network, **teacher)
-
-    def agent(self) -> Shooter:
-        """Return an agent that plays greedily with the present weights."""
-        return NetworkShooter(self.network, self.network.rules)
-
-    def save_checkpoint(self, path: Path, training: dict[str, Any]) -> None:
-        """Write the network as a checkpoint."""
-        save_checkpoint(path, Checkpoint(self.network, training))
+def make_learner(plan: Plan, opponent: Player | None, seed: int) -> Learner:
+    """Build the network, the games and the algorithm. Torch is seeded; `seed` is for the games."""
+    config, network = plan.config, new_network(plan.config)
+    if plan.init_weights:
+        network.load_state_dict({key: torch.asarray(v) for key, v in plan.init_weights.items()})
+    if isinstance(config, MemoryConfig):
+        return _recurrent_learner(config, plan, network, seed)
+    assert isinstance(config, PPOConfig | DQNConfig | ImitationConfig)
+    # A network ignores planes beyond its own, so the games can be played in a teacher's view.
+    duel = plan.teacher and plan.teacher.observation_view is View.DUEL
+    env = TrainingEnv(config, seed, plan.placer, opponent, View.DUEL if duel else network.view)
+    agent = NetworkShooter(network, config.rules)
+    if isinstance(config, PPOConfig):
+        return Learner(PPO(config, env, network), agent)
+    if isinstance(config, DQNConfig):
+        return Learner(MaskedDQN(config, env, network), agent)
+    assert plan.teacher is not None
+    return Learner(Imitation(config, env, network, plan.teacher), agent)
 
 
-class _PPO(NetworkLearner):
-    algorithm = OccupancyPPO
-
-
-class _DQN(NetworkLearner):
-    algorithm = MaskedDQN
-
-
-class _Imitation(NetworkLearner):
-    algorithm = Imitation
-
-
-class _RecurrentPPO(Learner):
-    model: MaskedRecurrentPPO
-    complete = staticmethod(plan_memory)
-
-    def __init__(self, plan: Plan, seed: int) -> None:
-        self.model = make_recurrent_ppo(plan, seed)
-
-    def agent(self) -> Any:
-        return self.model.agent()
-
-    def save_checkpoint(self, path: Path, training: dict[str, Any]) -> None:
-        save_memory_checkpoint(path, self.model.agent(), training)
-
-
-LEARNERS: dict[str, type[Learner]] = {
-    "ppo": _PPO,
-    "dqn": _DQN,
-    "imitation": _Imitation,
-    "league": _PPO,  # each of its rounds
-    "recurrent-ppo": _RecurrentPPO,
-}
+def _recurrent_learner(config: MemoryConfig, plan: Plan, network: Any, seed: int) -> Learner:
+    env = make_sb3_env(
+        config.n_envs,
+        config.rules,
+        seed=seed,
+        placement=plan.placer or "uniform",
+        observation_view=network.view,
+        rewards={"hit": config.hit_reward, "miss": config.miss_reward, "win": config.win_reward},
+        max_steps=config.rules.cells,  # which only repeated shots can reach
+    )
+    # Without the mask the agent samples, or it could repeat one shot for ever.
+    agent = MemoryShooter(network, temperature=0.0 if config.use_mask else 1.0)
+    return Learner(RecurrentPPO(config, env, network), agent)

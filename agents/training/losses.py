@@ -1,4 +1,4 @@
-"""The losses that label every cell of a board, which all the algorithms share."""
+"""The auxiliary losses, which have a label for every cell of a board."""
 
 import copy
 
@@ -12,6 +12,9 @@ from ..networks.network import Network, Output
 from .config.learners import RewardConfig
 from .vec_env import TrainingEnv
 
+Losses = tuple[Tensor, dict[str, Tensor]]
+"""The loss to descend on, and figures to log by their names."""
+
 
 def occupancy_loss(output: Output, observations: Tensor, occupancy: Tensor) -> Tensor:
     """Return the cross-entropy of the predicted fleet, over the cells not yet answered."""
@@ -22,39 +25,38 @@ def occupancy_loss(output: Output, observations: Tensor, occupancy: Tensor) -> T
     return total / unknown.sum()
 
 
-def worth_loss(output: Output, observations: Tensor, worth: Tensor) -> Tensor:
-    """Return the Poisson loss of the preferences as logs of `worth`, over the open cells.
+def reward_loss(output: Output, observations: Tensor, rewards: Tensor) -> Tensor:
+    """Return the Poisson loss of the logits as logs of the expected `rewards`, over open cells.
 
-    It is least where they give the mean worth. Unlike a squared error, it weighs the small worths
-    of the hunt by their ratios, and ratios are what decide a shot. Closed cells add nothing, as
-    both their worth and the exponential of their preference are 0.
+    Unlike a squared error, it weighs the small rewards of the search by their ratios, and ratios
+    are what decide a shot. Closed cells add nothing: both their reward and its prediction are 0.
     """
-    preferences = output.preferences
-    total = (preferences.exp() - worth.clamp(min=0) * preferences).sum()
+    total = (output.preferences.exp() - rewards.clamp(min=0) * output.preferences).sum()
     return total / observations[:, Plane.OPEN].sum()
 
 
-def divergence(target: Tensor, output: Output, temperature: float) -> Tensor:
+def kl_divergence(target: Tensor, output: Output, temperature: float) -> Tensor:
     """Return the KL divergence from a `target` distribution over cells to the network's own."""
     log_probs = (output.preferences / temperature).log_softmax(dim=1)
     return functional.kl_div(log_probs, target, reduction="batchmean")
 
 
-class CellLosses(nn.Module):
+class AuxiliaryLosses(nn.Module):
     """What PPO and DQN add to their own loss.
 
-    It is a module of the policy, so that the anchor and the critic are saved with that.
+    It is a module of the policy, so that the anchor and the reward shaper are saved with it.
     """
 
     def __init__(self, config: RewardConfig, network: Network, env: TrainingEnv) -> None:
         super().__init__()
-        self._config, self._uniform, self.critic = config, env.uniform, env.critic
+        self._config, self._uniform = config, env.uniform
+        self.critic = env.shaper  # stored runs have its weights under this name
         anchored = config.anchor_coef is not None
         self.anchor = copy.deepcopy(network).requires_grad_(False) if anchored else None
 
     def forward(
-        self, output: Output, observations: Tensor, occupancy: Tensor, worth: Tensor
-    ) -> tuple[Tensor, dict[str, Tensor]]:
+        self, output: Output, observations: Tensor, occupancy: Tensor, rewards: Tensor
+    ) -> Losses:
         """Return the weighted sum of the losses, and each one by its name."""
         config = self._config
         losses = {"occupancy_loss": occupancy_loss(output, observations, occupancy)}
@@ -62,9 +64,9 @@ class CellLosses(nn.Module):
         if config.anchor_coef:
             losses["anchor_loss"] = self._anchor_loss(output, observations)
             total = total + config.anchor_coef * losses["anchor_loss"]
-        elif config.worth_coef:
-            losses["worth_loss"] = worth_loss(output, observations, worth)
-            total = total + config.worth_coef * losses["worth_loss"]
+        elif config.expected_reward_coef:
+            losses["worth_loss"] = reward_loss(output, observations, rewards)
+            total = total + config.expected_reward_coef * losses["worth_loss"]
         return total, losses
 
     def _anchor_loss(self, output: Output, observations: Tensor) -> Tensor:
@@ -85,4 +87,7 @@ class CellLosses(nn.Module):
             beliefs = functional.logsigmoid(output.occupancy)
             preferences = preferences + beliefs.detach()
             output = output._replace(preferences=output.preferences - beliefs + beliefs.detach())
-        return divergence((preferences / temperature).softmax(dim=1), output, temperature)
+        return kl_divergence((preferences / temperature).softmax(dim=1), output, temperature)
+
+
+CellLosses = AuxiliaryLosses

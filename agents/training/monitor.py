@@ -9,13 +9,14 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from battleship_env.players import as_player
 
+from ..networks.checkpoints import Checkpoint
 from ..support.terminal import Progress
 from .learners import Learner
 from .measuring import measure_duels, measure_shots
 from .opponents import PastCheckpoints
 from .plan import Plan
 from .run_folder import BEST, LAST, RESUME, folder_of, save_past_readers, step_name
-from .state import History, Score, save_state
+from .state import History, Score, save_state, training_record
 
 _MEASUREMENTS = 10
 _EARLY_HALVINGS = 3  # most of the learning is over before the first tenth is
@@ -24,8 +25,7 @@ _EARLY_HALVINGS = 3  # most of the learning is over before the first tenth is
 class Monitor(BaseCallback):
     """Does its work between updates, when the weights and the step count agree.
 
-    Events are logged only after the state of that step is saved. So a resumed run never logs a
-    step twice, and its curves stay unbroken.
+    Events are logged before the state of that step is saved, so that a kill loses none.
     """
 
     def __init__(
@@ -101,12 +101,12 @@ class Monitor(BaseCallback):
         if games:
             self._measure(games)
         history.steps = steps
-        self._save()
         logger.dump(steps)
+        self._save()
         self._clock = time.perf_counter()
 
     def _measure(self, games: int) -> None:
-        agent = as_player(self._learner.agent(), self._config.rules, "the network")
+        agent = as_player(self._learner.agent, self._config.rules, "the network")
         score = Score(self.model.num_timesteps, *measure_shots(agent, self._plan, games))
         if self._config.opponent:
             rated = self._past.rated(self._history.curve) if self._past else []
@@ -121,7 +121,7 @@ class Monitor(BaseCallback):
         self.logger.record("eval/mean_shots", score.mean_shots)
         self._progress.note(f"{score.steps:,} steps: {score.describe()}")
         # An untrained network is never the best, or a run that stops early would load as one.
-        if score is self._history.best and (score.steps or self._plan.start):
+        if score is self._history.best and (score.steps or self._plan.init_weights):
             self._save_checkpoint(BEST)
 
     def _save(self) -> None:
@@ -133,8 +133,8 @@ class Monitor(BaseCallback):
         save_past_readers(self._folder / name, self._write_checkpoint)
 
     def _write_checkpoint(self, path: Path) -> None:
-        training = {
-            "steps": self._learner.model.num_timesteps,
-            "config": self._config.model_dump(exclude={"run_dir"}),
-        }
-        self._learner.save_checkpoint(path, training)
+        agent, record = (
+            self._learner.agent,
+            training_record(self._config, self._learner.model.num_timesteps),
+        )
+        Checkpoint.of(agent.network, record, agent.temperature).save(path)

@@ -2,16 +2,14 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from battleship_env import Placer
 from battleship_env.errors import InputError
 from battleship_env.players import Player
 
+from ..support.importing import PortableImport
 from .config import Config
-
-if TYPE_CHECKING:
-    from ..networks.checkpoint import Checkpoint
 
 AGENT_KEYS = ("init_from", "placement", "opponent", "teacher")
 _STAND_IN = re.compile(r"<.+ object( [0-9]+)?>")
@@ -23,21 +21,21 @@ class Plan:
 
     Attributes:
         config: Every key, with the network's defaults spelled out.
-        start: The weights of `init_from`, unless the run has its own by now.
+        own_network: The class of a user's network, which may exist only in their notebook.
+        init_weights: The state dict of `init_from`, unless the run has its own by now.
         placer: The placer of `placement`.
         opponents: The agents that `opponent` names.
         self_play: Whether `opponent` also names the run's own past checkpoints.
         teacher: The agent of `teacher`.
-        opponent: The one agent that stands for all the opponents. It is set as the run starts.
     """
 
     config: Config
-    start: "Checkpoint | None" = None
+    own_network: PortableImport | None = None
+    init_weights: dict[str, Any] | None = None
     placer: Placer | None = None
     opponents: tuple[Player, ...] = ()
     self_play: bool = False
     teacher: Player | None = None
-    opponent: Player | None = None
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from battleship_env import Shooter
-from battleship_env.files import StrPath
 from battleship_env.players import as_player
 from battleship_env.rules import describe_rules
 
@@ -13,7 +12,7 @@ from ..arena.duels import play_pairs, win_interval
 from ..arena.evaluation import Evaluation, evaluate
 from ..baselines import BASELINES
 from ..loading import load
-from ..support.plotting import finish
+from ..support.importing import is_import_path
 from ..support.results import Result, Table
 from ..support.terminal import progress_bar
 from .curves import draw_curve
@@ -51,6 +50,11 @@ class TrainingRun(Result):
         self.agent: Shooter = load(self.folder, trust=True)  # its network's code has already run
         self._name = f"./{self.folder}" if str(self.folder) in BASELINES else str(self.folder)
         self._games = min(self.config.eval_games, _REPORT_GAMES)
+
+    @property
+    def needs_trust(self) -> bool:
+        """Whether loading the run imports a network of the user's own."""
+        return is_import_path(self.config.network)
 
     @cached_property
     def evaluation(self) -> Evaluation:
@@ -109,16 +113,16 @@ class TrainingRun(Result):
         return {
             "folder": str(self.folder),
             "steps": self.steps,
-            "config": self.config.model_dump(mode="json"),
+            "config": self.config.model_dump(mode="json", by_alias=True),
             "curve": [score._asdict() for score in self.curve],
             "evaluation": self.evaluation.to_data(),
             "duels": self.duels,
         }
 
-    def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
-        """Draw the learning curve, with the baselines as lines, and save it if given a path."""
+    def _figure(self) -> "Figure":
+        """Draw the learning curve, with the baselines as lines."""
         rules, games = self.config.rules, min(self.config.eval_games, _LINE_GAMES)
         players = [as_player(load(name, rules), rules, name) for name in _PLOTTED_BASELINES]
         lines = {player.name: measure_shots(player, self._plan, games)[0] for player in players}
         title = f"{self.config.algorithm} on {describe_rules(rules)}"
-        return finish(draw_curve(self.curve, lines, title), path, overwrite)
+        return draw_curve(self.curve, lines, title)

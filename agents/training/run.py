@@ -4,13 +4,16 @@ Torch is imported only once the config has been read, so that a mistake in it is
 """
 
 from collections.abc import Callable
-from pathlib import Path
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from battleship_env.arguments import checked
 from battleship_env.dealing import uniform_placer
 from battleship_env.players import Player, as_player
+from battleship_env.shadowing import is_shadowed
 
 from ..loading import load, load_placer
+from ..support.importing import PortableImport, is_import_path
 from ..support.terminal import say, shell_command
 from .config import Config, LeagueConfig
 from .config_files import ConfigLike, Settings
@@ -25,6 +28,7 @@ if TYPE_CHECKING:
     from .result import TrainingRun
 
 
+@checked
 def train(
     config: ConfigLike | Settings = "ppo",
     *,
@@ -70,7 +74,7 @@ def train(
 
 def make_plan(config: Config, sources: Sources, *, resumed: bool = False) -> Plan:
     """Load and check all that a config names. Nothing is written."""
-    from .learners import LEARNERS
+    from .starting import plan_network
 
     rules, trust = config.rules, sources.trust
     uniform_placer(rules)  # refuses rules that cannot be played
@@ -89,11 +93,13 @@ def make_plan(config: Config, sources: Sources, *, resumed: bool = False) -> Pla
         teacher=player("teacher", teacher) if teacher else None,
     )
     check_opponents(plan)
-    return LEARNERS[config.algorithm].complete(plan, sources, resumed)
+    plan = plan_network(plan, sources, resumed)
+    network = plan.config.network
+    return replace(plan, own_network=PortableImport(network)) if is_import_path(network) else plan
 
 
 def _means_self(opponent: str) -> bool:
-    return opponent.strip().lower() == "self" and not Path(opponent).exists()
+    return opponent.strip().lower() == "self" and not is_shadowed(opponent, "opponent")
 
 
 def run_plan(
@@ -105,20 +111,13 @@ def run_plan(
     progress: bool = False,
 ) -> "TrainingRun":
     """Carry out a plan in this process, which may be a worker's, and draw its learning curve."""
-    from .callbacks import UserCallbacks
+    from .callbacks import Controls, UserCallbacks
     from .league.run import run_league
     from .loop import learn
     from .result import TrainingRun
 
-    callbacks, label = UserCallbacks(callback), "Training" if progress else None
-    if isinstance(plan.config, LeagueConfig):
-        history = run_league(
-            plan, resume=resume, callbacks=callbacks, should_stop=should_stop, show=progress
-        )
-    else:
-        history = learn(
-            plan, resume=resume, callbacks=callbacks, should_stop=should_stop, label=label
-        )
+    run_all = run_league if isinstance(plan.config, LeagueConfig) else learn
+    history = run_all(plan, Controls(UserCallbacks(callback), should_stop, progress), resume=resume)
     run = TrainingRun(plan, history, progress)
     save_past_readers(run.folder / CURVE, lambda path: run.plot(path, overwrite=True))
     return run

@@ -3,12 +3,13 @@
 import math
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from battleship_env.errors import InputError
 
 from ..arena.statistics import plus_minus
 from ..networks.storage import read_tensors, under_prefix, with_prefix, write_tensors
+from .config import Config
 
 if TYPE_CHECKING:
     from stable_baselines3.common.policies import BasePolicy
@@ -69,6 +70,11 @@ class History:
         self.enemies = enemies
 
     @property
+    def first_unsaved_step(self) -> int:
+        """The first step at which a resumed run may log."""
+        return self.steps + 1 if self.curve else 0
+
+    @property
     def best(self) -> Score | None:
         """The latest score that is not clearly behind an earlier one.
 
@@ -79,6 +85,11 @@ class History:
             if not any(map(score.is_clearly_behind, self.curve[self.comparable_from : index])):
                 return score
         return None
+
+
+def training_record(config: Config, steps: int) -> dict[str, Any]:
+    """Return what a checkpoint says of how it was made."""
+    return {"steps": steps, "config": config.model_dump(by_alias=True, exclude={"run_dir"})}
 
 
 def save_state(path: Path, history: History, policy: "BasePolicy") -> None:

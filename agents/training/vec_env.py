@@ -1,24 +1,36 @@
-"""The games that a network trains on, with the labels and rewards that it learns from."""
+"""The games that a network trains on, with the labels and the rewards that it learns from."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import torch
 from gymnasium.vector import AutoresetMode
 
-from battleship_env import Placer, View
+from battleship_env import Placer, Plane, View
 from battleship_env.arrays import Bools, Bytes, Floats, Ints
 from battleship_env.dealing import UniformPlacer
 from battleship_env.envs.duel import BattleshipDuelVectorEnv
 from battleship_env.envs.solo import BattleshipVectorEnv
 from battleship_env.envs.vector import BatchEnv
-from battleship_env.hindsight import hindsight
+from battleship_env.hindsight import Hindsight, hindsight
 from battleship_env.players import as_player
 from battleship_env.protocols import Agent
 
+from ..networks.inputs import leading_colour
 from .config.learners import NetworkConfig, RewardConfig
 from .critic import Critic
-from .labels import Labels, label_cells
 from .sb3_env import Info, NativeVecEnv
+
+_PLAIN_LENGTH = 3  # a hit on a ship of this length pays `hit_reward`, whatever `length_power` is
+
+
+class Labels(NamedTuple):
+    """What the hidden fleet says of every cell, as `(games, cells)`. Targets, never inputs."""
+
+    occupancy: Floats
+    """The probability of a ship."""
+    expected_rewards: Floats
+    """What a shot at an open cell is expected to pay beyond `miss_reward`."""
 
 
 class TrainingEnv(NativeVecEnv):
@@ -28,76 +40,82 @@ class TrainingEnv(NativeVecEnv):
     leave a volley's first call almost none of its reward.
 
     Attributes:
-        labels: Those of the positions that the last step fired from.
+        labels: Those of the positions that the games are in.
         uniform: Whether the fleets are dealt uniformly.
-        critic: What pays for each shot if the objective is `shots`, and else None.
+        shaper: What pays for each shot if the objective is `shots`, and else None.
     """
-
-    labels: Labels
 
     def __init__(
         self,
         config: NetworkConfig,
         seed: int,
-        placer: Placer | None,
-        opponent: Agent | None,
-        view: View = View.BOARD,
+        placer: Placer | None = None,
+        opponent: Agent | None = None,
+        view: str = View.BOARD,
     ) -> None:
         self._config = config
         hider = placer or (opponent and as_player(opponent, config.rules).placer)
         self.uniform = hider is None or isinstance(hider, UniformPlacer)
         counts_shots = isinstance(config, RewardConfig) and config.objective == "shots"
-        self.critic = Critic(config.rules) if counts_shots else None
+        self.shaper = Critic(config.rules) if counts_shots else None
         super().__init__(_make_games(config, placer, opponent, view), seed)
 
     def reset(self) -> Bytes:
         """Start every game anew."""
-        self._look(super().reset())
-        return self._observations
-
-    def _look(self, observations: Bytes) -> None:
-        config, self._fleets = self._config, self.games.hidden_fleets()
-        soft = self.uniform and config.soft_labels
-        self._observations = observations
-        self._seen = hindsight(self.games.action_masks(), self._fleets, config.rules, soft)
+        self._label(observations := super().reset())
+        return observations
 
     def _step_games(self, actions: Ints) -> tuple[Bytes, Floats, Bools, Bools, Info]:
-        config, fleets, before = self._config, self._fleets, self._seen
-        self.labels = label_cells(config, self._observations, before)
-        observations, result, terminated, truncated, infos = self.games.step(actions)
-        self._look(observations)
-        if self.critic is not None:
-            pay = self.critic.pay(before, self._seen, fleets, actions, terminated)
+        config, fleets, before, labels = self._config, self._fleets, self._oracle, self.labels
+        observations, duel_rewards, terminated, truncated, infos = self.games.step(actions)
+        self._label(observations)
+        if self.shaper is not None:
+            rewards = self.shaper.pay(before, self._oracle, fleets, actions, terminated)
         else:
-            pay = self.labels.worth[np.arange(self.num_envs), actions]
-            pay = pay + (config.miss_reward if isinstance(config, RewardConfig) else 0)
-        return observations, result + pay, terminated, truncated, infos
+            rewards = labels.expected_rewards[np.arange(self.num_envs), actions]
+            rewards = rewards + (config.miss_reward if isinstance(config, RewardConfig) else 0)
+        return observations, duel_rewards + rewards, terminated, truncated, infos
 
-    def _finish(self, row: int, batch: Info, truncated: bool) -> Info:
-        info = super()._finish(row, batch, truncated)
-        info["episode"]["won"] = info["is_success"]
-        return info
+    def _label(self, observations: Bytes) -> None:
+        config, is_open = self._config, self.games.action_masks()
+        self._fleets, soft = self.games.hidden_fleets(), self.uniform and config.soft_labels
+        self._oracle = hindsight(is_open, self._fleets, config.rules, soft)
+        occupancy = rewards = self._oracle.chances.sum(axis=1).clip(max=1)
+        if isinstance(config, RewardConfig):
+            rewards = _expected_rewards(config, observations, self._oracle)
+        self.labels = Labels(occupancy, rewards * is_open)
+
+
+def _expected_rewards(config: RewardConfig, observations: Bytes, oracle: Hindsight) -> Floats:
+    """Return `(games, cells)`: each ship's shaped reward, weighted by the chance of hitting it."""
+    lengths, hits, chances = np.array(config.rules.lengths), oracle.hits, oracle.chances
+    # Short ships take longest to find. But where none may touch, long ones clear the most water.
+    power = config.length_power if config.rules.touching else 0
+    for_hit = np.broadcast_to(config.hit_reward * (_PLAIN_LENGTH / lengths) ** power, hits.shape)
+    if config.rules.has_volleys:
+        answered = chances @ observations[:, Plane.HIT].reshape(len(observations), -1, 1)
+        repeated = np.where(answered[..., 0], 1, config.repeat_share)
+        for_hit = for_hit * np.where(hits, repeated, 1 + config.find_bonus)
+    extra = config.sink_reward * (hits == lengths - 1) - config.miss_reward
+    by_ship = np.stack([for_hit, extra], axis=1, dtype=np.float32)
+    rewards, extras = (by_ship @ chances).transpose(1, 0, 2)
+    if config.colour_bonus:
+        afloat = observations[:, Plane.AFLOAT].reshape(len(hits), -1)[:, : len(lengths)]
+        matters = np.where(afloat, lengths, lengths.max()).min(axis=1, keepdims=True) == 2
+        on_colour = leading_colour(torch.from_numpy(observations)).flatten(1).numpy()
+        rewards = rewards * (1 + config.colour_bonus * on_colour * matters)
+    return np.asarray(rewards + extras)
 
 
 def _make_games(
-    config: NetworkConfig, placer: Placer | None, opponent: Agent | None, view: View
+    config: NetworkConfig, placer: Placer | None, opponent: Agent | None, view: str
 ) -> BatchEnv:
     """Return a batch that pays for nothing but the result of a duel."""
     rules, count = config.rules, config.n_envs
-    shared: dict[str, Any] = {"autoreset_mode": AutoresetMode.SAME_STEP, "observation_view": view}
+    options: dict[str, Any] = {"autoreset_mode": AutoresetMode.SAME_STEP, "strict": True}
     if opponent is None:
-        rewards = {"miss": 0.0, "hit": 0.0}
-        return BattleshipVectorEnv(
-            count, rules, placement=placer or "uniform", rewards=rewards, strict=True, **shared
-        )
+        options |= {"placement": placer or "uniform", "rewards": {"miss": 0.0, "hit": 0.0}}
+        return BattleshipVectorEnv(count, rules, observation_view=view, **options)
     win = config.win_reward if isinstance(config, RewardConfig) else 0.0
-    return BattleshipDuelVectorEnv(
-        count,
-        rules,
-        opponent=opponent,
-        placement=placer,
-        rewards={"win": win, "loss": -win},
-        series=1,
-        strict=True,
-        **shared,
-    )
+    options |= {"placement": placer, "rewards": {"win": win, "loss": -win}, "opponent": opponent}
+    return BattleshipDuelVectorEnv(count, rules, observation_view=view, series=1, **options)

@@ -10,7 +10,7 @@ from battleship_env.boards import Matches
 from battleship_env.dealing import uniform_placer
 from battleship_env.players import as_player
 from battleship_env.protocols import Agent
-from battleship_env.sides import Side
+from battleship_env.sides import Runner
 
 from ...arena.chunks import chunk_sizes
 from ...arena.duels import play_out
@@ -35,7 +35,7 @@ def duels_lost(shooter: Agent, rules: Rules, layouts: Ints, rng: np.random.Gener
     players, lost = [as_player(each, rules) for each in (shooter, DensityShooter(rules))], []
     for part in _chunks(layouts):
         count = len(part)
-        matches, sides = Matches(rules, count), [Side(player, count) for player in players]
+        matches, sides = Matches(rules, count), [Runner(player, count) for player in players]
         fleets = uniform_placer(rules).place(count, rng), part
         play_out(matches, sides, fleets, rng.integers(2, size=count), rng)
         lost.append(matches.winner == 1)

@@ -12,7 +12,7 @@ from battleship_env.errors import InputError
 from battleship_env.habits import Habit, Mixture
 from battleship_env.styles import STYLES
 
-from ...networks.checkpoint import mixture_from_tensors, mixture_to_tensors
+from ...networks.checkpoints import placer_from_tensors, placer_to_tensors
 from ...networks.storage import read_tensors, write_tensors
 from ..state import KIND, VERSION, History, read_history
 
@@ -58,7 +58,7 @@ class Population:
     def save(self, path: Path) -> None:
         """Write the population atomically."""
         header = asdict(self.history) | {"table": self.table.tolist()}
-        tensors = mixture_to_tensors(self.mixture(np.ones(len(self.habits))))
+        tensors = placer_to_tensors(self.mixture(np.ones(len(self.habits))))
         write_tensors(path, KIND, VERSION, header, tensors)
 
     @classmethod
@@ -66,7 +66,7 @@ class Population:
         """Read what `save` wrote."""
         header, tensors = read_tensors(path, KIND, VERSION)
         try:
-            habits = list(mixture_from_tensors(tensors, rules).habits)
+            habits = list(placer_from_tensors(tensors, rules).habits)
             table = np.array(header["table"], float).reshape(len(habits) - len(STYLES), len(habits))
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is damaged: {type(error).__name__}: {error}") from None

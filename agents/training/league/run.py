@@ -1,10 +1,9 @@
 """Running a league: each round a shooter answers the placers, and a placer answers that shooter."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import cast
+from typing import Any
 
 import numpy as np
 from stable_baselines3.common.logger import Logger
@@ -17,22 +16,21 @@ from battleship_env.players import as_player
 from battleship_env.styles import HABITS
 
 from ...baselines.density import DensityShooter
-from ...networks.checkpoint import Checkpoint, load_checkpoint, save_checkpoint
-from ...networks.network import Network
-from ...networks.shooter import NetworkShooter
+from ...networks.checkpoints import Checkpoint, load_checkpoint
+from ...networks.shooter import make_shooter
 from ...support.importing import is_import_path
 from ...support.seeds import Purpose, draw_seed, stream
 from ...support.terminal import progress_bar, say
-from ..callbacks import UserCallbacks
+from ..callbacks import Controls
 from ..config import LeagueConfig, PPOConfig
 from ..events import open_log
 from ..interrupts import StoppedError
 from ..loop import learn
 from ..measuring import measure_duels, measure_shots
 from ..plan import Plan
-from ..process import check_device, torch_session
+from ..process import choose_device, torch_session
 from ..run_folder import BEST, LAST, RESUME, claim, save_past_readers
-from ..state import History, Score
+from ..state import History, Score, training_record
 from .costs import COSTS
 from .equilibrium import solve, training_shares
 from .population import Population, round_name
@@ -40,46 +38,22 @@ from .random_habits import hard_habits
 from .search import blend, search_habit
 
 
-def run_league(
-    plan: Plan,
-    *,
-    resume: bool,
-    callbacks: UserCallbacks,
-    should_stop: Callable[[], bool],
-    show: bool,
-) -> History:
+def run_league(plan: Plan, controls: Controls, *, resume: bool) -> History:
     """Play a league's rounds. A callback that ends a round's training makes that round the last."""
     config = plan.config
     assert isinstance(config, LeagueConfig)
-    on_gpu = check_device(config)
-    with (
-        claim(config, resume=resume) as folder,
-        torch_session(config.threads, config.seed, on_gpu=on_gpu),
-        open_log(config, "league/uniform_shots") as logger,
-    ):
-        return _League(plan, config, folder, callbacks, should_stop, show).run(logger)
-
-
-def _averaged(networks: list[Network]) -> Network:
-    """Return a network with the mean weights of some that were trained one from another."""
-    mean = AveragedModel(networks[0], use_buffers=True)
-    for network in networks:
-        mean.update_parameters(network)
-    return cast(Network, mean.module)
+    choose_device(config)  # refuses a missing GPU before anything is written
+    with claim(config, resume=resume) as folder, torch_session(config.threads):
+        league = _League(plan, config, folder, controls)
+        unsaved = league.population.history.first_unsaved_step if resume else None
+        with open_log(config, "league/uniform_shots", unsaved) as logger:
+            return league.run(logger)
 
 
 class _League:
-    def __init__(
-        self,
-        plan: Plan,
-        config: LeagueConfig,
-        folder: Path,
-        callbacks: UserCallbacks,
-        should_stop: Callable[[], bool],
-        show: bool,
-    ) -> None:
-        self.plan, self.callbacks, self.cost = plan, callbacks, COSTS[config.score]
-        self.config, self.folder, self.should_stop, self.show = config, folder, should_stop, show
+    def __init__(self, plan: Plan, config: LeagueConfig, folder: Path, controls: Controls) -> None:
+        self.plan, self.config, self.folder, self.controls = plan, config, folder, controls
+        self.cost = COSTS[config.score]
         # One list for each shooter. On resuming they are found again from the seed.
         self.hard_habits: list[list[Habit]] = []
         if (folder / RESUME).exists():
@@ -100,8 +74,6 @@ class _League:
             on_response = self._add_placer(number)
             population.history.steps += steps
             population.history.curve.append(score := self._measure(number))
-            save_past_readers(self.folder / RESUME, population.save)
-            self._publish()
             # The shooter is itself the best response to the mixture that it trained on.
             gap = float(on_response - population.table[-1, :-1] @ shares)
             logger.record("league/uniform_shots", score.mean_shots)
@@ -110,9 +82,11 @@ class _League:
             logger.record("league/exploitability", gap)
             logger.record("league/payoffs", population.as_markdown(self._final_shares()))
             logger.dump(population.history.steps)
-            if self.show:
+            save_past_readers(self.folder / RESUME, population.save)
+            self._publish()
+            if self.controls.progress:
                 say(f"Round {number}: {score.describe()}, exploitability {gap:.2f}")
-            if self.callbacks.stopped:
+            if self.controls.callbacks.stopped:
                 break
         return population.history
 
@@ -127,38 +101,30 @@ class _League:
             "eval_interval": config.eval_interval or steps,
             "seed": draw_seed(stream(Purpose.TRAINING, config.seed, 0, number)),
         }
-        start = self.plan.start
+        plan = replace(self.plan, placer=self._training_fleets(number, shares))
         if number > 1:
-            start = self._checkpoint(number - 1)
+            plan = replace(plan, init_weights=self._checkpoint(number - 1).weights)
             values["init_from"] = str(self.folder / round_name(number - 1) / LAST)
-        placer = self._training_fleets(number, shares)
-        plan = replace(
-            self.plan, config=PPOConfig.model_validate(values), start=start, placer=placer
-        )
-        label = f"Round {number} of {config.rounds}" if self.show else None
+        plan = replace(plan, config=PPOConfig.model_validate(values))
+        label = f"Round {number} of {config.rounds}"
         try:
-            return learn(
-                plan,
-                resume=folder.exists(),
-                callbacks=self.callbacks,
-                should_stop=self.should_stop,
-                label=label,
-            ).steps
+            return learn(plan, self.controls, resume=folder.exists(), label=label).steps
         except StoppedError as stop:
             raise StoppedError(f"{stop} of round {number}") from None
 
     def _training_fleets(self, number: int, shares: Floats) -> Mixture:
         """Mix the population with the random habits that have troubled any shooter so far."""
         config = self.config
-        for past in range(len(self.hard_habits), number if config.whim_share else 0):
+        for past in range(len(self.hard_habits), number if config.random_placer_share else 0):
             rng = stream(Purpose.SEARCH, config.seed, past, 1)
             self.hard_habits.append(
                 hard_habits(self._shooter(past), config.rules, config.search_games, rng)
             )
         habits = list(chain(*self.hard_habits))
-        each = [config.whim_share / len(habits) for _ in habits]
+        each = [config.random_placer_share / len(habits) for _ in habits]
         return Mixture(
-            (*self.population.habits, *habits), np.append((1 - config.whim_share) * shares, each)
+            (*self.population.habits, *habits),
+            np.append((1 - config.random_placer_share) * shares, each),
         )
 
     def _measure(self, number: int) -> Score:
@@ -180,11 +146,13 @@ class _League:
         config, population = self.config, self.population
         *earlier, newest = (self._shooter(each) for each in range(number + 1))
         total = config.search_games + config.table_games * (len(population.habits) + number + 2)
-        with progress_bar(f"Placer {number} of {config.rounds}", total, show=self.show) as progress:
+        with progress_bar(
+            f"Placer {number} of {config.rounds}", total, show=self.controls.progress
+        ) as progress:
 
             def advance(games: int) -> None:
                 progress(games)
-                if self.should_stop():
+                if self.controls.should_stop():
                     raise StoppedError(f"Stopped and saved before the placer of round {number}")
 
             def cost(shooter: Shooter, habit: Habit) -> float:
@@ -214,16 +182,16 @@ class _League:
     def _publish(self) -> None:
         """Save the mean of the newest shooters, with the solved placer."""
         config, population = self.config, self.population
-        training = {
-            "steps": population.history.steps,
-            "config": config.model_dump(exclude={"run_dir"}),
-        }
         numbers = range(1, population.rounds + 1)[-config.averaged_rounds :]
-        network = _averaged([self._checkpoint(number).network for number in numbers])
+        networks = [self._checkpoint(number).module() for number in numbers]
+        mean: Any = AveragedModel(networks[0], use_buffers=True)
+        for network in networks:
+            mean.update_parameters(network)
+        record = training_record(config, population.history.steps)
         placer = population.mixture(self._final_shares())
-        checkpoint = Checkpoint(network, training, config.temperature, placer)
+        checkpoint = Checkpoint.of(mean.module, record, config.temperature, placer)
         for name in (LAST, BEST):
-            save_past_readers(self.folder / name, lambda path: save_checkpoint(path, checkpoint))
+            save_past_readers(self.folder / name, checkpoint.save)
 
     def _checkpoint(self, number: int) -> Checkpoint:
         path = self.folder / round_name(number) / LAST
@@ -232,5 +200,4 @@ class _League:
     def _shooter(self, number: int) -> Shooter:
         if number == 0:
             return DensityShooter(self.config.rules)
-        network = self._checkpoint(number).network
-        return NetworkShooter(network, self.config.rules, self.config.temperature)
+        return make_shooter(replace(self._checkpoint(number), temperature=self.config.temperature))  # type: ignore[return-value]
