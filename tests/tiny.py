@@ -4,6 +4,7 @@ from pathlib import Path
 
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+STORED = Path(__file__).parent / "stored"
 TINY = """\
 rules: {rows: 4, cols: 4, fleet: [3, 2]}
 total_timesteps: 1024

@@ -1,39 +1,43 @@
 import numpy as np
 import pytest
 import torch
+from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
+from stable_baselines3 import DQN
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from strategies import make_rules
+from tiny import STORED
 
-from battleship_agents import load
+from battleship_agents import load, make_sb3_env
 from battleship_agents.arena.solo import count_shots
 from battleship_agents.networks.network import Network
 from battleship_agents.networks.shooter import NetworkShooter
 from battleship_agents.training.config import DQNConfig, PPOConfig
 from battleship_agents.training.dqn import MaskedDQN
 from battleship_agents.training.learning import learning_rate
-from battleship_agents.training.ppo import OccupancyPPO
 from battleship_agents.training.process import torch_session
 from battleship_agents.training.replay import PackedReplay, Transitions
+from battleship_agents.training.rollouts import PPO
 from battleship_agents.training.vec_env import TrainingEnv
 from battleship_env import Plane
 from battleship_env.dealing import uniform_placer
 
 SMALL = make_rules(5, 5, [3, 2])
-OWN_LOSS_ALONE = {"occupancy_coef": 0, "worth_coef": 0, "soft_labels": False}
+OWN_LOSS_ALONE = {"occupancy_coef": 0, "expected_reward_coef": 0, "soft_labels": False}
 
 
 @pytest.fixture(autouse=True)
 def _seeded():
-    with torch_session(threads=1, seed=0):
+    torch.manual_seed(0)
+    with torch_session(threads=1):
         yield
 
 
 def build(config):
     network = Network(config.rules, "placement", {"channels": 12, "layers": 2})
-    algorithm = {"ppo": OccupancyPPO, "dqn": MaskedDQN}[config.algorithm]
-    model = algorithm(config, TrainingEnv(config, 0, None, None), network)
+    algorithm = {"ppo": PPO, "dqn": MaskedDQN}[config.algorithm]
+    model = algorithm(config, TrainingEnv(config, 0), network)
     model.set_logger(Logger(None, []))
     return model, network
 
@@ -101,6 +105,21 @@ def test_the_model_serves_stock_callbacks(kind, tmp_path):
     model.save(tmp_path / "model.zip")
     saved = load(tmp_path / "model.zip", SMALL, trust=True)
     assert np.array_equal(saved.act(observations), NetworkShooter(network, SMALL).act(observations))
+    stock = (MaskablePPO if kind is PPOConfig else DQN).load(tmp_path / "model.zip", buffer_size=16)
+    assert stock.predict(observations, deterministic=True)[0].tolist() == greedy
+
+
+@pytest.mark.parametrize("algorithm", ["ppo", "imitation", "league", "dqn"])
+def test_sb3_itself_opens_the_zip_of_a_stored_run(algorithm):
+    path = STORED / f"v2/{algorithm}-run.zip"
+    model = (DQN if algorithm == "dqn" else MaskablePPO).load(path, buffer_size=16)
+    agent = load(path, trust=True)
+    games = make_sb3_env(4, agent.rules, seed=0)
+    games.reset()
+    observations = games.step(np.array([1, 2, 4, 7]))[0]
+    assert model.predict(observations, deterministic=True)[0].tolist() == list(
+        agent.act(observations)
+    )
 
 
 class LikesClosedCells(torch.nn.Module):
@@ -139,7 +158,7 @@ def tempted_dqn(**options):
 def test_dqn_never_chooses_a_closed_cell(learning_starts, epsilon):
     model = tempted_dqn(learning_starts=learning_starts)
     model.exploration_rate = epsilon
-    actions = model._sample_action()[0]
+    actions = model.explore(model._last_obs)
     assert model.env.action_masks()[np.arange(200), actions].all()
 
 
@@ -173,7 +192,7 @@ def test_dqn_explores_in_each_game_on_its_own():
     model.config = model.config.model_copy(update={"exploration_temperature": 0.001})
     model._setup_learn(10**6)
     model.exploration_rate = 0.5
-    assert 0.4 < np.isin(model._sample_action()[0], [44, 45, 54, 55]).mean() < 0.65
+    assert 0.4 < np.isin(model.explore(model._last_obs), [44, 45, 54, 55]).mean() < 0.65
 
 
 def test_the_replay_buffer_returns_what_happened_after_it_wraps():
@@ -181,17 +200,17 @@ def test_the_replay_buffer_returns_what_happened_after_it_wraps():
         DQNConfig(rules=SMALL, n_envs=4, colour_bonus=0, length_power=0), 0, None, None
     )
     buffer, shooter, observations = (
-        PackedReplay(100, env, "cpu"),
+        PackedReplay(100, 4, env.observation_space.shape),
         load("random", SMALL, 0),
         env.reset(),
     )
     for _ in range(70):
-        actions = shooter.act(observations)
+        actions, labels = shooter.act(observations), env.labels
         following, rewards, dones, _ = env.step(actions)
-        buffer.add(observations, actions, rewards, dones)
+        buffer.add(observations, actions, rewards, dones, labels)
         observations = following
-    batch = buffer.draw(2000, gamma=0.5)
-    for label in (batch.occupancy, batch.worth):
+    batch = buffer.sample(2000, 0.5, torch.Generator(), "cpu")
+    for label in (batch.occupancy, batch.expected_rewards):
         assert torch.allclose(batch.rewards, label[range(2000), batch.actions], atol=1e-3)
     assert len(batch.rewards.unique()) > 10
     closed = (batch.observations - batch.next_observations)[:, Plane.OPEN].flatten(1)
@@ -210,15 +229,14 @@ def test_the_learning_rate_rises_and_then_falls_to_zero():
 def test_a_run_of_steps_sums_discounted_rewards_until_its_game_ends():
     env = TrainingEnv(DQNConfig(rules=SMALL, n_envs=1), 0, None, None)
     env.reset()
-    env.step(np.array([0]))
-    buffer = PackedReplay(6, env, "cpu", span=3)
+    buffer = PackedReplay(6, 1, env.observation_space.shape, span=3)
     for step in range(-2, 6):
         observations = np.full((1, *env.observation_space.shape), step % 2, np.int8)
-        buffer.add(observations, step, 10.0**step, step == 2)
-    batch = buffer.draw(100, gamma=0.5)
+        buffer.add(observations, step, 10.0**step, step == 2, env.labels)
+    batch = buffer.sample(100, 0.5, torch.Generator(), "cpu")
     drawn = zip(batch.actions.tolist(), batch.rewards.tolist(), batch.dones.tolist(), strict=True)
     assert set(drawn) == {(0, 1 + 5 + 25, True), (1, 10 + 50, True), (2, 100, True)}
     assert (batch.observations != batch.next_observations).all()
-    buffer.add(observations, 6, 0.0, False)
-    batch = buffer.draw(100, gamma=0.5)
+    buffer.add(observations, 6, 0.0, False, env.labels)
+    batch = buffer.sample(100, 0.5, torch.Generator(), "cpu")
     assert set(batch.rewards[~batch.dones].tolist()) == {1000 + 5000 + 25000}

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 from strategies import make_rules
 
 from battleship_agents import load, train
@@ -15,10 +16,11 @@ SMALL = make_rules(5, 5, [3, 2])
 @pytest.fixture(scope="module")
 def env():
     """Games whose critic has learned from `density`, and learns no more."""
-    with torch_session(threads=1, seed=0):
+    torch.manual_seed(0)
+    with torch_session(threads=1):
         env = TrainingEnv(PPOConfig(rules=SMALL, n_envs=128, objective="shots"), 0, None, None)
         play(env, "density", 1200)
-    env.critic._learn = lambda steps: None
+    env.shaper._learn = lambda steps: None
     return env
 
 
@@ -45,7 +47,7 @@ def test_returns_rank_players_by_their_mean_shots(env):
 
 
 @pytest.mark.parametrize("algorithm", ["ppo", "dqn"])
-def test_a_resumed_run_keeps_its_critic(algorithm, tmp_path):
+def test_a_resumed_run_keeps_its_critic(algorithm, tmp_path, undrawn):
     def critic():
         tensors = read_tensors(tmp_path / "resume.safetensors", KIND, VERSION)[1]
         return np.concatenate([np.ravel(v) for k, v in sorted(tensors.items()) if ".critic." in k])

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from strategies import make_rules
-from tiny import logged_steps, tiny_config
+from tiny import STORED, logged_steps, tiny_config
 
 from battleship_agents import load, tournament, train
 from battleship_agents.training.measuring import performance_rating
@@ -18,9 +18,7 @@ from battleship_env.players import as_player
 RULES = make_rules(4, 4, [3, 2])
 
 
-@pytest.fixture(autouse=True)
-def _in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("undrawn")
 
 
 class Sweeper:
@@ -80,6 +78,38 @@ def test_a_pool_shares_its_games_evenly():
     assert (cells == 0).mean() == pytest.approx(0.5, abs=0.05)
 
 
+def test_a_pool_keeps_its_members_states_whole():
+    class Moody:
+        def initial_state(self, count, rng):
+            return np.full(count, "h")
+
+        def act_with_state(self, observations, masks, state, rng):
+            return (state == "hunt").astype(int), np.full(len(state), "hunt")
+
+    pool, rng = OpponentPool([as_player(Moody(), RULES)], RULES), np.random.default_rng(0)
+    seen = np.zeros((2, 14, 4, 4), np.int8), np.ones((2, 16), bool)
+    _, state = pool.act_with_state(*seen, pool.initial_state(2, rng), rng)
+    assert pool.act_with_state(*seen, state, rng)[0].tolist() == [1, 1]
+
+
+def test_self_play_leaves_what_is_not_its_own_in_the_pool():
+    def drop_files(*_):
+        Path("run/pool/.ipynb_checkpoints").mkdir(exist_ok=True)
+        if not Path("run/pool/step-000000000512.safetensors").exists():
+            Path("run/pool/notes.txt").touch()
+
+    train(tiny_config(), opponent="self", pool_size=1, callback=drop_files)
+    names = [".ipynb_checkpoints", "notes.txt", *(f"step-{n:012}.safetensors" for n in (512, 1024))]
+    assert sorted(path.name for path in Path("run/pool").iterdir()) == names
+
+
+def test_a_folder_called_self_is_the_opponent_and_that_is_said(finished_run):
+    Path("run").rename("self")
+    with pytest.warns(UserWarning, match="self is taken to mean the folder"):
+        train("tiny.yaml", opponent="self", total_timesteps=1)
+    assert not Path("run/pool").exists()
+
+
 def test_self_play_keeps_a_pool_and_resumes_with_it(cli):
     arguments = "opponent=self", "pool_size=2", "eval_interval=256", "observation_view=duel"
     result = cli("train", tiny_config(), *arguments)
@@ -95,13 +125,13 @@ def test_self_play_keeps_a_pool_and_resumes_with_it(cli):
     assert logged_steps("run", "eval/win_rate_against/self") == [*range(256, 1537, 256)]
 
 
-def test_the_final_wins_are_a_tournaments():
+def test_the_final_wins_are_a_tournaments(undrawn):
     run = train(tiny_config("dqn"), opponent="hunt", eval_games=100)
     wins = {duel["opponent"]: duel["win_rate"] for duel in run.duels}
     table = tournament({"run": run.agent, "density": "density"}, RULES, games=100)
     assert wins["density"] == table.win_rate("run", "density")
     assert set(wins) == {"random", "hunt", "parity", "density"}
-    assert list(run.plot().axes[1].lines[0].get_ydata()) == [100 * s.win_rate for s in run.curve]
+    assert list(undrawn(run).axes[1].lines[0].get_ydata()) == [100 * s.win_rate for s in run.curve]
 
 
 def test_best_is_chosen_by_wins_and_only_among_games_against_the_same_enemies():
@@ -137,7 +167,7 @@ def test_bad_duels_are_refused(cli, override, reason):
 
 
 def test_a_version_2_run_resumes():
-    shutil.copytree(Path(__file__).parents[1] / "stored/v2/selfplay-run", "run")
+    shutil.copytree(STORED / "v2/selfplay-run", "run")
     before = read_history(Path("run/resume.safetensors"))
     assert before.enemies == [None, "self"]
     run = train("run", resume=True, total_timesteps=512)

@@ -5,11 +5,14 @@ from strategies import make_rules
 from torch.nn.functional import logsigmoid
 
 from battleship_agents import load, train
-from battleship_agents.networks.checkpoint import load_checkpoint
+from battleship_agents.networks.checkpoints import load_checkpoint
 from battleship_agents.networks.network import Network, Output
 from battleship_agents.training.config import ImitationConfig, PPOConfig
-from battleship_agents.training.imitation import TaughtEnv
-from battleship_agents.training.losses import CellLosses
+from battleship_agents.training.imitation import Teacher
+from battleship_agents.training.losses import AuxiliaryLosses
+from battleship_agents.training.plan import Sources
+from battleship_agents.training.run import make_plan
+from battleship_agents.training.run_config import resolve_config
 from battleship_agents.training.vec_env import TrainingEnv
 from battleship_env import Plane, View
 from battleship_env.errors import InputError
@@ -21,9 +24,7 @@ NETWORK = {"network_kwargs": {"channels": 12, "layers": 2}}
 RIM = np.pad(np.zeros((3, 3)), 1, constant_values=1)
 
 
-@pytest.fixture(autouse=True)
-def _in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("undrawn")
 
 
 class RimShots:
@@ -76,25 +77,40 @@ def test_further_training_keeps_what_the_student_learned(algorithm):
     kept = train(algorithm, init_from="a", total_timesteps=1024, **keys)
     kept = train(kept.folder, resume=True, total_timesteps=3072)
     lost = train(
-        algorithm, init_from="a", total_timesteps=3072, worth_coef=10, anchor_coef=0, **keys
+        algorithm,
+        init_from="a",
+        total_timesteps=3072,
+        expected_reward_coef=10,
+        anchor_coef=0,
+        **keys,
     )
     assert rim_share(kept.agent) > 0.9
     assert rim_share(lost.agent) < 0.6
 
 
-def taught(teacher, **keys):
+@pytest.mark.parametrize("given", [str, load, lambda name: load(name + "+memory")])
+def test_a_student_is_anchored_however_it_is_given(given):
+    sources = Sources()
+    config = resolve_config("ppo", {"init_from": given("student")}, sources, resume=False)[0]
+    assert make_plan(config, sources).config.anchor_coef == 3
+
+
+def taught(agent, steps, **keys):
+    """Return the teacher's distribution before each step of a student that fires in order."""
     config = ImitationConfig(rules=SMALL, n_envs=2, teacher="mine", **keys)
-    env = TaughtEnv(TrainingEnv(config, 0, None, None, View.DUEL), config, teacher)
+    env, teacher = TrainingEnv(config, 0, view=View.DUEL), Teacher(agent, config)
     env.reset()
-    return env
+    starts, distributions = np.ones(2, bool), []
+    for _ in range(steps):
+        distributions.append(teacher.distribution(env.games.sight(), starts))
+        starts = env.step(env.action_masks().argmax(axis=1))[2]
+    return np.array(distributions)
 
 
 def test_scores_are_sharpened_over_the_open_cells():
-    env = taught(RimScores(), teacher_temperature=0.5)
-    for cell in (0, 12):
-        env.step(np.array([cell, cell]))
+    second = taught(RimScores(), 2, teacher_temperature=0.5)[1]
     expected = (1 + 3 * RIM.ravel()) * (np.arange(25) > 0)
-    assert env.labels.worth == pytest.approx(np.tile(expected / expected.sum(), (2, 1)))
+    assert second == pytest.approx(np.tile(expected / expected.sum(), (2, 1)))
 
 
 def test_a_teacher_with_memory_follows_each_game_in_its_own_view():
@@ -109,11 +125,7 @@ def test_a_teacher_with_memory_follows_each_game_in_its_own_view():
             assert (state == (~masks).sum(axis=1)).all()
             return 24 - masks[:, ::-1].argmax(axis=1), state + 1
 
-    env, games = taught(Counter()), 0
-    for _ in range(30):
-        games += env.step(env.venv.action_masks().argmax(axis=1))[2].sum()
-        assert env.labels.worth.tolist() == [np.eye(25)[24].tolist()] * 2
-    assert games >= 2
+    assert (taught(Counter(), 30) == np.eye(25)[24]).all()  # no game lasts so long
 
 
 class Stubborn:
@@ -137,9 +149,8 @@ def scoring(scores):
     ],
 )
 def test_a_faulty_teacher_stops_the_run_with_the_reason(teacher, reason):
-    env = taught(teacher)
     with pytest.raises(InputError, match=reason):
-        [env.step(np.array([cell, cell])) for cell in (0, 1)]
+        taught(teacher, 2)
 
 
 def test_a_teacher_for_other_rules_is_refused_before_anything_is_written(tmp_path):
@@ -152,7 +163,7 @@ def test_against_habits_the_anchor_leaves_beliefs_to_the_occupancy_loss():
     config = PPOConfig(rules=SMALL, n_envs=4, anchor_coef=1, occupancy_coef=0)
     env = TrainingEnv(config, 0, as_placer("edges", config.rules), None)
     network = Network(config.rules, "placement", {})
-    losses, observations = CellLosses(config, network, env), torch.from_numpy(env.reset())
+    losses, observations = AuxiliaryLosses(config, network, env), torch.from_numpy(env.reset())
     rng = torch.Generator().manual_seed(0)
     occupancy, correction = torch.randn((2, 4, 25), generator=rng).unbind()
     occupancy.requires_grad_(), correction.requires_grad_()

@@ -4,9 +4,10 @@ import torch
 from strategies import make_rules
 
 from battleship_agents import load
-from battleship_agents.networks.network import CLOSED, Output
+from battleship_agents.networks.constants import CLOSED
+from battleship_agents.networks.network import Output
 from battleship_agents.training.config import PPOConfig
-from battleship_agents.training.losses import worth_loss
+from battleship_agents.training.losses import reward_loss
 from battleship_agents.training.vec_env import TrainingEnv
 from battleship_env import Plane
 from battleship_env.placers import as_placer
@@ -40,21 +41,38 @@ def one_game(salvo=False, **keys):
 )
 def test_a_hit_is_paid_to_the_step_that_calls_it(salvo, keys, rewards):
     env = one_game(salvo, **keys)
+    assert np.flatnonzero(env.labels.occupancy).tolist() == [0, 1, 2, 8, 9]
     steps = [env.step(np.array([cell])) for cell in (15, 0, 1, 2, 8, 9)]
     assert [step[1][0] for step in steps] == rewards
     (last,) = steps[-1][3]
     assert last["terminal_observation"][Plane.HIT].sum() == 5
     assert (last["episode"]["l"], last["episode"]["r"]) == (6, sum(rewards))
-    assert last["episode"]["won"] is True
+    assert last["is_success"] is True
     assert steps[-1][0][0, Plane.OPEN].all()
-    assert np.flatnonzero(env.labels.occupancy).tolist() == [0, 1, 2, 8, 9]
 
 
 def test_every_open_cell_is_labelled_with_what_it_would_pay():
     env = one_game(length_power=1, sink_reward=4)
-    for cell in (8, 0, 5):
+    for cell in (8, 0):
         env.step(np.array([cell]))
-    assert env.labels.worth[0].tolist() == [0, 1, 1, 0, 0, 0, 0, 0, 0, 5.5, 0, 0, 0, 0, 0, 0]
+    assert env.labels.expected_rewards[0].tolist() == [
+        0,
+        1,
+        1,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+        5.5,
+        0,
+        0,
+        0,
+        0,
+        0,
+        0,
+    ]
 
 
 def test_soft_labels_have_the_same_mean_and_less_noise():
@@ -62,7 +80,7 @@ def test_soft_labels_have_the_same_mean_and_less_noise():
         keys = {"n_envs": 8000, "soft_labels": soft, "length_power": 1, "sink_reward": 1}
         env = TrainingEnv(PPOConfig(rules=make_rules(5, 5, [3, 2]), **keys), 0, None, None)
         env.reset()
-        for cell in (12, 6, 0):
+        for cell in (12, 6):
             env.step(np.full(8000, cell))
         return np.array(env.labels)
 
@@ -85,16 +103,15 @@ def test_labels_are_soft_only_where_fleets_are_uniform(placement, opponent, soft
     placer = placement and as_placer(placement, config.rules)
     env = TrainingEnv(config, 0, placer, opponent and load(opponent))
     env.reset()
-    env.step(np.array([0, 0]))
     assert np.isin(env.labels.occupancy, (0, 1)).all() != soft
 
 
-def test_the_worth_loss_is_least_at_the_log_of_the_mean_and_skips_closed_cells():
+def test_the_reward_loss_is_least_at_the_log_of_the_mean_and_skips_closed_cells():
     observations = torch.zeros(2, 1, 1, 3)
     observations[..., :2] = 1
     worth = torch.tensor([[0, 0.5, 0], [3, 0.1, 0]])
     logs = torch.tensor([np.log(1.5), np.log(0.3), CLOSED], requires_grad=True)
-    loss = worth_loss(Output(logs.expand(2, 3), None, None), observations, worth)
+    loss = reward_loss(Output(logs.expand(2, 3), None, None), observations, worth)
     loss.backward()
     assert logs.grad.tolist() == pytest.approx([0, 0, 0], abs=1e-6)
     assert loss.item() == pytest.approx((1.8 - 1.5 * np.log(1.5) - 0.3 * np.log(0.3)) / 2)

@@ -21,7 +21,7 @@ from battleship_agents.training.league.equilibrium import solve, training_shares
 from battleship_agents.training.league.population import Population
 from battleship_agents.training.league.random_habits import hard_habits, random_habit
 from battleship_agents.training.league.search import search_habit
-from battleship_env import Rules
+from battleship_env import InputError, Rules
 from battleship_env.dealing import uniform_placer
 from battleship_env.habits import Mixture
 from battleship_env.notation import clashes
@@ -29,6 +29,8 @@ from battleship_env.positions import occupancy, on_board
 from battleship_env.styles import rim_distance
 
 RULES = make_rules(4, 4, [3, 2])
+
+pytestmark = pytest.mark.usefixtures("undrawn")
 
 
 def test_the_table_is_solved():
@@ -105,6 +107,12 @@ def test_exploit_in_series_meets_an_agents_memory_and_agrees_with_its_command(cl
     assert results["worst_layout"].mean_shots < results["uniform"].mean_shots - 10
     arguments = "exploit hunt+memory --games=40 --search-games=40 --series=4 --json"
     assert cli(*arguments.split()).out == results.to_json() + "\n"
+
+
+@pytest.mark.parametrize("name", ["games", "search_games", "timesteps", "series", "seed", "trust"])
+def test_exploit_names_a_bad_argument(name):
+    with pytest.raises(InputError, match=f"{name} must be"):
+        exploit("hunt", **{name: -1})
 
 
 def test_a_league_can_be_scored_by_wins(cli):

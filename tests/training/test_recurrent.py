@@ -6,14 +6,16 @@ import numpy as np
 import pytest
 import torch
 from clusters import local_cluster
-from stable_baselines3.common.callbacks import CheckpointCallback
+from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
+from stable_baselines3.common.callbacks import CheckpointCallback, EvalCallback
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tiny import STORED
 
 from battleship_agents import evaluate, load, make_sb3_env, sweep, tournament, train
 from battleship_agents.networks.storage import read_tensors, write_tensors
 from battleship_agents.training.config import MemoryConfig
+from battleship_agents.training.learners import make_learner
 from battleship_agents.training.plan import Plan
-from battleship_agents.training.recurrent_setup import make_recurrent_ppo
 from battleship_env import InputError
 from battleship_env.memory_tasks import MEMORY_TASKS
 
@@ -30,11 +32,9 @@ TINY = {
     "eval_interval": 10**6,
     "run_dir": "run",
 }
-STORED = Path(__file__).parents[1] / "stored" / "v2"
 RNG = np.random.default_rng(0)
 OWN_MEMORIES = """
 import torch
-from clusters import local_cluster
 
 class Trace(torch.nn.Module):
     def __init__(self, channels, decay=0.5):
@@ -56,8 +56,7 @@ class Broken(Trace):
 
 
 @pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def in_an_empty_folder(undrawn, tmp_path, monkeypatch):
     Path("own_memories.py").write_text(OWN_MEMORIES)
     monkeypatch.syspath_prepend(tmp_path)
 
@@ -68,7 +67,7 @@ def tiny_run(**keys):
 
 def tiny_model(**keys):
     torch.manual_seed(0)
-    return make_recurrent_ppo(Plan(MemoryConfig(**(TINY | keys))), seed=0)
+    return make_learner(Plan(MemoryConfig(**(TINY | keys))), None, seed=0).model
 
 
 def rollout(model):
@@ -96,12 +95,12 @@ def test_a_short_run_learns_to_use_its_memory():
 def test_the_update_replays_exactly_what_was_played(network):
     model = tiny_model(network=network)
     buffer = rollout(model)
-    assert buffer.first_states.any()
+    assert model._first_state.any()
     assert buffer.episode_starts[1:].any()
     model.lr_schedule = lambda remaining: 0.0
     type(model).train(model)
     assert model.logger.name_to_value["train/approx_kl"] < 1e-9
-    buffer.first_states *= 0
+    model._first_state *= 0
     type(model).train(model)
     assert model.logger.name_to_value["train/approx_kl"] > 1e-6
 
@@ -118,11 +117,13 @@ def test_only_a_memory_carries_anything_from_step_to_step_and_never_into_a_new_g
 
 @pytest.mark.parametrize("use_mask", [True, False])
 def test_shots_are_repeated_only_without_the_mask(use_mask):
-    buffer = rollout(tiny_model(use_mask=use_mask, miss_reward=-0.5))
+    buffer = rollout(model := tiny_model(use_mask=use_mask, miss_reward=-0.5))
     cells = buffer.actions.astype(int)
-    fresh = np.take_along_axis(buffer.observations["open"], cells, 2)[..., 0] == 1
+    fresh = np.take_along_axis(buffer.action_masks, cells, 2)[..., 0] == 1
     assert fresh.all() == use_mask
-    on_a_ship = np.take_along_axis(buffer.fleets, cells, 2)[..., 0]
+    on_a_ship = np.take_along_axis(np.array([fleets for fleets, _ in model._labels]), cells, 2)[
+        ..., 0
+    ]
     assert np.array_equal(buffer.rewards, np.where(on_a_ship & fresh, 1, -0.5))
 
 
@@ -171,6 +172,7 @@ def test_a_seed_repeats_a_run_and_init_from_starts_from_it():
         tiny_run(run_dir="other", init_from="density")
 
 
+@pytest.mark.slow
 def test_a_sweep_compares_memories():
     keys = TINY | {"network": ["gru", "none"]}
     with local_cluster(1) as cluster:
@@ -194,8 +196,19 @@ def test_a_checkpoint_or_a_callbacks_zip_plays_as_an_opponent(use_mask):
         load("run", "classic")
 
 
+@pytest.mark.parametrize("kind", [EvalCallback, MaskableEvalCallback])
+def test_sb3s_evaluation_callbacks_play_a_run_with_its_memory_and_no_repeats(kind):
+    agent = load(STORED / "v2/memory.safetensors")
+    games = make_sb3_env(2, agent.rules, seed=0, observation_view="hit-only")
+    games.set_options({"layout": ["B2-B4"]})
+    callback = kind(games, n_eval_episodes=2, eval_freq=8, log_path="log", verbose=0)
+    keys = {"init_from": agent, "network_kwargs": {}, "rules": agent.rules}
+    tiny_run(**keys, total_timesteps=128, callback=callback)
+    assert callback.evaluations_length == [[5, 5]]  # as in the next test
+
+
 def test_the_stored_checkpoint_plays_and_remembers_as_it_did():
-    agent = load(STORED / "memory.safetensors")
+    agent = load(STORED / "v2/memory.safetensors")
     games = make_sb3_env(1, agent.rules, observation_view="hit-only")
     games.set_options({"layout": ["B2-B4"]})
     seen, state, shots = games.reset(), agent.initial_state(1, RNG), []
@@ -211,7 +224,7 @@ def test_the_stored_checkpoint_plays_and_remembers_as_it_did():
 
 
 def test_the_stored_run_resumes():
-    shutil.copytree(STORED / "memory-run", "run")
+    shutil.copytree(STORED / "v2/memory-run", "run")
     assert train("run", resume=True, total_timesteps=1024).steps == 1024
 
 
@@ -260,7 +273,7 @@ def test_a_network_over_the_board_is_refused_a_view_without_one(algorithm):
     ],
 )
 def test_a_damaged_or_newer_checkpoint_is_named(version, change, cause):
-    header, tensors = read_tensors(STORED / "memory.safetensors", "memory-checkpoint", 1)
+    header, tensors = read_tensors(STORED / "v2/memory.safetensors", "memory-checkpoint", 1)
     header |= change | {"version": version}
     write_tensors(Path("bad.safetensors"), "memory-checkpoint", version, header, tensors)
     with pytest.raises(InputError, match=cause):

@@ -1,10 +1,11 @@
-import contextlib
 import errno
 import os
+import platform
 import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -13,18 +14,23 @@ import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
-from tiny import logged_steps, tiny_config
+from tensorboard.summary.writer.record_writer import RecordWriter
+from tiny import STORED, logged_steps, tiny_config
 
 from battleship_agents import load, train
 from battleship_agents.networks.shooter import NetworkShooter
-from battleship_agents.training import loop
+from battleship_agents.training import loop, monitor
 from battleship_agents.training.config import PPOConfig
+from battleship_agents.training.learners import make_learner
 from battleship_agents.training.plan import Sources
+from battleship_agents.training.process import choose_device
 from battleship_agents.training.run import make_plan
 from battleship_agents.training.state import read_history
 
 ALGORITHMS = ["ppo", "dqn"]
 STATE = Path("run/resume.safetensors")
+
+pytestmark = pytest.mark.usefixtures("undrawn")
 
 
 def same_tensors(one, other):
@@ -77,6 +83,40 @@ def test_runs_without_a_named_folder_get_new_ones(cli):
     ]
 
 
+def test_a_run_in_a_folder_named_as_a_shipped_config_resumes(finished_run):
+    Path("run").rename("ppo")
+    assert train("tiny.yaml", run_dir="ppo", resume=True, total_timesteps=1280).steps == 1280
+
+
+def test_resuming_takes_the_latest_run_whatever_its_number(finished_run):
+    for age, name in enumerate(["tiny-x", "tiny-3", "tiny-4", "tiny-10"]):
+        shutil.copytree("run", f"runs/{name}")
+        os.utime(f"runs/{name}/config.yaml", (0, 1000 - age))
+    assert train("tiny.yaml", run_dir=None, resume=True).folder == Path("runs/tiny-3")
+    os.utime("runs/tiny-3/config.yaml", (0, 1000))
+    assert train("tiny.yaml", run_dir=None, total_timesteps=1).folder == Path("runs/tiny")
+    assert train("tiny.yaml", run_dir=None, resume=True).folder == Path("runs/tiny")
+
+
+@pytest.mark.parametrize("saved", [False, True])
+@pytest.mark.parametrize("step", [0, 512, 1024])
+def test_a_kill_around_a_save_neither_loses_nor_repeats_a_point(step, saved, monkeypatch):
+    save = monitor.Monitor._save
+
+    def die(self):
+        fatal = self._history.curve and self._history.steps == step
+        if saved or not fatal:
+            save(self)
+        if fatal:
+            raise SystemExit
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):  # noqa: PT012
+        patch.setattr(monitor.Monitor, "_save", die)
+        train(tiny_config())
+    train("run", resume=True)
+    assert logged_steps("run", "eval/mean_shots") == [0, 512, 1024]
+
+
 def test_init_from_takes_the_network_and_its_weights(cli):
     cli("train", tiny_config("dqn"), "run_dir=first")
     cli("train", tiny_config(), "init_from=first", "network_kwargs={}", "learning_rate=1e-12")
@@ -87,21 +127,14 @@ def test_init_from_takes_the_network_and_its_weights(cli):
 
 
 def test_an_adaptive_network_begins_by_playing_as_the_placement_network_it_came_from():
-    network = make_plan(PPOConfig(init_from="ppo", network="adaptive"), Sources()).start.network
+    plan = make_plan(PPOConfig(init_from="ppo", network="adaptive"), Sources())
+    network = make_learner(plan, None, seed=0).agent.network
     game = gym.make("Battleship-v0")
     game.reset(seed=0)
     observations = np.array([game.step(cell)[0] for cell in range(0, 100, 7)])
     scores = NetworkShooter(network, network.rules).scores(observations)
     assert network.trunk_name == "adaptive"
     assert np.allclose(scores, load("ppo").scores(observations), atol=1e-3)
-
-
-@pytest.fixture(scope="module")
-def finished_run(tmp_path_factory):
-    """A folder that holds the tiny config and its run."""
-    with contextlib.chdir(tmp_path_factory.mktemp("finished")):
-        train(tiny_config(), total_timesteps=1)
-        return Path.cwd()
 
 
 @pytest.mark.parametrize(
@@ -129,7 +162,6 @@ def finished_run(tmp_path_factory):
     ],
 )
 def test_a_refused_run_touches_nothing(cli, finished_run, arguments, reason):
-    shutil.copytree(finished_run, Path.cwd(), dirs_exist_ok=True)
     before = contents("run")
     result = cli("train", "tiny.yaml", *arguments.split())
     assert (result.status, result.err.count("\n")) == (1, 1)
@@ -172,6 +204,7 @@ def test_dqn_refills_its_buffer_before_it_learns_again(cli):
     assert updates("run", "total_timesteps=1504", "--resume") - second == 48 // 16 + 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("algorithm", "number"),
     [
@@ -182,7 +215,7 @@ def test_dqn_refills_its_buffer_before_it_learns_again(cli):
     ],
 )
 def test_a_real_process_is_killed_and_resumed(cli, algorithm, number):
-    script = Path(__file__).parents[2] / "train.py"
+    script = STORED.parents[1] / "train.py"
     command = [
         sys.executable,
         script,
@@ -219,8 +252,7 @@ def test_a_nan_loss_stops_the_run_and_spares_the_checkpoint(cli):
     assert all(tensor.isfinite().all() for tensor in load_file("run/last.safetensors").values())
 
 
-def test_a_full_disk_stops_the_run_and_spares_the_checkpoint(cli, monkeypatch):
-    cli("train", tiny_config())
+def test_a_full_disk_stops_the_run_and_spares_the_checkpoint(cli, finished_run, monkeypatch):
     room = iter(range(3))
 
     def fsync(descriptor):
@@ -235,6 +267,48 @@ def test_a_full_disk_stops_the_run_and_spares_the_checkpoint(cli, monkeypatch):
     assert read_history(STATE).steps == 1024
     assert not list(Path("run").glob("*.partial"))
     assert cli("train", "run", "--resume").status == 0
+
+
+@pytest.mark.parametrize("records", [0, 6])
+def test_a_disk_that_fills_under_the_log_gives_one_message(cli, monkeypatch, records):
+    room, tracebacks = iter(range(records)), []
+
+    def write(*_):
+        if next(room, None) is None:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(RecordWriter, "write", write)
+    monkeypatch.setattr(threading, "excepthook", tracebacks.append)
+    result = cli("train", tiny_config())
+    assert result.status == 1
+    assert result.err.endswith("run: No space left on device\n")
+    assert not tracebacks
+
+
+FAULTS_IN_A_SESSION = """
+import resource, numpy as np
+from battleship_agents.training.process import torch_session
+with torch_session(1):
+    for _ in range(3):
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+        [np.ones(1 << 20, np.uint8) for _ in range(8)]
+    print(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the setting is glibc's")
+def test_freed_memory_is_kept_under_the_setting_that_dask_makes():
+    environment = os.environ | {"MALLOC_TRIM_THRESHOLD_": "65536"}
+    faults = subprocess.check_output([sys.executable, "-c", FAULTS_IN_A_SESSION], env=environment)
+    assert int(faults) < 100  # of 2,048 pages
+
+
+def test_auto_takes_a_gpu_only_for_networks_that_the_kernels_do_not_run(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    devices = [choose_device(PPOConfig(network=name)) for name in ("placement", "adaptive", "conv")]
+    assert devices == ["cpu", "cpu", "cuda"]
+    assert choose_device(PPOConfig(device="cuda")) == "cuda"
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

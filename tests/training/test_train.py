@@ -5,6 +5,7 @@ import random
 import shutil
 import signal
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -19,21 +20,15 @@ from stable_baselines3.common.callbacks import (
     StopTrainingOnRewardThreshold,
 )
 from stable_baselines3.common.logger import KVWriter
-from tiny import logged_steps, tiny_config
+from tiny import STORED, logged_steps, tiny_config
 
 from battleship_agents import BattleshipPolicy, load, make_sb3_env, train
-from battleship_agents.training.config import ALGORITHMS
-from battleship_agents.training.config.common import Formerly
 from battleship_agents.training.config_files import read_settings
 from battleship_agents.training.state import History, Score, read_history
+from battleship_env.documents import read_document
 from battleship_env.errors import InputError
 
-STORED = Path(__file__).parents[1] / "stored/v1"
-
-
-@pytest.fixture(autouse=True)
-def _in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("undrawn")
 
 
 def same_weights(one, other):
@@ -53,7 +48,7 @@ def process_state():
     )
 
 
-def test_the_function_and_the_command_give_the_same_run(cli):
+def test_the_function_and_the_command_give_the_same_run(cli, undrawn):
     printed = cli("train", tiny_config(), "seed=3").out
     shutil.move("run", "by-command")
     run = train(Path("tiny.yaml"), seed=np.int64(3), total_timesteps=1.024e3, run_dir=Path("run"))
@@ -62,7 +57,7 @@ def test_the_function_and_the_command_give_the_same_run(cli):
     data = json.loads(run.to_json())
     assert (data["folder"], data["steps"], data["config"]["seed"]) == ("run", 1024, 3)
     assert [point["steps"] for point in data["curve"]] == [0, 512, 1024]
-    lines = {line.get_label(): line.get_ydata() for line in run.plot().axes[0].lines}
+    lines = {line.get_label(): line.get_ydata() for line in undrawn(run).axes[0].lines}
     assert list(lines["this run"]) == [score.mean_shots for score in run.curve]
     assert lines["density"][0] < lines["hunt"][0]
 
@@ -86,9 +81,41 @@ def test_the_process_is_left_as_it_was(flushing, capfd):
     assert tuple(capfd.readouterr()) == ("", "")
 
 
-def test_a_run_can_be_made_in_another_thread():
-    with ThreadPoolExecutor(1) as pool:
-        assert pool.submit(train, tiny_config()).result().steps == 1024
+@pytest.mark.parametrize("algorithm", ["ppo", "dqn"])
+def test_runs_in_threads_get_the_weights_of_their_seed(algorithm):
+    config, lockstep = tiny_config(algorithm), threading.Barrier(2, timeout=120)
+
+    def run(name, callback=None):
+        return train(config, run_dir=name, total_timesteps=512, callback=callback)
+
+    def meddle(*_):
+        lockstep.wait()
+        torch.rand(1)
+
+    with ThreadPoolExecutor(2) as pool:
+        runs = list(pool.map(run, "ab", [meddle] * 2))
+    alone = run("alone")
+    assert all(each.steps == 512 and same_weights(each.agent, alone.agent) for each in runs)
+
+
+class Noisy(torch.nn.Sequential):
+    def __init__(self, rules):
+        super().__init__(torch.nn.Conv2d(10, 4, 1), torch.nn.Dropout())
+
+
+def test_a_seed_fixes_the_weights_of_a_users_network_with_dropout_in_threads_too():
+    keys = {"network": f"{__name__}:Noisy", "network_kwargs": {}, "total_timesteps": 512}
+    config = tiny_config()
+    with ThreadPoolExecutor(2) as pool:
+        runs = list(pool.map(lambda name: train(config, run_dir=name, **keys), "ab"))
+    assert same_weights(*(run.agent for run in runs))
+    assert runs[0].needs_trust
+
+
+@pytest.mark.parametrize("name", ["resume", "trust", "progress"])
+def test_a_flag_that_is_no_flag_is_refused(name):
+    with pytest.raises(InputError, match=f"{name} must be true or false"):
+        train(tiny_config(), **{name: "maybe"})
 
 
 def test_ctrl_c_reaches_the_caller_once_the_run_is_saved():
@@ -149,8 +176,8 @@ def test_a_bad_callback_is_the_users_mistake(callback, reason):
         train(tiny_config(), callback=callback)
 
 
-def test_an_object_serves_as_init_from():
-    first = train(tiny_config(), run_dir="first")
+def test_an_object_serves_as_init_from(finished_run):
+    first = train(Path("run").rename("first"), resume=True)
     by_object = train("tiny.yaml", init_from=first.agent)
     assert same_weights(by_object.agent, train("tiny.yaml", init_from="first", run_dir="b").agent)
     assert same_weights(first.agent, load("first"))
@@ -192,17 +219,24 @@ def test_stock_callbacks_evaluate_save_and_stop():
 
 @pytest.mark.parametrize("algorithm", ["ppo", "dqn", "league"])
 def test_a_stored_run_gets_the_former_value_of_every_newer_key(algorithm):
-    settings = read_settings(str(STORED / f"{algorithm}-run"))
-    config, fields = settings.validate(), ALGORITHMS[algorithm].model_fields
-    for key in fields.keys() - settings.values.keys():
-        marks = [mark for mark in fields[key].metadata if isinstance(mark, Formerly)]
-        assert [getattr(config, key)] == [mark.value for mark in marks], f"{key} needs Formerly"
-    assert config.curve_games is None
+    former = {"curve_games": None, "pool_size": 4, "observation_view": "board", "score": "shots"}
+    former |= {
+        "soft_labels": False,
+        "objective": "hits",
+        "worth_coef": 0,
+        "anchor_coef": None,
+    }
+    former |= {"sink_reward": 0, "length_power": 0, "repeat_share": 1, "return_steps": 1}
+    config = read_settings(str(STORED / f"v1/{algorithm}-run")).validate().model_dump(by_alias=True)
+    stored = read_document(STORED / f"v1/{algorithm}-run/config.yaml")
+    newer = config.keys() - {*stored, "run_dir"}
+    assert len(newer) >= 10
+    assert {key: config[key] for key in newer} == {key: former[key] for key in newer}
     assert read_settings(tiny_config(algorithm)).validate().curve_games == 128
 
 
 def test_resuming_by_a_configs_name_keeps_the_runs_own_settings():
-    shutil.copytree(STORED / "ppo-run", "runs/ppo")
+    shutil.copytree(STORED / "v1/ppo-run", "runs/ppo")
     stored = read_settings("runs/ppo").validate()
     run = train("ppo", resume=True, total_timesteps=768)
     assert run.config == stored.model_copy(update={"total_timesteps": 768})
