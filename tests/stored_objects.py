@@ -4,6 +4,7 @@
 `stored/v2` were made.
 """
 
+import contextlib
 import json
 import pickle
 import sys
@@ -13,10 +14,21 @@ from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
-
-from battleship_agents import evaluate, load, make_sb3_env, train
-from battleship_env import Game, PastGame, Rules, aec_env, observe
 from seeded_games import CUSTOM, choose, finish
+
+from battleship_agents import (
+    advise,
+    compare,
+    evaluate,
+    load,
+    make_sb3_env,
+    posterior,
+    review,
+    tournament,
+    train,
+    watch,
+)
+from battleship_env import Game, PastGame, aec_env, observe
 
 CALLS = ["B4 miss", "C5 hit", "E2 miss"]
 TASKS = ("POPGymEasy", "POPGymMedium", "POPGymHard", "POBAX")
@@ -115,6 +127,41 @@ def play_vec_env(env):
     return total
 
 
+def results():
+    """Return what the library's functions give back. This writes `run` in the working folder."""
+    game = watch("hunt", "density", rules=CUSTOM, seed=1)
+    run = train(TINY | NETWORK | {"algorithm": "ppo", "run_dir": "run"})
+    return {
+        "evaluate": evaluate(["hunt", "density"], games=10),
+        "tournament": tournament(["hunt", "density"], games=4),
+        "posterior": posterior(observe("classic", CALLS)),
+        "advise": advise(CALLS, agent="density"),
+        "watch": game,
+        "review": review(game.game),
+        "train": run,
+        "compare": compare(["run"]),
+    }
+
+
+def figures(result):
+    if hasattr(result, "to_json"):
+        return json.loads(result.to_json())
+    return {"layouts": float(result.layouts), "chances": result.probabilities.round(4).tolist()}
+
+
+def store_results(folder):
+    expected = {}
+    with (
+        zipfile.ZipFile(folder.resolve() / "results.zip", "w", zipfile.ZIP_LZMA) as archive,
+        tempfile.TemporaryDirectory() as scratch,
+        contextlib.chdir(scratch),
+    ):
+        for name, result in results().items():
+            archive.writestr(name, pickle.dumps(result))
+            expected[name] = figures(pickle.loads(pickle.dumps(result)))
+        archive.writestr("expected.json", json.dumps(expected))
+
+
 def store_run(folder, algorithm):
     models = []
     with tempfile.TemporaryDirectory() as scratch:
@@ -149,3 +196,4 @@ def store(folder):
 
 if __name__ == "__main__":
     store(Path(sys.argv[1]))
+    store_results(Path(sys.argv[1]))

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from seeded_games import choose
+from stored_objects import CALLS, behaviour, figures, play_environment, play_vec_env
 
 from battleship_agents import load
 from battleship_env import observe
-from seeded_games import choose
-from stored_objects import CALLS, behaviour, play_environment, play_vec_env
 
 STORED = Path(__file__).parent / "stored"
 EXPECTED = {
@@ -77,3 +77,22 @@ def test_a_zip_from_a_run_plays_as_it_did(key):
     version, _, algorithm = key.split("/")
     agent = load(STORED / version / f"{algorithm}-run.zip", trust=True)
     assert assert_behaves(agent, EXPECTED[key])["shots"] == EXPECTED[key]["shots"]
+
+
+def holds(found, expected):
+    """Tell whether JSON data has all that `expected` has. Later releases may add keys."""
+    if isinstance(expected, dict):
+        return all(key in found and holds(found[key], value) for key, value in expected.items())
+    if isinstance(expected, list):
+        return len(found) == len(expected) and all(map(holds, found, expected))
+    return found == (pytest.approx(expected) if isinstance(expected, float) else expected)
+
+
+@pytest.mark.parametrize(
+    "name", ["evaluate", "tournament", "posterior", "advise", "watch", "review", "train", "compare"]
+)
+def test_a_result_gives_the_figures_that_it_did(name):
+    with zipfile.ZipFile(STORED / "v2/results.zip") as archive:
+        result, expected = pickle.loads(archive.read(name)), archive.read("expected.json")
+    assert holds(figures(result), json.loads(expected)[name])
+    assert str(result)
