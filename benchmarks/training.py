@@ -1,21 +1,16 @@
-"""How fast training is beside the first release, and how strong the default configs' agents are.
+"""How fast training is, and how strong the default configs' agents are.
 
 Name the parts to run, or none for all. All but `defaults` and `shares` give wall times and need an
-idle machine. `ppo` and `dqn` each include a whole run of the first release.
+idle machine.
 """
 
 import cProfile
-import os
 import pstats
-import subprocess
-import sys
 import tempfile
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median
 
-import first_release
 import report
 from commands import BATTLESHIP, measure
 from duels import win_share
@@ -26,66 +21,36 @@ from battleship_agents.arena.statistics import plus_minus
 
 ALGORITHMS = ("ppo", "dqn")
 WARM_UP = "total_timesteps=8192 eval_games=100"  # reaches every kernel that a run compiles
-ONE_CORE = "total_timesteps=61440 save_interval=20480 eval_interval=1e9 eval_games=2 threads=1"
+ONE_CORE = {"total_timesteps": 61_440, "save_interval": 20_480, "eval_interval": 1e9, "threads": 1}
 FRESH_SEED = 2718  # no default was chosen on its fleets
 SHARES = {
-    "Games and labels": [("sb3_env.py", "step_wait")],
-    "Choosing shots": [("rollouts.py", "forward"), ("dqn.py", "_sample_action")],
-    "Updates": [("rollouts.py", "train"), ("dqn.py", "train")],
-    "Measuring and saving": [("monitor.py", "_record")],
+    "Games and labels": {"step_wait"},
+    "Choosing shots": {"_read_positions", "explore"},
+    "Updates": {"train"},
+    "Measuring and saving": {"_record"},
 }
 
 
-def steps_a_second(algorithm: str, environment: dict[str, str], keys: str = "") -> float:
-    """Return the rate that a short run logs for its last third, when all is warm."""
+def steps_a_second(algorithm: str) -> float:
+    """Return the rate that a short run on one core logs for its last third, when all is warm."""
     with tempfile.TemporaryDirectory() as folder:
-        command = f"train {algorithm} run_dir=run {ONE_CORE} {keys}".split()
-        subprocess.run(
-            [sys.executable, *BATTLESHIP, *command],
-            cwd=folder,
-            env=environment | {"OMP_NUM_THREADS": "1", "NUMBA_NUM_THREADS": "1"},
-            capture_output=True,
-            check=True,
-        )
-        return EventAccumulator(str(Path(folder, "run"))).Reload().Scalars("time/fps")[-1].value
-
-
-def beside(rates: Sequence[float], peers: Sequence[float]) -> str:
-    """Give the median rate, and the median and range of its ratio to the peer's in each round."""
-    ratios = [rate / peer for rate, peer in zip(rates, peers, strict=True)]
-    return f"{median(rates):,.0f}, {median(ratios):.1f}× ({min(ratios):.1f} to {max(ratios):.1f})"
+        train(algorithm, run_dir=folder, eval_games=2, **ONE_CORE)
+        return EventAccumulator(folder).Reload().Scalars("time/fps")[-1].value
 
 
 def steps() -> None:
-    """Compare steps a second on one core, with the first release's settings and with today's."""
-    rows = []
-    for algorithm in ALGORITHMS:
-        former = "soft_labels=false worth_coef=0 length_power=0"
-        former += " buffer_size=100000" * (algorithm == "dqn")
-        runs = (first_release.environment(), ""), (dict(os.environ), former), (dict(os.environ), "")
-        rounds = [[steps_a_second(algorithm, *run) for run in runs] for _ in range(5)]
-        before, *today = zip(*rounds, strict=True)
-        cells = (beside(rates, before) for rates in today)
-        rows.append([f"`{algorithm}`", f"{median(before):,.0f}", *cells])
-    header = ["Steps a second", "First release", "Now, same settings", "Now, default settings"]
-    report.table("training-steps", header, rows)
+    """Give the median of five rates."""
+    rates = {name: median(steps_a_second(name) for _ in range(5)) for name in ALGORITHMS}
+    rows = [[f"`{name}`", f"{rate:,.0f}"] for name, rate in rates.items()]
+    report.table("training-steps", ["One core", "Steps a second"], rows)
 
 
 def whole_run(algorithm: str) -> None:
     """Time the default command from its start to its final table."""
-    command, figures = [*BATTLESHIP, "train", algorithm], []
-    for environment in (first_release.environment(), {}):
-        measure(*command, *WARM_UP.split(), **environment)
-        figures.append(measure(*command, **environment))
-    (old_seconds, old_memory), (seconds, memory) = figures
-    report.table(
-        f"training-{algorithm}",
-        [f"`battleship train {algorithm}`", "First release", "Now", "Ratio"],
-        [
-            ["Seconds", f"{old_seconds:.0f}", f"{seconds:.0f}", f"{seconds / old_seconds:.2f}"],
-            ["Peak memory, MB", f"{old_memory:.0f}", f"{memory:.0f}", f"{memory / old_memory:.2f}"],
-        ],
-    )
+    measure(*BATTLESHIP, "train", algorithm, *WARM_UP.split())
+    seconds, memory = measure(*BATTLESHIP, "train", algorithm)
+    row = [f"`battleship train {algorithm}`", f"{seconds:.0f}", f"{memory:.0f}"]
+    report.table(f"training-{algorithm}", ["", "Seconds", "Peak memory, MB"], [row])
 
 
 def defaults() -> None:
@@ -140,12 +105,12 @@ def shares() -> None:
             with cProfile.Profile() as profile:
                 train(algorithm, run_dir=Path(folder, "whole"))
         stats = pstats.Stats(profile)
-        seconds = {
-            (Path(path).name, name): cumulative
+        timed = [
+            (name, cumulative)
             for (path, _, name), (*_, cumulative, _) in stats.stats.items()
-            if Path(path).parent.name == "training"
-        }
-        parts = (sum(seconds.get(each, 0) for each in functions) for functions in SHARES.values())
+            if "training" in Path(path).parts[-3:-1] and Path(path).name != "run.py"
+        ]
+        parts = (sum(time for name, time in timed if name in names) for names in SHARES.values())
         rows.append([f"`{algorithm}`", *(f"{part / stats.total_tt:.0%}" for part in parts)])
     report.table("training-shares", ["Share of the time", *SHARES], rows)
 
