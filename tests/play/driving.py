@@ -1,13 +1,17 @@
-"""Driving the full-screen game as a person would, and reading what is on the screen."""
+"""Driving the game as a person would, and reading what is on the screen."""
 
 import asyncio
 import functools
-from contextlib import asynccontextmanager
+import io
+from contextlib import asynccontextmanager, nullcontext
 from pathlib import Path
+from unittest.mock import patch
 
+import pytest
 from textual import events
+from textual._compositor import Compositor
 
-from battleship_agents.play import saves
+from battleship_agents.play import advice, saves, threads
 from battleship_agents.play.app import BattleshipApp
 from battleship_agents.play.opening import Request
 from battleship_agents.play.screens.board import BoardWidget
@@ -18,6 +22,32 @@ from battleship_env.notation import parse_layout
 from battleship_env.placements import placements
 
 TINY = Rules(3, 3, (Ship("Tug", 2),))
+
+
+@pytest.fixture(autouse=True)
+def data_folder(tmp_path, monkeypatch):
+    """Keep every test's games out of the user's own folder."""
+    folder = tmp_path / "data"
+    monkeypatch.setattr(saves, "data_folder", lambda: folder)
+    monkeypatch.setattr(threads, "PAUSE", 0)
+    monkeypatch.setattr(advice, "prepare", lambda rules: None)  # no test waits for it unasked
+    monkeypatch.chdir(tmp_path)
+    for name in ("NO_COLOR", "FORCE_COLOR", "COLUMNS"):
+        monkeypatch.delenv(name, raising=False)
+    return folder
+
+
+@pytest.fixture
+def battleship(cli, monkeypatch):
+    """Run a command on some lines of input, and return what it printed."""
+
+    def run(command, *lines, status=0):
+        monkeypatch.setattr("sys.stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+        printed = cli(*command.split())
+        assert printed.status == status, printed.err
+        return printed
+
+    return run
 
 
 def synchronous(test):
@@ -72,20 +102,22 @@ def save_in(*games):
 
 
 @asynccontextmanager
-async def playing(size=(80, 24), settle=True, **choices):
-    app = BattleshipApp(Request(**{"seed": 0} | choices))
-    async with app.run_test(size=size) as pilot:
-        person = Person(pilot)
-        await (person.settle() if settle else pilot.pause())
-        yield person
+async def driving(app, size, settle=True, drawn=False):
+    """Run an app. Unless it is to be `drawn`, a frame is painted only when a test reads it."""
+    unpainted = patch.object(Compositor, "render_update", lambda *_, **__: None)
+    with nullcontext() if drawn else unpainted:
+        async with app.run_test(size=size) as pilot:
+            person = Person(pilot)
+            await (person.settle() if settle else pilot.pause())
+            yield person
 
 
-@asynccontextmanager
-async def showing(page, size=(80, 24)):
-    async with SinglePageApp(page).run_test(size=size) as pilot:
-        person = Person(pilot)
-        await person.settle()
-        yield person
+def playing(size=(80, 24), settle=True, drawn=False, **choices):
+    return driving(BattleshipApp(Request(**{"seed": 0} | choices)), size, settle, drawn)
+
+
+def showing(page, size=(80, 24)):
+    return driving(SinglePageApp(page), size)
 
 
 def resuming(game, **choices):
@@ -116,12 +148,18 @@ class Person:
     async def settle(self):
         """Wait until nothing is loading or thinking."""
         await self.pilot.pause(0)
-        while self.app.is_running and (
-            self.app.between_pages
-            or any(worker.node is not self.app for worker in self.app.workers)
-        ):
-            await self.pilot.pause(0.01)
+        while self._is_busy:
+            while self._is_busy:
+                await asyncio.sleep(0.005)
+            await self.pilot.pause(0)
         await self.pilot.pause(0)
+
+    @property
+    def _is_busy(self):
+        app = self.app
+        return app.is_running and (
+            app.between_pages or any(worker.node is not app for worker in app.workers)
+        )
 
     async def until(self, text):
         while text not in self.text:

@@ -77,7 +77,11 @@ def test_a_rematch_learns_the_game_just_played_and_never_the_one_in_progress(bat
 
 
 @pytest.mark.parametrize(
-    ("flag", "name"), [("", "league"), ("--opponent Density+Memory", "density+memory")]
+    ("flag", "name"),
+    [
+        pytest.param("", "league", marks=pytest.mark.slow),
+        ("--opponent Density+Memory", "density+memory"),
+    ],
 )
 def test_a_built_in_that_remembers_soon_sinks_a_fleet_that_never_moves(battleship, flag, name):
     layout, wide_of_the_mark = "A1-E1, J1-J4, A8-A10, H10-J10, A4-A5", range(99, 0, -1)

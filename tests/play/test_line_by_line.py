@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from play import opponents
 from play.driving import TINY, ship_cells, started_game
 
-from battleship_agents.networks.checkpoint import Checkpoint, save_checkpoint
+from battleship_agents.networks.checkpoints import Checkpoint
 from battleship_agents.networks.network import Network
 from battleship_agents.play import advice, prompts, saves
 from battleship_agents.play.opening import Request, open_session
@@ -37,7 +37,10 @@ def grid_rows(printed):
     return rows
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize(
+    "preset",
+    [pytest.param(name, marks=[pytest.mark.slow] * (name != "salvo")) for name in PRESETS],
+)
 def test_a_whole_game_hides_the_enemy_until_the_end(battleship, preset):
     command = f"play --plain --rules {preset} --opponent density --seed 1 --save game.json"
     printed = battleship(command, "auto", "ready", *EVERY_CELL).out
@@ -245,7 +248,7 @@ def test_a_checkpoint_brings_its_rules_and_is_found_again_from_another_folder(
 ):
     Path("[b]run").mkdir()
     network = Network(PRESETS["salvo"], "mlp", {"channels": 8})
-    save_checkpoint(Path("[b]run/best.safetensors"), Checkpoint(network))
+    Checkpoint.of(network).save(Path("[b]run/best.safetensors"))
     assert "salvo rules: You against [b]run" in battleship("play --opponent [b]run", "auto").out
     monkeypatch.chdir(tmp_path / "data")
     assert "[b]run fires at" in battleship("play --continue", "ready", "A1 A2 A3 A4 A5").out

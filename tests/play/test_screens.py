@@ -10,7 +10,7 @@ from play.driving import TINY, playing, resuming, started_game, synchronous
 from textual.events import Paste
 
 from battleship_agents import posterior
-from battleship_agents.networks.checkpoint import Checkpoint, save_checkpoint
+from battleship_agents.networks.checkpoints import Checkpoint
 from battleship_agents.networks.network import Network
 from battleship_agents.play import advice, saves, threads
 from battleship_agents.play.advice import prepare
@@ -72,7 +72,7 @@ async def test_a_bad_flag_ends_the_app_with_its_reason():
     assert "did you mean 'density'" in str(person.app.return_value)
 
 
-@pytest.mark.parametrize("size", [(80, 24), (150, 50)])
+@pytest.mark.parametrize("size", [(80, 24), pytest.param((150, 50), marks=pytest.mark.slow)])
 @synchronous
 async def test_ships_are_dragged_and_clicked_and_ready_waits_for_a_legal_fleet(size):
     async with resuming(placing_game(), size=size) as person:
@@ -376,7 +376,7 @@ async def test_the_menu_takes_names_and_the_first_shooter_in_one_burst():
 
 @synchronous
 async def test_a_checkpoint_chosen_in_the_menu_brings_its_rules():
-    save_checkpoint(Path("mine.safetensors"), Checkpoint(Network(TINY, "mlp", {"channels": 8})))
+    Checkpoint.of(Network(TINY, "mlp", {"channels": 8})).save(Path("mine.safetensors"))
     async with playing() as person:
         await person.press("enter", "end", "enter", "end", "enter", *"mine.safetensors", "enter")
         assert person.game.rules == TINY
@@ -410,7 +410,7 @@ async def test_no_frame_is_blank_or_shows_a_grid_that_is_not_laid_out(monkeypatc
             frames.append("\n".join(strip.text for strip in app.screen._compositor.render_strips()))
 
     monkeypatch.setattr(BattleshipApp, "post_display_hook", note)
-    async with playing((120, 40), opponent="random") as person:
+    async with playing((120, 40), drawn=True, opponent="random") as person:
         await person.until("Place your fleet")
         await person.press("enter")
         await person.until("Your turn")

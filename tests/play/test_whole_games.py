@@ -1,4 +1,4 @@
-"""The real app, from the start screen to the end of the game."""
+"""The real app, from the start screen to the end of the game. Each test plays a long game."""
 
 import pytest
 from play.driving import open_cells, playing, ship_cells, synchronous
@@ -6,6 +6,8 @@ from play.driving import open_cells, playing, ship_cells, synchronous
 from battleship_agents.play import saves
 from battleship_env import Game, Rules
 from battleship_env.rules import PRESETS
+
+pytestmark = pytest.mark.slow
 
 
 def assert_hides_fleet(person, owner):
