@@ -12,7 +12,6 @@ import time
 from pathlib import Path
 from statistics import median
 
-import first_release
 import numpy as np
 import report
 
@@ -40,19 +39,17 @@ def played(rules: Rules, seed: int = 0) -> Game:
     return game
 
 
-def until_ready(form: str, folder: str, *, former: bool) -> float:
-    """Return the seconds until a new game takes a shot, today or in the first release."""
+def until_ready(form: str, folder: str) -> float:
+    """Return the seconds until a new game takes a shot."""
     flags, steps = FORMS[form]
-    command = ["-m", "battleship_agents.cli", "play", "--rules", "classic", *flags]
-    command += [] if former else ["--first", "me"]
-    environment = first_release.environment() if former else os.environ
+    command = ["-m", "battleship_agents.cli", "play", "--rules", "classic", "--first", "me"]
     settings = {"XDG_DATA_HOME": folder, "TERM": "xterm", "COLUMNS": "80", "LINES": "24"}
     settings["PYTHONDONTWRITEBYTECODE"] = ""  # a warm start reads compiled modules
     start = time.perf_counter()
     child, terminal = pty.fork()
     if not child:
         os.chdir(folder)
-        os.execve(sys.executable, [sys.executable, *command], {**environment, **settings})
+        os.execve(sys.executable, [sys.executable, *command, *flags], {**os.environ, **settings})
     screen = b""
     for shown, typed in steps:
         while shown not in screen:
@@ -76,15 +73,9 @@ def start() -> None:
             for number in range(count):
                 (games / f"2020-01-01-{number:06}.json").write_text(records[number % len(records)])
             for form in FORMS:
-                _, *warm = (
-                    [until_ready(form, folder, former=former) for former in (False, True)]
-                    for _ in range(4)
-                )
-                now, before = map(median, zip(*warm, strict=True))
-                figures = (f"{figure:.2f}" for figure in (before, now, now / before))
-                rows.append([form, f"{count:,}", *figures])
-    header = ["Seconds until ready", "Saved games", "First release", "Now", "Ratio"]
-    report.table("play-ready", header, rows)
+                _, *warm = (until_ready(form, folder) for _ in range(4))
+                rows.append([form, f"{count:,}", f"{median(warm):.2f}"])
+    report.table("play-ready", ["Front end", "Saved games", "Seconds until ready"], rows)
 
 
 def reviews() -> None:
