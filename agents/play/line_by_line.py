@@ -5,16 +5,15 @@ import sys
 import time
 from contextlib import suppress
 
-from rich.console import Console
 from rich.text import Text
 
 from battleship_env import Report
 from battleship_env.errors import InputError
 
-from ..support.terminal import say
+from ..support.terminal import new_console, say
 from . import advice, printing, threads, words
 from .commands import Stage, command_in, commands_of, refuse_typo
-from .heat import heat_text
+from .heat import heat_grid
 from .help import plain_help
 from .opening import Request, open_session
 from .prompts import ask_for_game, is_interactive, read_line, waiting
@@ -62,7 +61,7 @@ class _PlainGame:
 
     def __init__(self, session: GameSession) -> None:
         self._session, self._game, self._rules = session, session.game, session.rules
-        self._console = Console()
+        self._console = new_console()
         self._viewer: int | None = None
         self._news: list[Report] = []  # kept to print under the next grids, where the eye is
         self._save_error: str | None = None
@@ -181,7 +180,7 @@ class _PlainGame:
         return True
 
     def _fire(self, player: int, command: str | None, line: str) -> bool:
-        session, known = self._session, self._game.observation(player)
+        session = self._session
         match command:
             case "hint":
                 with waiting(advice.waiting_for("Asking the expert")):
@@ -189,11 +188,12 @@ class _PlainGame:
                 session.note_help(player, "hints")
                 self._say(words.hint(session, cell))
             case "map":
+                view = session.view(1 - player, player)
                 with waiting(advice.waiting_for("Counting layouts")):
-                    chances = advice.odds(known, self._rules)
+                    chances = advice.odds(view.observation, self._rules)
                 session.note_help(player, "heat_maps")
                 self._say("The chance of a ship on each cell, in percent:")
-                self._console.print(heat_text(chances, known, {}), soft_wrap=True)
+                self._console.print(heat_grid(chances, view.states(), {}), soft_wrap=True)
             case "resign":
                 session.resign(player)
                 return True

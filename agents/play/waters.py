@@ -8,7 +8,7 @@ import numpy as np
 
 from battleship_env import Plane, Report, Rules
 from battleship_env.arrays import Bytes, Ints
-from battleship_env.board import CellState, cell_states
+from battleship_env.board import cell_states
 
 from .drafts import Draft
 
@@ -43,10 +43,6 @@ class Waters:
             return self.ships.rules.lengths[ship]
         seen = self.observation[Plane.HIT].ravel()[self.ships.cells(ship)].sum()
         return int(max(seen, self.observation[Plane.SHIPS + ship].sum()))
-
-    def wrecks(self) -> list[int]:
-        """Return the hits known to lie on sunk ships. A sinking does not say which were its own."""
-        return [int(cell) for cell in np.flatnonzero(self.states() == CellState.SUNK)]
 
     def named_hits(self) -> dict[int, str]:
         """Return the letter of the ship on each cell where a hit has named one."""

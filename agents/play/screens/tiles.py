@@ -13,7 +13,7 @@ from battleship_env import Plane
 from battleship_env.arrays import Floats
 from battleship_env.board import CellState
 
-from ..heat import heat_colours, heat_label, warmth
+from ..heat import heat_colours, heat_label, heat_levels
 from ..waters import Waters
 
 CURSOR, LATEST, BEST = "><", "()", "**"
@@ -72,9 +72,8 @@ class Tile:
 
 def tiles_of(view: Waters, heat: Floats | None = None) -> list[Tile]:
     """Return a tile for each cell of a grid, with a heat map over the open ones if given."""
-    ships, cols = view.ships, view.ships.rules.cols
-    states = enumerate(view.states().ravel().tolist())
-    tiles = [_tile(state, sum(divmod(cell, cols)) % 2) for cell, state in states]
+    ships, cols, states = view.ships, view.ships.rules.cols, view.states()
+    tiles = [_tile(states.item(cell), sum(divmod(cell, cols)) % 2) for cell in range(states.size)]
     for cell, letter in view.named_hits().items():
         if tiles[cell].peg is Peg.HIT:
             tiles[cell] = replace(tiles[cell], letter=letter).showing(Peg.NAMED)
@@ -89,7 +88,7 @@ def tiles_of(view: Waters, heat: Floats | None = None) -> list[Tile]:
             tiles[cell] = replace(tiles[cell], fill=steel, joins=joins).showing(peg)
     point_out(tiles, (shot.cell for shot in view.latest), LATEST)
     if heat is not None:
-        levels = warmth(heat, view.observation).ravel()
+        levels = heat_levels(heat, states).ravel()
         for cell in np.flatnonzero(view.observation[Plane.OPEN]):
             ink, colour = heat_colours(levels[cell])
             label = f"{heat_label(heat.item(cell)):>2}"

@@ -3,12 +3,13 @@
 import time
 from contextlib import suppress
 
-from rich.console import Console, Group
+from rich.console import Group
 from rich.text import Text
 
+from ...support.terminal import new_console
 from .. import printing
 from ..commands import Stage, command_in
-from ..heat import heat_text
+from ..heat import heat_grid
 from ..prompts import is_interactive, read_line
 from ..wording import possessive
 from .frames import Frame
@@ -35,7 +36,7 @@ def watch_line_by_line(replay: Replay, *, chances: bool) -> None:
 class _Printer:
     def __init__(self, replay: Replay, chances: bool) -> None:
         self._replay, self._chances = replay, chances
-        self.console, self.index, self.last = Console(), 0, len(replay.frames) - 1
+        self.console, self.index, self.last = new_console(), 0, len(replay.frames) - 1
 
     def obey(self, line: str) -> None:
         match command_in(line or "next", Stage.WATCHING):
@@ -74,4 +75,4 @@ class _Printer:
         if heat is None:
             return printing.board_panel(f"{whose} shots", view)
         title = Text(f"{whose} {heat.title}", "bold")
-        return Group(title, heat_text(heat.values, view.observation, {}))
+        return Group(title, heat_grid(heat.values, view.states(), {}))
