@@ -7,7 +7,7 @@ import report
 
 from battleship_agents import load
 from battleship_agents.play.adviser import advise
-from battleship_agents.play.review.race import winning_chances
+from battleship_agents.play.review.race import win_probabilities
 from battleship_agents.play.review.race_samples import sample_positions
 from battleship_agents.play.watching import watch
 from battleship_agents.support.seeds import Purpose, stream
@@ -32,7 +32,7 @@ def calibration() -> None:
     for number, (name, agent, rules, games) in enumerate(CASES):
         player, rng = as_player(load(agent, rules), rules), stream(Purpose.EVALUATION, 0, number)
         samples = sample_positions(player, games, SHARE, rng)
-        chances = winning_chances(samples.observations, samples.turns, rules)
+        chances = win_probabilities(samples.observations, samples.turns, rules)
         bands, cells = np.digitize(chances, EDGES[1:-1]), []
         for band in range(len(EDGES) - 1):
             given, won, game = (

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from battleship_agents import load
-from battleship_agents.play.review.race import TERMS, WEIGHTS_FILE, race_terms, turn_kind
+from battleship_agents.play.review.race import FEATURES, WEIGHTS_FILE, features, turn_kind
 from battleship_agents.play.review.race_samples import sample_positions
 from battleship_agents.support.seeds import Purpose, stream
 from battleship_env import Rules
@@ -42,9 +42,9 @@ if __name__ == "__main__":
     for number, rules in enumerate(RULE_SETS):
         player, rng = as_player(load("density", rules), rules), stream(Purpose.TRAINING, 0, number)
         observations, turns, _, won = sample_positions(player, GAMES, SHARE, rng)
-        data.setdefault(turn_kind(rules), []).append((race_terms(observations, turns, rules), won))
+        data.setdefault(turn_kind(rules), []).append((features(observations, turns, rules), won))
     fitted = {}
     for kind, parts in data.items():
         weights = regress(*map(np.concatenate, zip(*parts, strict=True)))
-        fitted[kind] = dict(zip(TERMS, weights.round(3).tolist(), strict=True))
+        fitted[kind] = dict(zip(FEATURES, weights.round(3).tolist(), strict=True))
     WEIGHTS_FILE.write_text(json.dumps(fitted, indent=2) + "\n", encoding="utf-8")

@@ -115,7 +115,7 @@ def tournament(
 
 
 def exploit(
-    agent: Annotated[str, Argument(help="Anything that evaluate takes.", show_default=False)],
+    agent: Annotated[str, Argument(help="Anything that evaluate takes.")],
     rules: options.RulesOption = None,
     games: Annotated[int, Option(help="Fresh games behind each figure.")] = 2000,
     search_games: Annotated[

@@ -14,7 +14,6 @@ AgentsArgument = Annotated[
         metavar="AGENT",
         help="Built-in names (random, hunt, parity, density, expert, ppo, dqn, student, "
         "league), checkpoints, run folders or module:factory.",
-        show_default=False,
     ),
 ]
 RulesOption = Annotated[
@@ -23,7 +22,6 @@ RulesOption = Annotated[
         metavar="RULES",
         help="classic, named-hits, salvo, ten-ship, or a file of custom rules. "
         "The default is a checkpoint's own, or else classic.",
-        show_default=False,
     ),
 ]
 SeedOption = Annotated[
@@ -36,6 +34,9 @@ JsonOption = Annotated[bool, Option("--json", help="Print the results as JSON.")
 PlotOption = Annotated[
     Path | None, Option(metavar="FILE", help="Draw the results into a .png, .svg or .pdf file.")
 ]
+PlainOption = Annotated[
+    bool, Option("--plain", help="Go line by line, as happens when not on a terminal.")
+]
 ForceOption = Annotated[bool, Option("--force", help="Replace an output file that exists.")]
 TrustOption = Annotated[
     bool,
@@ -46,8 +47,7 @@ TrustOption = Annotated[
     ),
 ]
 WorkersOption = Annotated[
-    int | None,
-    Option(min=1, max=1024, metavar="N", help="The number of local processes.", show_default=False),
+    int | None, Option(min=1, max=1024, metavar="N", help="The number of local processes.")
 ]
 SchedulerOption = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
@@ -57,7 +57,6 @@ ConfigArgument = Annotated[
     Argument(
         metavar="CONFIG",
         help="A YAML file, a shipped config such as ppo, dqn or league, or a run folder.",
-        show_default=False,
     ),
 ]
 

@@ -10,8 +10,7 @@ from . import options
 
 def review(
     file: Annotated[
-        Path | None,
-        Argument(help="A saved game. The default is the last one played.", show_default=False),
+        Path | None, Argument(help="A saved game. The default is the last one played.")
     ] = None,
     as_json: options.JsonOption = False,
     maps: Annotated[

@@ -22,7 +22,6 @@ def play(
             help="easy, medium or hard; a built-in name, a checkpoint, a run folder or "
             "module:factory; or human, for two people at one keyboard. The default is hard, "
             "or medium under custom rules.",
-            show_default=False,
         ),
     ] = None,
     rules: options.RulesOption = None,
@@ -35,15 +34,12 @@ def play(
     carry_on: Annotated[
         bool, Option("--continue", help="Carry on the last unfinished game.")
     ] = False,
-    plain: Annotated[
-        bool, Option("--plain", help="Play line by line, as happens when not on a terminal.")
-    ] = False,
+    plain: options.PlainOption = False,
     first: Annotated[
         str, Option(metavar="WHO", help="Who fires first: me, opponent, a --name, or random.")
     ] = "random",
     name: Annotated[
-        list[str] | None,
-        Option(help="A person's name, for two people. Give it twice.", show_default=False),
+        list[str] | None, Option(help="A person's name, for two people. Give it twice.")
     ] = None,
     learn: Annotated[
         bool,
@@ -89,7 +85,6 @@ def watch(
         Argument(
             metavar="AGENT",
             help="A built-in name, a checkpoint, a run folder or module:factory; or a saved game.",
-            show_default=False,
         ),
     ],
     opponent: Annotated[
@@ -107,9 +102,7 @@ def watch(
     chances: Annotated[
         bool, Option("--chances", help="Map the chance of a ship, not each agent's own aim.")
     ] = False,
-    plain: Annotated[
-        bool, Option("--plain", help="Print line by line, as happens when not on a terminal.")
-    ] = False,
+    plain: options.PlainOption = False,
     force: options.ForceOption = False,
     trust: options.TrustOption = False,
 ) -> None:
@@ -154,7 +147,6 @@ def advise(
             metavar="[CALL]...",
             help='Your shots so far with their answers, such as "B4 miss" or "C6 sunk Destroyer". '
             "Without any, they are asked for one by one.",
-            show_default=False,
         ),
     ] = None,
     rules: options.RulesOption = None,
@@ -171,9 +163,7 @@ def advise(
     resume: Annotated[
         Path | None, Option(metavar="FILE", help="Carry on from saved answers, and add to them.")
     ] = None,
-    plain: Annotated[
-        bool, Option("--plain", help="Ask line by line, as happens when not on a terminal.")
-    ] = False,
+    plain: options.PlainOption = False,
     as_json: options.JsonOption = False,
     plot: options.PlotOption = None,
     force: options.ForceOption = False,

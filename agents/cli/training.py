@@ -17,7 +17,6 @@ def train(
         Argument(
             metavar="KEY=VALUE",
             help="Config keys to change, such as rules=salvo or total_timesteps=2e5.",
-            show_default=False,
         ),
     ] = None,
     resume: Annotated[
@@ -52,7 +51,6 @@ def sweep(
         Argument(
             metavar="KEY=A,B,C",
             help="Config keys to change. Every combination of the listed values is run.",
-            show_default=False,
         ),
     ] = None,
     seeds: Annotated[int, Option(min=1, help="Seeds for each, from the config's seed up.")] = 1,
@@ -85,11 +83,7 @@ def sweep(
 def compare(
     runs: Annotated[
         list[str],
-        Argument(
-            metavar="RUN",
-            help="Run folders, or folders of runs such as a sweep's.",
-            show_default=False,
-        ),
+        Argument(metavar="RUN", help="Run folders, or folders of runs such as a sweep's."),
     ],
     plot: options.PlotOption = None,
     as_json: options.JsonOption = False,

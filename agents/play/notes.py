@@ -161,23 +161,3 @@ def note_help(game: Game, player: int, kind: Help) -> None:
     both = [set(numbers) for numbers in getattr(notes_of(game), kind)]
     both[player].add(shots_fired(game, player) + 1)
     game.notes[kind] = [sorted(numbers) for numbers in both]
-
-
-def possessive(game: Game, player: int) -> str:
-    """Return `Your`, `Player 2's` or `density's`, to start a phrase."""
-    return "Your" if people(game) == (player,) else f"{player_names(game)[player]}'s"
-
-
-def doing(game: Game, player: int, verb: str) -> str:
-    """Return `You fire` or `density fires`."""
-    return f"{player_names(game)[player]} {verb}{'s' * (people(game) != (player,))}"
-
-
-def verdict(game: Game) -> str:
-    """Say who won, if anyone has."""
-    if (winner := winner_of(game)) is None:
-        return "The game is unfinished."
-    if game.winner is None:
-        return f"{doing(game, 1 - winner, 'resign')}. {doing(game, winner, 'win')}."
-    shots = shots_fired(game, winner)
-    return f"{doing(game, winner, 'win')} in {shots} shot{'s' * (shots != 1)}!"

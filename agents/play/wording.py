@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from battleship_env import Game, Outcome, Report, cell_name
+from battleship_env.rules import describe_rules
 
 from .notes import people, player_names, shots_fired, winner_of
 
@@ -21,6 +22,11 @@ def possessive(game: Game, player: int) -> str:
 def doing(game: Game, player: int, verb: str) -> str:
     """Return `You fire` or `density fires`."""
     return f"{player_names(game)[player]} {verb}{'s' * (people(game) != (player,))}"
+
+
+def matchup(game: Game) -> str:
+    """Say who plays whom, under which rules."""
+    return "{} against {}, {} rules".format(*player_names(game), describe_rules(game.rules))
 
 
 def verdict(game: Game) -> str:

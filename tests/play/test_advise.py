@@ -12,8 +12,8 @@ from textual import events
 
 from battleship_agents import load, posterior
 from battleship_agents.play.adviser import advise
+from battleship_agents.play.adviser.answers import split_volleys
 from battleship_agents.play.adviser.desk import open_desk
-from battleship_agents.play.adviser.planning import extend_volleys
 from battleship_agents.play.screens.adviser import AdviserScreen
 from battleship_env import Game, InputError, Plane, Rules, cell_name, observe, parse_cell
 from battleship_env.calls import call_text
@@ -45,7 +45,13 @@ def test_advice_worked_out_by_hand():
         "calls": ["A1 miss", "B1 hit"],
     }
     assert str(advice).splitlines()[-3].split() == ["1", "•", "X", ">99", "0", "0"]
-    assert advice.plot().axes[0].get_xlabel() == "Fire at C1 (100%)."
+    (axes,) = advice.plot().axes
+    assert axes.get_xlabel() == "Fire at C1 (100%)."
+    assert [(text.get_position()[0], text.get_text()) for text in axes.texts] == [
+        (2, "99"),
+        (3, "0"),
+        (4, "0"),
+    ]
     assert advise("B1 hit C1 sunk", STRIP).cell is None
 
 
@@ -155,7 +161,7 @@ def test_under_salvo_an_agent_with_state_is_shown_the_history_of_the_real_game(v
     [(10, 5, (5, 10)), (17, 3, (5, 10, 14, 17)), (8, 4, (4, 8)), (7, 4, (5, 7)), (0, 1, ())],
 )
 def test_ships_are_taken_to_be_lost_as_late_as_the_answers_allow(answers, least, ends):
-    assert extend_volleys((), answers, 5, least) == ends
+    assert split_volleys((), answers, 5, least) == ends
 
 
 @pytest.mark.parametrize("name", ["All Miss", "Hit", "B2", "the rest miss", "Tug, 1. C3"])
@@ -238,6 +244,7 @@ def test_the_plain_form_takes_answers_and_keeps_them(battleship, data_folder):
     assert f"--resume {kept}" in printed.err
 
 
+@pytest.mark.slow
 @synchronous
 async def test_the_screen_obeys_lines_in_the_order_typed():
     desk = desk_for(Rules(), "play.opponents:InOrder")

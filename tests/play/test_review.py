@@ -8,17 +8,19 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.colors import to_hex
 from play.driving import showing, synchronous
 
 import battleship_agents
 from battleship_agents.play import saves
+from battleship_agents.play.board_image import Highlight
 from battleship_agents.play.notes import player_names
 from battleship_agents.play.review import aim, hiding
-from battleship_agents.play.review.aim import judge_aim
+from battleship_agents.play.review.aim import judge_shots
 from battleship_agents.play.review.analysis import PlayerReview, review_sides, review_steps
 from battleship_agents.play.review.course import Moment
 from battleship_agents.play.review.graph import graph
-from battleship_agents.play.review.race import winning_chances
+from battleship_agents.play.review.race import win_probabilities
 from battleship_agents.play.review.race_samples import sample_positions
 from battleship_agents.play.screens.review import ReviewScreen
 from battleship_env import Game, Rules, Ship, cell_name
@@ -47,9 +49,14 @@ def strip_game(opponent="random"):
 
 
 @pytest.fixture
-def review(cli, tmp_path, monkeypatch):
+def few_tries(monkeypatch):
+    """Rate fleets on a few games, where a test does not look at the rating."""
+    monkeypatch.setattr(hiding, "_FULL_EFFORT", 1)
+
+
+@pytest.fixture
+def review(cli, few_tries):
     """Save a game, run the command on it, and return what it printed."""
-    monkeypatch.setattr(saves, "data_folder", lambda: tmp_path / "data")
 
     def run(game, *arguments, status=0):
         if game is not None:
@@ -61,7 +68,7 @@ def review(cli, tmp_path, monkeypatch):
     return run
 
 
-def test_figures_worked_out_by_hand():
+def test_figures_worked_out_by_hand(few_tries):
     review, _ = review_sides(strip_game())
     assert [shot.chance for shot in review.shots] == pytest.approx([1 / 4, 2 / 3, 1 / 2, 1])
     assert [shot.best_chance for shot in review.shots] == pytest.approx([1 / 2, 2 / 3, 1 / 2, 1])
@@ -73,14 +80,14 @@ def test_figures_worked_out_by_hand():
 
 def test_the_three_costliest_shots_come_worst_first():
     game = played(SMALL, SMALL_LAYOUTS, "A1 A2 C3 B2 E1 C2 E5 D2 A2 E2")
-    review = PlayerReview(0, list(judge_aim(game, 0)), None)
+    review = PlayerReview(0, list(judge_shots(game, 0)), None)
     costs = sorted((shot.cost for shot in review.shots), reverse=True)
     assert costs[3] > 0
     assert [shot.cost for shot in review.costliest] == costs[:3]
 
 
 def opening(volley):
-    return list(judge_aim(played(Rules.preset("salvo"), (None, None), volley), 0))
+    return list(judge_shots(played(Rules.preset("salvo"), (None, None), volley), 0))
 
 
 def test_a_volley_is_judged_as_the_expert_plans_it_whatever_its_order():
@@ -98,10 +105,11 @@ def test_a_volley_is_judged_as_the_expert_plans_it_whatever_its_order():
         assert opening(planned)[0].volley.grade == pytest.approx(1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", ["classic", "salvo"])
 def test_the_expert_makes_no_poor_shot_and_random_fire_makes_many(rules):
     game = battleship_agents.watch("expert", "random", rules=rules, seed=0).game
-    expert, random = (PlayerReview(seat, list(judge_aim(game, seat)), None) for seat in (0, 1))
+    expert, random = (PlayerReview(seat, list(judge_shots(game, seat)), None) for seat in (0, 1))
     assert not expert.poor_shots
     assert sum(random.poor_shots.values()) > 3
     assert random.accuracy < 0.75 < 0.85 < expert.accuracy
@@ -111,7 +119,7 @@ def test_poor_shots_get_plain_labels():
     fleet = ["A1-E1", "A3-D3", "D5-F5", "A7-C7", "A9-B9"]
     shots = ["J9", "I10", "J10", "J1", "E5", "H8", "F5"]
     turns = " ".join(f"{shot} J{row}" for row, shot in enumerate(shots, 1))
-    labels = [shot.label for shot in judge_aim(played(Rules(), (fleet, fleet), turns), 0)]
+    labels = [shot.label for shot in judge_shots(played(Rules(), (fleet, fleet), turns), 0)]
     assert labels[2:] == ["wasted", "long shot", None, "strayed", None]
 
 
@@ -123,10 +131,10 @@ def test_help_is_noted_for_the_shots_that_followed_it(review):
     assert "Help: a hint for shot 2; the heat map for shots 1-2, 4." in review(game)
     game = played(Rules(5, 5, SMALL.fleet, salvo=True), SMALL_LAYOUTS, "A1 A2 B1 B2 C1 C2")
     game.notes["hints"] = [[3], []]
-    assert [shot.help for shot in judge_aim(game, 0)] == [(), (), ("hint",), ("hint",)]
+    assert [shot.help for shot in judge_shots(game, 0)] == [(), (), ("hint",), ("hint",)]
 
 
-def test_the_story_gives_the_winners_lead_and_the_largest_swing_its_way():
+def test_the_story_gives_the_winners_lead_and_the_largest_swing_its_way(few_tries):
     sharp = battleship_agents.watch("random", "density", rules=SMALL, seed=0).game
     result = battleship_agents.review(sharp)
     assert (sharp.winner, result.opponent, len(result.players)) == (1, None, 2)
@@ -140,13 +148,16 @@ def test_the_story_gives_the_winners_lead_and_the_largest_swing_its_way():
     assert battleship_agents.review(lucky).story()["Why"].startswith("You had more luck")
 
 
-@pytest.mark.parametrize("preset", ["classic", "salvo", "ten-ship"])
+@pytest.mark.parametrize(
+    "preset",
+    ["classic", *(pytest.param(name, marks=pytest.mark.slow) for name in ("salvo", "ten-ship"))],
+)
 def test_the_chance_of_winning_is_fair_to_both_seats_and_calibrated(preset):
     rules = Rules.preset(preset)
     player = as_player(battleship_agents.load("density", rules), rules)
     known, turns, _, won = sample_positions(player, 300, 0.1, np.random.default_rng(0))
-    chances = winning_chances(known, turns, rules)
-    assert chances + winning_chances(known[:, ::-1], 1 - turns, rules) == pytest.approx(1)
+    chances = win_probabilities(known, turns, rules)
+    assert chances + win_probabilities(known[:, ::-1], 1 - turns, rules) == pytest.approx(1)
     favourite, favourite_won = np.maximum(chances, 1 - chances), won == (chances > 0.5)
     assert favourite_won.mean() == pytest.approx(favourite.mean(), abs=0.05)
     assert np.mean((chances - won) ** 2) < 0.23
@@ -162,13 +173,16 @@ def test_the_graph_has_a_bar_as_high_as_each_chance():
 
 def test_a_game_in_which_nobody_fires_back_has_no_chance_of_winning(review):
     game = battleship_agents.watch("hunt", rules=SMALL, seed=0).game
-    data = json.loads(review(game, "--json", "--plot", "review.png"))
+    data = json.loads(review(game, "--json"))
+    labels = [axes.get_xlabel() for axes in battleship_agents.review(game).plot().axes]
+    assert labels == ["", "shot", ""]  # the summary, the shots and the maps
     assert (data["winning_chance"], data["opponent"], len(data["players"])) == ([], None, 1)
     assert "Accuracy" in review(game)
 
 
+@pytest.mark.slow
 @synchronous
-async def test_the_screen_opens_on_both_sides_and_steps_through_either():
+async def test_the_screen_opens_on_both_sides_and_steps_through_either(few_tries):
     game = strip_game("[red]x")
     game.notes["hints"] = [[2], []]
     async with showing(ReviewScreen(game)) as person:
@@ -192,7 +206,7 @@ def test_a_long_game_on_huge_rules_gets_no_more_work_than_a_short_one(monkeypatc
     def work(rules, turns):
         efforts.clear()
         shots = " ".join(cell_name(cell // 2, rules) for cell in range(2 * turns))
-        list(judge_aim(played(rules, (None, None), shots), 0))
+        list(judge_shots(played(rules, (None, None), shots), 0))
         return sum(efforts)
 
     monkeypatch.setattr(aim, "posterior", posterior)
@@ -203,7 +217,7 @@ def test_a_long_game_on_huge_rules_gets_no_more_work_than_a_short_one(monkeypatc
     assert hiding._batch_shape(huge) == (2, 4)
 
 
-def test_progress_adds_up():
+def test_progress_adds_up(few_tries):
     for opponent in ("random", "human"):
         steps, game = [], strip_game(opponent)
         review_sides(game, steps.append)
@@ -213,10 +227,11 @@ def test_progress_adds_up():
 @pytest.fixture(scope="module")
 def judge():
     rules = Rules()
-    others = hiding.hunt_random_fleets(rules, lambda _: None)
-    return lambda layout: hiding.judge_hiding(parse_layout(layout, rules), rules, others)
+    others = hiding.simulate_random_fleets(rules, lambda _: None)
+    return lambda layout: hiding.rate_fleet(parse_layout(layout, rules), rules, others)
 
 
+@pytest.mark.slow
 def test_the_rim_hides_a_fleet_and_the_middle_gives_it_away(judge):
     rim = judge(["A1-E1", "J2-J5", "A4-A6", "C10-E10", "I10-J10"])
     middle = judge(["C5-G5", "D6-G6", "E4-G4", "D7-F7", "C4-D4"])
@@ -224,11 +239,13 @@ def test_the_rim_hides_a_fleet_and_the_middle_gives_it_away(judge):
     assert middle.percentile < 30 < 75 < rim.percentile
 
 
+@pytest.mark.slow
 def test_the_ship_in_the_open_is_found_first(judge):
     found = judge(["A1-E1", "J1-J4", "A8-A10", "E5-E7", "I10-J10"])
     assert (found.first_found, found.first_found_share > 0.5) == ("Submarine", True)
 
 
+@pytest.mark.slow
 def test_a_fleet_and_its_mirror_image_hide_equally_well(judge):
     """A shooter with a fixed opening would tell these two far apart."""
     one = judge(["A1-E1", "B3-B6", "H2-J2", "C9-E9", "E5-F5"])
@@ -279,11 +296,27 @@ def test_the_function_gives_the_commands_figures_and_prints_nothing(review, caps
     assert capsys.readouterr() == ("", "")
     assert result.players[0].accuracy == pytest.approx(29 / 32)
     assert str(result).splitlines()[3].split()[:5] == ["You", "4", "2", "91%", "-0.4"]
-    assert result.plot().get_suptitle().endswith("You win in 4 shots!")
     with pytest.raises(ValueError, match="game must be a Game or a path, not 3"):
         battleship_agents.review(3)
 
 
+def test_the_picture_plots_the_chances_and_marks_the_shot_and_the_best_cell(few_tries):
+    result = battleship_agents.review(strip_game())
+    figure = result.plot()
+    assert figure.get_suptitle().endswith("You win in 4 shots!")
+    _, course, _, shots, maps, *opponent = figure.axes
+    assert list(course.lines[0].get_ydata()) == [moment.chance for moment in result.course]
+    misses, hits = (points.get_offsets() for points in shots.collections)
+    np.testing.assert_allclose([*misses, *hits], [(1, 1 / 4), (3, 1 / 2), (2, 2 / 3), (4, 1)])
+    assert [bar.get_height() for bar in shots.patches] == pytest.approx([1 / 2, 2 / 3, 1 / 2, 1])
+    assert not any(axes.images for axes in opponent)
+    sheet = maps.images[0].get_array()
+    size = len(sheet) // 3  # two cells of caption, and the one row
+    edges = [to_hex(sheet[2 * size + 2, size * col + size // 2] / 255) for col in (0, 1)]
+    assert edges == [Highlight.CHOSEN.value[0], Highlight.BEST.value[0]]
+
+
+@pytest.mark.slow
 def test_text_and_picture_show_names_as_typed(review, tmp_path):
     printed = review(strip_game("[red]$x^$"), "--maps", "--plot", "review.svg")
     for shown in (printed, (tmp_path / "review.svg").read_text().replace("\\$", "$")):
@@ -306,8 +339,8 @@ def test_an_unfinished_game_tells_nothing_of_the_enemy_fleet(review, opponent, f
 
 
 def test_a_game_without_shots_is_reviewed_as_far_as_it_goes(review, tmp_path):
-    assert "Shots: none so far" in review(Game(), "--plot", "review.png")
-    assert (tmp_path / "review.png").read_bytes().startswith(b"\x89PNG")
+    assert "Shots: none so far" in review(Game(), "--plot", "review.svg")
+    assert (tmp_path / "review.svg").read_text().count("Shots: none so far") == 2
 
 
 def test_the_last_game_needs_no_name_and_a_damaged_one_is_refused(review, tmp_path):

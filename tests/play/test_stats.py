@@ -50,12 +50,18 @@ def test_figures_worked_out_by_hand(battleship, files):
 
 
 def test_the_printed_record_fits_80_columns_and_any_game_opens_in_review(battleship, files):
-    printed = battleship("stats --plot record.png").out
+    printed = battleship("stats").out
     assert "Al v [b]Bo" in printed
     assert "Best: 2 shots, against random (#2)." in printed
     assert max(map(len, printed.splitlines())) <= 80
     assert "You against hunt" in battleship("stats --review 5").out
     assert "there is no game 9" in battleship("stats --review 9", status=1).err
+
+
+def test_the_plot_has_the_hit_rate_of_each_game_played_to_its_end(files):
+    (line,) = stats().plot().axes[0].lines
+    assert (line.get_label(), list(line.get_xdata())) == (RULES, [1, 2, 3, 5])
+    assert list(line.get_ydata()) == pytest.approx([1 / 2, 1, 0, 2 / 3])
 
 
 def test_a_damaged_record_is_left_out_with_a_note(battleship, files):
@@ -82,6 +88,7 @@ def test_no_games_are_said_to_be_none(battleship):
     assert json.loads(battleship("stats --json").out)["games"] == []
 
 
+@pytest.mark.slow
 @synchronous
 async def test_the_screen_lists_the_games_and_opens_them_in_review(files):
     files[0].write_text("")

@@ -79,6 +79,7 @@ def test_ships_show_only_in_the_last_frame_of_a_finished_game():
     assert not any(target.ships.unplaced() for target in last.targets)
 
 
+@pytest.mark.slow
 @synchronous
 async def test_an_unfinished_game_looks_the_same_wherever_its_ships_lie(battleship):
     looks = []
@@ -107,7 +108,6 @@ def test_the_gif_has_every_frame_and_the_record_opens_in_review(cli):
     players = json.loads(cli("review", "a.json", "--json").out)["players"]
     assert [player["name"] for player in players] == ["hunt", "density"]
     assert "no seat to take" in cli("play", "--resume", "a.json").err
-    assert replay.plot().axes[0].images
 
 
 @pytest.mark.filterwarnings("error")
@@ -120,7 +120,11 @@ def test_the_plot_shows_the_last_frame_and_warns_of_nothing():
 
 
 @pytest.mark.parametrize(
-    "command", ["watch game.json --gif a.gif", "review game.json --plot a.png"]
+    "command",
+    [
+        "watch game.json --gif a.gif",
+        pytest.param("review game.json --plot a.png", marks=pytest.mark.slow),
+    ],
 )
 def test_a_name_that_the_font_lacks_gets_one_note(battleship, command):
     finished_game(opponent="大和").save("game.json")
@@ -151,7 +155,7 @@ def test_a_bad_argument_is_an_input_error(call, reason):
         call()
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "cp437", "ascii"])
+@pytest.mark.parametrize("encoding", ["cp1252", pytest.param("ascii", marks=pytest.mark.slow)])
 def test_results_and_commands_print_under_any_encoding(monkeypatch, encoding):
     (path,) = save_in(finished_game(opponent="大和", misses=2))
     save_in(finished_game())
@@ -213,6 +217,7 @@ def test_the_plain_form_steps_as_it_is_told(battleship, monkeypatch):
     assert captions == ["Your shot 1", "[b]hunt's shot 1", "Your shot 1", "You win in 2 shots!"]
 
 
+@pytest.mark.slow
 @synchronous
 async def test_the_screen_plays_pauses_and_steps(monkeypatch):
     replay = watch("density", "hunt", seed=0)

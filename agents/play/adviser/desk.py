@@ -1,4 +1,4 @@
-"""A sitting with the adviser, apart from how it is shown: answers, undo and saving."""
+"""A session with the adviser, apart from how it is shown: answers, undo and saving."""
 
 import re
 from copy import deepcopy
@@ -9,7 +9,6 @@ from battleship_env.calls import call_text, parse_calls
 from battleship_env.errors import InputError
 from battleship_env.files import FileGuard
 from battleship_env.players import Player
-from battleship_env.reading import simplify
 from battleship_env.rules import RulesLike, as_rules, check_same_rules
 from battleship_env.tracking import CallsLike, Tracker
 
@@ -17,22 +16,10 @@ from ...loading import AgentLike
 from ...support.outputs import check_output_path
 from ...support.terminal import shell_command
 from .. import saves
-from ..commands import refuse_typo
-from .planning import with_volley
-from .result import Advice, answered, load_adviser
-from .stored import calls_json, read_calls
+from ..commands import Stage, command_in, commands_of, refuse_typo
+from .answers import Answers
+from .result import Advice, load_adviser
 
-HELP = (
-    "miss, hit, sunk NAME   the answer to the advised shot",
-    "B4 miss                the answer to any other shot",
-    "A1 C3 miss, E5 hit     several answers on one line",
-    "E5 hit, the rest miss  the answers to an advised volley",
-    "undo                   take the last line back",
-    "volley 4               under salvo, when 4 ships are left",
-    "save FILE.json         keep the answers there from now on",
-    "help, quit",
-)
-_UNDO = ("undo", "u", "back", "oops")
 _VOLLEY = re.compile(r"(?i)(?:volley|ships|guns)\W*(\d{1,3})\W*")
 _SAVE = re.compile(r"(?i)save(?:\s+(.*))?")
 
@@ -55,14 +42,13 @@ class Desk:
     def obey(self, line: str) -> str:
         """Carry out a line, and say what was done. A line that is refused changes nothing."""
         line = line.strip()
-        if simplify(line[:100]).rstrip(".!") in _UNDO:
+        if command_in(line, Stage.ADVICE) == "undo":
             reply = self._undo()
         elif found := _SAVE.fullmatch(line):
             self._choose_path((found[1] or "").strip("'\""))
             return self._autosave() or self.save_error or f"Saved as {self.path}"
         elif found := _VOLLEY.fullmatch(line):
-            history = answered(self.advice.tracker, self.advice.volley_ends, (), int(found[1]))
-            self._move_on(Advice.of(self.player, *history))
+            self._move_on(Advice.of(self.player, self.advice.answers.extended((), int(found[1]))))
             reply = f"You now fire {int(found[1])} a turn."
         else:
             reply = self._note(line)
@@ -72,7 +58,7 @@ class Desk:
         """Write the answers to `path`, if there is one, unless it has changed on disk."""
         if self.path is not None:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            self._guard.write(self.path, calls_json(self.advice), overwrite=overwrite)
+            self._guard.write(self.path, self.advice.answers.to_json(), overwrite=overwrite)
 
     def farewell(self) -> str | None:
         """Say where the answers are saved, and how to carry on."""
@@ -102,14 +88,14 @@ class Desk:
     def _note(self, line: str) -> str:
         if not line:
             raise InputError("that line is empty; type an answer such as miss or B4 hit, or help")
-        refuse_typo(line, ("undo", "volley", "save", "quit"))
+        refuse_typo(line, [*commands_of(Stage.ADVICE), "quit"])
         before, rules = self.advice, self.player.rules
         tracker = deepcopy(before.tracker)
         for call in parse_calls(line, rules, before.cells):
             tracker.add(call)
         if not (new := tracker.reports[len(before.tracker.reports) :]):
             return "Noted, though that was already known to be water."
-        advice = Advice.of(self.player, tracker, before.volley_ends)
+        advice = Advice.of(self.player, replace(before.answers, tracker=tracker))
         # While the answers to an advised volley come in, the rest of it has been fired already.
         cells = {report.cell for report in new}
         if advice.cells and cells < set(before.cells):
@@ -123,9 +109,7 @@ class Desk:
         if self._earlier:
             self.advice = self._earlier.pop()
         elif now.reports:
-            kept = len(now.reports) - 1
-            ends = tuple(end for end in self.advice.volley_ends if end <= kept)
-            self.advice = Advice.of(self.player, with_volley(now, now.volley, kept), ends)
+            self.advice = Advice.of(self.player, self.advice.answers.first(len(now.reports) - 1))
         else:
             raise InputError("there is nothing to undo")
         gone = now.reports[len(self.advice.tracker.reports) :]
@@ -158,15 +142,23 @@ def open_desk(
     if save is not None:
         check_output_path(save, (".json",), force or is_own, "save")
     guard = FileGuard()
-    stored, ends = read_calls(resume, guard) if resume else (None, ())
+    stored = _read(resume, guard) if resume else None
     if stored and rules is not None:
-        check_same_rules(f"the game in {resume}", stored.rules, as_rules(rules))
-    player = load_adviser(agent, stored.rules if stored else rules, trust)
-    advice = Advice.of(player, *answered(stored or Tracker(player.rules), ends, calls, volley))
+        check_same_rules(f"the game in {resume}", stored.tracker.rules, as_rules(rules))
+    player = load_adviser(agent, stored.tracker.rules if stored else rules, trust)
+    advice = Advice.of(player, (stored or Answers(Tracker(player.rules))).extended(calls, volley))
     desk = Desk(player, advice, save or resume, guard)
     if calls or save:
         desk.save(overwrite=force and save is not None and not is_own)
     return desk
+
+
+def _read(path: Path, guard: FileGuard) -> Answers:
+    text = guard.read(path)
+    try:
+        return Answers.from_json(text)
+    except InputError as error:
+        raise InputError(f"cannot open {path}: {error}") from None
 
 
 def new_calls_path() -> Path:

@@ -1,7 +1,6 @@
 """Asking any agent for its next turn in a game that it did not play."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from copy import deepcopy
 from itertools import pairwise
 
@@ -15,70 +14,43 @@ from battleship_env.sides import Runner
 from battleship_env.tracking import Tracker
 from battleship_env.views import Sight
 
+from .answers import Answers
 
-def next_turn(player: Player, tracker: Tracker, volley_ends: Sequence[int]) -> tuple[int, ...]:
-    """Return the cells that an agent would call now, the same however often it is asked.
 
-    Args:
-        player: The agent. One with a state is first shown each earlier position.
-        tracker: The answers so far.
-        volley_ends: The number of answers after each volley that was not of the present size.
-    """
-    ends = extend_volleys(volley_ends, len(tracker.reports), tracker.volley, tracker.volley)
-    volleys = [tracker.reports[start:end] for start, end in pairwise((0, *ends))]
-    rng = np.random.default_rng(0)
-    runner = Runner.resume(player, _history(tracker, volleys, len(volley_ends)), rng)
-    tracker, cells = deepcopy(tracker), list[int]()
+def next_turn(player: Player, answers: Answers) -> tuple[int, ...]:
+    """Return the cells that an agent would call now, the same however often it is asked."""
+    rng, last_volley = np.random.default_rng(0), [[], *answers.volleys()][-1]
+    runner = Runner.resume(player, _calls(answers), rng)
+    tracker, cells = deepcopy(answers.tracker), list[int]()
     for left in range(tracker.shots_left, 0, -1):
-        cells.append(runner.call(_sight(tracker, volleys[-1] if volleys else []), rng))
+        cells.append(runner.call(_sight(tracker, last_volley), rng))
         if left > 1:
             tracker.add(Call(cells[-1]))
     return tuple(cells)
 
 
-def extend_volleys(ends: Sequence[int], answers: int, most: int, least: int) -> tuple[int, ...]:
-    """Split the answers after `ends` into volleys that shrink from `most` to `least` shots.
-
-    Answers do not say when a ship was lost, so each is taken to be lost as late as it can be.
-    Where the count does not come out, the last volley is short.
-    """
-    ends = [0, *ends]
-    while left := answers - ends[-1]:
-        size = min(most, left - (math.ceil(left / most) - 1) * least)
-        ends.append(ends[-1] + (size if size >= least else min(most, left)))
-    return tuple(ends[1:])
-
-
-def _history(
-    tracker: Tracker, volleys: list[list[Report]], resized: int
-) -> Iterator[tuple[Sight, int]]:
-    """Yield each position in which a cell was called, and that cell."""
-    answered = Tracker(tracker.rules, tracker.volley)
-    for index, volley in enumerate(volleys):
-        size = len(volley) if index < resized else tracker.volley
+def _calls(answers: Answers) -> Iterator[tuple[Sight, int]]:
+    """Yield each cell that was called, after what was known then: volleys are answered whole."""
+    answered = Tracker(answers.tracker.rules)
+    for index, (previous, volley) in enumerate(pairwise([[], *answers.volleys()])):
+        size = len(volley) if index < len(answers.volley_ends) else answers.tracker.volley
         if size != answered.volley:
-            answered = with_volley(answered, size)
+            answered = Answers(answered).extended((), size).tracker
         # A true miss on known water is a shot that no game has.
         is_open = answered.observation()[Plane.OPEN].ravel()
         cells, calling = [each.cell for each in volley if is_open[each.cell]], deepcopy(answered)
         for cell in cells:
-            yield _sight(calling, volleys[index - 1] if index else []), cell
+            yield _sight(calling, previous), cell
             if cell != cells[-1]:
                 calling.add(Call(cell))
         answered.read(volley)
 
 
-def with_volley(tracker: Tracker, volley: int, answers: int | None = None) -> Tracker:
-    """Return a tracker with another size of volley, or with only the first few answers."""
-    resized = Tracker(tracker.rules, volley)
-    resized.read(tracker.heard()[:answers])
-    return resized
-
-
 def _sight(tracker: Tracker, last_volley: list[Report]) -> Sight:
     """Return what an agent is shown. Under salvo, one miss on its own grid says that it is a duel.
 
-    An agent that nobody fires at plays for few shots. At a table it must silence guns instead.
+    An agent that nobody fires at plays for few shots. In a duel it sinks ships early, to shrink
+    the enemy's volleys.
     """
     sight, rules = tracker.sight(), tracker.rules
     if not (rules.has_volleys and last_volley):

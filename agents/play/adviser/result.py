@@ -25,7 +25,8 @@ from ...support.results import Result, Table
 from ...support.terminal import new_console
 from ..heat import heat_colours, heat_grid, heat_label, heat_labels, heat_levels
 from ..wording import counted
-from .planning import extend_volleys, next_turn, with_volley
+from .answers import Answers
+from .planning import next_turn
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,30 +39,32 @@ class Advice(Result):
     """Where to fire next, and the chance of a ship on each cell.
 
     Attributes:
-        tracker: The answers so far.
+        answers: The answers so far.
         agent: The name of the agent that advises.
         cells: The indices of the cells to call: one, a volley, or none once the fleet is sunk.
         belief: The posterior.
         is_fired: Whether `cells` are the rest of a volley whose first answers have come in.
-        volley_ends: The number of answers after each volley before the last change of its size.
     """
 
-    tracker: Tracker
+    answers: Answers
     agent: str
     cells: tuple[int, ...]
     belief: Posterior
     is_fired: bool = False
-    volley_ends: tuple[int, ...] = ()
     _json_indent = None
 
     @classmethod
-    def of(cls, player: Player, tracker: Tracker, volley_ends: tuple[int, ...] = ()) -> "Advice":
+    def of(cls, player: Player, answers: Answers) -> "Advice":
         """Ask an agent about the answers so far."""
-        if tracker.observation()[Plane.CALLED].any():
+        known = answers.tracker.observation()
+        if known[Plane.CALLED].any():
             raise InputError("every cell needs an answer: miss, hit or sunk")
-        belief = posterior(tracker.observation(), tracker.rules)
-        cells = next_turn(player, tracker, volley_ends)
-        return cls(tracker, player.name, cells, belief, volley_ends=volley_ends)
+        return cls(answers, player.name, next_turn(player, answers), posterior(known, player.rules))
+
+    @property
+    def tracker(self) -> Tracker:
+        """The answers as they were understood, and the board that they give."""
+        return self.answers.tracker
 
     @property
     def volley(self) -> list[str]:
@@ -180,20 +183,7 @@ def advise(
         trust: Allows an agent's file that can run code.
     """
     player = load_adviser(agent, rules, trust)
-    return Advice.of(player, *answered(Tracker(player.rules), (), calls, volley))
-
-
-def answered(
-    tracker: Tracker, volley_ends: tuple[int, ...], calls: CallsLike, volley: int | None
-) -> tuple[Tracker, tuple[int, ...]]:
-    """Return the tracker and its `volley_ends`, after more calls and a change of volley."""
-    before = tracker.volley
-    tracker = tracker if volley is None else with_volley(tracker, volley)
-    tracker.read(calls)
-    if tracker.volley != before:
-        least = min(before, tracker.volley)
-        volley_ends = extend_volleys(volley_ends, len(tracker.reports), before, least)
-    return tracker, volley_ends
+    return Advice.of(player, Answers(Tracker(player.rules)).extended(calls, volley))
 
 
 def load_adviser(agent: AgentLike, rules: RulesLike | None, trust: bool) -> Player:

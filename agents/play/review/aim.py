@@ -78,7 +78,7 @@ class Shot:
         return self.volley.cost / len(differing) if self.report.cell in differing else 0.0
 
 
-def judge_aim(game: Game, player: int) -> Iterator[Shot]:
+def judge_shots(game: Game, player: int) -> Iterator[Shot]:
     """Judge each of a player's answered shots."""
     rules, expert = game.rules, ExpertShooter(game.rules)
     helped = {name: set(helped_shots(game, player, kind)) for kind, name in _HELPS.items()}

@@ -13,8 +13,8 @@ from battleship_env.game import record_of
 from battleship_env.notation import parse_layout
 
 from ..notes import people, player_names, winner_of
-from .aim import Shot, judge_aim
-from .hiding import BATCHES, Hiding, hunt_random_fleets, judge_hiding
+from .aim import Shot, judge_shots
+from .hiding import BATCHES, FleetRating, rate_fleet, simulate_random_fleets
 from .labels import LABELS
 
 _COSTLIEST = 3
@@ -26,7 +26,7 @@ class PlayerReview:
 
     player: int
     shots: list[Shot]
-    hiding: Hiding | None
+    hiding: FleetRating | None
 
     @property
     def hits(self) -> int:
@@ -50,7 +50,7 @@ class PlayerReview:
 
     @property
     def accuracy(self) -> float | None:
-        """The shots' worth as a share of the best on offer, or None with no shots."""
+        """The shots' value as a share of the best on offer, or None with no shots."""
         on_offer = sum(shot.best_chance for shot in self.shots)
         return 1 - self.cost / on_offer if on_offer else None
 
@@ -79,15 +79,15 @@ class PlayerReview:
 
 def review_sides(game: Game, advance: Callable[[int], None] = lambda _: None) -> list[PlayerReview]:
     """Review each side that fires. The amounts given to `advance` add up to `review_steps`."""
-    fleets, reviews = _judgeable_fleets(game), []
-    others = hunt_random_fleets(game.rules, advance) if fleets else np.empty(0, np.int64)
+    fleets, reviews = _fleets_to_rate(game), []
+    others = simulate_random_fleets(game.rules, advance) if fleets else np.empty(0, np.int64)
     for player in range(1 if game.solo else 2):
         shots, hiding = [], None
-        for shot in judge_aim(game, player):
+        for shot in judge_shots(game, player):
             shots.append(shot)
             advance(1)
         if player in fleets:
-            hiding = judge_hiding(fleets[player], game.rules, others)
+            hiding = rate_fleet(fleets[player], game.rules, others)
             advance(1)
         reviews.append(PlayerReview(player, shots, hiding))
     return reviews
@@ -95,11 +95,11 @@ def review_sides(game: Game, advance: Callable[[int], None] = lambda _: None) ->
 
 def review_steps(game: Game) -> int:
     """Return the amount of work in a review, for a progress bar."""
-    fleets = len(_judgeable_fleets(game))
+    fleets = len(_fleets_to_rate(game))
     return len(game.reports) + fleets + BATCHES * bool(fleets)
 
 
-def _judgeable_fleets(game: Game) -> dict[int, Ints]:
+def _fleets_to_rate(game: Game) -> dict[int, Ints]:
     """Return the layouts that are fired at, apart from any that is still a secret from a person."""
     if game.solo:
         return {}

@@ -1,4 +1,4 @@
-"""The course of a game: the chance of winning after every volley, and where it turned."""
+"""The probability of winning after every volley of a game, and its largest swing."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -8,7 +8,7 @@ import numpy as np
 from battleship_env import Game, Report
 from battleship_env.history import positions
 
-from .race import winning_chances
+from .race import win_probabilities
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Moment:
         return 1 - self.chance if player else self.chance
 
 
-def chart_course(game: Game) -> list[Moment]:
+def win_timeline(game: Game) -> list[Moment]:
     """Return a game's moments. It has none if no shot was answered, or nobody fires back."""
     if game.solo or not game.reports:
         return []
@@ -40,7 +40,7 @@ def chart_course(game: Game) -> list[Moment]:
             shots[answers[0].player] += len(answers)
         if answers or not course:
             known = np.stack([then.observation(player) for player in (0, 1)])
-            (chance,) = winning_chances(known[None], np.array([then.turn or 0]), game.rules)
+            (chance,) = win_probabilities(known[None], np.array([then.turn or 0]), game.rules)
             course.append(Moment(tuple(answers), (shots[0], shots[1]), float(chance)))
     return course
 

@@ -1,4 +1,4 @@
-"""How hard a fleet is to find, for a strong shooter over many tries."""
+"""How hard a fleet is to find: Monte Carlo games of a noisy `density` shooter against it."""
 
 import math
 from collections.abc import Callable
@@ -23,7 +23,7 @@ _SCORE_NOISE = 0.4  # each score is multiplied by a uniform factor from 1 less t
 
 
 @dataclass(frozen=True)
-class Hiding:
+class FleetRating:
     """How a fleet fared. Every figure is an estimate from simulated games.
 
     Attributes:
@@ -45,23 +45,23 @@ class Hiding:
     first_found_share: float
 
 
-def hunt_random_fleets(rules: Rules, advance: Callable[[int], None]) -> Ints:
+def simulate_random_fleets(rules: Rules, advance: Callable[[int], None]) -> Ints:
     """Return the shots that sink random fleets, `(fleets, tries)`, advancing once a batch."""
     rng, batches, (fleets, tries) = np.random.default_rng(0), [], _batch_shape(rules)
     for _ in range(BATCHES):
         layouts = uniform_placer(rules).place(fleets, rng)
-        batches.append(_hunt(layouts, tries, rules, rng)[0])
+        batches.append(_simulate(layouts, tries, rules, rng)[0])
         advance(1)
     return np.concatenate(batches)
 
 
-def judge_hiding(layout: Ints, rules: Rules, others: Ints) -> Hiding:
+def rate_fleet(layout: Ints, rules: Rules, others: Ints) -> FleetRating:
     """Play many games against a layout, and rank it among the random fleets in `others`."""
     tries = 2 * math.prod(_batch_shape(rules))
-    (shots,), (first_hit,) = _hunt(layout[None], tries, rules, np.random.default_rng(1))
+    (shots,), (first_hit,) = _simulate(layout[None], tries, rules, np.random.default_rng(1))
     mean, margin = mean_and_margin(shots)
     found = np.bincount(first_hit)
-    return Hiding(
+    return FleetRating(
         mean_shots=mean,
         ci95=margin or 0.0,
         tries=tries,
@@ -80,12 +80,14 @@ def _batch_shape(rules: Rules) -> tuple[int, int]:
     return fleets, int(np.clip(games / fleets, _LEAST_TRIES_PER_FLEET, _MOST_TRIES_PER_FLEET))
 
 
-def _hunt(layouts: Ints, tries: int, rules: Rules, rng: np.random.Generator) -> tuple[Ints, Ints]:
+def _simulate(
+    layouts: Ints, tries: int, rules: Rules, rng: np.random.Generator
+) -> tuple[Ints, Ints]:
     """Return the shots taken and the ship hit first, each `(layouts, tries)`.
 
     Left to itself the shooter opens the same way every time, and a fleet's score would mostly say
     whether it lay in that path. So the tries go round the fleet's mirror images, and every score
-    is shaken before the best is picked.
+    gets multiplicative noise before the argmax.
     """
     images = placements(rules).mirror_images(layouts)
     hidden = images[:, np.arange(tries) % images.shape[1]].reshape(-1, len(rules.fleet))
@@ -105,7 +107,7 @@ def _hunt(layouts: Ints, tries: int, rules: Rules, rng: np.random.Generator) -> 
 
 
 def _percentile(mean: float, others: Ints) -> float:
-    """Rank a mean among fleets whose own means, from few tries each, are spread too widely."""
+    """Rank a mean among `(fleets, tries)`, whose means are shrunk to remove sampling variance."""
     means = others.mean(axis=1)
     noise = others.var(axis=1, ddof=1).mean() / others.shape[1]
     if means.var() > noise:

@@ -16,14 +16,14 @@ LABELS = {
     "long shot": "it had under half the best cell's chance",
 }
 _POOR_CHANCE = 0.5  # as a share of the best cell's
-_POOR_VOLLEY = 0.85  # as a share of the worth of the expert's
-_POOR_LIKING = 0.1  # the expert's, which is 1 for its own choice
+_POOR_VOLLEY = 0.85  # as a share of the value of the expert's
+_POOR_SCORE = 0.1  # the expert's score, which is 1 for its own choice
 
 
 def label_of(cell: int, volley: Volley, expert: ExpertShooter) -> str | None:
     """Return the first of `LABELS` that a shot earns, if any.
 
-    An unlikely cell can still be good for the whole game, so a shot that the expert likes has none.
+    An unlikely cell can still be good for the whole game, so one that the expert rates has none.
     """
     rules, rival, known = expert.rules, volley.rivals[cell], volley.observation
     chance, best_chance = volley.chances.item(cell), volley.chances.item(rival)
@@ -35,7 +35,7 @@ def label_of(cell: int, volley: Volley, expert: ExpertShooter) -> str | None:
     if rules.has_volleys:
         is_poor = volley.grade < _POOR_VOLLEY
     else:
-        is_poor = is_long_shot and expert.scores(known[None]).item(cell) < _POOR_LIKING
+        is_poor = is_long_shot and expert.scores(known[None]).item(cell) < _POOR_SCORE
     if not is_poor:
         return None
     hits = np.flatnonzero(known[Plane.HIT]).tolist()

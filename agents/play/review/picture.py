@@ -30,7 +30,7 @@ _SHEET_PIXELS = 1800
 _HIT, _MISS, _BEST, _POOR = "#e5383b", "#1fb6f2", "#19b36b", "#f2a33c"
 
 
-class _Part(NamedTuple):
+class _Panel(NamedTuple):
     """A strip of the picture: its height in inches, and what fills it."""
 
     height: float
@@ -44,11 +44,11 @@ def draw_review(
     parts = []
     if course:
         parts.append(_words("", story(game, sides, course)))
-        parts.append(_Part(_CHART_HEIGHT, partial(_draw_course, game, course)))
+        parts.append(_Panel(_CHART_HEIGHT, partial(_draw_course, game, course)))
     for side in sides:
         parts.append(_words(f"{possessive(game, side.player)} game", summary(game, side)))
         if side.shots:
-            parts.append(_Part(_CHART_HEIGHT, partial(_draw_chances, side)))
+            parts.append(_Panel(_CHART_HEIGHT, partial(_draw_chances, side)))
         if side.shots and side in mapped:
             parts.append(_maps(side, game.rules))
     heights = [part.height for part in parts]
@@ -60,7 +60,7 @@ def draw_review(
     return figure
 
 
-def _words(title: str, sentences: dict[str, str]) -> _Part:
+def _words(title: str, sentences: dict[str, str]) -> _Panel:
     lines = [each for key, line in sentences.items() for each in wrap(f"{key}: {line}", 130)]
 
     def draw(axes: Axes) -> None:
@@ -68,7 +68,7 @@ def _words(title: str, sentences: dict[str, str]) -> _Part:
         axes.text(0, 1, as_label("\n".join(lines)), va="top", linespacing=1.5)
         axes.axis("off")
 
-    return _Part(_LINE_HEIGHT * len(lines), draw)
+    return _Panel(_LINE_HEIGHT * len(lines), draw)
 
 
 def _draw_course(game: Game, course: list[Moment], axes: Axes) -> None:
@@ -83,10 +83,10 @@ def _draw_course(game: Game, course: list[Moment], axes: Axes) -> None:
     axes.plot(sum(turn.shots) / 2, turn.chance, "o", color=_POOR, label="turning point", zorder=3)
     axes.set_title(as_label(graph_title(game)), loc="left")
     axes.set(xlabel="shots a side", xlim=(0, shots[-1]))
-    _dress(axes)
+    _format_axes(axes)
 
 
-def _dress(axes: Axes) -> None:
+def _format_axes(axes: Axes) -> None:
     """Give a chart of chances by shot its scales and its legend."""
     axes.set_ylim(0, 1)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
@@ -107,10 +107,10 @@ def _draw_chances(review: PlayerReview, axes: Axes) -> None:
     if helped := [shot.number for shot in review.shots if shot.help]:
         axes.plot(helped, [0] * len(helped), "^", color="#263238", label="helped", clip_on=False)
     axes.set(xlabel="shot", ylabel="chance of a hit", xlim=(0, len(review.shots) + 1))
-    _dress(axes)
+    _format_axes(axes)
 
 
-def _maps(side: PlayerReview, rules: Rules) -> _Part:
+def _maps(side: PlayerReview, rules: Rules) -> _Panel:
     """Put all the heat maps on one sheet, which is many times faster than an axes for each."""
     shots, costliest = side.per_volley, side.costliest
     across = max(10, math.isqrt(len(shots)))
@@ -134,7 +134,7 @@ def _maps(side: PlayerReview, rules: Rules) -> _Part:
         axes.set_title("\n".join([title, *key]), loc="left", fontsize="medium")
         axes.axis("off")
 
-    return _Part(0.92 * _WIDTH * min(sheet.height / sheet.width, 2), draw)
+    return _Panel(0.92 * _WIDTH * min(sheet.height / sheet.width, 2), draw)
 
 
 def _caption(shot: Shot, rules: Rules) -> str:

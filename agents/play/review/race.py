@@ -1,8 +1,8 @@
-"""The chance of winning a game, from what both shooters know and nothing else.
+"""The probability of winning a duel, by logistic regression on both shooters' observations.
 
-A game is a race. Each side's way to the finish is measured by a few counts, the chief of which is
-the length of its hunt. A logistic regression turns the differences, over their standard deviation,
-into a chance. `scripts/fit_winning_chance.py` fits its weights to games between `density` players.
+A duel is a race. A few counts measure what each side has left to do, chiefly the expected length of
+its hunt. The features are their differences, over the standard deviation of the shots to come.
+`scripts/fit_winning_chance.py` fits the weights to games between `density` players.
 """
 
 import json
@@ -16,7 +16,7 @@ from battleship_env.arrays import Bools, Bytes, Floats, Ints
 from battleship_env.placements import placements
 
 WEIGHTS_FILE = Path(__file__).with_name("race.json")
-TERMS = (
+FEATURES = (
     "shots of hunting",
     "cells to hit",
     "ships to find",
@@ -33,24 +33,24 @@ def turn_kind(rules: Rules) -> str:
     return "salvo" if rules.has_volleys else "extra shot" if rules.extra_shot else "one shot"
 
 
-def winning_chances(observations: Bytes, turns: Ints, rules: Rules) -> Floats:
-    """Return player 0's chance of winning from each of a batch of positions between volleys.
+def win_probabilities(observations: Bytes, turns: Ints, rules: Rules) -> Floats:
+    """Return `(batch,)`: player 0's probability of winning from positions between volleys.
 
     Args:
         observations: `(batch, 2, planes, rows, cols)`, each player's one-player planes.
         turns: `(batch,)`, the player who is to fire.
         rules: The rules of the games.
     """
-    logits = race_terms(observations, turns, rules) @ _weights()[turn_kind(rules)]
+    logits = features(observations, turns, rules) @ _weights()[turn_kind(rules)]
     chances: Floats = (1 + np.tanh(logits / 2)) / 2
     is_done = observations[:, :, Plane.AFLOAT].sum(axis=(2, 3)) == 0
     return np.where(is_done.any(axis=1), is_done[:, 0], chances)
 
 
-def race_terms(observations: Bytes, turns: Ints, rules: Rules) -> Floats:
-    """Return `(batch, TERMS)`. Each changes its sign when the players change places."""
+def features(observations: Bytes, turns: Ints, rules: Rules) -> Floats:
+    """Return `(batch, FEATURES)`. Each changes its sign when the players change places."""
     flat = observations.reshape(-1, *observations.shape[2:])
-    counts, variance = _distance(flat, rules)
+    counts, variance = _remaining(flat, rules)
     counts, variance = counts.reshape(len(turns), 2, -1), variance.reshape(-1, 2)
     afloat = observations[:, ::-1, Plane.AFLOAT].sum(axis=(2, 3)).clip(min=1)
     guns = np.asarray(rules.volley_size(afloat))
@@ -64,11 +64,11 @@ def race_terms(observations: Bytes, turns: Ints, rules: Rules) -> Floats:
 @cache
 def _weights() -> dict[str, Floats]:
     stored = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
-    return {kind: np.array([each[term] for term in TERMS]) for kind, each in stored.items()}
+    return {kind: np.array([each[term] for term in FEATURES]) for kind, each in stored.items()}
 
 
-def _distance(batch: Bytes, rules: Rules) -> tuple[Floats, Floats]:
-    """Return the counts that `TERMS` begins with, and roughly the variance of the shots to come."""
+def _remaining(batch: Bytes, rules: Rules) -> tuple[Floats, Floats]:
+    """Return `(batch, 5)` counts, the first of `FEATURES`, and the rough variance of the shots."""
     lengths, planes = np.array(rules.lengths), batch.reshape(*batch.shape[:2], rules.cells)
     afloat = planes[:, Plane.AFLOAT, : len(lengths)] == 1
     hits = planes[:, Plane.HIT].sum(axis=1)
@@ -89,6 +89,13 @@ def _hunt(is_open: Bools, rules: Rules, hidden: Bools, suspects: Floats) -> tupl
     """Return the mean and the variance of the shots until every hidden ship has been found.
 
     Each is found at a time spread evenly over a sweep of the cells where it fits.
+
+    Args:
+        is_open: `(batch, cells)`.
+        rules: The rules of the games.
+        hidden: `(batch, ships)`, the ships afloat that no hit has named.
+        suspects: `(batch, ships)`, weights for which of them holds the unnamed hits, and so needs
+            no finding.
     """
     sweeps = {length: _coverable(is_open, rules, length) / length for length in set(rules.lengths)}
     sweep = np.column_stack([sweeps[length] for length in rules.lengths]).clip(min=0.5)
@@ -96,10 +103,12 @@ def _hunt(is_open: Bools, rules: Rules, hidden: Bools, suspects: Floats) -> tupl
     times = step * (np.arange(_STEPS) + 0.5)
     found = np.where(hidden[..., None], (times[:, None] / sweep[..., None]).clip(max=1), 1)
     total = suspects.sum(axis=1, keepdims=True)
-    excused = np.where(total > 0, (suspects[..., None] / found).sum(axis=1) / total.clip(1e-9), 1)
-    going_on = 1 - found.prod(axis=1) * excused
-    mean = (going_on * step).sum(axis=1)
-    return mean, ((2 * times * going_on * step).sum(axis=1) - mean**2).clip(min=0)
+    without_suspect = np.where(
+        total > 0, (suspects[..., None] / found).sum(axis=1) / total.clip(1e-9), 1
+    )
+    survival = 1 - found.prod(axis=1) * without_suspect
+    mean = (survival * step).sum(axis=1)
+    return mean, ((2 * times * survival * step).sum(axis=1) - mean**2).clip(min=0)
 
 
 def _coverable(is_open: Bools, rules: Rules, length: int) -> Floats:

@@ -13,7 +13,7 @@ from battleship_env.sides import Runner
 
 
 class Samples(NamedTuple):
-    """Positions as `winning_chances` takes them, each with its game and whether player 0 won it."""
+    """Positions for `win_probabilities`, each with its game and whether player 0 won that."""
 
     observations: Bytes
     turns: Ints

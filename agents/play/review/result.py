@@ -19,7 +19,7 @@ from ..saves import last_played
 from ..wording import possessive
 from . import text
 from .analysis import PlayerReview, review_sides, review_steps, side_data
-from .course import Moment, chart_course
+from .course import Moment, win_timeline
 from .graph import graph
 from .printing import print_shots
 
@@ -48,7 +48,7 @@ class Review(Result):
     @classmethod
     def of(cls, game: Game, advance: Callable[[int], None] = lambda _: None) -> "Review":
         """Review a game. The amounts given to `advance` add up to `review_steps`."""
-        return cls(game, review_sides(game, advance), chart_course(game))
+        return cls(game, review_sides(game, advance), win_timeline(game))
 
     @property
     def opponent(self) -> PlayerReview | None:

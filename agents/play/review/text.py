@@ -5,10 +5,9 @@ from itertools import groupby
 from rich.text import Text
 
 from battleship_env import Game, Rules, cell_name
-from battleship_env.rules import describe_rules
 
 from ..notes import people, player_names, winner_of
-from ..wording import counted, last_answer, possessive, verdict
+from ..wording import counted, last_answer, matchup, possessive, verdict
 from .aim import Shot
 from .analysis import PlayerReview
 from .course import Moment, turning_point
@@ -22,8 +21,7 @@ _MOST_RUNS = 4
 
 def headline(game: Game) -> str:
     """Say who played what, and how it ended."""
-    one, other = player_names(game)
-    return f"{one} against {other}, {describe_rules(game.rules)} rules. {verdict(game)}"
+    return f"{matchup(game)}. {verdict(game)}"
 
 
 def headed(lines: dict[str, str]) -> Text:

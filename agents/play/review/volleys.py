@@ -23,8 +23,8 @@ class Volley:
         chances: The chance of a ship on each cell then, `(rows, cols)`.
         exact: Whether those were counted rather than sampled.
         rivals: For each cell called, in order, the cell that the best volley has in its place.
-        grade: Its worth as a share of the best volley's. Without salvo, worth is the chance of a
-            hit; under salvo, it is what `expert` plans its own volleys by.
+        grade: Its value as a share of the best volley's. Without salvo, the value is the chance
+            of a hit; under salvo, it is the objective by which `expert` plans its own volleys.
     """
 
     number: int

@@ -27,7 +27,7 @@ from ...support.plotting import new_figure, note_missing_glyphs
 from ...support.results import Result, Table
 from .. import notes
 from ..heat import effort_per_turn
-from ..wording import possessive, verdict
+from ..wording import matchup, possessive, verdict
 from .frames import Frame, frames_of, play_agents
 
 if TYPE_CHECKING:
@@ -66,9 +66,7 @@ class Replay(Result):
 
     def title(self) -> str:
         """Say who plays whom, and how to see it again."""
-        one, other = notes.player_names(self.game)
-        seed = "" if self.seed is None else f", seed {self.seed}"
-        return f"{one} against {other}, {describe_rules(self.game.rules)} rules{seed}"
+        return matchup(self.game) + ("" if self.seed is None else f", seed {self.seed}")
 
     def caption(self, frame: Frame) -> str:
         """Say who is to fire in a frame or, in the last, how the game ended."""
