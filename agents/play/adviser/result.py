@@ -39,18 +39,20 @@ class Advice(Result):
     """Where to fire next, and the chance of a ship on each cell.
 
     Attributes:
-        answers: The answers so far.
+        tracker: The answers so far.
         agent: The name of the agent that advises.
         cells: The indices of the cells to call: one, a volley, or none once the fleet is sunk.
         belief: The posterior.
         is_fired: Whether `cells` are the rest of a volley whose first answers have come in.
+        volley_ends: As in `Answers`.
     """
 
-    answers: Answers
+    tracker: Tracker
     agent: str
     cells: tuple[int, ...]
     belief: Posterior
     is_fired: bool = False
+    volley_ends: tuple[int, ...] = ()
     _json_indent = None
 
     @classmethod
@@ -59,12 +61,13 @@ class Advice(Result):
         known = answers.tracker.observation()
         if known[Plane.CALLED].any():
             raise InputError("every cell needs an answer: miss, hit or sunk")
-        return cls(answers, player.name, next_turn(player, answers), posterior(known, player.rules))
+        cells, belief = next_turn(player, answers), posterior(known, player.rules)
+        return cls(answers.tracker, player.name, cells, belief, volley_ends=answers.volley_ends)
 
     @property
-    def tracker(self) -> Tracker:
-        """The answers as they were understood, and the board that they give."""
-        return self.answers.tracker
+    def answers(self) -> Answers:
+        """The answers so far, with their volleys."""
+        return Answers(self.tracker, self.volley_ends)
 
     @property
     def volley(self) -> list[str]:

@@ -14,7 +14,7 @@ from battleship_env.notation import parse_layout
 
 from ..notes import people, player_names, winner_of
 from .aim import Shot, judge_shots
-from .hiding import BATCHES, FleetRating, rate_fleet, simulate_random_fleets
+from .hiding import BATCHES, Hiding, rate_fleet, simulate_random_fleets
 from .labels import LABELS
 
 _COSTLIEST = 3
@@ -26,7 +26,7 @@ class PlayerReview:
 
     player: int
     shots: list[Shot]
-    hiding: FleetRating | None
+    hiding: Hiding | None
 
     @property
     def hits(self) -> int:

@@ -23,7 +23,7 @@ _SCORE_NOISE = 0.4  # each score is multiplied by a uniform factor from 1 less t
 
 
 @dataclass(frozen=True)
-class FleetRating:
+class Hiding:
     """How a fleet fared. Every figure is an estimate from simulated games.
 
     Attributes:
@@ -55,13 +55,13 @@ def simulate_random_fleets(rules: Rules, advance: Callable[[int], None]) -> Ints
     return np.concatenate(batches)
 
 
-def rate_fleet(layout: Ints, rules: Rules, others: Ints) -> FleetRating:
+def rate_fleet(layout: Ints, rules: Rules, others: Ints) -> Hiding:
     """Play many games against a layout, and rank it among the random fleets in `others`."""
     tries = 2 * math.prod(_batch_shape(rules))
     (shots,), (first_hit,) = _simulate(layout[None], tries, rules, np.random.default_rng(1))
     mean, margin = mean_and_margin(shots)
     found = np.bincount(first_hit)
-    return FleetRating(
+    return Hiding(
         mean_shots=mean,
         ci95=margin or 0.0,
         tries=tries,

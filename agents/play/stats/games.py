@@ -16,7 +16,7 @@ from ..saves import Saved
 
 
 @dataclass(frozen=True, eq=False)
-class GameSummary:
+class Entry:
     """One saved game, from the side of player 0.
 
     Attributes:
@@ -62,9 +62,9 @@ class GameSummary:
 
 def read_entries(
     files: Sequence[Saved], advance: Callable[[int], None]
-) -> tuple[list[GameSummary], list[str]]:
+) -> tuple[list[Entry], list[str]]:
     """Return the games in which people came to battle, and why other files could not be read."""
-    entries, left_out = list[GameSummary](), []
+    entries, left_out = list[Entry](), []
     for saved in files:
         try:
             game = Game.load(saved.file)
@@ -78,11 +78,11 @@ def read_entries(
     return entries, left_out
 
 
-def _entry(number: int, saved: Saved, game: Game) -> GameSummary:
+def _entry(number: int, saved: Saved, game: Game) -> Entry:
     winner, layout = notes.winner_of(game), record_of(game).layouts[PERSON] or []
     outcomes = [report.outcome for report in game.reports if report.player == PERSON]
     hints, maps = (notes.helped_shots(game, PERSON, kind) for kind in ("hints", "heat_maps"))
-    return GameSummary(
+    return Entry(
         number=number,
         file=saved.file,
         date=saved.stamp[: len("2026-12-25")],

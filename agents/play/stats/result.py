@@ -15,7 +15,7 @@ from ...support.terminal import new_console, progress_bar
 from ..saves import saved_games
 from ..wording import counted
 from . import text
-from .games import GameSummary, read_entries
+from .games import Entry, read_entries
 from .totals import Form, Pairing, Streaks, forms, pairings, streaks
 
 if TYPE_CHECKING:
@@ -36,19 +36,19 @@ class Stats(Result):
         forms: The best game, the hit rates and the hiding places under each rule set.
     """
 
-    games: list[GameSummary]
+    games: list[Entry]
     left_out: list[str]
     pairings: list[Pairing]
     streaks: Streaks
     forms: list[Form]
 
     @classmethod
-    def of(cls, games: list[GameSummary], left_out: list[str]) -> "Stats":
+    def of(cls, games: list[Entry], left_out: list[str]) -> "Stats":
         """Add some games up."""
         return cls(games, left_out, pairings(games), streaks(games), forms(games))
 
     @checked
-    def game(self, number: int) -> GameSummary:
+    def game(self, number: int) -> Entry:
         """Return the game that the list shows with this number."""
         if not 1 <= number <= len(self.games):
             raise InputError(f"there is no game {number}; the record has {len(self.games):,}")
@@ -128,7 +128,7 @@ def _form_data(form: Form) -> dict[str, Any]:
     }
 
 
-def _game_data(entry: GameSummary) -> dict[str, Any]:
+def _game_data(entry: Entry) -> dict[str, Any]:
     return {
         "number": entry.number,
         "file": str(entry.file),

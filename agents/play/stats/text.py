@@ -10,7 +10,7 @@ from battleship_env.rules import describe_rules, preset_name
 
 from ..heat import heat_grid
 from ..wording import counted
-from .games import GameSummary
+from .games import Entry
 from .totals import Form, Pairing, Streaks
 
 NO_GAMES = "No games yet. Start one with `battleship play`."
@@ -26,7 +26,7 @@ def pairing_row(pairing: Pairing) -> list[str]:
     return [who, describe_rules(pairing.rules), str(pairing.wins), str(pairing.losses)]
 
 
-def game_row(entry: GameSummary) -> list[str]:
+def game_row(entry: Entry) -> list[str]:
     """Return a game's entries under `GAME_HEADER`."""
     rate = "" if entry.hit_rate is None else f"{entry.hit_rate:.0%}"
     figures = [str(entry.shots), rate, str(entry.helped or "")]

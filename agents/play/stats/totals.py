@@ -13,7 +13,7 @@ from battleship_env.dealing import uniform_placer
 from battleship_env.placements import placements
 
 from ..notes import PERSON
-from .games import GameSummary
+from .games import Entry
 
 _RANDOM_FLEETS = 500
 
@@ -52,8 +52,8 @@ class Form:
     """
 
     rules: Rules
-    games: list[GameSummary]
-    best: GameSummary | None
+    games: list[Entry]
+    best: Entry | None
     hiding: Floats
     rim_share: float
     random_rim_share: float
@@ -64,7 +64,7 @@ class Form:
         return {g.number: g.hit_rate or 0.0 for g in self.games if g.shots and not g.resigned}
 
 
-def pairings(entries: Sequence[GameSummary]) -> list[Pairing]:
+def pairings(entries: Sequence[Entry]) -> list[Pairing]:
     """Count wins and losses, most played first. Two people are one pairing in either seat."""
     counts = defaultdict[tuple[str, str, Rules], Counter[bool]](Counter)
     for entry in entries:
@@ -75,28 +75,28 @@ def pairings(entries: Sequence[GameSummary]) -> list[Pairing]:
     return sorted(found, key=lambda each: -each.wins - each.losses)
 
 
-def streaks(entries: Sequence[GameSummary]) -> Streaks:
+def streaks(entries: Sequence[Entry]) -> Streaks:
     """Return the present run and the longest ones."""
     results = [entry.winner == PERSON for entry in _own(entries)]
     runs = [0] + [len(list(run)) * (1 if won else -1) for won, run in groupby(results)]
     return Streaks(runs[-1], max(runs), -min(runs))
 
 
-def forms(entries: Sequence[GameSummary]) -> list[Form]:
+def forms(entries: Sequence[Entry]) -> list[Form]:
     """Return the person's form under each rule set, most played first."""
-    by_rules = defaultdict[Rules, list[GameSummary]](list)
+    by_rules = defaultdict[Rules, list[Entry]](list)
     for entry in _own(entries):
         by_rules[entry.rules].append(entry)
     found = [_form(rules, games) for rules, games in by_rules.items()]
     return sorted(found, key=lambda form: -len(form.games))
 
 
-def _own(entries: Sequence[GameSummary]) -> list[GameSummary]:
+def _own(entries: Sequence[Entry]) -> list[Entry]:
     """Keep the finished games against agents, since of two people either may be the user."""
     return [entry for entry in entries if entry.against_agent and entry.winner is not None]
 
 
-def _form(rules: Rules, games: list[GameSummary]) -> Form:
+def _form(rules: Rules, games: list[Entry]) -> Form:
     wins = [game for game in games if game.winner == PERSON and not game.resigned]
     hiding = _cover(np.array([game.layout for game in games]), rules)
     at_random = _cover(uniform_placer(rules).place(_RANDOM_FLEETS, np.random.default_rng(0)), rules)

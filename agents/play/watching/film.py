@@ -12,7 +12,6 @@ from PIL import Image, ImageDraw, ImageFont
 
 from battleship_env import Game, Outcome
 from battleship_env.arrays import Floats
-from battleship_env.board import cell_states
 
 from ..board_image import FAINT, INK, PAPER, RED, STEEL, Highlight, board_image
 from ..waters import Waters
@@ -53,8 +52,7 @@ def draw_frame(game: Game, frame: Frame, title: str, heats: Sequence[Floats | No
     for shooter, (view, heat) in enumerate(zip(frame.targets, heats, strict=True)):
         middle = _MARGIN + shooter * (width + _MARGIN + 10) + width // 2
         left, latest = middle - cols * size // 2, {Highlight.LATEST: [r.cell for r in view.latest]}
-        states = cell_states(view.observation, game.rules, view.ships.positions)
-        image.paste(board_image(states, heat, size, latest), (left, _TOP))
+        image.paste(board_image(view.states(), heat, size, latest), (left, _TOP))
         for col in range(cols):
             _write(pen, (left + (col + 0.5) * size, _TOP - 10), ascii_uppercase[col], FAINT, 11)
         for row in range(rows):
