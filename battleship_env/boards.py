@@ -180,8 +180,8 @@ class Matches(_Boards):
     def past_games(self, player: int, which: Ints) -> Iterator[PastGame]:
         """Yield what each of the finished matches `which` revealed to `player`."""
         for match in which.tolist():
-            enemy_layout, own_shots = self._layout_and_shots(player * self.count + match)
-            own_layout, enemy_shots = self._layout_and_shots((1 - player) * self.count + match)
+            enemy_layout, own_shots = self.layout_and_shots(player, match)
+            own_layout, enemy_shots = self.layout_and_shots(1 - player, match)
             won = bool(self.winner[match] == player)
             yield PastGame(own_layout, enemy_layout, own_shots, enemy_shots, won)
 
@@ -213,8 +213,10 @@ class Matches(_Boards):
         room = shots < self.rules.cells
         self._log[boards[room], shots[room]] = cells[room]
 
-    def _layout_and_shots(self, board: int) -> tuple[Ints, Ints]:
+    def layout_and_shots(self, player: int, match: int) -> tuple[Ints, Ints]:
+        """Return the layout that `player` fired at, and its shots in order. It needs `keep_log`."""
         assert self._log is not None
+        board = player * self.count + match
         record = self.boards[board]
         layout, shots = (
             record["layout"][: len(self.rules.fleet)],

@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 
 from .arrays import NOBODY, Bools, Bytes, Floats, Ints, Records
-from .copying import copy_row
 from .geometry import box_at, clashing_bows, wreck_bows
+from .intrinsics import copy_row, prefetch
 from .jit import lean_kernel
 from .observation import (
     AFLOAT,
@@ -32,7 +32,6 @@ from .observation import (
     SHOTS_LEFT,
     SINKING,
 )
-from .prefetch import prefetch
 from .rewards import Rewards
 from .rules import MAX_SHIPS, Rules
 

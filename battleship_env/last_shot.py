@@ -21,7 +21,7 @@ def last_shot_size(rules: Rules) -> int:
     """Return the length of a `last-shot` observation."""
     ships = len(rules.fleet)
     answer = rules.cells + OUTCOMES + ships
-    return ships * answer + ships if rules.salvo else answer
+    return rules.max_volley * (answer + 1) if rules.has_volleys else answer
 
 
 @lean_kernel
@@ -51,9 +51,12 @@ def write_last_shot(
     shown: Bytes,
     ships: int,
     named_hits: bool,
-    salvo: bool,
+    volley: int,
 ) -> None:
-    """Write each answer that the last call brought or, if it brought none, the bare cell."""
+    """Write each answer that the last call brought or, if it brought none, the bare cell.
+
+    `volley` is the size of a full volley, or 0 where each shot is answered at once.
+    """
     _erase(shown)
     cells = planes.shape[2]
     width = cells + OUTCOMES + ships
@@ -61,12 +64,12 @@ def write_last_shot(
         board, known = boards[game], planes[game]
         if board.answered == 0 and board.last_call != NOBODY:
             shown[row, board.last_call] = 1
-        for shot in range(min(board.answered, ships if salvo else 1)):
+        for shot in range(min(board.answered, max(volley, 1))):
             cell, outcome = board.volley[shot], board.outcomes[shot]
             answer = shown[row, shot * width :]
             answer[cell] = answer[cells + outcome] = 1
             if outcome == SANK or named_hits:
                 for ship in range(ships):
                     answer[cells + OUTCOMES + ship] = known[SHIPS + ship, cell]
-        for shot in range(ships if salvo else 0):
-            shown[row, ships * width + shot] = known[SHOTS_LEFT, shot]
+        for shot in range(volley):
+            shown[row, volley * width + shot] = known[SHOTS_LEFT, shot]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import Protocol, cast, runtime_checkable
 
 import numpy as np
 
@@ -12,10 +12,20 @@ from .errors import IllegalLayoutError, InputError, quote, user_code
 from .habits import Habit, Mixture
 from .notation import clashes, parse_layout
 from .placements import placements
-from .protocols import Placer
 from .reading import match_name
 from .rules import Rules, check_same_rules
 from .styles import HABITS, STYLES
+
+
+@runtime_checkable
+class Placer(Protocol):
+    """Hides fleets."""
+
+    def place(self, count: int, rng: np.random.Generator) -> Ints | Sequence[Sequence[str]]:
+        """Return `count` layouts, each written as `["A1-A5", ...]` or as a row of positions.
+
+        A position is the bow's cell, plus `rows * cols` if the ship points down.
+        """
 
 
 def as_placer(placement: Placer | str, rules: Rules) -> Placer:

@@ -42,10 +42,10 @@ def as_view(name: object) -> View:
 
 def check_view(view: View, rules: Rules) -> View:
     """Return `view`, or say why it cannot be shown under `rules`."""
-    if view is View.HIT_ONLY and (rules.salvo or not rules.touching):
+    if view is View.HIT_ONLY and (rules.has_volleys or not rules.touching):
         reason = (
             "a volley has several answers, and the view holds one"
-            if rules.salvo
+            if rules.has_volleys
             else "the water that is cleared around a ship would announce its sinking"
         )
         raise InputError(
@@ -68,7 +68,11 @@ def _flat_writer(view: View, rules: Rules) -> tuple[Callable[..., None], tuple[i
     """Return the kernel that writes a view without planes, and the rules that it takes last."""
     if check_view(view, rules) is View.HIT_ONLY:
         return write_hit_only, ()
-    return write_last_shot, (len(rules.fleet), rules.named_hits, rules.salvo)
+    return write_last_shot, (
+        len(rules.fleet),
+        rules.named_hits,
+        rules.max_volley * rules.has_volleys,
+    )
 
 
 class Sight(NamedTuple):

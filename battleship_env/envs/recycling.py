@@ -1,25 +1,24 @@
 """Copies of large arrays, made in memory that earlier copies no longer need."""
 
 import weakref
-from collections import deque
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-_LARGE_BYTES = 4 << 20  # below this, the allocator reuses freed memory by itself
+_LARGE_BYTES = 128 << 10  # below this, the allocator keeps freed memory by itself
 
 
 class Recycler:
     """Hands out copies that share memory with nothing that is still in use.
 
-    A large new array comes from the operating system, which clears every page of it first. That
-    takes several times as long as the copy. So the memory of a copy is kept for the next one,
-    once the copy and all views of it are gone.
+    The allocator may give a large block back to the system, which then clears each page for the
+    next one: ten times the cost of the copy. glibc does so above 32 MiB, and from 128 KiB in a Dask
+    worker. So two blocks are kept, and one is reused once its copy and all views of that are gone.
     """
 
     def __init__(self) -> None:
-        self._spare: deque[NDArray[np.uint8]] = deque(maxlen=1)
+        self._lent: list[tuple[memoryview, weakref.ref[NDArray[Any]]]] = []  # the newest first
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Recycler, ()
@@ -29,9 +28,14 @@ class Recycler:
         size = source.size * dtype.itemsize
         if size < _LARGE_BYTES:
             return source.astype(dtype)
-        memory = self._spare.pop() if self._spare else np.empty(size, np.uint8)
-        owner = np.frombuffer(memory.data, dtype)  # every view of the copy keeps this alive
-        weakref.finalize(owner, self._spare.append, memory)
+        for index, (memory, borrower) in enumerate(self._lent):  # noqa: B007
+            if borrower() is None:
+                del self._lent[index]
+                break
+        else:
+            memory = np.empty(size, np.uint8).data
+        owner = np.frombuffer(memory, dtype)  # every view of the copy keeps this alive
+        self._lent = [(memory, weakref.ref(owner)), *self._lent[:1]]
         copy = owner.reshape(source.shape)
-        copy[:] = source
+        copy[...] = source
         return copy

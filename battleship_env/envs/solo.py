@@ -10,15 +10,14 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from ..arguments import checked
 from ..arrays import Bools, Bytes, Floats, Ints
+from ..board import cell_states
 from ..boards import SoloBoards
 from ..dealing import uniform_placer
 from ..engine import step_solo
 from ..jit import specialised
 from ..notation import parse_layout
 from ..observation import OPEN
-from ..placers import FleetSupply, as_placer
-from ..protocols import Placer
-from ..rendering import marks
+from ..placers import FleetSupply, Placer, as_placer
 from ..rewards import SOLO_REWARDS, resolve_rewards
 from ..rules import RulesLike, as_rules
 from ..views import Sight, View, as_view
@@ -98,7 +97,7 @@ class _Solo(Task):
 
     def grids(self, row: int) -> list[Ints]:
         # The game ends only when every ship is hit, so there is never anything left to reveal.
-        return [marks(self.boards.observations()[row])]
+        return [cell_states(self.boards.observations()[row], self.rules)]
 
 
 class BattleshipEnv(SingleEnv):
@@ -227,7 +226,7 @@ class BattleshipVectorEnv(BatchEnv):
 
     def step(self, actions: ArrayLike) -> tuple[Bytes, Floats, Bools, Bools, Info]:
         """Fire in each game. The usual case is one kernel call, in place of many into NumPy."""
-        if self._strict or self._time_limit or self.autoreset_mode is not _NEXT_STEP:
+        if self._strict or self._time_limit or self.metadata["autoreset_mode"] is not _NEXT_STEP:
             return super().step(actions)
         cells, task, count = self._checked(actions), cast("_Solo", self._task), self.num_envs
         if len(restart := self._done.nonzero()[0]):

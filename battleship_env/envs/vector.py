@@ -25,7 +25,7 @@ from .spaces import observation_space
 from .task import Task
 
 MAX_ENVS = 1 << 20
-_DISABLED = AutoresetMode.DISABLED  # an enum's members are slow to look up
+_DISABLED, _SAME_STEP = AutoresetMode.DISABLED, AutoresetMode.SAME_STEP  # slow to look up
 
 
 @checked
@@ -146,7 +146,7 @@ class BatchEnv(Adapter, VectorEnv[Bytes, Any, Any]):  # type: ignore[misc]
             truncated |= active & (self._task.sight().boards["steps"] >= self._time_limit)
         done = terminated | truncated
         final: Info = {}
-        if self.autoreset_mode is not AutoresetMode.SAME_STEP:
+        if self.metadata["autoreset_mode"] is not _SAME_STEP:
             restart, self._done = self._done.nonzero()[0], done
         elif len(restart := done.nonzero()[0]):
             final = self._final_infos(done, illegal)
@@ -227,7 +227,7 @@ class BatchEnv(Adapter, VectorEnv[Bytes, Any, Any]):  # type: ignore[misc]
     def _checked(self, actions: ArrayLike) -> Ints:
         if not self._started:
             raise gym.error.ResetNeeded("call reset before step")
-        if self.autoreset_mode is _DISABLED and self._done.any():
+        if self.metadata["autoreset_mode"] is _DISABLED and self._done.any():
             raise gym.error.ResetNeeded(
                 f"environment {self._done.argmax()} has finished and autoreset is disabled; "
                 "reset it with options={'reset_mask': ...}"

@@ -108,3 +108,5 @@ def test_a_large_batch_never_reuses_memory_that_is_still_held():
     addresses = {envs.step(np.full(4096, cell))[0].ctypes.data for cell in range(5)}
     assert corner.all()
     assert len(addresses) == 1
+    kept = [envs.step(np.full(4096, cell))[0] for cell in range(5, 10)]
+    assert [each[:, 0].sum(axis=(1, 2)).max() for each in kept] == [94, 93, 92, 91, 90]
