@@ -1,4 +1,6 @@
-"""Install one build of torch, as the Makefile's TORCH names it.
+"""Make `.venv` with the Python that runs this, and install the build of torch that is named.
+
+This file must also start on a Python that is too old, to say so.
 
 `cpu`, or a GPU build such as `cu130`, is that build of the pinned version. `default` is PyPI's,
 which on Linux comes with gigabytes of CUDA libraries. `any` is whichever version pip finds.
@@ -8,14 +10,29 @@ import platform
 import re
 import subprocess
 import sys
+import venv
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
+VENV = Path(".venv")
+
+
+def make_venv() -> None:
+    """Make `.venv`, in place of one that another version of Python made."""
+    major, minor, *_ = platform.python_version_tuple()
+    if (int(major), int(minor)) < (3, 11):
+        sys.exit(
+            f"This project needs Python 3.11 or newer, and {sys.executable} is {major}.{minor}. "
+            "Name another, as in: make train PYTHON=python3.12"
+        )
+    other = VENV.exists() and not (VENV / f"lib/python{major}.{minor}").exists()
+    if other or not (VENV / "bin/pip").exists():
+        venv.create(VENV, clear=other, symlinks=True, with_pip=True)
 
 
 def pip_install(*arguments: str, quiet: bool = False) -> bool:
     """Run pip, and return whether it succeeded."""
-    command = [sys.executable, "-m", "pip", "install", "--quiet", *arguments]
+    command = [str(VENV / "bin/python"), "-m", "pip", "install", "--quiet", *arguments]
     return subprocess.run(command, capture_output=quiet, check=False).returncode == 0
 
 
@@ -54,5 +71,6 @@ def advice(build: str) -> str:
 
 
 if __name__ == "__main__":
+    make_venv()
     if not install(sys.argv[1]):
         sys.exit(advice(sys.argv[1]))
