@@ -16,7 +16,7 @@ install() { # FOLDER SOURCE
     "$root/.venv/bin/python" -m pip --python "$1/bin/python" install --quiet --no-deps --no-compile "$2"
     # This does not bring that folder's own .pth files, so the editable install stays out.
     site_packages "$root/.venv" >"$(site_packages "$1")/dependencies.pth"
-    # Root ignores permissions, so a file also stands wherever Numba would make its cache folder.
+    # Root ignores permissions, so a file also stands wherever Python would make a cache folder.
     find "$(site_packages "$1")" -name __init__.py -exec sh -c 'touch "${1%/*}/__pycache__"' _ {} \;
     chmod -R a-w "$(site_packages "$1")"
 }

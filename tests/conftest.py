@@ -6,8 +6,6 @@ from types import SimpleNamespace
 import pytest
 from filelock import FileLock
 from hypothesis import HealthCheck, settings
-from numba.core.compiler_lock import global_compiler_lock
-from numba.core.dispatcher import Dispatcher
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # tests run side by side
 gc.set_threshold(50_000)  # with torch loaded, collecting takes a tenth of the time by default
@@ -31,6 +29,9 @@ def _compile_each_kernel_in_one_worker(tmp_path_factory, worker_id):
     """Make a worker wait for a kernel that another is compiling, and then load it."""
     if worker_id == "master":
         return
+    from numba.core.compiler_lock import global_compiler_lock
+    from numba.core.dispatcher import Dispatcher
+
     locks, compile_now = tmp_path_factory.getbasetemp().parent, Dispatcher.compile
 
     def compile_in_turn(self, signature):

@@ -70,7 +70,8 @@ def interface():
         flags = (flag for each in command.params for flag in each.opts if flag.startswith("-"))
         yield from (f"battleship {name} {flag}" for flag in flags)
     for algorithm, kind in ALGORITHMS.items():
-        yield from (f"{algorithm} config: {key}" for key in kind.model_fields)
+        for key, field in kind.model_fields.items():
+            yield from (f"{algorithm} config: {name}" for name in (key, field.alias or key))
 
 
 def test_the_public_interface_is_as_pinned():
