@@ -26,7 +26,6 @@ def train(
     as_json: options.JsonOption = False,
 ) -> None:
     """Train an agent, then print its score beside the baselines."""
-    from ..support.importing import is_import_path
     from ..support.terminal import say, shell_command
     from ..training.config_files import read_settings, split_overrides, with_overrides
     from ..training.run import train as run_training
@@ -39,7 +38,7 @@ def train(
         signal.signal(signal.SIGTERM, before)
     options.Output(as_json).write(run)
     folder = f"./{run.folder}" if len(run.folder.parts) == 1 else str(run.folder)
-    flags = ["--trust"] * is_import_path(getattr(run.config, "network", ""))
+    flags = ["--trust"] * run.needs_trust
     say(f"To watch it play: {shell_command('battleship', 'watch', folder, *flags)}")
     say(f"To play against it: {shell_command('battleship', 'play', '--opponent', folder, *flags)}")
 

@@ -78,13 +78,3 @@ def heat_grid(chances: Floats, states: Ints, pointers: Mapping[int, str]) -> Tex
         style = _PEG_STYLES.get(states.item(cell)) or " on ".join(heat_colours(levels.item(cell)))
         text.append(f"{label:>3}", style)
     return text
-
-
-def warmth(chances: Floats, observation: Bytes) -> Floats:
-    """Return `heat_levels` for an observation."""
-    return heat_levels(chances, observation[: Plane.CALLED + 1].argmax(axis=0))
-
-
-def heat_text(chances: Floats, observation: Bytes, pointers: Mapping[int, str]) -> Text:
-    """Return `heat_grid` for an observation."""
-    return heat_grid(chances, observation[: Plane.CALLED + 1].argmax(axis=0), pointers)

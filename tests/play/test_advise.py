@@ -12,7 +12,7 @@ from textual import events
 
 from battleship_agents import load, posterior
 from battleship_agents.play.adviser import advise
-from battleship_agents.play.adviser.answers import split_volleys
+from battleship_agents.play.adviser.answers import Answers, split_volleys
 from battleship_agents.play.adviser.desk import open_desk
 from battleship_agents.play.screens.adviser import AdviserScreen
 from battleship_env import Game, InputError, Plane, Rules, cell_name, observe, parse_cell
@@ -231,6 +231,15 @@ def test_the_version_1_file_opens_and_takes_more_answers(cli):
     assert "not classic" in cli("advise", "--resume", "calls.json", "--rules", "classic").err
     Path("calls.json").write_text(STORED.read_text()[:-20])
     assert "it is cut off" in cli("advise", "--resume", "calls.json").err
+
+
+def test_the_version_2_file_keeps_its_volleys():
+    text = (STORED.parents[1] / "v3" / "calls.json").read_text()
+    answers = Answers.from_json(text)
+    assert [len(volley) for volley in answers.volleys()] == [3, 2, 2, 2]
+    assert answers.to_json() == text
+    with pytest.raises(InputError, match="volley_ends must split"):
+        Answers.from_json(json.dumps(json.loads(text) | {"volley_ends": [4]}))
 
 
 def test_the_plain_form_takes_answers_and_keeps_them(battleship, data_folder):

@@ -1,6 +1,7 @@
 """The saved games: each counts once, and forgetting does not depend on the clock."""
 
 import json
+import shutil
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from play.driving import finished_game, save_in
 
 from battleship_agents import stats
 from battleship_agents.play import saves
+
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def learnt():
@@ -53,6 +56,13 @@ def test_a_forgotten_file_stays_so_until_it_holds_a_new_game():
     assert learnt() == []
     finished_game(misses=1).save("g.json", overwrite=True)
     assert learnt() == ["g.json"]
+
+
+def test_the_version_2_list_is_read(data_folder):
+    for day, path in enumerate(save_in(finished_game(), finished_game()), 1):
+        path.rename(path.with_stem(saves.stamp(datetime(2020, 1, day))))
+    shutil.copy(STORED / "v3" / "forgotten.json", data_folder)
+    assert learnt() == ["2020-01-01-000000-000000.json"]
 
 
 def test_games_beyond_the_list_are_forgotten_by_date(monkeypatch):
