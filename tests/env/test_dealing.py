@@ -35,19 +35,24 @@ def as_sets(rules, layout):
     return tuple(frozenset(placements(rules).cells_of(*pair)) for pair in enumerate(layout))
 
 
+# The share of a test's fleets that is dealt. Its tolerance grows with the standard error.
+samples = pytest.mark.parametrize("share", [0.1, pytest.param(1, marks=pytest.mark.slow)])
+
+
+@samples
 @pytest.mark.parametrize("preset", QUADRANTS)
-def test_occupancy_matches_the_table(preset):
+def test_occupancy_matches_the_table(preset, share):
     rules = Rules.preset(preset)
     quadrant = np.array(QUADRANTS[preset].split(), float).reshape(5, 5)
-    seen = placements(rules).occupancy(deal("uniform", rules, 150_000)).mean(axis=0).reshape(10, 10)
-    assert np.abs(seen - np.pad(quadrant, (0, 5), "symmetric")).max() < 0.0045
+    seen = placements(rules).occupancy(deal("uniform", rules, int(150_000 * share))).mean(axis=0)
+    assert np.abs(seen - np.pad(quadrant, (0, 5), "symmetric").ravel()).max() < 0.0045 / share**0.5
 
 
 @pytest.mark.parametrize(
     ("rules", "count"),
     [
         (make_rules(4, 4, [3, 2]), 264),
-        (make_rules(5, 5, [4, 3, 2]), 9024),
+        pytest.param(make_rules(5, 5, [4, 3, 2]), 9024, marks=pytest.mark.slow),
         (make_rules(4, 5, [1, 2, 3, 1], touching=False), None),
         (make_rules(2, 4, [2, 2, 2, 2]), 5 * 24),
         (make_rules(2, 3, [1]), 6),
@@ -95,10 +100,11 @@ def test_styles_have_their_taste(preset):
     assert distance["clustered"] < 0.9 * distance["uniform"]
 
 
-def test_the_human_style_matches_its_data():
+@samples
+def test_the_human_style_matches_its_data(share):
     people = np.loadtxt(Path(__file__).parents[1] / "data" / "human_occupancy.txt").ravel()
-    seen = placements(Rules()).occupancy(deal("human", Rules(), 30_000)).mean(axis=0)
-    assert np.abs(seen - people).max() < 0.012
+    seen = placements(Rules()).occupancy(deal("human", Rules(), int(30_000 * share))).mean(axis=0)
+    assert np.abs(seen - people).max() < 0.012 / share**0.5
 
 
 class Fixed:
@@ -136,4 +142,4 @@ def test_a_users_placer_is_checked(layout, reason):
 def test_a_habit_for_another_board_is_refused():
     small = Habit.from_cells(Rules(8, 8))
     with pytest.raises(InputError, match="shapes"):
-        Habit(Rules(), small.liking, small.spacing)
+        Habit(Rules(), small.position_logits, small.gap_logits)

@@ -6,7 +6,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from referee import Grid, all_layouts
 from strategies import PRESETS, make_rules, small_rules
@@ -26,7 +26,6 @@ def written(rules, layout):
     return ["-".join(cell_name(c, rules) for c in (min(ship), max(ship))) for ship in layout]
 
 
-@settings(max_examples=200)
 @given(small_rules(), st.integers(0, 2**32))
 def test_agrees_with_the_plain_referee(rules, seed):
     rng, layout, guns = np.random.default_rng(seed), Game(rules, seed).place(0), len(rules.fleet)
@@ -43,7 +42,6 @@ def test_agrees_with_the_plain_referee(rules, seed):
     assert total == -grid.shots
 
 
-@settings(max_examples=25)
 @given(small_rules(max_side=4, max_ships=3), st.randoms(use_true_random=False))
 def test_observations_are_equal_just_when_the_same_fleets_remain(rules, random):
     """Equal answers give equal observations (no leak), and unequal ones never do (no loss)."""

@@ -1,7 +1,7 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from strategies import small_rules
 
 from battleship_agents import load
@@ -20,7 +20,6 @@ def batch():
     return np.stack([observation, observation])
 
 
-@settings(max_examples=40)
 @given(small_rules())
 def test_every_observation_of_a_duel_passes_unchanged(rules):
     envs = gym.make_vec("BattleshipDuel-v0", 4, rules=rules)

@@ -5,7 +5,7 @@ from collections import defaultdict
 import gymnasium as gym
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from referee import all_layouts, all_positions, around
 from strategies import PRESETS, make_rules, small_rules
@@ -79,7 +79,6 @@ def make(view, rules="classic", env_id="Battleship-v0", **options):
     return gym.make(env_id, rules=rules, observation_view=view, **options).unwrapped
 
 
-@settings(max_examples=120)
 @given(small_rules(), st.sampled_from(["Battleship-v0", "BattleshipDuel-v0"]), st.integers(0, 999))
 def test_the_last_shot_history_rebuilds_the_board(rules, env_id, seed):
     flat, board = (make(view, rules, env_id) for view in ("last-shot", "board"))
