@@ -1,6 +1,7 @@
 """Placers with a taste: for some positions, and for some distances between ships."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -43,7 +44,12 @@ def _spacing_score(box: Ints, layout: Ints, ship: int, position: int, spacing: F
 
 @kernel
 def _shuffle(
-    layouts: Ints, box: Ints, fits: Bools, liking: Floats, spacing: Floats, rng: np.random.Generator
+    layouts: Ints,
+    box: Ints,
+    fits: Bools,
+    position_logits: Floats,
+    spacing: Floats,
+    rng: np.random.Generator,
 ) -> None:
     """Run Metropolis moves on each layout in place, offering one ship at a time a new position."""
     ships, positions = fits.shape
@@ -53,12 +59,18 @@ def _shuffle(
                 old, new = layout[ship], int(rng.random() * positions)
                 if not fits[ship, new]:
                     continue
-                gain = liking[ship, new] + _spacing_score(box, layout, ship, new, spacing)
+                gain = position_logits[ship, new] + _spacing_score(box, layout, ship, new, spacing)
                 if gain == -np.inf:
                     continue
-                gain -= liking[ship, old] + _spacing_score(box, layout, ship, old, spacing)
+                gain -= position_logits[ship, old] + _spacing_score(box, layout, ship, old, spacing)
                 if gain >= 0 or rng.random() < np.exp(gain):
                     layout[ship] = new
+
+
+def _renamed(state: dict[str, Any]) -> dict[str, Any]:
+    """Give the attributes in an older pickle today's names."""
+    names = {"liking": "position_logits", "spacing": "gap_logits", "habits": "components"}
+    return {names.get(name, name): value for name, value in state.items()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,18 +82,26 @@ class Habit:
 
     Attributes:
         rules: The rules that the layouts obey.
-        liking: `(ships, 2 * cells)`, the score for each ship in each position.
-        spacing: `(MAX_SIDE,)`, the score for each pair of ships by the gap between them.
+        position_logits: `(ships, 2 * cells)`, the score for each ship in each position.
+        gap_logits: `(MAX_SIDE,)`, the score for each pair of ships by the gap between them.
     """
 
     rules: Rules
-    liking: Floats
-    spacing: Floats
+    position_logits: Floats
+    gap_logits: Floats
 
     def __post_init__(self) -> None:
-        shapes = np.shape(self.liking), np.shape(self.spacing)
+        shapes = np.shape(self.position_logits), np.shape(self.gap_logits)
         if shapes != (wanted := (placements(self.rules).valid.shape, (MAX_SIDE,))):
-            raise InputError(f"a habit's liking and spacing have shapes {wanted}, not {shapes}")
+            raise InputError(
+                f"a placer's position and gap logits have shapes {wanted}, not {shapes}"
+            )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(_renamed(state))
+
+    liking = property(lambda self: self.position_logits)
+    spacing = property(lambda self: self.gap_logits)
 
     @classmethod
     def from_cells(
@@ -90,15 +110,21 @@ class Habit:
         """Score a position by the mean of `(rows, cols)` scores over its cells."""
         scores = np.zeros(rules.cells) if cell_scores is None else cell_scores.ravel()
         table = placements(rules)
-        liking = [table.coverage(ship) @ scores / size for ship, size in enumerate(rules.lengths)]
-        return cls(rules, np.array(liking), np.zeros(MAX_SIDE) if spacing is None else spacing)
+        position_logits = [
+            table.coverage(ship) @ scores / size for ship, size in enumerate(rules.lengths)
+        ]
+        return cls(
+            rules, np.array(position_logits), np.zeros(MAX_SIDE) if spacing is None else spacing
+        )
 
     def place(self, count: int, rng: np.random.Generator) -> Ints:
         """Return `(count, ships)` positions."""
         table = placements(self.rules)
         layouts = np.ascontiguousarray(uniform_placer(self.rules).place(count, rng))
-        spacing = np.where(np.arange(MAX_SIDE) <= table.margin, -np.inf, self.spacing)
-        _shuffle(layouts, table.boxes, table.valid, self.liking.astype(np.float64), spacing, rng)
+        spacing = np.where(np.arange(MAX_SIDE) <= table.margin, -np.inf, self.gap_logits)
+        _shuffle(
+            layouts, table.boxes, table.valid, self.position_logits.astype(np.float64), spacing, rng
+        )
         return layouts
 
 
@@ -106,19 +132,24 @@ class Habit:
 class Mixture:
     """A placer that draws each layout from one of several habits, with the given shares."""
 
-    habits: tuple[Habit, ...]
+    components: tuple[Habit, ...]
     shares: Floats
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(_renamed(state))
+
+    habits = property(lambda self: self.components)
 
     @property
     def rules(self) -> Rules:
         """The rules that the layouts obey."""
-        return self.habits[0].rules
+        return self.components[0].rules
 
     def place(self, count: int, rng: np.random.Generator) -> Ints:
         """Return `(count, ships)` positions."""
-        chosen = rng.choice(len(self.habits), count, p=self.shares / self.shares.sum())
+        chosen = rng.choice(len(self.components), count, p=self.shares / self.shares.sum())
         layouts = np.empty((count, len(self.rules.fleet)), np.int16)
         for index in np.unique(chosen):
             rows = np.flatnonzero(chosen == index)
-            layouts[rows] = self.habits[index].place(len(rows), rng)
+            layouts[rows] = self.components[index].place(len(rows), rng)
         return layouts

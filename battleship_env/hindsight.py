@@ -17,7 +17,6 @@ from .placements import placements
 from .rules import Rules
 
 SEVERAL = -1  # a claim on a cell, beside `WATER` and ship `i`'s own `i + 1`
-NOBODY = WATER
 
 
 class Hindsight(NamedTuple):
