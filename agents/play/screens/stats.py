@@ -111,7 +111,7 @@ def _fill(table: DataTable[Text], header: Sequence[str], rows: Iterable[list[str
 
 
 def _cut(entry: str) -> Text:
-    """Keep a long name from pushing the figures out of sight."""
+    """Keep a long name from pushing the figures out of view."""
     cut = Text(entry)
     cut.truncate(13, overflow="ellipsis")
     return cut
