@@ -1,32 +1,30 @@
-"""Fit the weights of the expert's terms, starting from a shooter that fires at likely cells.
+"""Fit the weights of the expert's features, starting from a shooter that fires at likely cells.
 
 This is policy iteration. The shooter draws each cell from a softmax of the shots that it seems to
-save. A game's length is then regressed on how far the terms of the chosen cells strayed from their
-expectation. The slopes say what a unit of each term really saves, and become the next weights.
+save. A game's length is then regressed on how far the chosen cells' features strayed from their
+expectation. The slopes say what a unit of each feature really saves, and become the next weights.
 
 One shot changes a game by hundredths, and luck changes it by nine. So the regression also holds
 sums of luck: whether a shot hit a ship, less its exact chance given where the other ships lie,
 times facts known beforehand. They have a mean of 0 whatever is chosen, so they bias nothing, and
-they explain 99% of the variance. Games use rough counts and no playouts, which makes them quick.
+they explain 99% of the variance. Games use relaxed counts and no playouts, which makes them quick.
 """
 
-import argparse
 import time
 from collections.abc import Callable
-from pathlib import Path
 
+import fitting
 import numpy as np
 
-from battleship_agents.solver.belief import position_chances
+from battleship_agents.solver.belief import marginals_of
 from battleship_agents.solver.evidence import Evidence, read_evidence
-from battleship_agents.solver.shot_values import PHASES, TERMS, Prospects, read_prospects
-from battleship_agents.solver.weights import SHIPPED, write_part
+from battleship_agents.solver.expert.features import FEATURES, PHASES, Features, read_features
+from battleship_agents.solver.expert.weights import SHOTS
 from battleship_agents.support.seeds import Purpose, stream
 from battleship_env import Plane, Rules
 from battleship_env.arrays import Bytes, Floats, Ints
 from battleship_env.boards import SoloBoards
 from battleship_env.dealing import uniform_placer
-from battleship_env.engine import WATER
 from battleship_env.hindsight import Hindsight, hindsight
 
 GAMES = 200_000
@@ -40,7 +38,7 @@ BATCH = 512
 FIRST_WEIGHT = 0.2  # of the chance of a hit. The other weights start at 0
 # Prior standard deviations of a weight, in shots: of the part that phases share, and of their own.
 SHARED_SPREAD, OWN_SPREAD = 0.08, 0.025
-RING_SPREAD = 0.4  # a share of those, for a term that sums several cells
+RING_SPREAD = 0.4  # a share of those, for a feature that sums several cells
 LUCK_RIDGE = 0.05
 
 # Luck is summed apart for each length of ship, and for what else is hidden.
@@ -51,14 +49,14 @@ BOARD_FACTS = ("long plan", "middle plan", "cover", "hidden 2", "hidden 3", "wou
 PLACES = ("open, beside", "open, diagonal", "long plan, here", "chance, beside", "hidden 1, beside")
 FACTS = 13 + len(BOARD_FACTS) + 2 * len(PLACES)
 
-Reader = Callable[[Bytes, Rules], tuple[Evidence, Prospects]]
+Reader = Callable[[Bytes, Rules], tuple[Evidence, Features]]
 """What a shooter makes of the planes of games in progress."""
 
 
-def read_as_expert(planes: Bytes, rules: Rules) -> tuple[Evidence, Prospects]:
-    """Read all of the planes, with rough counts."""
+def read_as_expert(planes: Bytes, rules: Rules) -> tuple[Evidence, Features]:
+    """Read all of the planes, with relaxed counts."""
     evidence = read_evidence(planes, rules)
-    return evidence, read_prospects(position_chances(evidence, 0)[0], evidence)
+    return evidence, read_features(marginals_of(evidence, 0)[0], evidence)
 
 
 def luck_facts(
@@ -87,15 +85,15 @@ def luck_facts(
 
 
 def choose(
-    prospects: Prospects, weights: Floats, temperature: float, rng: np.random.Generator
+    features: Features, weights: Floats, temperature: float, rng: np.random.Generator
 ) -> tuple[Ints, Floats]:
-    """Draw a cell of each map. Return it, and how far its terms stray from their expectation."""
-    saved = prospects.savings(weights)
+    """Draw a cell of each map. Return it, and how far its features stray from their expectation."""
+    saved = features.values(weights)
     policy = np.exp((saved - saved.max(axis=1, keepdims=True)).astype(np.float32) / temperature)
     totals = policy.cumsum(axis=1, dtype=np.float64)
     picks = (totals <= totals[:, -1:] * rng.random((len(totals), 1))).sum(axis=1)
-    expected = np.einsum("tgc,gc->gt", prospects.terms, policy) / totals[:, -1:]
-    return picks, prospects.terms[:, np.arange(len(picks)), picks].T - expected
+    expected = np.einsum("tgc,gc->gt", features.maps, policy) / totals[:, -1:]
+    return picks, features.maps[:, np.arange(len(picks)), picks].T - expected
 
 
 def play(
@@ -106,24 +104,24 @@ def play(
     rng: np.random.Generator,
     read: Reader,
 ) -> tuple[Ints, Floats, Floats]:
-    """Return each game's shots, the strays of its terms in each phase, and its sums of luck."""
+    """Return each game's shots, the strays of its features in each phase, and its sums of luck."""
     games, boards, active = np.arange(count), SoloBoards(rules, count), np.ones(count, np.bool_)
     boards.start(games, uniform_placer(rules).place(count, rng))
-    fleets, cells = boards.ship_at - np.int8(WATER), np.zeros(count, np.int64)
+    fleets, cells = boards.hidden_fleets(), np.zeros(count, np.int64)
     strays, luck = np.zeros((count, *weights.shape)), np.zeros((count, LENGTHS, CONTEXTS, FACTS))
     ranks = np.unique(rules.lengths, return_inverse=True)[1].clip(max=LENGTHS - 1)
     seen = hindsight(boards.planes[:, Plane.OPEN], fleets, rules, uniform=True)
     while len(games):
-        (evidence, prospects), rows = read(boards.planes[games], rules), np.arange(len(games))
-        picks, stray = choose(prospects, weights, temperature, rng)
-        strays[games, prospects.phases] += stray
+        (evidence, features), rows = read(boards.planes[games], rules), np.arange(len(games))
+        picks, stray = choose(features, weights, temperature, rng)
+        strays[games, features.phases] += stray
         cells[games] = targets = picks - picks // evidence.grid.width
         active &= ~boards.step(cells, active)[1]
 
         after = hindsight(boards.planes[games, Plane.OPEN], fleets[games], rules, uniform=True)
-        maps = [evidence.grid.board(prospects.terms[TERMS.index(term)]) for term in PLACES]
+        maps = [evidence.grid.board(features.maps[FEATURES.index(feature)]) for feature in PLACES]
         places = 0.3 * np.stack(maps, axis=-1).reshape(len(games), rules.cells, -1)
-        sums = [prospects.term(name).sum(axis=1) / 25 for name in BOARD_FACTS]
+        sums = [features.here(name).sum(axis=1) / 25 for name in BOARD_FACTS]
         public = np.column_stack([evidence.is_open.mean(axis=1), *sums, places[rows, targets]])
         # The answer moves the chances of each ship's cells by amounts whose mean is 0.
         moves = after.chances - seen.chances
@@ -145,7 +143,7 @@ def prior_precision(phases: list[str]) -> Floats:
     covariance = SHARED_SPREAD**2 * (hunting[:, None] == hunting) + OWN_SPREAD**2 * np.eye(
         len(phases)
     )
-    spreads = np.array([1 if term.endswith("here") else RING_SPREAD for term in TERMS])
+    spreads = np.array([1 if feature.endswith("here") else RING_SPREAD for feature in FEATURES])
     return np.kron(np.linalg.inv(covariance), np.diag(spreads**-2.0))
 
 
@@ -186,9 +184,9 @@ def improve(
 
 
 def fit(games: int, seed: int) -> Floats:
-    """Return `(phases, terms)` weights."""
-    weights = np.zeros((len(PHASES), len(TERMS)))
-    weights[:, TERMS.index("chance, here")] = FIRST_WEIGHT
+    """Return `(phases, features)` weights."""
+    weights = np.zeros((len(PHASES), len(FEATURES)))
+    weights[:, FEATURES.index("chance, here")] = FIRST_WEIGHT
     for job, (preset, free, share, temperature) in enumerate(JOBS):
         print(preset)
         rng = stream(Purpose.TRAINING, seed, job)
@@ -197,16 +195,5 @@ def fit(games: int, seed: int) -> Floats:
     return weights
 
 
-def main() -> None:
-    """Write the shipped weights, with these fitted afresh."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--games", type=int, default=GAMES, help="the games to play in all")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--output", type=Path, default=SHIPPED, help="default: the shipped file")
-    arguments = parser.parse_args()
-    shots = fit(arguments.games, arguments.seed)
-    write_part(arguments.output, "shots", shots)
-
-
 if __name__ == "__main__":
-    main()
+    fitting.run(__doc__, fit, GAMES, SHOTS)

@@ -1,6 +1,7 @@
 """The posterior: every layout that agrees with an observation, all equally likely."""
 
 import math
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -11,21 +12,22 @@ from numpy.typing import ArrayLike
 from battleship_env.arguments import Between, checked
 from battleship_env.arrays import Bytes, Floats, Ints
 from battleship_env.errors import InputError
-from battleship_env.observation import observation_shape
+from battleship_env.observation import HIT, observation_shape
+from battleship_env.placements import placements
 from battleship_env.rules import Rules, RulesLike, as_rules, describe_rules
 from battleship_env.validation import UNEXPLAINED, as_array, shooter_planes
 
 from ..support.threads import usable_threads
-from .balancing import balanced_chances
 from .counting import count_layouts
-from .evidence import HIT, Evidence, cell_chances, read_evidence
+from .evidence import Evidence, read_evidence
+from .proportional_fitting import fit_marginals
 from .sampling import sample_layouts
 
 SMALL_FLEET, SMALL_BOARD = 5, 100  # ships and cells
-COUNTING_BUDGET = 40_000  # trios on a small board, and proportionally fewer on a larger one
-LEAST_ROUGH_BUDGET = 50  # enough to share out the hits of a ship or two in any fleet
-SAMPLES, FEWEST_SAMPLES = 10_000, 20
-MOST_EFFORT = 10
+COUNTING_BUDGET = 40_000  # triples on a small board, and proportionally fewer on a larger one
+MIN_RELAXED_BUDGET = 50  # enough to share out the hits of a ship or two in any fleet
+SAMPLES, MIN_SAMPLES = 10_000, 20
+MAX_EFFORT = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +52,7 @@ def posterior(
     observation: ArrayLike,
     rules: RulesLike = "classic",
     *,
-    effort: Annotated[float, Between(0, MOST_EFFORT)] = 1.0,
+    effort: Annotated[float, Between(0, MAX_EFFORT)] = 1.0,
 ) -> Posterior:
     """Return the posterior of an observation, or of a batch, from the one-player game or a duel.
 
@@ -81,9 +83,8 @@ def _posteriors(batch: Bytes, rules: Rules, effort: float) -> Posterior:
     """Solve each distinct observation once: the dearest, near the start, often recur."""
     keys = [observation.tobytes() for observation in batch]
     distinct = dict(zip(keys, batch, strict=True))
-    with ThreadPoolExecutor(usable_threads()) as pool:
-        answers = pool.map(lambda planes: _posterior(planes, rules, effort), distinct.values())
-        solved = dict(zip(distinct, answers, strict=True))
+    answers = map_in_threads(lambda planes: _posterior(planes, rules, effort), distinct.values())
+    solved = dict(zip(distinct, answers, strict=True))
     rows = [solved[key] for key in keys]
     layouts = [row.layouts for row in rows]
     return Posterior(
@@ -93,27 +94,35 @@ def _posteriors(batch: Bytes, rules: Rules, effort: float) -> Posterior:
     )
 
 
+def map_in_threads(function: Callable[[Any], Any], items: Collection[Any]) -> list[Any]:
+    """Apply a function to each item, on as many threads as may be used."""
+    if min(threads := usable_threads(), len(items)) <= 1:
+        return list(map(function, items))
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(function, items))
+
+
 def _posterior(planes: Bytes, rules: Rules, effort: float) -> Posterior:
     evidence = read_evidence(planes[None], rules)
     budget = math.inf if _is_small(evidence) else effort * COUNTING_BUDGET
-    chances, counts = position_chances(evidence, budget)
+    marginals, counts = marginals_of(evidence, budget)
     layouts = int(counts[0])
     if not (exact := layouts > 0):
-        samples = max(round(effort * SAMPLES), FEWEST_SAMPLES)
-        chances[0], layouts = sample_layouts(chances[0], evidence, samples)
-    probabilities = evidence.grid.board(cell_chances(chances, evidence))[0]
+        samples = max(round(effort * SAMPLES), MIN_SAMPLES)
+        marginals[0], layouts = sample_layouts(marginals[0], evidence, samples)
+    probabilities = evidence.grid.board(placements(rules).spread(marginals).clip(max=1))[0]
     return Posterior(np.where(planes[HIT], 1, probabilities), layouts, exact)
 
 
-def position_chances(evidence: Evidence, budget: float) -> tuple[Floats, Ints]:
-    """Return each position's chance, and each observation's number of layouts.
+def marginals_of(evidence: Evidence, budget: float) -> tuple[Floats, Ints]:
+    """Return the probability of each position, and each observation's number of layouts.
 
-    Where an exact count could take more than `budget` trios on a board of 100 cells, the chances
-    are rough and the number is zero.
+    Where an exact count could take more than `budget` triples on a board of 100 cells, the
+    marginals are those of a relaxed count and the number is zero.
     """
     budget *= SMALL_BOARD / (evidence.grid.rows * evidence.grid.cols)
     games = np.arange(len(evidence.allowed))
-    enough = math.inf if _is_small(evidence) else max(budget, LEAST_ROUGH_BUDGET)
+    enough = math.inf if _is_small(evidence) else max(budget, MIN_RELAXED_BUDGET)
     counts, layouts, work, complete = count_layouts(evidence, games, exact=False, budget=enough)
     exact = complete & (work <= budget)
     if exact.any():
@@ -123,7 +132,7 @@ def position_chances(evidence: Evidence, budget: float) -> tuple[Floats, Ints]:
         raise InputError(f"{UNEXPLAINED}: the ships cannot cover every hit without clashing")
     counts /= layouts.clip(min=1).reshape(-1, 1, 1, 1)
     for game in games[~complete]:
-        counts[game] = balanced_chances(evidence, game)
+        counts[game] = fit_marginals(evidence, game)
     return counts, np.where(exact, layouts, 0).astype(np.int64)
 
 

@@ -1,143 +1,126 @@
-"""Importance sampling, for observations with too many layouts to count exactly."""
+"""Sequential importance sampling, for observations with too many layouts to count exactly."""
 
-import copy
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from battleship_env.arrays import Bools, Floats, Ints
+from battleship_env.arrays import NOBODY, Bools, Floats, Ints
 from battleship_env.geometry import box_at, clashing_bows
-from battleship_env.jit import kernel
+from battleship_env.jit import kernel, lean_kernel
 
 from .evidence import Evidence
-from .grid import Grid
 
-GUIDE_WORTH = 10  # the guide counts as this many samples, which tells when few samples succeed
-UNPLACED = -1
+PSEUDO_COUNT = 10  # the proposal counts as this many samples, which tells when few samples succeed
 
 
-class _Draft(NamedTuple):
+class _PartialLayout(NamedTuple):
     """A layout being drawn. Its positions are flat indices into `(2, size)`."""
 
-    layout: Ints  # (ships,)
+    proposal: Floats  # (ships, 2 * size)
+    layout: Ints  # (ships,), with `NOBODY` for a ship not yet placed
     free: Bools  # (ships, 2 * size): the positions that clash with no ship placed
     sizes: Ints  # (ships,): how many those are
-    masses: Floats  # (ships,): their chance under the guide
-    bare: Bools  # (size,): the loose hits not yet covered
+    masses: Floats  # (ships,): their probability under the proposal
+    uncovered: Bools  # (size,): the unassigned hits that no ship covers yet
 
 
-def sample_layouts(guide: Floats, evidence: Evidence, samples: int) -> tuple[Floats, int]:
-    """Estimate the chances of the first observation's positions, and its number of layouts.
+def sample_layouts(proposal: Floats, evidence: Evidence, samples: int) -> tuple[Floats, int]:
+    """Estimate the first observation's marginals, and its number of layouts.
 
-    `guide` holds its rough chances, `(ships, 2, size)`.
+    `proposal` holds its approximate marginals, `(ships, 2, size)`.
     """
-    flat, ships = guide.reshape(len(guide), -1), len(guide)
-    possible = flat > 0
-    unplaced, masses = np.full(ships, UNPLACED), np.ones(ships)
-    blank = _Draft(unplaced, possible, possible.sum(axis=1), masses, evidence.loose[0])
-    draft = copy.deepcopy(blank)
+    flat = proposal.reshape(len(proposal), -1)
+    possible, sums, weights = flat > 0, np.zeros(flat.shape), np.zeros(samples)
     options = np.argsort(~possible, axis=1, kind="stable")
-    sums, weights = np.zeros(flat.shape), np.zeros(samples)
-    # A fixed seed makes the answer a function of the observation.
-    board, rng = (evidence.lengths, evidence.margin, evidence.grid), np.random.default_rng(0)
-    _sample(flat, options, blank, draft, *board, rng, sums, weights)
+    rng = np.random.default_rng(0)  # a fixed seed makes the answer a function of the observation
+    _sample(flat, possible, possible.sum(axis=1), options, evidence, rng, sums, weights)
     if not weights.any():
-        return guide, round(math.exp(-flat[possible] @ np.log(flat[possible])))
+        return proposal, round(math.exp(-flat[possible] @ np.log(flat[possible])))
     shares = weights / weights.sum()
-    effective = 1 / (shares @ shares)
-    chances = (effective * sums / weights.sum() + GUIDE_WORTH * flat) / (effective + GUIDE_WORTH)
-    return chances.reshape(guide.shape), max(round(weights.mean()), 1)
+    effective = 1 / (shares @ shares)  # the effective sample size
+    mean = (effective * sums / weights.sum() + PSEUDO_COUNT * flat) / (effective + PSEUDO_COUNT)
+    return mean.reshape(proposal.shape), max(round(weights.mean()), 1)
 
 
 @kernel
 def _sample(
-    guide: Floats,
+    proposal: Floats,
+    possible: Bools,
+    sizes: Ints,
     options: Ints,
-    blank: _Draft,
-    draft: _Draft,
-    lengths: Ints,
-    margin: int,
-    grid: Grid,
+    evidence: Evidence,
     rng: np.random.Generator,
     sums: Floats,
     weights: Floats,
 ) -> None:
-    """Draw layouts: first cover the hits, then place the other ships evenly.
+    """Draw layouts: first cover the hits, then place the other ships uniformly.
 
-    A layout's weight is one over the chance of drawing it, or zero at a dead end. It is also added
-    to `sums` on each of its positions. `options` lists each ship's possible positions first.
+    A layout's weight is one over the probability of drawing it, or zero at a dead end. It is also
+    added to `sums` on each of its positions. `options` lists the `possible` positions first.
     """
+    ships, size = len(sizes), evidence.grid.size
     for sample in range(len(weights)):
-        _reset(draft, blank)
+        layout, masses, hits = np.full(ships, NOBODY), np.ones(ships), evidence.unassigned[0].copy()
+        state = _PartialLayout(proposal, layout, possible.copy(), sizes.copy(), masses, hits)
         weight = 1.0
-        for step in range(grid.size + len(lengths)):
-            ship, position = step - grid.size, 0
-            if ship < 0 and draft.bare[step]:
-                ship, position, odds = _draw_cover(guide, draft, step, lengths, grid, rng)
-            elif ship >= 0 and draft.layout[ship] == UNPLACED:
-                odds = float(draft.sizes[ship])
+        for step in range(size + ships):
+            ship, position = step - size, 0
+            if ship < 0 and state.uncovered[step]:
+                ship, position, odds = _draw_cover(state, step, evidence, rng)
+            elif ship >= 0 and layout[ship] == NOBODY:
+                odds = float(state.sizes[ship])
                 while odds:
-                    position = options[ship, int(rng.random() * blank.sizes[ship])]
-                    if draft.free[ship, position]:
+                    position = options[ship, int(rng.random() * sizes[ship])]
+                    if state.free[ship, position]:
                         break
             else:
                 continue
             weight *= odds
             if not weight:
                 break
-            _place(guide, draft, ship, position, lengths, margin, grid)
+            _place(state, ship, position, evidence)
         weights[sample] = weight
-        for ship in range(len(lengths) if weight else 0):
-            sums[ship, draft.layout[ship]] += weight
+        for ship in range(ships if weight else 0):
+            sums[ship, layout[ship]] += weight
 
 
-@kernel
-def _reset(draft: _Draft, blank: _Draft) -> None:
-    for ship in range(len(blank.layout)):
-        draft.layout[ship], draft.sizes[ship], draft.masses[ship] = UNPLACED, blank.sizes[ship], 1
-        for position in range(blank.free.shape[1]):
-            draft.free[ship, position] = blank.free[ship, position]
-    for cell in range(len(blank.bare)):
-        draft.bare[cell] = blank.bare[cell]
-
-
-@kernel
+@lean_kernel
 def _draw_cover(
-    guide: Floats, draft: _Draft, hit: int, lengths: Ints, grid: Grid, rng: np.random.Generator
+    state: _PartialLayout, hit: int, evidence: Evidence, rng: np.random.Generator
 ) -> tuple[int, int, float]:
-    """Draw a ship and a position that cover a hit. Return them with the odds against the draw."""
+    """Draw a ship and a position that cover a hit. Return them and one over their probability."""
     owner, pick, picked, total = 0, 0, 1.0, 0.0
-    for ship, length in enumerate(lengths):
-        for down in range(2 if draft.layout[ship] == UNPLACED else 0):
-            stride = grid.width if down else 1
+    for ship, length in enumerate(evidence.lengths):
+        for down in range(2 if state.layout[ship] == NOBODY else 0):
+            stride = evidence.grid.width if down else 1
             for bow in range(hit, max(hit - length * stride, -1), -stride):
-                position = down * grid.size + bow
-                if draft.free[ship, position]:
-                    chance = guide[ship, position] / max(draft.masses[ship], guide[ship, position])
-                    total += chance
-                    if rng.random() * total <= chance:
-                        owner, pick, picked = ship, position, chance
+                position = down * evidence.grid.size + bow
+                if state.free[ship, position]:
+                    mass = state.proposal[ship, position]
+                    mass /= max(state.masses[ship], mass)
+                    total += mass
+                    if rng.random() * total <= mass:  # reservoir sampling
+                        owner, pick, picked = ship, position, mass
     return owner, pick, total / picked
 
 
-@kernel
-def _place(
-    guide: Floats, draft: _Draft, owner: int, position: int, lengths: Ints, margin: int, grid: Grid
-) -> None:
+@lean_kernel
+def _place(state: _PartialLayout, owner: int, position: int, evidence: Evidence) -> None:
     """Put a ship down: cover its cells, and take from the others every position that clashes."""
-    draft.layout[owner] = position
+    grid, lengths = evidence.grid, evidence.lengths
+    state.layout[owner] = position
     down, bow = divmod(position, grid.size)
     for part in range(lengths[owner]):
-        draft.bare[bow + part * (grid.width if down else 1)] = False
+        state.uncovered[bow + part * (grid.width if down else 1)] = False
     box = box_at(down, bow // grid.width, bow % grid.width, lengths[owner])
     for ship, length in enumerate(lengths):
-        for down in range(2 if draft.layout[ship] == UNPLACED else 0):
-            near = clashing_bows(box, down, length, margin, grid.rows, grid.cols)
+        for down in range(2 if state.layout[ship] == NOBODY else 0):
+            near = clashing_bows(box, down, length, evidence.margin, grid.rows, grid.cols)
             for row in range(near[0], near[2] + 1):
                 first = down * grid.size + row * grid.width
                 for other in range(first + near[1], first + near[3] + 1):
-                    if draft.free[ship, other]:
-                        draft.free[ship, other] = False
-                        draft.sizes[ship] -= 1
-                        draft.masses[ship] -= guide[ship, other]
+                    if state.free[ship, other]:
+                        state.free[ship, other] = False
+                        state.sizes[ship] -= 1
+                        state.masses[ship] -= state.proposal[ship, other]

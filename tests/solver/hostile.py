@@ -78,7 +78,7 @@ def check_bounds():
         kernel(lambda cells: cells[3])(np.zeros(3))
     except IndexError:
         outcomes["bounds are checked"] += 1
-    belief.LEAST_ROUGH_BUDGET = 1  # so that small boards reach the fallback for scattered hits
+    belief.MIN_RELAXED_BUDGET = 1  # so that small boards reach the fallback for scattered hits
     for rules, count in (*((rules, 40) for rules in SMALL), (Rules(), 12)):
         agents = {name: load(name, rules, 0) for name in HEURISTICS}
         if rules == Rules():

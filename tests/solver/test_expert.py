@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import gymnasium as gym
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis.extra.numpy import array_shapes, arrays
 from referee import all_layouts
 from strategies import PRESETS, make_rules, small_rules
@@ -13,12 +13,13 @@ from strategies import PRESETS, make_rules, small_rules
 from battleship_agents import load
 from battleship_agents.arena.duels import play_duels
 from battleship_agents.arena.solo import play_fleets
-from battleship_agents.solver import ExpertShooter, playout, posterior
-from battleship_agents.solver.cover import smallest_covers
-from battleship_agents.solver.grid import Grid
+from battleship_agents.solver import ExpertShooter, posterior
+from battleship_agents.solver.expert import playouts
+from battleship_agents.solver.expert.vertex_cover import minimum_covers
 from battleship_agents.support.threads import limit_threads
 from battleship_env import DuelPlane, InputError, Plane, Rules
 from battleship_env.dealing import uniform_placer
+from battleship_env.placements import Grid
 
 SALVO = Rules.preset("salvo")
 
@@ -38,14 +39,13 @@ def positions(rules, steps, count, env_id="Battleship-v0"):
     return observations
 
 
-@settings(max_examples=40)
 @given(small_rules())
 def test_it_plays_any_rules_and_never_fires_where_no_ship_can_be(rules):
     env, shooter = gym.make("Battleship-v0", rules=rules), ExpertShooter(rules, seed=0)
     observation, done = env.reset(seed=0)[0], False
     while not done:
         cell = shooter.act(observation[None])[0]
-        # A volley must be filled, and a rough count of four ships may leave a little hope.
+        # A volley must be filled, and a relaxed count of four ships may leave a little hope.
         if not rules.salvo and len(rules.fleet) < 4:
             assert posterior(observation, rules).probabilities.flat[cell] > 0
         observation, _, done, _, info = env.step(cell)
@@ -87,10 +87,10 @@ def test_it_plays_for_the_win_only_once_its_own_grid_is_fired_at():
 def test_a_volley_is_judged_as_the_expert_plans_it():
     shooter, empty = ExpertShooter(SALVO), positions(SALVO, 0, 1)[0]
     huddled = shooter.judge_volley(empty, [44, 45, 54, 55, 43])
-    assert huddled.worth < 0.8 * huddled.best_worth
+    assert huddled.value < 0.8 * huddled.best_value
     assert (shooter.scores(empty[None]).flat[list(huddled.best)] == 1).all()
     own = shooter.judge_volley(empty, huddled.best[::-1])
-    assert (own.best, own.worth, own.best_worth) == (huddled.best, *[huddled.best_worth] * 2)
+    assert (own.best, own.value, own.best_value) == (huddled.best, *[huddled.best_value] * 2)
     for cells in ([3, 3], [100], [-1]):
         with pytest.raises(InputError, match="different open cells"):
             shooter.judge_volley(empty, cells)
@@ -105,7 +105,7 @@ def test_playouts_bring_it_close_to_optimal_on_a_solved_board(monkeypatch):
     game = ExpertShooter(rules), rules, np.array(layouts), FirstLot()
     total = play_fleets(*game).shots.sum()
     assert optimal <= total <= 1.015 * optimal
-    monkeypatch.setattr(playout, "MAX_LAYOUTS", 0)
+    monkeypatch.setattr(playouts, "MAX_LAYOUTS", 0)
     assert play_fleets(*game).shots.sum() > total
 
 
@@ -188,7 +188,7 @@ def test_bad_observations_are_refused():
 @given(
     arrays(np.bool_, array_shapes(min_dims=2, max_dims=2, max_side=4).filter(lambda s: s != (4, 4)))
 )
-def test_smallest_covers_match_brute_force(is_open):
+def test_minimum_covers_match_brute_force(is_open):
     cells = [tuple(cell) for cell in np.argwhere(is_open)]
     pairs = [{(r, c), end} for r, c in cells for end in ((r + 1, c), (r, c + 1)) if end in cells]
     for size in range(len(cells) + 1):
@@ -196,5 +196,5 @@ def test_smallest_covers_match_brute_force(is_open):
         if covers := [chosen for chosen in choices if all(chosen & pair for pair in pairs)]:
             break
     grid = Grid.of(*is_open.shape)
-    found = np.argwhere(grid.board(smallest_covers(grid.pad(is_open[None]), grid))[0])
+    found = np.argwhere(grid.board(minimum_covers(grid.pad(is_open[None]), grid.width))[0])
     assert set(map(tuple, found)) == set().union(*covers)

@@ -3,7 +3,7 @@ import copy
 import gymnasium as gym
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from referee import Grid, all_layouts
 from strategies import make_rules, small_rules
@@ -95,7 +95,6 @@ def test_the_empty_classic_board_has_the_published_chances():
     np.testing.assert_allclose(chances[:5, :5], CLASSIC_QUADRANT, atol=5e-5)
 
 
-@settings(max_examples=60)
 @given(small_rules(max_side=4, max_ships=3), st.integers(0, 2**32))
 def test_any_small_rules_match_brute_force(rules, seed):
     check_a_game_against_brute_force(rules, seed)
@@ -139,14 +138,14 @@ def test_a_duels_own_planes_are_ignored():
 
 @pytest.mark.parametrize("shots", [0, 8, 16, 24])
 @pytest.mark.parametrize("touching", [True, False])
-@pytest.mark.parametrize("rough_budget", [0, 1e6], ids=["balanced guide", "counted guide"])
-def test_sampling_agrees_with_counting(rough_budget, touching, shots, monkeypatch):
+@pytest.mark.parametrize("relaxed_budget", [0, 1e6], ids=["fitted proposal", "counted proposal"])
+def test_sampling_agrees_with_counting(relaxed_budget, touching, shots, monkeypatch):
     rules = make_rules(8, 8, (4, 3, 3, 2, 1), touching=touching)
     observation = after(rules, np.random.default_rng(shots).permutation(64)[:shots])
     exact = posterior(observation, rules)
     monkeypatch.setattr(belief, "SMALL_FLEET", 0)
     monkeypatch.setattr(belief, "COUNTING_BUDGET", 0)
-    monkeypatch.setattr(belief, "LEAST_ROUGH_BUDGET", rough_budget)
+    monkeypatch.setattr(belief, "MIN_RELAXED_BUDGET", relaxed_budget)
     sampled = posterior(observation, rules)
     assert exact.exact
     assert not sampled.exact

@@ -11,10 +11,10 @@ from strategies import make_rules
 from battleship_agents import evaluate, load, tournament
 from battleship_agents.solver import reference
 from battleship_agents.solver.counting import count_layouts
-from battleship_agents.solver.reference import HIT, MISS, UNKNOWN, hit_evidence
-from battleship_agents.solver.shot_values import PHASES, TERMS
+from battleship_agents.solver.expert.features import FEATURES, PHASES
 from battleship_env import InputError, take_seat
 from battleship_env.memory_tasks import MEMORY_TASKS
+from battleship_env.observation import HIT, MISS, OPEN
 
 
 def every_fleet(rules):
@@ -38,8 +38,8 @@ def test_its_evidence_allows_just_the_layouts_that_give_the_same_hits(fleet):
     fleets = every_fleet(rules)
     for shots in range(rules.cells + 1):
         truth, fired = fleets[rng.integers(len(fleets))], set(rng.permutation(12)[:shots].tolist())
-        answers = [(HIT if c in truth else MISS) if c in fired else UNKNOWN for c in range(12)]
-        evidence = hit_evidence(np.array([answers]), rules)
+        answers = [(HIT if c in truth else MISS) if c in fired else OPEN for c in range(12)]
+        evidence = reference.read_answers(np.array([answers]), rules)[0]
         counted = count_layouts(evidence, np.arange(1), exact=True, budget=np.inf).layouts
         assert counted == sum(other & fired == truth & fired for other in fleets)
 
@@ -53,7 +53,7 @@ def test_it_needs_far_fewer_shots_than_pobax_marks_as_optimal():
 def test_its_fitted_weights_beat_firing_at_the_likeliest_cell(monkeypatch):
     rules = MEMORY_TASKS["popgym-medium"].rules
     fitted = evaluate("reference", rules, games=400)["reference"]
-    greedy = np.tile([term == "chance, here" for term in TERMS], (len(PHASES), 1))
+    greedy = np.tile([term == "chance, here" for term in FEATURES], (len(PHASES), 1))
     monkeypatch.setattr(reference, "shipped_weights", lambda: greedy)
     assert (
         fitted.adjusted_shots < evaluate("reference", rules, games=400)["reference"].adjusted_shots
@@ -98,14 +98,14 @@ def test_it_refuses_rules_that_hits_alone_cannot_show(rules):
 
 def test_it_refuses_answers_that_no_fleet_explains():
     agent, rng = load("reference", make_rules(1, 5, [2])), np.random.default_rng(0)
-    state = np.array([[HIT, UNKNOWN, UNKNOWN, UNKNOWN, HIT]], np.int8)
+    state = np.array([[HIT, OPEN, OPEN, OPEN, HIT]], np.int8)
     with pytest.raises(InputError, match="cannot cover every hit"):
         agent.act_with_state(np.zeros((1, 6), np.int8), np.ones((1, 5), bool), state, rng)
 
 
 def test_its_file_of_weights_fits_the_terms_and_phases():
-    stored = json.loads(reference.WEIGHTS.read_text(encoding="utf-8"))
-    assert (stored["format"], stored["version"]) == (reference.FORMAT, reference.VERSION)
+    stored = json.loads(reference.WEIGHTS.path.read_text(encoding="utf-8"))
+    assert (stored["format"], stored["version"]) == ("battleship-reference-weights", 1)
     assert list(stored["shots"]) == [phase for phase in PHASES if "apart" not in phase]
     assert list(stored["shots"]) == list(PHASES[: len(stored["shots"])])
-    assert {tuple(terms) for terms in stored["shots"].values()} == {TERMS}
+    assert {tuple(terms) for terms in stored["shots"].values()} == {FEATURES}

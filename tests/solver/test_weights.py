@@ -1,6 +1,5 @@
 import json
 import runpy
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,24 +7,23 @@ from strategies import make_rules
 
 from battleship_agents.arena.solo import play_fleets
 from battleship_agents.solver import ExpertShooter
-from battleship_agents.solver.shot_values import PHASES, TERMS
-from battleship_agents.solver.weights import SHIPPED, read_weights, shipped_weights, write_part
+from battleship_agents.solver.expert.features import FEATURES, PHASES
+from battleship_agents.solver.expert.weights import SHOTS, VOLLEYS, shipped_weights
 from battleship_env import InputError
 from battleship_env.dealing import uniform_placer
 
-TESTS = Path(__file__).parents[1]
+
+@pytest.fixture
+def script(pytestconfig, monkeypatch):
+    monkeypatch.syspath_prepend(folder := pytestconfig.rootpath / "scripts")
+    return lambda name: runpy.run_path(str(folder / f"{name}.py"))
 
 
-def script(name):
-    return runpy.run_path(str(TESTS.parent / "scripts" / f"{name}.py"))
-
-
-def test_one_part_is_written_and_the_other_kept(tmp_path):
+def test_one_part_is_written_and_the_other_kept(script, tmp_path):
     volleys = np.arange(14).reshape(2, 7) / 8
-    write_part(tmp_path / "weights.json", "volleys", volleys)
-    written = read_weights(tmp_path / "weights.json")
-    assert np.array_equal(written.volleys, volleys)
-    assert np.array_equal(written.shots, shipped_weights().shots)
+    script("fitting")["write_table"](VOLLEYS, volleys, path := tmp_path / "weights.json")
+    assert np.array_equal(VOLLEYS._replace(path=path).read(), volleys)
+    assert np.array_equal(SHOTS._replace(path=path).read(), shipped_weights().shots)
 
 
 @pytest.mark.parametrize(
@@ -34,16 +32,16 @@ def test_one_part_is_written_and_the_other_kept(tmp_path):
 )
 def test_other_files_are_refused(change, cause, tmp_path):
     (path := tmp_path / "other.json").write_text(
-        json.dumps(json.loads(SHIPPED.read_text()) | change)
+        json.dumps(json.loads(SHOTS.path.read_text()) | change)
     )
     with pytest.raises(InputError, match=f"other.json is not a version 1 file.*{cause}"):
-        read_weights(path)
+        [table._replace(path=path).read() for table in (SHOTS, VOLLEYS)]
 
 
-def test_the_fitter_mends_a_shooter_that_seeks_unlikely_cells():
+def test_the_fitter_mends_a_shooter_that_seeks_unlikely_cells(script):
     rules, rng = make_rules(5, 5, (3, 2)), np.random.default_rng(0)
-    layouts, shots = uniform_placer(rules).place(150, rng), np.zeros((len(PHASES), len(TERMS)))
-    shots[:, TERMS.index("chance, here")] = -0.05
+    layouts, shots = uniform_placer(rules).place(150, rng), np.zeros((len(PHASES), len(FEATURES)))
+    shots[:, FEATURES.index("chance, here")] = -0.05
     shooter = ExpertShooter(rules, weights=shipped_weights()._replace(shots=shots))
     before = play_fleets(shooter, rules, layouts, rng).shots.mean()
     improve = script("fit_expert_shots")["improve"]
@@ -52,7 +50,7 @@ def test_the_fitter_mends_a_shooter_that_seeks_unlikely_cells():
     assert play_fleets(shooter, rules, layouts, rng).shots.mean() < before - 1.5
 
 
-def test_the_volley_fitter_climbs_and_scores_both_games():
+def test_the_volley_fitter_climbs_and_scores_both_games(script):
     fitter, rng = script("fit_expert_volleys"), np.random.default_rng(0)
     peak = np.array([2, 0.5, 1, 0.3, -0.2, 1.5, 0.7])
 

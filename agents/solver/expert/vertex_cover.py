@@ -2,35 +2,30 @@
 
 Such a ship lies on an edge of the graph of open cells, so the sets are the graph's minimum vertex
 covers. The graph is bipartite, like a chessboard, and one maximum matching shows them all: a cell
-is in no smallest cover just when some maximum matching leaves it out.
+is in no minimum cover just when some maximum matching leaves it out.
 """
 
 import numpy as np
 
-from battleship_env.arrays import Bools, Ints
+from battleship_env.arrays import NOBODY, Bools, Ints
 from battleship_env.jit import lean_kernel
 
-from .grid import Grid
 
-NOBODY = -1
-
-
-def smallest_covers(is_open: Bools, grid: Grid) -> Bools:
-    """Return a map of the cells that are in some smallest cover of the open pairs."""
+def minimum_covers(is_open: Bools, width: int) -> Bools:
+    """Return a map of the cells that are in some minimum cover of the open pairs."""
     covering = is_open.copy()
-    _match(covering, grid.width, *np.empty((4, grid.size), np.int64))
+    _match(covering, width, np.empty((4, is_open.shape[1]), np.int64))
     return covering
 
 
 @lean_kernel
-def _match(
-    covering: Bools, width: int, mates: Ints, parents: Ints, reached_from: Ints, queue: Ints
-) -> None:
+def _match(covering: Bools, width: int, work: Ints) -> None:
     """Grow each game's matching along an alternating path from each unmatched cell, the root.
 
     If there is no such path, each cell that the search reaches could be left out in the root's
     stead. A neighbour with a negative index lies in the spare row at the other end of the map.
     """
+    mates, parents, reached_from, queue = work[0], work[1], work[2], work[3]
     for game in range(len(covering)):
         for cell in range(len(mates)):
             mates[cell] = reached_from[cell] = NOBODY

@@ -1,18 +1,20 @@
-"""Playing a shot out to the end of the game in every layout that remains.
+"""Exhaustive playouts: a shot is played to the end of the game in every layout that remains.
 
 Layouts that give the same answers are played together, so a playout is a tree that splits a list
 of layouts and needs no further inference. A listed layout has a column for each open cell that may
-hold a ship.
+hold a ship, with `WATER` or `i + 1` for ship `i`.
 """
 
 import numpy as np
 
-from battleship_env.arrays import Bools, Bytes, Floats, Ints
-from battleship_env.geometry import box_at, clash, pack
+from battleship_env.arrays import WATER, Bools, Bytes, Floats, Ints
+from battleship_env.geometry import clash
 from battleship_env.jit import kernel, lean_kernel
+from battleship_env.placements import placements
+from battleship_env.rules import Rules
 
-from .evidence import Evidence
-from .shot_values import Prospects
+from ..evidence import Evidence
+from .features import Features
 
 MAX_LAYOUTS = 1_000
 MAX_COMBINATIONS = 1_000_000  # of single ships' positions, which bounds the work of listing
@@ -23,82 +25,61 @@ OFF_PLAN = 4  # and leaves its plan only for a cell this many times as likely
 
 HULL, BERTH, BOW, STRIDE, HITS = range(5)  # the rows of a table of positions
 CLOSED = -1
-WATER = 0  # in a listed layout, ship `i` is `i + 1`
-MISS, PLAIN_HIT, NAMED = range(3)  # ship `i` answers `NAMED + 2 * i`, plus one if it sinks
+MISSED, PLAIN_HIT, NAMED = range(3)  # ship `i` answers `NAMED + 2 * i`, plus one if it sinks
 COLUMN_BITS = 10
 
 
-def play_out_best(
-    saved: Floats,
-    chances: Floats,
+def add_playouts(
+    values: Floats,
+    marginals: Floats,
     counts: Ints,
-    prospects: Prospects,
+    features: Features,
     evidence: Evidence,
     hits: Ints,
-    named_hits: bool,
+    rules: Rules,
 ) -> None:
-    """Where few layouts remain, play the best cells out and add the misses they avoid to `saved`.
+    """Where few layouts remain, play the best cells out and add the misses they avoid to `values`.
 
-    The first judgement still counts, since playouts follow a cruder policy than the expert's own.
-
-    Args:
-        saved: A map of the shots that each cell seems to save.
-        chances: The chance of each position.
-        counts: Each game's number of layouts, or zero if unknown.
-        prospects: The terms behind `saved`.
-        evidence: The observations.
-        hits: Each game's number of hits.
-        named_hits: Whether a plain hit names its ship.
+    The first estimate still counts, since playouts follow a cruder policy than the expert's own.
+    `counts` holds each game's number of layouts, or zero if unknown, and `hits` its number of hits.
     """
-    games = np.flatnonzero((counts > 1) & (counts <= MAX_LAYOUTS))
-    ranked = np.argsort(-saved[games], axis=1, kind="stable")[:, :CANDIDATES]
-    board = evidence.lengths, evidence.margin, evidence.grid.width
-    table = np.empty((HITS + 1, chances[0].size), np.int64)
-    starts = np.zeros(len(evidence.lengths) + 1, np.int64)
-    possible, planned = prospects.term("chance") > 0, prospects.term("long plan") > PLANNED
+    games, lengths = np.flatnonzero((counts > 1) & (counts <= MAX_LAYOUTS)), evidence.lengths
+    ranked = np.argsort(-values[games], axis=1, kind="stable")[:, :CANDIDATES]
+    packed, table = placements(rules).packed, np.empty((HITS + 1, marginals[0].size), np.int64)
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    possible, planned = features.here("chance") > 0, features.here("long plan") > PLANNED
     for game, best in zip(games, ranked, strict=True):
-        candidates = best[saved[game, best] > saved[game, best[0]] - CANDIDATE_GAP]
-        if len(candidates) == 1:
+        shots = best[values[game, best] > values[game, best[0]] - CANDIDATE_GAP]
+        if len(shots) == 1:
             continue
-        if (
-            _tabulate(chances[game], evidence.struck[game], *board, table, starts)
-            > MAX_COMBINATIONS
-        ):
+        if _tabulate(marginals, evidence, game, packed, table, starts) > MAX_COMBINATIONS:
             continue
         cells = possible[game].nonzero()[0]
         columns = np.full(evidence.grid.size, CLOSED)
         columns[cells] = np.arange(len(cells))
         layouts = np.zeros((counts[game], len(cells)), np.int8)
-        _list_layouts(table, starts, evidence.lengths, hits[game], columns, layouts)
-        misses = _play_out(
-            layouts, columns[candidates], planned[game, cells], evidence.lengths, named_hits
-        )
-        saved[game, candidates] += (misses.max() - misses) / counts[game]
+        _list_layouts(table, starts, lengths, hits[game], columns, layouts)
+        misses = _play_out(layouts, columns[shots], planned[game, cells], lengths, rules.named_hits)
+        values[game, shots] += (misses.max() - misses) / counts[game]
 
 
 @lean_kernel
 def _tabulate(
-    chances: Floats,
-    struck: Bytes,
-    lengths: Ints,
-    margin: int,
-    width: int,
-    table: Ints,
-    starts: Ints,
+    marginals: Floats, evidence: Evidence, game: int, packed: Ints, table: Ints, starts: Ints
 ) -> float:
-    """List the possible positions in `table`, each ship's from `starts[ship]` on.
+    """List a game's possible positions in `table`, each ship's from `starts[ship]` on.
 
     Returns the number of ways to pick one for each ship.
     """
-    listed, combinations = 0, 1.0
-    for ship, length in enumerate(lengths):
-        for down in range(chances.shape[1]):
-            for bow in range(chances.shape[2]):
-                if chances[ship, down, bow]:
-                    box = box_at(down, bow // width, bow % width, length)
-                    table[HULL, listed], table[BERTH, listed] = pack(box, margin)
-                    table[BOW, listed], table[STRIDE, listed] = bow, width if down else 1
-                    table[HITS, listed] = struck[ship, down, bow]
+    grid, listed, combinations = evidence.grid, 0, 1.0
+    for ship in range(len(packed)):
+        for down in range(marginals.shape[2]):
+            for bow in range(grid.size):
+                if marginals[game, ship, down, bow]:
+                    words = packed[ship, down * grid.rows * grid.cols + bow - bow // grid.width]
+                    table[HULL, listed], table[BERTH, listed] = words[0], words[1]
+                    table[BOW, listed], table[STRIDE, listed] = bow, grid.width if down else 1
+                    table[HITS, listed] = evidence.hits[game, ship, down, bow]
                     listed += 1
         starts[ship + 1] = listed
         combinations *= listed - starts[ship]
@@ -153,10 +134,8 @@ def _play_out(listed: Bytes, firsts: Ints, planned: Bools, lengths: Ints, named_
     wounded and a two-cell ship is afloat, `planned` columns are preferred.
     """
     count, width = listed.shape
-    layouts, health = (
-        np.empty((count, width), np.int8),
-        np.empty((count, len(lengths) + 1), np.int8),
-    )
+    layouts = np.empty((count, width), np.int8)
+    health = np.empty((count, len(lengths) + 1), np.int8)
     order, answers = np.zeros(count, np.int64), np.zeros(count, np.int64)
     stops, misses = np.zeros(count, np.int64), np.zeros(len(firsts), np.int64)
     tally = np.empty(width, np.int32)
@@ -182,7 +161,7 @@ def _play_out(listed: Bytes, firsts: Ints, planned: Bools, lengths: Ints, named_
                 continue
             for row in range(start, stop):
                 answers[row] = _fire(layouts[order[row]], health[order[row]], shot, named_hits)
-                misses[trial] += answers[row] == MISS
+                misses[trial] += answers[row] == MISSED
             _split(order, answers, start, stop, stops)
             shot = CLOSED
     return misses
@@ -218,7 +197,7 @@ def _fire(layout: Bytes, health: Bytes, column: int, named_hits: bool) -> int:
     """Shoot a cell out of one layout, and return what the shooter would be told."""
     owner = layout[column]
     if owner == WATER:
-        return MISS
+        return MISSED
     layout[column] = WATER
     health[owner] -= 1
     sinks = health[owner] == 0

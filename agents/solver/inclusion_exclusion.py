@@ -1,12 +1,12 @@
-"""Counting the layouts of three ships without placing them.
+"""Counting the layouts of three ships without placing them, by inclusion-exclusion.
 
-That is inclusion and exclusion over the pairs that clash, and needs clashes to be linear. Two ships
+The sum runs over the pairs that clash, and is quick because clashes can be made linear. Two ships
 clash when their boxes, grown by the margin to the right and below, overlap. The overlap is a
 rectangle, and in any rectangle the cells, less the edges between them, plus the corners between
-those, number exactly one. So if a *field* holds how many of a ship's positions lie on each cell,
-edge and corner, a signed sum of it over a box counts the positions that clash with the box. Three
-boxes that overlap in pairs all share a rectangle, so the product of two fields counts three-way
-clashes in the same way.
+those, number exactly one: its Euler characteristic. So if a *field* holds how many of a ship's
+positions lie on each cell, edge and corner, a signed sum of it over a box counts the positions that
+clash with the box. Three boxes that overlap in pairs all share a rectangle, so the product of two
+fields counts three-way clashes in the same way.
 """
 
 from functools import lru_cache
@@ -16,16 +16,15 @@ import numpy as np
 
 from battleship_env.arrays import Bools, Floats, Ints
 from battleship_env.jit import kernel
+from battleship_env.placements import Grid
 
-from .grid import Grid
-
-TRIO = 3
+TRIPLE = 3
 FIELD_PLANES = 4  # cells, edges across, edges down, corners
 OFFSET, SIGN = range(2)
 
 
 class Workspace(NamedTuple):
-    """The tables and scratch space of `count_trio`. One thread uses it at a time."""
+    """The tables and scratch space of `count_triple`. One thread uses it at a time."""
 
     stencils: Ints
     fields: Ints  # one for each ship, and one for pairs
@@ -34,12 +33,12 @@ class Workspace(NamedTuple):
 
 
 def make_workspace(lengths: Ints, margin: int, grid: Grid) -> Workspace:
-    """Return the workspace for a fleet, filled up to a trio with ships that have no cells."""
+    """Return the workspace for a fleet, filled up to a triple with ships that have no cells."""
     stencils = _stencils(tuple(lengths.tolist()), margin, grid)
     return Workspace(
         stencils,
-        np.empty((TRIO + 1, grid.size + stencils.max()), np.int32),
-        np.empty((TRIO, TRIO, 2, grid.size), np.int32),
+        np.empty((TRIPLE + 1, grid.size + stencils.max()), np.int32),
+        np.empty((TRIPLE, TRIPLE, 2, grid.size), np.int32),
         np.empty((2, grid.size), np.int32),
     )
 
@@ -51,7 +50,7 @@ def _stencils(lengths: tuple[int, ...], margin: int, grid: Grid) -> Ints:
     Returns `(ships, 2, parts, 2)`: an offset and a sign for each part, and then signs of zero.
     """
     most = FIELD_PLANES * (max(lengths) + margin) * (1 + margin)
-    stencils = np.zeros((max(len(lengths), TRIO), 2, most, 2), np.int32)
+    stencils = np.zeros((max(len(lengths), TRIPLE), 2, most, 2), np.int32)
     for ship, down in np.ndindex(len(lengths), 2):
         tall, wide = (lengths[ship], 1) if down else (1, lengths[ship])
         parts = [
@@ -64,7 +63,7 @@ def _stencils(lengths: tuple[int, ...], margin: int, grid: Grid) -> Ints:
 
 
 @kernel
-def _spread(values: Ints, stencil: Ints, field: Ints) -> None:
+def _scatter(values: Ints, stencil: Ints, field: Ints) -> None:
     """Add each position's value, `(2, size)`, to the field under it."""
     for down in range(2):
         for part in range(stencil.shape[1]):
@@ -91,7 +90,7 @@ def _gather(field: Ints, stencil: Ints, sums: Ints) -> None:
 
 
 @kernel
-def count_trio(sets: Bools, sizes: Ints, trio: Ints, work: Workspace, counts: Floats) -> int:
+def count_triple(sets: Bools, sizes: Ints, triple: Ints, work: Workspace, counts: Floats) -> int:
     """Add the clash-free layouts of three ships to their `counts`, and return how many there are.
 
     `sets` holds each ship's positions, `(ships, 2, size)`, and `sizes` their number. With one ship
@@ -99,21 +98,21 @@ def count_trio(sets: Bools, sizes: Ints, trio: Ints, work: Workspace, counts: Fl
     clash with each other while both are clear of it.
     """
     stencils, fields, clashes, values = work
-    # The loops run to `len(trio)`, for the compiler would unroll a constant, at great length.
-    size, joint, ships, total = sets.shape[2], fields[TRIO], len(trio), 0
+    # The loops run to `len(triple)`, for the compiler would unroll a constant, at great length.
+    size, joint, ships, total = sets.shape[2], fields[TRIPLE], len(triple), 0
     for one in range(ships):
-        ship = trio[one]
+        ship = triple[one]
         for part in range(len(joint)):
             fields[one, part] = 0
         for down in range(len(values)):
             for bow in range(size):
                 values[down, bow] = sets[ship, down, bow]
-        _spread(values, stencils[ship], fields[one])
+        _scatter(values, stencils[ship], fields[one])
         for other in range(ships):
             if other != one:
-                _gather(fields[one], stencils[trio[other]], clashes[other, one])
+                _gather(fields[one], stencils[triple[other]], clashes[other, one])
     for one in range(ships):
-        second, third = (one + 1) % TRIO, (one + 2) % TRIO
+        second, third = (one + 1) % TRIPLE, (one + 2) % TRIPLE
         # `joint` comes to count the clashing pairs of which at least one clashes with a box.
         for part in range(len(joint)):
             joint[part] = -fields[second, part] * fields[third, part]
@@ -121,13 +120,13 @@ def count_trio(sets: Bools, sizes: Ints, trio: Ints, work: Workspace, counts: Fl
         for near in range(ships):
             if near == one:
                 continue
-            ship, far, pairs = trio[near], second + third - near, np.int32(0)
+            ship, far, pairs = triple[near], second + third - near, np.int32(0)
             for down in range(len(values)):
                 for bow in range(size):
                     value = np.int32(sets[ship, down, bow] * clashes[near, far, down, bow])
                     values[down, bow], pairs = value, np.int32(pairs + value)
-            _spread(values, stencils[ship], joint)
-        ship, seconds, thirds, total = trio[one], sizes[trio[second]], sizes[trio[third]], 0
+            _scatter(values, stencils[ship], joint)
+        ship, seconds, thirds, total = triple[one], sizes[triple[second]], sizes[triple[third]], 0
         _gather(joint, stencils[ship], values)
         for down in range(len(values)):
             for bow in range(size):

@@ -1,4 +1,4 @@
-"""How good a shot looks without playing it out: a weighted sum of terms, each a map of the board.
+"""The expert's value function: linear in features of the posterior, each a map of the board.
 
 The likeliest cell is seldom the best. A game lasts until the last ship is found, which is usually
 the shortest, so a shot should also fit into an economical search of the whole board. A ship is
@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from battleship_env.arrays import Bools, Bytes, Floats, Ints
+from battleship_env.arrays import Bools, Floats, Ints
 from battleship_env.jit import lean_kernel
 
-from .cover import smallest_covers
-from .evidence import Evidence
-from .grid import Grid
-from .planning import TINY, plan_hunts
+from ..evidence import Evidence
+from .search_plans import TINY, plan_searches
+from .vertex_cover import minimum_covers
 
+CHUNK_CELLS = 12_800  # features are made for boards of about this many cells in all at a time
 URGENCY = np.array([0, 1, 4, 2, 1], np.float32)  # of finding a ship, by length; the last goes on
 LONG = len(URGENCY) - 1  # ships this long or longer are treated alike
 HIDDEN, WOUNDED, SINKS = range(3)
@@ -34,7 +34,7 @@ RINGS = {
     "diagonal": ("open", "chance", "hidden 1", "long plan"),
     "beyond": ("open", "long plan"),
 }
-TERMS = tuple(f"{name}, {ring}" for ring, names in RINGS.items() for name in names)
+FEATURES = tuple(f"{name}, {ring}" for ring, names in RINGS.items() for name in names)
 
 # What is still hidden. No plan finds a one-cell ship, but where ships may not touch it pays to
 # leave alone the cells that a neighbour's sinking may clear.
@@ -47,85 +47,80 @@ PHASES = tuple(
 )
 
 
-class Prospects(NamedTuple):
-    """What a batch of positions offers, before any weights are applied."""
+class Features(NamedTuple):
+    """The features of every shot in a batch of games."""
 
-    terms: Floats  # (terms, batch, size)
+    maps: Floats  # (features, batch, size)
     phases: Ints  # (batch,)
-    worthwhile: Bools  # a map of the cells that may hold a ship, or a wounded one if there is any
+    candidates: Bools  # a map of the cells that may hold a ship, or a wounded one if there is any
 
-    def term(self, name: str) -> Floats:
+    def here(self, name: str) -> Floats:
         """Return one map as it is on the target itself."""
-        return np.asarray(self.terms[TERMS.index(f"{name}, here")])
+        return np.asarray(self.maps[FEATURES.index(f"{name}, here")])
 
-    def savings(self, weights: Floats) -> Floats:
-        """Return a map of roughly the shots that each cell saves, by `(phases, terms)` weights.
+    def values(self, weights: Floats) -> Floats:
+        """Return a map of roughly the shots that each cell saves, by `(phases, features)` weights.
 
-        It holds up to a constant for each game, and is minus infinity on a cell not worth a shot.
+        It holds up to a constant for each game, and is minus infinity off the candidates.
         """
-        total = np.einsum("tgc,gt->gc", self.terms, weights[self.phases].astype(np.float32))
-        return np.where(self.worthwhile, total.astype(np.float64), -np.inf)
+        total = np.einsum("fgc,gf->gc", self.maps, weights[self.phases].astype(np.float32))
+        return np.where(self.candidates, total.astype(np.float64), -np.inf)
 
 
-def read_prospects(chances: Floats, evidence: Evidence) -> Prospects:
-    """Work out the terms for games in progress, from the chance of each position."""
-    grid, is_open, count = evidence.grid, evidence.is_open, len(chances)
+def read_features(marginals: Floats, evidence: Evidence) -> Features:
+    """Work out the features of games in progress, from the probability of each position."""
+    grid, is_open, count = evidence.grid, evidence.is_open, len(marginals)
     cells = np.zeros((SINKS + 1, LONG + 1, count, grid.size), np.float32)
-    worths = np.zeros((count, evidence.lengths.max() + 1, 2, grid.size), np.float32)
+    urgent = np.zeros((count, evidence.lengths.max() + 1, 2, grid.size), np.float32)
     hidden = np.zeros((count, LONG + 1))
-    _read_chances(chances, evidence.struck, evidence.lengths, grid.width, cells, worths, hidden)
+    _sort_marginals(marginals, evidence, cells, urgent, hidden)
     cells *= is_open
-    maps = _maps(cells, worths, hidden[:, 2], evidence)
-    terms = [
-        _ring_sums(np.array([maps[name] for name in names]), ring, maps["open"], grid)
+    maps = _maps(cells, urgent, hidden[:, 2], evidence)
+    features = [
+        _ring_sums(np.array([maps[name] for name in names]), ring, maps["open"], grid.width)
         for ring, names in RINGS.items()
     ]
-    worthwhile = is_open
+    candidates = is_open
     for name in ("chance", "wounded"):
         possible = maps[name] > 0
-        worthwhile = np.where(possible.any(axis=1, keepdims=True), possible, worthwhile)
-    finishing = maps["wounded"].max(axis=1) > 0
-    return Prospects(np.concatenate(terms), _phases(hidden, finishing, evidence.margin), worthwhile)
+        candidates = np.where(possible.any(axis=1, keepdims=True), possible, candidates)
+    phases = _phases(hidden, maps["wounded"].max(axis=1) > 0, evidence.margin)
+    return Features(np.concatenate(features), phases, candidates)
 
 
 @lean_kernel
-def _read_chances(
-    chances: Floats,
-    struck: Bytes,
-    lengths: Ints,
-    width: int,
-    cells: Floats,
-    worths: Floats,
-    hidden: Floats,
+def _sort_marginals(
+    marginals: Floats, evidence: Evidence, cells: Floats, urgent: Floats, hidden: Floats
 ) -> None:
-    """Sort the chances by length, and by whether a position is hidden, wounded or about to sink.
+    """Sort the marginals by length, and by whether a position is hidden, wounded or about to sink.
 
-    They are added to `cells`, as maps; to `worths`, for `plan_hunts`; and to `hidden`, the expected
-    number of hidden ships of each length.
+    They are added to `cells`, as maps; to `urgent`, for `plan_searches`; and to `hidden`, the
+    expected number of hidden ships of each length.
     """
-    for game in range(len(chances)):
-        for ship, length in enumerate(lengths):
+    for game in range(len(marginals)):
+        for ship, length in enumerate(evidence.lengths):
             sort = min(length, LONG)
-            for down in range(chances.shape[2]):
-                stride = width if down else 1
-                for bow in range(chances.shape[3]):
-                    chance, hits = chances[game, ship, down, bow], struck[game, ship, down, bow]
-                    if not chance:
+            for down in range(marginals.shape[2]):
+                stride = evidence.grid.width if down else 1
+                for bow in range(marginals.shape[3]):
+                    position = game, ship, down, bow
+                    mass, hits = marginals[position], evidence.hits[position]
+                    if not mass:
                         continue
                     if not hits:
-                        worths[game, length, down, bow] += chance * URGENCY[sort]
-                        hidden[game, sort] += chance
+                        urgent[game, length, down, bow] += mass * URGENCY[sort]
+                        hidden[game, sort] += mass
                     state = SINKS if hits and hits == length - 1 else WOUNDED if hits else HIDDEN
                     for part in range(length):
-                        cells[state, sort, game, np.uint32(bow + part * stride)] += chance
+                        cells[state, sort, game, np.uint32(bow + part * stride)] += mass
 
 
-def _maps(cells: Floats, worths: Floats, twos: Floats, evidence: Evidence) -> dict[str, Floats]:
+def _maps(cells: Floats, urgent: Floats, twos: Floats, evidence: Evidence) -> dict[str, Floats]:
     """Return the maps by name. A number in a name is a length of ship."""
     hidden, wounded = cells[HIDDEN], cells[WOUNDED] + cells[SINKS]
     any_hidden, any_wounded = hidden.sum(axis=0), wounded.sum(axis=0)
     chance = _share_of_best(any_hidden + any_wounded)
-    covers = smallest_covers(evidence.is_open & (twos > 0)[:, None], evidence.grid)
+    covers = minimum_covers(evidence.is_open & (twos > 0)[:, None], evidence.grid.width)
     maps = {
         "open": evidence.is_open.astype(np.float32),
         "chance": chance,
@@ -140,7 +135,7 @@ def _maps(cells: Floats, worths: Floats, twos: Floats, evidence: Evidence) -> di
     for length in range(1, LONG + 1):
         maps[f"hidden {length}"] = _share_of_best(hidden[length])
     for name, price in PRICES.items():
-        maps[name] = plan_hunts(worths, any_wounded, price, evidence.grid)
+        maps[name] = plan_searches(urgent, any_wounded, price, evidence.grid.width)
     return maps
 
 
@@ -148,14 +143,14 @@ def _share_of_best(maps: Floats) -> Floats:
     return np.asarray(maps / np.maximum(maps.max(axis=1, keepdims=True), TINY))
 
 
-def _ring_sums(maps: Floats, ring: str, is_open: Floats, grid: Grid) -> Floats:
+def _ring_sums(maps: Floats, ring: str, is_open: Floats, width: int) -> Floats:
     """Sum `(maps, batch, size)` over a ring around each cell.
 
     The spare cells keep the boards apart, so all of them can be shifted as one long row.
     """
     if ring == "here":
         return maps
-    steps = (grid.width - 1, grid.width + 1) if ring == "diagonal" else (1, grid.width)
+    steps = (width - 1, width + 1) if ring == "diagonal" else (1, width)
     source, gate = maps.reshape(len(maps), -1), is_open.ravel()
     sums = np.zeros_like(source)
     for step in steps:

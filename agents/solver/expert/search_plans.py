@@ -1,7 +1,7 @@
-"""Plans for the hunt: sets of cells that find much between them, as a degree for each cell.
+"""Search plans: soft hitting sets of the hidden ships' positions, found by mean-field iteration.
 
-A cell's yield is what it would find that neither the rest of the plan nor the shots that finish
-wounded ships would. Cells drift into the plan or out as their yield is over or under a price, and
+A cell's gain is what it would find that neither the rest of the plan nor the shots that finish
+wounded ships would. Cells drift into the plan or out as their gain is over or under a price, and
 so settle into lattices that suit both the ships afloat and the holes in the board.
 """
 
@@ -10,56 +10,43 @@ import numpy as np
 from battleship_env.arrays import Floats, Ints
 from battleship_env.jit import kernel
 
-from .grid import Grid
-
-ROUNDS = 13
+ITERATIONS = 13
 CERTAIN = np.float32(0.97)  # no cell is planned more surely, so that it can still be displaced
 ONE, HALF, TINY = np.float32(1), np.float32(0.5), np.float32(1e-20)
 
 
-def plan_hunts(hidden: Floats, wounded: Floats, price: float, grid: Grid) -> Floats:
+def plan_searches(hidden: Floats, wounded: Floats, price: float, width: int) -> Floats:
     """Return a map of how surely each cell belongs to the plan, from 0 to 1.
 
     Args:
-        hidden: What finding each position is worth, by length: `(batch, longest + 1, 2, size)`.
-        wounded: A map of the chance of a ship that is already hit.
-        price: The yield that earns a place, as a share of the best cell's on its own.
-        grid: The board.
+        hidden: The value of finding each position, by length: `(batch, longest + 1, 2, size)`.
+        wounded: A map of the probability of a ship that is already hit.
+        price: The gain that earns a place, as a share of the best cell's on its own.
+        width: The padded board's.
     """
     lengths = np.arange(hidden.shape[1])
     longest = (hidden.reshape(*hidden.shape[:2], -1).any(axis=2) * lengths).max(axis=1)
-    plans = np.zeros(wounded.shape, np.float32)
-    spared, found = np.ones((2, grid.size + len(lengths) * grid.width), np.float32)
-    work = spared, found, np.empty(hidden.shape[1:], np.float32), np.empty(grid.size, np.float32)
-    unhurt = ONE - np.minimum(wounded, CERTAIN)
-    _settle(hidden, longest, unhurt, np.float32(price), grid.width, ROUNDS, *work, plans)
+    plans, unhurt = np.zeros(wounded.shape, np.float32), ONE - np.minimum(wounded, CERTAIN)
+    _iterate(hidden, longest, unhurt, np.float32(price), width, plans)
     return plans
 
 
 @kernel
-def _settle(
-    hidden: Floats,
-    longest: Ints,
-    unhurt: Floats,
-    price: np.float32,
-    width: int,
-    rounds: int,
-    spared: Floats,
-    found: Floats,
-    escapes: Floats,
-    running: Floats,
-    plans: Floats,
+def _iterate(
+    hidden: Floats, longest: Ints, unhurt: Floats, price: np.float32, width: int, plans: Floats
 ) -> None:
-    """Move each cell of the empty `plans` halfway to what its yield earns it, round by round.
+    """Move each cell of the empty `plans` halfway to what its gain earns it, again and again.
 
-    A position escapes if all its cells are spared. That chance is the one of the position a cell
-    shorter times one more factor, so all lengths share their passes over the board. No plan helps
-    to find a one-cell ship.
+    A position escapes if all its cells are spared. That probability is the one of the position a
+    cell shorter times one more factor, so all lengths share their passes over the board. No plan
+    helps to find a one-cell ship.
     """
-    size = len(running)
+    size = plans.shape[1]
+    work = np.ones((3 + hidden.shape[1], size + hidden.shape[1] * width), np.float32)
+    spared, found, running, escapes = work[0], work[1], work[2], work[3:]
     for game in range(len(plans)):
         scale = ONE
-        for turn in range(rounds if longest[game] > 1 else 0):
+        for iteration in range(ITERATIONS if longest[game] > 1 else 0):
             for cell in range(size):
                 spared[cell], found[cell] = (ONE - plans[game, cell]) * unhurt[game, cell], 0
             for down in range(hidden.shape[2]):
@@ -70,17 +57,17 @@ def _settle(
                     stern = np.uint32((length - 1) * stride)  # unsigned, so that loops vectorise
                     for bow in range(size):
                         running[bow] *= spared[stern + bow]
-                        escapes[length, down, bow] = running[bow] * hidden[game, length, down, bow]
+                        escapes[length, bow] = running[bow] * hidden[game, length, down, bow]
                 for bow in range(size):
                     running[bow] = 0
                 for length in range(longest[game], 1, -1):
                     stern = np.uint32((length - 1) * stride)
                     for bow in range(size):
-                        running[bow] += escapes[length, down, bow]
+                        running[bow] += escapes[length, bow]
                         found[stern + bow] += running[bow]
                 for bow in range(size):
                     found[bow] += running[bow]
-            if turn == 0:
+            if iteration == 0:
                 best = TINY
                 for cell in range(size):
                     best = max(best, found[cell] / spared[cell])
@@ -88,5 +75,5 @@ def _settle(
             for cell in range(size):
                 odds = scale * found[cell] / spared[cell]
                 odds *= odds
-                odds *= odds  # the fourth power, which makes a plan follow its yields steeply
+                odds *= odds  # the fourth power, which makes a plan follow its gains steeply
                 plans[game, cell] = HALF * (plans[game, cell] + CERTAIN * odds / (ONE + odds))
