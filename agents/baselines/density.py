@@ -1,29 +1,26 @@
 """Placement density: fire where the most positions of the ships afloat overlap.
 
-The kernels keep a board flat, with a zero at the end of each row and zeros below the last, so that
-no position wraps and every loop is one straight pass that the compiler can vectorise.
+The kernels work on the padded `Grid`, so that no position wraps and every loop is one straight pass
+that the compiler can vectorise.
 """
 
 from functools import partial
 
 import numpy as np
 
-from battleship_env import Plane
 from battleship_env.arrays import Bytes, Floats, Ints
 from battleship_env.jit import kernel, lean_kernel
+from battleship_env.observation import AFLOAT, CALLED, OPEN, SHIPS
+from battleship_env.placements import Grid, placements
 
 from .scoring import ScoringShooter
-
-OPEN, CALLED = int(Plane.OPEN), int(Plane.CALLED)
-AFLOAT, SHIPS = int(Plane.AFLOAT), int(Plane.SHIPS)
 
 # A position's weight is the product of a factor for each of its cells: 1 if open, and otherwise:
 _LIVE_HIT = 20.0
 _NAMED_HIT = 1e4  # the ship is known to lie there
 _CALLED = 0.4  # the volley already tries this position, so its next shot should try others
 # Most games end in a hunt for a 2-ship, which shots on one colour are sure to find.
-_COLOUR_BONUS = 1.2
-_VECTOR = 32  # passes are a multiple of this long, so that they have no remainder
+_PARITY_BONUS = 1.2
 
 
 @lean_kernel
@@ -36,10 +33,10 @@ def _is_marked(plane: Bytes) -> bool:
 
 @lean_kernel
 def _fill_factors(
-    planes: Bytes, live: Floats, ship: int, cols: int, named: bool, touching: bool, factors: Floats
+    planes: Bytes, live: Floats, ship: int, grid: Grid, named: bool, touching: bool, factors: Floats
 ) -> None:
     """Say how much each cell counts for or against one ship lying on it."""
-    rows, width = len(live) // cols, cols + 1
+    rows, cols, width, _ = grid
     for row in range(rows):
         for col in range(cols):
             cell = np.uint32(row * cols + col)  # unsigned, which spares a test for negative indices
@@ -55,7 +52,7 @@ def _fill_factors(
                     factors[centre + step] = 0
 
 
-@partial(kernel, _nrt=False, fastmath={"reassoc"})  # sums may then be vectorised
+@partial(lean_kernel, fastmath={"reassoc"})  # sums may then be vectorised
 def _add_density(
     factors: Floats, copies: Ints, width: int, weights: Floats, running: Floats, density: Floats
 ) -> None:
@@ -102,15 +99,14 @@ def _add_density(
 
 @kernel
 def _density(
-    planes: Bytes, live: Floats, lengths: Ints, cols: int, named: bool, touching: bool
+    planes: Bytes, live: Floats, lengths: Ints, grid: Grid, named: bool, touching: bool
 ) -> Floats:
     """Sum over the ships afloat a map of where each could lie: `(batch, cells)`.
 
     Each map sums to 1, so a short ship, which is harder to find, counts for more on a cell.
     """
     count, _, cells = planes.shape
-    rows, width, longest = cells // cols, cols + 1, max(lengths)
-    bows = -(-rows * width // _VECTOR) * _VECTOR
+    (rows, cols, width, bows), longest = grid, max(lengths)
     scores, marked = np.empty((count, cells), np.float32), np.empty(len(lengths), np.bool_)
     copies = np.empty(longest + 1, np.int64)
     reach = bows + (longest + 1) * width
@@ -131,11 +127,11 @@ def _density(
                 for other, length in enumerate(lengths):
                     alike = other == ship if marked[ship] else not marked[other]
                     copies[length] += alike and planes[game, AFLOAT, other] != 0
-                _fill_factors(planes[game], live[game], ship, cols, named, touching, factors)
+                _fill_factors(planes[game], live[game], ship, grid, named, touching, factors)
                 _add_density(factors, copies, width, weights, running, density)
         for row in range(rows):
             for col in range(cols):
-                bonus = _COLOUR_BONUS if shortest == 2 and (row + col) % 2 == 0 else 1.0
+                bonus = _PARITY_BONUS if shortest == 2 and (row + col) % 2 == 0 else 1.0
                 total = density[np.uint32(row * width + col)]
                 scores[game, np.uint32(row * cols + col)] = bonus * total
     return scores
@@ -145,5 +141,5 @@ class DensityShooter(ScoringShooter):
     """Counts each ship's positions on its own, favouring those that explain live hits."""
 
     def _score(self, planes: Bytes, live: Floats) -> Floats:
-        rules = self.rules
-        return _density(planes, live, self._lengths, rules.cols, rules.named_hits, rules.touching)
+        rules, table = self.rules, placements(self.rules)
+        return _density(planes, live, table.lengths, table.grid, rules.named_hits, rules.touching)

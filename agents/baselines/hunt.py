@@ -1,15 +1,13 @@
-"""The way that people play: hunt until a hit, then finish that ship."""
+"""Hunt and target, the way that people play: search until a hit, then finish that ship."""
 
 import numpy as np
 
-from battleship_env import Plane
 from battleship_env.arrays import Bytes, Floats, Ints
 from battleship_env.jit import kernel, lean_kernel
+from battleship_env.observation import AFLOAT, CALLED, OPEN, SHIPS
+from battleship_env.placements import placements
 
 from .scoring import ScoringShooter
-
-OPEN, CALLED = int(Plane.OPEN), int(Plane.CALLED)
-AFLOAT, SHIPS = int(Plane.AFLOAT), int(Plane.SHIPS)
 
 # Each reason to fire at a cell outweighs all those before it.
 _AWAY_FROM_VOLLEY, _ON_PARITY, _HAS_ROOM, _BESIDE_HIT = np.float32([1, 2, 4, 64])
@@ -97,11 +95,8 @@ def _score_game(
 def _hunt_scores(planes: Bytes, live: Floats, lengths: Ints, cols: int, parity: bool) -> Floats:
     """Score cells beside live hits by the run that they extend, and the rest as hunting ground."""
     count, _, cells = planes.shape
-    too_long = max(cells // cols, cols) + 1
-    scores, work = (
-        np.zeros((count, cells), np.float32),
-        np.zeros((7, cells + too_long * cols), np.int8),
-    )
+    too_long, scores = max(cells // cols, cols) + 1, np.zeros((count, cells), np.float32)
+    work = np.zeros((7, cells + too_long * cols), np.int8)
     for cell in range(cells):
         work[0, cell], work[1, cell] = cell % cols, (cell // cols + cell % cols) % 2 == 0
     for game in range(count):
@@ -119,12 +114,15 @@ class HuntShooter(ScoringShooter):
     cells along its sides come next.
     """
 
+    _parity = False
+
     def _score(self, planes: Bytes, live: Floats) -> Floats:
-        return _hunt_scores(planes, live, self._lengths, self.rules.cols, False)
+        return _hunt_scores(
+            planes, live, placements(self.rules).lengths, self.rules.cols, self._parity
+        )
 
 
-class ParityShooter(ScoringShooter):
+class ParityShooter(HuntShooter):
     """Plays as `HuntShooter`, but hunts on one colour and skips gaps that no ship afloat fits."""
 
-    def _score(self, planes: Bytes, live: Floats) -> Floats:
-        return _hunt_scores(planes, live, self._lengths, self.rules.cols, True)
+    _parity = True

@@ -4,19 +4,20 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from battleship_env import Plane, Rules
+from battleship_env import Rules
 from battleship_env.arrays import Bytes, Floats, Ints
 from battleship_env.jit import kernel
+from battleship_env.observation import OPEN
+from battleship_env.placements import placements
 from battleship_env.validation import shooter_planes
 from battleship_env.wrecks import read_wrecks
 
-OPEN = int(Plane.OPEN)
 _TIE = 1e-6
 
 
 @kernel
-def _pick_best(scores: Floats, planes: Bytes, chances: Floats) -> Ints:
-    """Return each row's best open cell by float32 scores. Its chance in [0, 1) breaks ties."""
+def _pick_best(scores: Floats, planes: Bytes, draws: Floats) -> Ints:
+    """Return each row's best open cell by float32 scores. Its draw in [0, 1) breaks ties."""
     count, cells = scores.shape
     picks = np.zeros(count, np.int64)
     tied = np.zeros(cells + 1, np.int64)
@@ -29,7 +30,7 @@ def _pick_best(scores: Floats, planes: Bytes, chances: Floats) -> Ints:
         for cell in range(cells):  # with no branch, which a hunt's many ties would mispredict
             tied[ties] = cell
             ties += np.uint64((scores[row, cell] >= enough) & (planes[row, OPEN, cell] != 0))
-        picks[row] = tied[int(chances[row] * ties)] if ties else 0
+        picks[row] = tied[int(draws[row] * ties)] if ties else 0
     return picks
 
 
@@ -38,7 +39,6 @@ class ScoringShooter(ABC):
 
     def __init__(self, rules: Rules, seed: int | None = None) -> None:
         self.rules = rules
-        self._lengths = np.array(rules.lengths)
         self._rng = np.random.default_rng(seed)
 
     @abstractmethod
@@ -58,4 +58,5 @@ class ScoringShooter(ABC):
     def _planes_and_scores(self, observations: Bytes) -> tuple[Bytes, Floats]:
         planes = shooter_planes(observations, self.rules)
         planes = planes.reshape(*planes.shape[:2], self.rules.cells)
-        return planes, self._score(planes, read_wrecks(planes, self._lengths, self.rules.cols).live)
+        live = read_wrecks(planes, placements(self.rules).lengths, self.rules.cols).live
+        return planes, self._score(planes, live)

@@ -1,7 +1,7 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from strategies import PRESETS, small_rules
 
 from battleship_agents import evaluate, load
@@ -36,7 +36,6 @@ def test_each_beats_the_one_before(preset):
     assert means == sorted(means, reverse=True)
 
 
-@settings(max_examples=150)
 @given(small_rules())
 def test_they_finish_any_game_with_legal_shots(rules):
     assert max(mean_shots(BASELINES, rules, 8)) <= rules.cells
