@@ -12,10 +12,10 @@ from battleship_agents.arena.solo import play_fleets
 from battleship_agents.arena.statistics import plus_minus
 from battleship_env import Rules
 from battleship_env.dealing import uniform_placer
-from battleship_env.geometry import mirror_images
 from battleship_env.habits import Habit
+from battleship_env.placements import placements
 from battleship_env.rules import MAX_SIDE
-from battleship_env.styles import STYLES, rim_distance
+from battleship_env.styles import STYLES
 
 RULES = Rules()
 INSIST = 20.0
@@ -26,7 +26,7 @@ SERIES = 10
 def held_out() -> dict[str, Habit]:
     """Return simple habits that a person might have, and that no league trains on."""
     row, col = np.indices((RULES.rows, RULES.cols))
-    rim, plain = rim_distance(RULES), Habit.from_cells(RULES)
+    rim, plain = placements(RULES).rim, Habit.from_cells(RULES)
     corners = (np.minimum(row, 9 - row) < 3) & (np.minimum(col, 9 - col) < 3)
 
     def within(cells: np.ndarray) -> Habit:
@@ -82,7 +82,7 @@ def scheming() -> dict[str, BySeries]:
         return BySeries(lambda rng: np.vstack([taught.place(half, rng), then.place(half, rng)]))
 
     def mirrored(rng: np.random.Generator) -> np.ndarray:
-        return rng.choice(mirror_images(RULES, uniform.place(1, rng))[0], SERIES)
+        return rng.choice(placements(RULES).mirror_images(uniform.place(1, rng))[0], SERIES)
 
     return {
         "one layout": BySeries(lambda rng: uniform.place(1, rng).repeat(SERIES, axis=0)),
@@ -111,12 +111,12 @@ def uniform_shots(series: int) -> str:
 
 def styles() -> None:
     """Measure shooters without memory against each style, and against the league's placer."""
-    placements = (*STYLES, "league")
+    placers = (*STYLES, "league")
     rows = [
-        [f"`{agent}`", *(shots(agent, placement, 3000) for placement in placements)]
+        [f"`{agent}`", *(shots(agent, placement, 3000) for placement in placers)]
         for agent in ("density", "ppo", "student", "league")
     ]
-    report.table("styles", ["Shooter", *(f"`{name}`" for name in placements)], rows)
+    report.table("styles", ["Shooter", *(f"`{name}`" for name in placers)], rows)
 
 
 def habits() -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from battleship_agents.loading import load_placer
 from battleship_agents.support.plotting import new_figure, save_figure
 from battleship_env import Rules
-from battleship_env.positions import occupancy
+from battleship_env.placements import placements
 
 
 def main() -> None:
@@ -16,7 +16,9 @@ def main() -> None:
     panels = figure.subplots(1, 3)
     for axes, name in zip(panels, ("uniform", "human", "league"), strict=True):
         layouts = load_placer(name, rules).place(100_000, np.random.default_rng(0))
-        shares = 100 * occupancy(rules, layouts).mean(axis=0).reshape(rules.rows, rules.cols)
+        shares = 100 * placements(rules).occupancy(layouts).mean(axis=0).reshape(
+            rules.rows, rules.cols
+        )
         image = axes.imshow(shares, vmin=8, vmax=24, cmap="magma")
         axes.set_xticks(range(10), "ABCDEFGHIJ")
         axes.set_yticks(range(10), range(1, 11))

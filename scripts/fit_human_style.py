@@ -7,7 +7,7 @@ import numpy as np
 
 from battleship_env import Rules
 from battleship_env.habits import Habit
-from battleship_env.positions import occupancy
+from battleship_env.placements import placements
 
 HEADER = """\
 Cell scores of the `human` placement style, written by scripts/fit_human_style.py.
@@ -23,7 +23,9 @@ def main() -> None:
     scores, velocity = np.zeros((2, *target.shape))
     for fleets in [10_000] * 50 + [100_000] * 10:
         layouts = Habit.from_cells(rules, scores).place(fleets, rng)
-        error = np.log(target / occupancy(rules, layouts).mean(axis=0).reshape(target.shape))
+        error = np.log(
+            target / placements(rules).occupancy(layouts).mean(axis=0).reshape(target.shape)
+        )
         velocity = 0.5 * velocity + error
         scores += velocity
     print(f"largest relative error: {np.abs(error).max():.3f}")

@@ -1,4 +1,4 @@
-"""Memory across games: learning where an opponent hides, and where it fires late."""
+"""Opponent modelling across games: learning where an opponent hides, and where it fires late."""
 
 from .agent import AdaptingAgent
 

@@ -1,4 +1,4 @@
-"""Any agent with a heat map, given a memory of its opponent."""
+"""Any agent with `scores`, given a model of its opponent."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -6,19 +6,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from battleship_env import PastGame, Placer, Plane
+from battleship_env import PastGame, Placer
 from battleship_env.arrays import Bytes, Floats, Ints
 from battleship_env.dealing import uniform_placer
+from battleship_env.observation import OPEN
 from battleship_env.players import Player, as_player
 from battleship_env.validation import shooter_planes
 
 from ..networks.shooter import pick
 from .firing import EvasivePlacer
-from .lessons import in_words
-from .memory import Memory, recall
+from .lessons import summarise
+from .memory import Memory, fit_model
 from .odds import log_odds
 
-_LEAST_TEMPERATURE = 1e-3  # breaks ties at random
+_MIN_TEMPERATURE = 1e-3  # breaks ties at random
 
 
 class AdaptingAgent:
@@ -28,13 +29,13 @@ class AdaptingAgent:
 
     Args:
         player: An agent with `scores`.
-        sharpness: The power of a cell's chance of a hit that the player's scores grow with.
-        seed: Seeds the chance that is used when `act` is given no generator.
+        sharpness: The power of a cell's hit probability that the player's scores grow with.
+        seed: Seeds the generator that `act` uses when it is given none.
     """
 
     def __init__(self, player: Player, sharpness: float = 1.0, seed: int | None = None) -> None:
         self._player, self._sharpness = player, sharpness
-        self._memory: Memory | None = None
+        self._model: Memory | None = None
         self._rng = np.random.default_rng(seed)
         self.placer: Placer | None = player.placer
 
@@ -49,15 +50,18 @@ class AdaptingAgent:
         else:
             setattr(self._player.agent, name, value)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_model" if key == "_memory" else key: state[key] for key in state})
+
     def adapted(self, history: Sequence[PastGame]) -> Self:
         """Return this agent as it plays after `history`."""
         player, agent = self._player, copy(self)
-        agent._memory, agent.placer = None, player.placer
+        agent._model, agent.placer = None, player.placer
         if history:
-            agent._memory = memory = recall(player.rules, history)
-            if memory.hunting.seen.any():
+            agent._model = model = fit_model(player.rules, history)
+            if model.hunting.seen.any():
                 usual = player.placer or uniform_placer(player.rules)
-                agent.placer = EvasivePlacer(memory.hunting, usual)
+                agent.placer = EvasivePlacer(model.hunting, usual)
         return agent
 
     def with_sampling(self, temperature: float | None, seed: int | None) -> Self:
@@ -71,21 +75,21 @@ class AdaptingAgent:
 
     def lessons(self) -> list[str]:
         """Return what it has noticed about its opponent, as phrases addressed to them."""
-        return in_words(self._memory) if self._memory else []
+        return summarise(self._model) if self._model else []
 
     def act(self, observations: Bytes, rng: np.random.Generator | None = None) -> Ints:
         """Return one open cell per observation."""
-        if self._memory is None or not len(observations):
+        if self._model is None or not len(observations):
             return self._player.act(observations, rng)
-        return self._pick([self._memory] * len(observations), observations, rng or self._rng)
+        return self._pick([self._model] * len(observations), observations, rng or self._rng)
 
     def scores(self, observations: Bytes) -> Floats:
-        """Return the liking for each cell, 0 where it is closed: `(batch, rows, cols)`."""
+        """Return the score of each cell, 0 where it is closed: `(batch, rows, cols)`."""
         scores: Floats = self._player.scores(observations)
-        if self._memory is None or not len(scores):
+        if self._model is None or not len(scores):
             return scores
         planes = shooter_planes(observations, self._player.rules)
-        odds = log_odds([self._memory] * len(planes), planes, self._player.rules)
+        odds = log_odds([self._model] * len(planes), planes, self._player.rules)
         return np.asarray(scores * np.exp(self._sharpness * odds).reshape(scores.shape))
 
     @staticmethod
@@ -93,12 +97,12 @@ class AdaptingAgent:
         agents: Sequence["AdaptingAgent"], observations: Bytes, rng: np.random.Generator
     ) -> Ints:
         """Answer for copies of one agent that have adapted to an opponent each."""
-        return agents[0]._pick([each._memory for each in agents if each._memory], observations, rng)
+        return agents[0]._pick([each._model for each in agents if each._model], observations, rng)
 
-    def _pick(self, memories: list[Memory], observations: Bytes, rng: np.random.Generator) -> Ints:
-        player, count = self._player, len(memories)
+    def _pick(self, models: list[Memory], observations: Bytes, rng: np.random.Generator) -> Ints:
+        player, count = self._player, len(models)
         planes = shooter_planes(observations, player.rules)
-        liking = np.log(player.scores(observations).reshape(count, -1) + 1e-30)
-        liking += self._sharpness * log_odds(memories, planes, player.rules)
-        liking[planes[:, Plane.OPEN].reshape(count, -1) == 0] = -np.inf
-        return pick(liking, max(getattr(player, "temperature", 0), _LEAST_TEMPERATURE), rng)
+        logits = np.log(player.scores(observations).reshape(count, -1) + 1e-30)
+        logits += self._sharpness * log_odds(models, planes, player.rules)
+        logits[planes[:, OPEN].reshape(count, -1) == 0] = -np.inf
+        return pick(logits, max(getattr(player, "temperature", 0), _MIN_TEMPERATURE), rng)

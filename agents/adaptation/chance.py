@@ -1,4 +1,4 @@
-"""What uniformly dealt fleets look like, which is what an opponent's are compared with."""
+"""Statistics of uniformly dealt fleets, the null hypothesis about an opponent's."""
 
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,56 +8,41 @@ import numpy as np
 from battleship_env import Rules
 from battleship_env.arrays import Floats, Ints
 from battleship_env.dealing import uniform_placer
-from battleship_env.geometry import mirror_images
-from battleship_env.positions import boxes, gaps, least_gap, on_board
+from battleship_env.placements import placements
 from battleship_env.rules import MAX_SIDE
 
 _FLEETS = 2000
-_GAP_KINDS = (0, 1, 2, 3, 3, 4)  # by the water between two ships, beyond what the rules demand
-GAP_KINDS = max(_GAP_KINDS) + 1
+_GAP_BINS = (0, 1, 2, 3, 3, 4)  # by the water between two ships, beyond what the rules demand
+GAP_BINS = max(_GAP_BINS) + 1
 
 
-class Chance(NamedTuple):
+class UniformStatistics(NamedTuple):
     """Tables for one rule set."""
 
-    cells: list[Ints]
-    """For each ship, the `(positions, length)` cells that it covers, or 0 if off the board."""
-    positions: Floats
-    """`(ships, positions)`: the chance of each position."""
-    presence: Floats
-    """`(ships, cells)`: each ship's chance of covering a cell, over its length."""
-    spacings: Floats
-    """`(fleets, GAP_KINDS)`: the `spacing` of each of a sample of fleets."""
+    positions: Floats  # (ships, positions): the probability of each
+    presence: Floats  # (ships, cells): each ship's probability of covering a cell, over its length
+    gaps: Floats  # (fleets, GAP_BINS): the `gap_histograms` of the sample
 
 
 @lru_cache(maxsize=4)
-def by_chance(rules: Rules) -> Chance:
+def uniform_statistics(rules: Rules) -> UniformStatistics:
     """Return the tables, from a fixed sample of fleets."""
+    table, ships = placements(rules), len(rules.fleet)
     fleets = uniform_placer(rules).place(_FLEETS, np.random.default_rng(0)).astype(np.int64)
-    images = mirror_images(rules, fleets).reshape(-1, len(rules.fleet))
+    images = table.mirror_images(fleets).reshape(-1, ships)
     counts = np.array([np.bincount(ship, minlength=2 * rules.cells) for ship in images.T])
-    positions = (counts + 1.0) * on_board(rules)
+    positions = (counts + 1.0) * table.valid
     positions /= positions.sum(axis=1, keepdims=True)
-    down, bows = np.divmod(np.arange(2 * rules.cells)[:, None], rules.cells)
-    cells = [
-        (bows + np.arange(length) * np.where(down, rules.cols, 1)) * fits[:, None]
-        for length, fits in zip(rules.lengths, on_board(rules), strict=True)
-    ]
-    presence = [
-        np.bincount(covered.ravel(), np.repeat(chances, length) / length, rules.cells)
-        for covered, chances, length in zip(cells, positions, rules.lengths, strict=True)
-    ]
-    return Chance(cells, positions.astype(np.float32), np.array(presence), spacing(rules, fleets))
+    presence = table.spread(np.diag(1 / table.lengths)[..., None] * positions)
+    return UniformStatistics(positions.astype(np.float32), presence, gap_histograms(rules, fleets))
 
 
-def gap_kinds(rules: Rules) -> Ints:
-    """Return the kind of each gap between two ships, from 0 to `MAX_SIDE`."""
-    return np.take(_GAP_KINDS, np.arange(MAX_SIDE + 1) - least_gap(rules), mode="clip")
+def gap_bins(rules: Rules) -> Ints:
+    """Return the bin of each gap between two ships, from 0 to `MAX_SIDE`."""
+    return np.take(_GAP_BINS, np.arange(MAX_SIDE + 1) - 1 - placements(rules).margin, mode="clip")
 
 
-def spacing(rules: Rules, layouts: Ints) -> Floats:
-    """Return `(count, GAP_KINDS)`: how many pairs of each layout's ships have each kind of gap."""
-    box = boxes(rules, layouts, np.array(rules.lengths))
-    one, other = np.triu_indices(len(rules.fleet), 1)
-    kinds = gap_kinds(rules)[gaps(box[:, one], box[:, other])]
-    return np.asarray((kinds[..., None] == np.arange(GAP_KINDS)).sum(axis=1), np.float64)
+def gap_histograms(rules: Rules, layouts: Ints) -> Floats:
+    """Return `(count, GAP_BINS)`: how many pairs of each layout's ships fall in each bin."""
+    bins = gap_bins(rules)[placements(rules).pair_gaps(layouts)]
+    return np.asarray((bins[..., None] == np.arange(GAP_BINS)).sum(axis=1), np.float64)

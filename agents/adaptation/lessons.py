@@ -1,61 +1,47 @@
-"""What a memory holds, in words for the opponent to read."""
+"""What an opponent model holds, in words for the opponent to read."""
 
 import numpy as np
 
-from battleship_env import cell_name
+from battleship_env import Rules, cell_name
 from battleship_env.arrays import Floats
-from battleship_env.styles import rim_distance
+from battleship_env.placements import placements
 
-from .chance import by_chance
+from .chance import uniform_statistics
 from .memory import Memory
 
-_SURE = 0.8  # the trust above which a lesson is worth saying
-_MORE, _LESS = 1.3, 0.6  # ratios to chance that are worth saying
+_SURE = 0.2  # a trait is told once the weight of its null hypothesis is below this
+_MORE, _LESS = 1.3, 0.6  # ratios to uniform play that are worth telling
 
 
-def in_words(memory: Memory) -> list[str]:
-    """Return a phrase for each lesson that has earned trust, the most telling first."""
-    _, repeated, mirrored = memory.repeats.odds
-    across, down = memory.directions.odds
-    closest = memory.gaps.odds[0]
-    touch = "touch" if memory.cells.rules.touching else "lie as close as they may"
+def summarise(model: Memory) -> list[str]:
+    """Return a phrase for each trait that the model is sure of, the most telling first."""
+    cells, hunting, rules = model.cells, model.hunting, model.cells.rules
+    (_, repeated, mirrored), (across, down) = model.repeats.odds, model.directions.odds
+    seen, expected = cells.seen.sum(0), cells.exposure * uniform_statistics(rules).presence.sum(0)
+    favoured, most = max(_by_region(rules, seen, expected), key=lambda pair: pair[1])
+    if most <= _MORE:
+        favoured = f"some cells, such as {cell_name(int((seen - expected).argmax()), rules)}"
+    late, least = min(_by_region(rules, hunting.seen, hunting.exposure), key=lambda pair: pair[1])
+    touch = "touch" if rules.touching else "lie as close as they may"
+    has_direction, has_gaps = model.directions.weights[0] < _SURE, model.gaps.weights[0] < _SURE
     noticed = {
         "you use the same layout again": repeated > 0.4,
         "you use mirror images of your old layouts": mirrored > 0.4,
-        **_on_cells(memory),
-        "you lay your ships across": across > 1.5 * down and memory.directions.trust[0] < 1 - _SURE,
-        "you lay your ships down": down > 1.5 * across and memory.directions.trust[0] < 1 - _SURE,
-        f"your ships often {touch}": closest > _MORE and memory.gaps.trust[0] < 1 - _SURE,
-        f"your ships seldom {touch}": closest < _LESS and memory.gaps.trust[0] < 1 - _SURE,
-        **_on_hunting(memory),
+        f"you favour {favoured}": cells.weights[0] < _SURE,
+        "you lay your ships across": has_direction and across > 1.5 * down,
+        "you lay your ships down": has_direction and down > 1.5 * across,
+        f"your ships often {touch}": has_gaps and model.gaps.odds[0] > _MORE,
+        f"your ships seldom {touch}": has_gaps and model.gaps.odds[0] < _LESS,
+        f"you search {late} late": hunting.weights[0] < _SURE and least < _LESS,
     }
     return [phrase for phrase, holds in noticed.items() if holds]
 
 
-def _on_cells(memory: Memory) -> dict[str, bool]:
-    cells = memory.cells
-    if cells.trust[0] > 1 - _SURE:
-        return {}
-    expected = cells.games * by_chance(cells.rules).presence.sum(axis=0)
-    name, ratio = max(_by_region(memory, cells.seen.sum(axis=0), expected), key=lambda r: r[1])
-    favourite = cell_name(int((cells.seen.sum(axis=0) - expected).argmax()), cells.rules)
-    return {f"you favour {name if ratio > _MORE else f'some cells, such as {favourite}'}": True}
-
-
-def _on_hunting(memory: Memory) -> dict[str, bool]:
-    hunting = memory.hunting
-    name, ratio = min(_by_region(memory, hunting.seen, hunting.expected), key=lambda r: r[1])
-    return {f"you search {name} late": ratio < _LESS and hunting.trust[0] < 1 - _SURE}
-
-
-def _by_region(memory: Memory, seen: Floats, expected: Floats) -> list[tuple[str, float]]:
-    """Return each region's counts over those expected, drawn toward 1 where they are few."""
-    rules = memory.cells.rules
-    down, across = (np.indices((rules.rows, rules.cols)).reshape(2, -1) + 0.5) / [
-        [rules.rows],
-        [rules.cols],
-    ] - 0.5
-    ring = rim_distance(rules).ravel()
+def _by_region(rules: Rules, seen: Floats, expected: Floats) -> list[tuple[str, float]]:
+    """Return each region's counts over those expected, shrunk toward 1 by a pseudo-count."""
+    row, col = np.divmod(np.arange(rules.cells), rules.cols)
+    down, across = (row + 0.5) / rules.rows - 0.5, (col + 0.5) / rules.cols - 0.5
+    ring = placements(rules).rim.ravel()
     regions = {
         "the rim": ring == 0,
         "the cells one in from the rim": ring == 1,

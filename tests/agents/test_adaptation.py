@@ -3,7 +3,7 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from strategies import small_rules
 
@@ -11,8 +11,8 @@ from battleship_agents import evaluate, load, tournament
 from battleship_agents.adaptation import memory
 from battleship_env import Game, InputError, PastGame, Rules
 from battleship_env.dealing import uniform_placer
-from battleship_env.geometry import mirror_images
 from battleship_env.habits import Habit
+from battleship_env.placements import placements
 from battleship_env.placers import as_placer
 
 RULES = Rules()
@@ -47,7 +47,9 @@ def test_a_repeated_layout_is_sunk_without_a_miss():
 
 
 def test_a_mirrored_layout_is_seen_through():
-    mirrored = Series(lambda rng: mirror_images(RULES, uniform_placer(RULES).place(1, rng))[0, :6])
+    mirrored = Series(
+        lambda rng: placements(RULES).mirror_images(uniform_placer(RULES).place(1, rng))[0, :6]
+    )
     assert by_game(mirrored, games=30)[2:].max() < 24
 
 
@@ -103,7 +105,6 @@ def test_adapting_changes_nothing_and_keeps_nothing():
     assert len(memory._LATEST) <= known
 
 
-@settings(max_examples=25)
 @given(small_rules(), st.integers(0, 100))
 def test_memory_plays_any_rules(rules, seed):
     agents = ["hunt+memory", "random+memory"]
