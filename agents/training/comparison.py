@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
@@ -12,8 +12,7 @@ from battleship_env.errors import InputError, quote
 from battleship_env.files import StrPath
 
 from ..arena.statistics import plus_minus
-from ..support.plotting import finish
-from ..support.results import Result, Table
+from ..support.results import MappingResult, Table
 from .config import Config
 from .config_files import RUN_CONFIG, read_settings
 from .group_curves import draw_rankings
@@ -37,7 +36,7 @@ RunLike = StrPath | _HasFolder
 Runs = RunLike | Iterable[RunLike]
 
 
-class Comparison(Result, Mapping[str, RunGroup]):
+class Comparison(MappingResult[RunGroup]):
     """Groups of runs by their labels, best first among those measured on the same games.
 
     Attributes:
@@ -51,14 +50,8 @@ class Comparison(Result, Mapping[str, RunGroup]):
         }
         self._groups = {g.label: g for ranking in self.rankings.values() for g in ranking}
 
-    def __getitem__(self, label: str) -> RunGroup:
-        return self._groups[label]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._groups)
-
-    def __len__(self) -> int:
-        return len(self._groups)
+    def _entries(self) -> Mapping[str, RunGroup]:
+        return self._groups
 
     @property
     def has_win_rates(self) -> bool:
@@ -90,9 +83,8 @@ class Comparison(Result, Mapping[str, RunGroup]):
         """Return each group's final figures, its mean curve and its runs' own curves."""
         return [group.to_data() for group in self.values()]
 
-    def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
-        """Draw the mean curves of each ranking's best ten, and save them if given a path."""
-        return finish(draw_rankings(self.rankings), path, overwrite)
+    def _figure(self) -> "Figure":
+        return draw_rankings(self.rankings)
 
 
 def _ranked(groups: Sequence[RunGroup]) -> list[RunGroup]:

@@ -52,6 +52,7 @@ def test_it_plays_any_rules_and_never_fires_where_no_ship_can_be(rules):
         assert not info["illegal_action"]
 
 
+@pytest.mark.slow
 def test_it_plays_the_largest_game():
     rules = make_rules(26, 26, [2, 3, 4, 5] * 8)
     assert play(ExpertShooter(rules), rules, 1).shots[0] < 400  # random fire takes 671
@@ -61,12 +62,14 @@ def test_it_plays_the_largest_game():
     ("preset", "games", "lead"),
     [("classic", 500, 0.3), ("named-hits", 500, 0.2), ("salvo", 300, 0.7), ("ten-ship", 200, 1.0)],
 )
+@pytest.mark.slow
 def test_it_is_clearly_ahead_of_density_on_every_preset(preset, games, lead):
     rules = Rules.preset(preset)
     density = play(load("density", rules), rules, 3_000).adjusted.mean()
     assert play(ExpertShooter(rules), rules, games).adjusted.mean() < density - lead
 
 
+@pytest.mark.slow
 def test_the_duel_view_brings_it_level_with_density_in_salvo_duels():
     expert, density = ExpertShooter(SALVO), load("density", SALVO)
     unaware = SimpleNamespace(act=expert.act)

@@ -6,15 +6,18 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
+import strategies
 
 from battleship_agents.roster import builtin_names
 from battleship_env import Rules
 
 SCRIPT = Path(__file__).with_name("hostile.py")
+pytestmark = pytest.mark.slow  # each test starts a process, with Numba set another way
 
 
 def run(part, **settings):
-    environment = os.environ | settings | {"PYTHONPATH": str(SCRIPT.parents[1])}
+    environment = os.environ | settings | {"PYTHONPATH": str(Path(strategies.__file__).parent)}
     command = [sys.executable, "-W", "error::RuntimeWarning", SCRIPT, part]
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -26,6 +26,7 @@ TEN_SHIP_TOP_ROWS = [
     [0.2363, 0.2254, 0.2561, 0.2520, 0.2471],
     [0.2254, 0.1473, 0.1677, 0.1550, 0.1548],
 ]
+SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2))]
 LARGEST = make_rules(26, 26, [2, 3, 4, 5] * 8)
 
 
@@ -103,16 +104,16 @@ def test_any_small_rules_match_brute_force(rules, seed):
 @pytest.mark.parametrize(
     "flags", [{}, {"named_hits": True}, {"salvo": True}, {"salvo": True, "named_hits": True}]
 )
-def test_crowded_fleets_match_brute_force(flags):
-    for seed in range(3):
-        check_a_game_against_brute_force(make_rules(3, 4, (3, 2, 2, 2, 1), **flags), seed)
+@pytest.mark.parametrize("seed", SEEDS)
+def test_crowded_fleets_match_brute_force(flags, seed):
+    check_a_game_against_brute_force(make_rules(3, 4, (3, 2, 2, 2, 1), **flags), seed)
 
 
 @pytest.mark.parametrize("flags", [{"extra_shot": True}, {"salvo": True}])
-def test_fleets_kept_apart_match_brute_force(flags):
+@pytest.mark.parametrize("seed", SEEDS)
+def test_fleets_kept_apart_match_brute_force(flags, seed):
     rules = make_rules(4, 5, (3, 2, 1, 1), touching=False, **flags)
-    for seed in range(3):
-        check_a_game_against_brute_force(rules, seed)
+    check_a_game_against_brute_force(rules, seed)
 
 
 @pytest.mark.parametrize("preset", ["classic", "named-hits", "salvo"])
@@ -162,9 +163,10 @@ def test_ten_ships_are_sampled_at_first_and_always_alike():
 
 
 @pytest.mark.parametrize("shots", [0, 150, 450])
-def test_the_largest_game_gets_a_sampled_answer(shots):
+@pytest.mark.parametrize("effort", [0.1, pytest.param(1, marks=pytest.mark.slow)])
+def test_the_largest_game_gets_a_sampled_answer(shots, effort):
     observation = after(LARGEST, np.random.default_rng(0).permutation(676)[:shots])
-    found = posterior(observation, LARGEST)
+    found = posterior(observation, LARGEST, effort=effort)
     assert not found.exact
     assert found.layouts > (0 if shots == 450 else 2**64)
     assert found.probabilities.sum() == pytest.approx(sum(LARGEST.lengths), rel=0.02)

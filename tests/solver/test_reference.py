@@ -44,12 +44,14 @@ def test_its_evidence_allows_just_the_layouts_that_give_the_same_hits(fleet):
         assert counted == sum(other & fired == truth & fired for other in fleets)
 
 
+@pytest.mark.slow
 def test_it_needs_far_fewer_shots_than_pobax_marks_as_optimal():
     score = evaluate("reference", task="pobax", games=150)["reference"]
     assert score.mean_shots + score.ci95 < 46
     assert score.mean_return == pytest.approx(101 - score.mean_shots)
 
 
+@pytest.mark.slow
 def test_its_fitted_weights_beat_firing_at_the_likeliest_cell(monkeypatch):
     rules = MEMORY_TASKS["popgym-medium"].rules
     fitted = evaluate("reference", rules, games=400)["reference"]

@@ -38,6 +38,7 @@ def test_other_files_are_refused(change, cause, tmp_path):
         [table._replace(path=path).read() for table in (SHOTS, VOLLEYS)]
 
 
+@pytest.mark.slow
 def test_the_fitter_mends_a_shooter_that_seeks_unlikely_cells(script):
     rules, rng = make_rules(5, 5, (3, 2)), np.random.default_rng(0)
     layouts, shots = uniform_placer(rules).place(150, rng), np.zeros((len(PHASES), len(FEATURES)))

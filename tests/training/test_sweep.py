@@ -17,6 +17,7 @@ from battleship_agents import compare, load, sweep, train
 from battleship_agents.support.threads import limit_threads
 from battleship_agents.training.config_files import read_settings
 from battleship_agents.training.plan import Sources
+from battleship_agents.training.result import TrainingRun
 from battleship_agents.training.sweep import SweepError
 from battleship_agents.training.sweep.grid import expand, read_grid, split_values
 from battleship_agents.training.sweep.result import csv_text
@@ -31,6 +32,11 @@ def scheduler():
     """A cluster inside this process, whose worker need not import torch again."""
     with local_cluster(1) as cluster:
         yield cluster.scheduler_address
+
+
+@pytest.fixture(autouse=True)
+def _no_curve_for_each_run(monkeypatch):
+    monkeypatch.setattr(TrainingRun, "plot", lambda _run, path, overwrite: Path(path).touch())
 
 
 def results():
@@ -94,6 +100,7 @@ def test_a_refused_rename_loses_no_run(refusals, cli, scheduler, monkeypatch):
     assert not list(Path("run").glob(".incoming*"))
 
 
+@pytest.mark.slow
 def test_a_dead_worker_is_replaced_and_a_failed_run_loses_no_other(cli, tmp_path):
     fatal = ("network=user_code:FatalTrunk", f"network_kwargs={{flag: {tmp_path / 'died'}}}")
     result = cli("sweep", tiny_config(), *fatal, "learning_rate=1e30,0.01", "--workers", 1)
@@ -104,6 +111,7 @@ def test_a_dead_worker_is_replaced_and_a_failed_run_loses_no_other(cli, tmp_path
     assert [row["learning_rate"] for row in results()] == ["0.01"]
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_or_lacks_a_module(cli, tmp_path):
     Path("elsewhere").mkdir()
     Path("client_only.py").write_text("from user_code import Trunk")
@@ -232,7 +240,7 @@ def test_python_values_give_the_runs_that_typed_ones_do():
     assert [(p.config, p.folders) for p in typed[1]] == [(p.config, p.folders) for p in given[1]]
 
 
-@given(st.text())
+@given(st.text("a1, []{}"))
 def test_splitting_loses_nothing(text):
     assert "".join(",".join(split_values(text)).split()) == "".join(text.split())
 

@@ -14,6 +14,7 @@ import numpy as np
 from battleship_env.errors import InputError, quote
 from battleship_env.reading import simplify
 
+from ...support.importing import import_path_of
 from ..config import Config
 from ..config_files import Settings, parse_value, split_overrides
 from ..plan import AGENT_KEYS, Sources
@@ -127,6 +128,8 @@ def _python_values(key: str, given: Any, sources: Sources) -> list[tuple[str, An
         raise InputError(f"{key} has more values than the limit of {MAX_RUNS:,} runs")
     if key in AGENT_KEYS:
         values = [named(value, sources) for value in values]
+    elif _is(key, "network"):
+        values = [import_path_of(value) if callable(value) else value for value in values]
     return [(value_text(value), value) for value in values]
 
 
