@@ -37,18 +37,10 @@ Runs = RunLike | Iterable[RunLike]
 
 
 class Comparison(MappingResult[RunGroup]):
-    """Groups of runs by their labels, best first among those measured on the same games.
-
-    Attributes:
-        rankings: The groups for each `measured_on`, by win rate if all have one, else by shots.
-    """
+    """Groups of runs by their labels, best first among those measured on the same games."""
 
     def __init__(self, groups: Sequence[RunGroup]) -> None:
-        self.rankings = {
-            games: _ranked([group for group in groups if group.measured_on == games])
-            for games in dict.fromkeys(group.measured_on for group in groups)
-        }
-        self._groups = {g.label: g for ranking in self.rankings.values() for g in ranking}
+        self._groups = {g.label: g for ranking in _rankings(groups).values() for g in ranking}
 
     def _entries(self) -> Mapping[str, RunGroup]:
         return self._groups
@@ -61,8 +53,9 @@ class Comparison(MappingResult[RunGroup]):
     def table(self) -> Table:
         """Return the table that the command prints."""
         header = ["runs", "seeds", "steps", "mean shots", *["win rate"] * self.has_win_rates]
-        rows, apart = [], len(self.rankings) > 1
-        for games, ranking in self.rankings.items():
+        rows, rankings = [], _rankings(self.values())
+        apart = len(rankings) > 1
+        for games, ranking in rankings.items():
             lines = [[games + ":", *[""] * 4]] * apart
             lines += [
                 ["  " * apart + g.label, str(len(g.folders)), *_cells(g.final)] for g in ranking
@@ -84,12 +77,19 @@ class Comparison(MappingResult[RunGroup]):
         return [group.to_data() for group in self.values()]
 
     def _figure(self) -> "Figure":
-        return draw_rankings(self.rankings)
+        return draw_rankings(_rankings(self.values()))
 
 
-def _ranked(groups: Sequence[RunGroup]) -> list[RunGroup]:
-    all_duel = all(group.final.win_rate is not None for group in groups)
-    return sorted(groups, key=lambda g: (-(g.final.win_rate or 0) * all_duel, g.final.mean_shots))
+def _rankings(groups: Iterable[RunGroup]) -> dict[str, list[RunGroup]]:
+    """Rank the groups for each `measured_on`: by win rate if all have one, else by shots."""
+    rankings: dict[str, list[RunGroup]] = {}
+    for group in groups:
+        rankings.setdefault(group.measured_on, []).append(group)
+    for ranking in rankings.values():
+        ranking.sort(key=lambda group: group.final.mean_shots)
+        if all(group.final.win_rate is not None for group in ranking):
+            ranking.sort(key=lambda group: -(group.final.win_rate or 0))
+    return rankings
 
 
 def _cells(score: Score) -> list[str]:

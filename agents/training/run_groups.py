@@ -37,7 +37,7 @@ class RunGroup:
     folders: list[Path]
     curves: list[list[Score]]
     curve: list[Score]
-    measured_on: str
+    measured_on: str = ""
 
     @property
     def final(self) -> Score:

@@ -2,14 +2,13 @@ import json
 from pathlib import Path
 
 import pytest
+from tiny import STORED
 
 from battleship_agents import compare
 from battleship_agents.networks.storage import write_tensors
 from battleship_agents.training.config_files import config_to_yaml, read_settings
 from battleship_agents.training.state import KIND
 from battleship_env import InputError
-
-STORED = Path(__file__).parents[1] / "stored" / "v1"
 
 
 def write_run(folder, curve, config="ppo", **keys):
@@ -99,14 +98,14 @@ def test_runs_measured_on_other_games_have_a_ranking_of_their_own(keys, games):
 
 
 def test_the_command_reads_version_1_runs_as_the_function_does(cli):
-    runs = [STORED / name for name in ("ppo-run", "dqn-run", "league-run", "sweep")]
+    runs = [STORED / "v1" / name for name in ("ppo-run", "dqn-run", "league-run", "sweep")]
     printed = json.loads(cli("compare", *runs, "--json", "--plot", "curves.svg").out)
     assert printed == compare(runs).to_data()
     assert len(printed) == 5
     assert Path("curves.svg").read_text().count('id="line2d_') > 2 * len(printed)
     assert "gamma=0.5" in Path("curves.svg").read_text()
     assert "already exists" in cli("compare", *runs, "--plot", "curves.svg").err
-    assert "gamma=0.5" in cli("compare", STORED / "sweep").out
+    assert "gamma=0.5" in cli("compare", STORED / "v1/sweep").out
 
 
 def test_labels_stay_text():

@@ -1,6 +1,8 @@
 import csv
 import json
+import os
 import shutil
+import subprocess
 import sys
 import threading
 from pathlib import Path
@@ -10,21 +12,22 @@ import pytest
 from clusters import local_cluster
 from hypothesis import given
 from hypothesis import strategies as st
-from tiny import tiny_config
-from user_code import FirstOpen
+from tiny import STORED, tiny_config
+from user_code import FirstOpen, Trunk
 
 from battleship_agents import compare, load, sweep, train
 from battleship_agents.support.threads import limit_threads
 from battleship_agents.training.config_files import read_settings
 from battleship_agents.training.plan import Sources
-from battleship_agents.training.result import TrainingRun
 from battleship_agents.training.sweep import SweepError
 from battleship_agents.training.sweep.grid import expand, read_grid, split_values
 from battleship_agents.training.sweep.result import csv_text
 from battleship_env import InputError
 
-STORED = Path(__file__).parents[1] / "stored"
-pytestmark = pytest.mark.filterwarnings("ignore:::distributed")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:::distributed"),
+    pytest.mark.usefixtures("undrawn"),
+]
 
 
 @pytest.fixture(scope="module")
@@ -32,11 +35,6 @@ def scheduler():
     """A cluster inside this process, whose worker need not import torch again."""
     with local_cluster(1) as cluster:
         yield cluster.scheduler_address
-
-
-@pytest.fixture(autouse=True)
-def _no_curve_for_each_run(monkeypatch):
-    monkeypatch.setattr(TrainingRun, "plot", lambda _run, path, overwrite: Path(path).touch())
 
 
 def results():
@@ -114,7 +112,7 @@ def test_a_dead_worker_is_replaced_and_a_failed_run_loses_no_other(cli, tmp_path
 @pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_or_lacks_a_module(cli, tmp_path):
     Path("elsewhere").mkdir()
-    Path("client_only.py").write_text("from user_code import Trunk")
+    Path("client_only.py").write_text("import user_code\nclass Trunk(user_code.Trunk): pass")
     fatal = ("network=user_code:FatalTrunk", f"network_kwargs={{flag: {tmp_path / 'died'}}}")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir("elsewhere")  # so that the workers cannot lean on the client's folder
@@ -129,8 +127,34 @@ def test_a_cluster_that_loses_a_worker_or_lacks_a_module(cli, tmp_path):
     assert Path("died").exists()
     assert results()[0]["seeds"] == "2"
     assert load("run/seed=1", trust=True).rules.rows == 4
-    assert lacking.err.count("No module named 'client_only'") == 1
-    assert "Error: on a worker" in lacking.err
+    assert lacking.err.count("client_only") == 1
+    assert "Error: a worker cannot import the module client_only" in lacking.err
+
+
+def test_trunk_classes_are_swept_by_name(scheduler):
+    class Local(Trunk):
+        pass
+
+    keys = {"network": [Trunk, Local], "network_kwargs": {}, "total_timesteps": 256}
+    result = sweep(tiny_config(), scheduler=scheduler, **keys)
+    assert set(result) == {"network=user_code:Trunk", f"network={__name__}:Local"}
+
+
+@pytest.mark.slow
+def test_a_trunk_from_a_notebook_travels_to_the_workers():
+    notebook = f"""
+import user_code
+from battleship_agents import sweep
+
+class Mine(user_code.Trunk):
+    pass
+
+keys = dict(network="__main__:Mine", network_kwargs={{}}, total_timesteps=256)
+sweep({tiny_config()!r}, workers=1, **keys)
+"""
+    environment = os.environ | {"PYTHONPATH": str(STORED.parent)}
+    subprocess.run([sys.executable, "-c", notebook], env=environment, check=True)
+    assert read_settings("run/seed=0").validate().network == "__main__:Mine"
 
 
 def test_cuda_is_checked_where_the_run_trains(cli, scheduler, monkeypatch):

@@ -1,26 +1,21 @@
 """Training on a worker, and bringing the run's folder back. No shared disk is assumed."""
 
 import tempfile
-import threading
 from dataclasses import replace
 from pathlib import Path
 
 from battleship_env.errors import InputError
 
-from ...support.importing import import_callable, is_import_path
 from ...support.jobs import WorkerError
 from ..plan import Plan
 from ..run import run_plan
 from ..run_folder import LOCK, folder_of
 
-# Torch's generator and thread count belong to the process, so a worker's threads take turns.
-_ONE_RUN_AT_A_TIME = threading.Lock()
-
 
 def train_remotely(plan: Plan) -> dict[str, bytes]:
     """Train in a scratch folder, and return its files by relative path."""
     _check_worker(plan)
-    with _ONE_RUN_AT_A_TIME, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         folder = Path(scratch, folder_of(plan.config).name)
         run_plan(replace(plan, config=plan.config.model_copy(update={"run_dir": str(folder)})))
         files = (path for path in folder.rglob("*") if path.is_file() and path.name != LOCK)
@@ -29,11 +24,9 @@ def train_remotely(plan: Plan) -> dict[str, bytes]:
 
 def _check_worker(plan: Plan) -> None:
     """Tell what this machine lacks, which would fail every run alike, from a run's own failure."""
-    from ..process import check_device
+    from ..process import choose_device
 
     try:
-        check_device(plan.config)
-        if is_import_path(plan.config.network):
-            import_callable(plan.config.network)
+        choose_device(plan.config)
     except InputError as error:
         raise WorkerError(f"on a worker, {error}") from error
