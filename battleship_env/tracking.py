@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from . import engine
 from .arguments import checked
-from .arrays import Bytes
+from .arrays import NOBODY, Bytes
 from .boards import SoloBoards
 from .calls import Call, parse_calls
 from .cells import cell_name
@@ -129,7 +128,7 @@ class Tracker:
             planes[Plane.CLEARED, call.cell], planes[Plane.OPEN, call.cell] = 0, 1
             board.open += 1
         ship = parse_ship(report.ship, self.rules) if report.ship else 0
-        self._boards.ship_at[0, call.cell] = engine.WATER if call.outcome is Outcome.MISS else ship
+        self._boards.ship_at[0, call.cell] = NOBODY if call.outcome is Outcome.MISS else ship
         board.health[ship] = 1 if call.outcome is Outcome.SUNK else 2
         # The engine reads this only where ships may not touch, where a sunk ship has one position.
         board.layout[ship] = check.domains[ship][0].position
