@@ -1,7 +1,4 @@
-"""An agent playing one side of a batch of games, with all that it remembers of them.
-
-Evaluation, tournaments, the duel's opponent and the terminal game all fire through a `Runner`.
-"""
+"""The runner: the one way to ask an agent, in evaluation, duels, training and play."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -14,7 +11,6 @@ from .arrays import Bools, Ints
 from .boards import Matches
 from .errors import IllegalMoveError, user_code
 from .notation import cell_name
-from .placers import draw_layouts
 from .players import Player, store_rows
 from .protocols import PastGame, State
 from .random_shooter import RandomShooter, pick_open
@@ -25,7 +21,10 @@ _ONLY = np.zeros(1, np.int64)
 
 
 class Runner:
-    """A player in `count` slots. Each slot plays one game after another against one opponent.
+    """Plays a `Player` in `count` slots, and keeps its recurrent state and past games for each.
+
+    A slot plays one game after another against one opponent: `begin`, `choose` for each shot, and
+    `finish`. Throughout, `which` holds the indices of slots, and a `Sight` has a row for each slot.
 
     Args:
         player: The agent, as it is before it has met anyone.
@@ -83,12 +82,12 @@ class Runner:
         layouts = layouts.copy() if self._adapted else layouts
         for row, slot in enumerate(which.tolist()) if self._adapted else ():
             if (player := self._adapted.get(slot)) and player.placer:
-                layouts[row] = draw_layouts(player.placer, player.rules, 1, rng)[0]
+                layouts[row] = player.deal(1, rng)[0]
         return layouts
 
     def begin(self, which: Ints, rng: np.random.Generator) -> None:
         """Start the state of a new game in each of the slots `which`."""
-        shared = which[~self._has_adapted(which)] if self._adapted else which
+        shared = which[~np.isin(which, list(self._adapted))] if self._adapted else which
         if self.player.has_state and len(shared):
             fresh = self.player.fresh_state(len(shared), rng)
             if self._state is None:
@@ -102,7 +101,7 @@ class Runner:
         """Return the cell that the player calls in each of the slots `which`."""
         if not self._adapted:
             return self._ask(sight, which, rng)
-        cells, adapted = np.empty(len(which), np.int64), self._has_adapted(which)
+        cells, adapted = np.empty(len(which), np.int64), np.isin(which, list(self._adapted))
         if len(shared := which[~adapted]):
             cells[~adapted] = self._ask(sight, shared, rng)
         groups: defaultdict[tuple[Callable[..., Ints], View], list[int]] = defaultdict(list)
@@ -145,14 +144,22 @@ class Runner:
             if (player := self.player.after(history)) is not self.player:
                 self._adapted[slot] = player
 
+    def finish_matches(self, matches: Matches, seat: int, which: Ints) -> None:
+        """`finish` the matches `which`, played from `seat`. They must have kept a log."""
+
+        def past_game(match: int) -> PastGame:
+            enemy_layout, own_shots = matches.layout_and_shots(seat, match)
+            own_layout, enemy_shots = matches.layout_and_shots(1 - seat, match)
+            won = bool(matches.winner[match] == seat)
+            return PastGame(own_layout, enemy_layout, own_shots, enemy_shots, won)
+
+        self.finish(which, map(past_game, which.tolist()))
+
     def forget(self, which: Ints) -> None:
         """Give each of the slots `which` a new opponent."""
         for slot in which.tolist() if self._histories else ():
             self._histories.pop(slot, None)
             self._adapted.pop(slot, None)
-
-    def _has_adapted(self, which: Ints) -> Bools:
-        return np.array([slot in self._adapted for slot in which.tolist()], np.bool_)
 
     def _ask(self, sight: Sight, which: Ints, rng: np.random.Generator) -> Ints:
         """Ask the player as it was given about the slots `which`."""

@@ -1,8 +1,8 @@
 """Splitting many games into fixed chunks, so that figures do not depend on who plays them."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
 from typing import Annotated, TypeVar
 
 from battleship_env import Rules
@@ -40,15 +40,24 @@ def batch_sizes(slots: int, rules: Rules, adapts: bool) -> list[int]:
     return [min(width, slots - start) for start in range(0, slots, width)]
 
 
-def run_jobs(jobs: Iterable[Callable[[], Part]], executor: Executor | None) -> Iterator[Part]:
-    """Yield the jobs' results in order, running them here or a bounded number at a time there."""
-    if executor is None:
-        yield from (job() for job in jobs)
-        return
-    pending: deque[Future[Part]] = deque()
-    for job in jobs:
-        pending.append(executor.submit(job))
-        if len(pending) == _IN_FLIGHT:
-            yield pending.popleft().result()
-    while pending:
-        yield pending.popleft().result()
+def run_jobs(
+    jobs: Iterable[tuple[Callable[[], Part], int]],
+    executor: Executor | None,
+    advance: Advance | None,
+) -> list[Part]:
+    """Run `(job, games)` pairs here, or a bounded number at a time there, and keep their order."""
+    parts: list[Part] = []
+    pending: deque[tuple[Callable[[], Part], int]] = deque()
+
+    def collect(leaving: int) -> None:
+        while len(pending) > leaving:
+            result, games = pending.popleft()
+            parts.append(result())
+            if advance:
+                advance(games)
+
+    for job, games in jobs:
+        pending.append((executor.submit(job).result if executor else job, games))
+        collect(_IN_FLIGHT)
+    collect(0)
+    return parts

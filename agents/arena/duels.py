@@ -39,13 +39,11 @@ def play_out(
             runner.take_turns(matches, seat, every, rng)
     for seat, runner in enumerate(runners):
         if runner.adapts:
-            runner.finish(every, matches.past_games(seat, every))
+            runner.finish_matches(matches, seat, every)
 
 
-def _play_chunk(
-    pair: Pair, series: int, purpose: Purpose, seed: int, chunk: int, games: int
-) -> Bools:
-    rng, adapts = stream(purpose, seed, chunk), series > 1 and any(each.adapts for each in pair)
+def _play_chunk(pair: Pair, series: int, rng: np.random.Generator, games: int) -> Bools:
+    adapts = series > 1 and any(player.adapts for player in pair)
     sizes = batch_sizes(games // series, pair[0].rules, adapts)
     return np.concatenate([_play_series(pair, series, count, rng) for count in sizes])
 
@@ -84,36 +82,17 @@ def play_pairs(
     advance: Advance | None = None,
 ) -> list[Bools]:
     """Return, for each pair of players, whether the first won each game."""
-    chunks = list(enumerate(chunk_sizes(games, series)))
     jobs = (
-        partial(_play_chunk, pair, series, purpose, seed, *chunk)
-        for pair, chunk in product(pairs, chunks)
+        (partial(_play_chunk, pair, series, stream(purpose, seed, chunk), size), size)
+        for pair, (chunk, size) in product(pairs, enumerate(chunk_sizes(games, series)))
     )
-    parts = []
-    for wins in run_jobs(jobs, executor):
-        parts.append(wins)
-        if advance:
-            advance(len(wins))
-    return list(np.concatenate(parts).reshape(len(pairs), -1))
+    return list(np.concatenate(run_jobs(jobs, executor, advance)).reshape(len(pairs), -1))
 
 
-def play_duels(
-    one: Agent,
-    other: Agent,
-    rules: Rules,
-    games: int,
-    seed: int,
-    *,
-    series: int = 1,
-    purpose: Purpose = Purpose.TOURNAMENT,
-    executor: Executor | None = None,
-    advance: Advance | None = None,
-) -> Bools:
+def play_duels(one: Agent, other: Agent, rules: Rules, games: int, seed: int) -> Bools:
     """Return whether `one` won each game against `other`."""
     pair = as_player(one, rules), as_player(other, rules, "the opponent")
-    return play_pairs(
-        [pair], games, seed, series=series, purpose=purpose, executor=executor, advance=advance
-    )[0]
+    return play_pairs([pair], games, seed)[0]
 
 
 def win_interval(wins: Bools, series: int = 1) -> tuple[float, float]:

@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
@@ -165,8 +166,7 @@ class Evaluation(MappingResult[Score]):
         rows = [
             [
                 name,
-                f"{score.mean_return:.3f}"
-                + ("" if score.return_ci95 is None else f" ± {score.return_ci95:.3f}"),
+                plus_minus(score.mean_return or 0, score.return_ci95, digits=3),
                 plus_minus(score.mean_shots, score.ci95),
                 f"{score.unfinished:.1%}",
             ]
@@ -254,17 +254,10 @@ def evaluate(
         workers_for(players | {"the placer": placer}, workers, scheduler) as executor,
         progress_bar("Playing", total, show=progress) as advance,
     ):
-        results = count_shots(
-            players,
-            chosen,
-            placer,
-            games,
-            seed,
-            series=series,
-            repeats=terms,
-            executor=executor,
-            advance=advance,
+        play = partial(
+            count_shots, series=series, repeats=terms, executor=executor, advance=advance
         )
+        results = play(players, chosen, placer, games, seed)
     scores = {name: Score.of(each, chosen, series, published) for name, each in results.items()}
     is_named = isinstance(placement, str | os.PathLike)
     label = str(placement) if is_named else type(placement).__name__

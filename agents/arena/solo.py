@@ -1,6 +1,6 @@
 """One-player games: how many shots an agent needs to sink each fleet."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from functools import partial
 from typing import NamedTuple
@@ -141,19 +141,14 @@ def _play_chunk(
     placer: Placer,
     series: int,
     repeats: Repeats | None,
-    purpose: Purpose,
-    seed: int,
+    rng_at: Callable[[int, int], np.random.Generator],
     chunk: int,
     games: int,
 ) -> list[SoloResults]:
-    rules = players[0].rules
-    layouts = draw_layouts(placer, rules, games, stream(purpose, seed, chunk, _FLEETS))
-    uniform = type(placer) is UniformPlacer
+    rules, uniform = players[0].rules, type(placer) is UniformPlacer
+    layouts = draw_layouts(placer, rules, games, rng_at(chunk, _FLEETS))
     play = partial(play_fleets, series=series, uniform=uniform, repeats=repeats)
-    return [
-        play(each, rules, layouts, stream(purpose, seed, chunk, _SHOTS), each.name)
-        for each in players
-    ]
+    return [play(each, rules, layouts, rng_at(chunk, _SHOTS), each.name) for each in players]
 
 
 def count_shots(
@@ -171,15 +166,10 @@ def count_shots(
 ) -> dict[str, SoloResults]:
     """Play every agent against the same fleets."""
     players = [as_player(agent, rules, name) for name, agent in agents.items()]
-    jobs = (
-        partial(_play_chunk, players, placer, series, repeats, purpose, seed, chunk, size)
-        for chunk, size in enumerate(chunk_sizes(games, series))
-    )
-    parts = []
-    for part in run_jobs(jobs, executor):
-        parts.append(part)
-        if advance:
-            advance(len(part[0].shots))
+    play = partial(_play_chunk, players, placer, series, repeats, partial(stream, purpose, seed))
+    sizes = chunk_sizes(games, series)
+    jobs = ((partial(play, chunk, size), size) for chunk, size in enumerate(sizes))
+    parts = run_jobs(jobs, executor, advance)
     return {
         name: SoloResults(*map(np.concatenate, zip(*chunks, strict=True)))
         for name, chunks in zip(agents, zip(*parts, strict=True), strict=True)

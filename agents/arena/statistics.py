@@ -30,6 +30,6 @@ def share_interval(share: float, trials: float) -> tuple[float, float]:
     return max(0.0, centre - margin), min(1.0, centre + margin)
 
 
-def plus_minus(mean: float, margin: float | None, sign: str = "") -> str:
+def plus_minus(mean: float, margin: float | None, sign: str = "", digits: int = 2) -> str:
     """Write a figure with its margin, as `44.52 ± 0.06`."""
-    return f"{mean:{sign}.2f}" + ("" if margin is None else f" ± {margin:.2f}")
+    return f"{mean:{sign}.{digits}f}" + ("" if margin is None else f" ± {margin:.{digits}f}")

@@ -12,16 +12,14 @@ from pettingzoo import AECEnv
 from .. import rendering
 from ..arguments import Seed, checked
 from ..arrays import NOBODY, Bytes
-from ..boards import Matches
 from ..dealing import uniform_placer
 from ..errors import IllegalMoveError, InputError
 from ..notation import parse_layout
 from ..reading import whole_number
-from ..rewards import DUEL_REWARDS, resolve_rewards
-from ..rules import RulesLike, as_rules
+from ..rules import Rules, RulesLike, as_rules
 from ..views import View
 from .adapter import METADATA
-from .seats import Seat
+from .seats import TwoPlayerGames
 from .single import ONLY, checked_action
 from .spaces import observation_space, seat_view
 
@@ -48,15 +46,11 @@ class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
     ) -> None:
         super().__init__()
         self._view = seat_view(observation_view, place_ships)
-        self.rules = as_rules(rules)
+        self._games = TwoPlayerGames(as_rules(rules), 1, rewards, max_steps, place_ships)
+        uniform_placer(self.rules)  # refuses rules that cannot be played
         self.render_mode = rendering.check_render_mode(render_mode)
         self.possible_agents = list(_AGENTS)
-        self._placer = uniform_placer(self.rules)
-        self._place_ships, self._strict = place_ships, strict
-        self._rng = np.random.default_rng()
-        self._match = Matches(self.rules, 1, resolve_rewards(rewards, DUEL_REWARDS), max_steps)
-        self._seats = [Seat(self._match, player, place_ships) for player in (0, 1)]
-        actions = self._seats[0].actions
+        self._strict, self._rng, actions = strict, np.random.default_rng(), self._games.actions
         self.action_spaces: dict[str, spaces.Space[Any]] = {
             agent: spaces.Discrete(actions) for agent in _AGENTS
         }
@@ -68,10 +62,20 @@ class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
             for agent in _AGENTS
         }
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_seats" in state:  # pickled by release 0.2 or earlier
+            state["_games"] = TwoPlayerGames.from_pickle(state.pop("_match"), state.pop("_seats"))
+        vars(self).update(state)
+
+    @property
+    def rules(self) -> Rules:
+        """The rules, which are fixed when the environment is made."""
+        return self._games.rules
+
     @cached_property
     def state_space(self) -> spaces.Space[Any]:
         """The space of `state`."""
-        planes, rows, cols = self._match.shape
+        planes, rows, cols = self._games.shape
         dtype = self.observation_spaces[_AGENTS[0]]["observation"].dtype
         return spaces.Box(0, 1, (2 * planes, rows, cols), dtype)  # type: ignore[arg-type]
 
@@ -97,12 +101,10 @@ class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
                 raise InputError("layouts must hold one layout for each of the two players")
             layouts = [parse_layout(layout, self.rules) for layout in options["layouts"]]
         else:
-            layouts = [] if self._place_ships else list(self._placer.place(2, self._rng))
-        self._match.start(ONLY, np.array([first]))
-        for player, positions in enumerate(layouts):
-            self._match.place(player, ONLY, positions[None])
-        for seat in self._seats:
-            seat.update_masks(ONLY)
+            placer = uniform_placer(self.rules)
+            layouts = [] if self._games.place_ships else list(placer.place(2, self._rng))
+        given = {player: layout[None] for player, layout in enumerate(layouts)}
+        self._games.begin(ONLY, np.array([first]), given)
         self.agents = list(_AGENTS)
         self.rewards = dict.fromkeys(_AGENTS, 0.0)
         self._cumulative_rewards = dict.fromkeys(_AGENTS, 0.0)
@@ -118,14 +120,14 @@ class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
             self._was_dead_step(action)
             return
         player = _AGENTS.index(agent)
-        number = checked_action(action, self._seats[player].actions)  # type: ignore[arg-type]
-        if self._strict and not self._seats[player].masks()[0, number]:
+        number = checked_action(action, self._games.actions)  # type: ignore[arg-type]
+        if self._strict and not self._games.masks(player)[0, number]:
             raise IllegalMoveError(f"action {number} is not legal for {agent} now")
-        reward, illegal, capped = self._seats[player].act(ONLY, np.array([number]))
-        won = bool(self._match.winner[0] != NOBODY)
+        reward, illegal, capped = self._games.act(player, ONLY, np.array([number]))
+        won = bool(self._games.winner[0] != NOBODY)
         self._cumulative_rewards[agent] = 0.0
         self.rewards[agent] = float(reward[0])
-        self.rewards[_AGENTS[1 - player]] = self._match.rewards.loss if won else 0.0
+        self.rewards[_AGENTS[1 - player]] = self._games.rewards.loss if won else 0.0
         self.terminations = dict.fromkeys(_AGENTS, won)
         self.truncations = dict.fromkeys(_AGENTS, bool(capped[0]) and not won)
         self._accumulate_rewards()
@@ -134,10 +136,10 @@ class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
     def observe(self, agent: str) -> dict[str, Bytes]:
         """Return an agent's planes and its mask, which is empty unless it is to act."""
         player = _AGENTS.index(agent)
-        mask = self._seats[player].masks()[0]
-        if agent != self.agent_selection or self._match.winner[0] != NOBODY:
+        mask = self._games.masks(player)[0]
+        if agent != self.agent_selection or self._games.winner[0] != NOBODY:
             mask[:] = 0
-        observation = self._match.sight(player).show(self._view, ONLY)[0]
+        observation = self._games.sight(player).show(self._view, ONLY)[0]
         dtype = self.observation_spaces[agent]["observation"].dtype
         return {"observation": observation.astype(dtype), "action_mask": mask}
 
@@ -147,18 +149,20 @@ class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
         It shows both fleets, so no policy may read it.
         """
         shape = self.state_space.shape or ()
-        return self._match.planes.reshape(shape).astype(self.state_space.dtype)
+        return self._games.planes.reshape(shape).astype(self.state_space.dtype)
 
     def render(self) -> Any:
         """Draw both grids as a spectator sees them, with unhit ships only at the end."""
-        return rendering.render(self.render_mode, [seat.grids(0)[0] for seat in self._seats])
+        return rendering.render(
+            self.render_mode, [self._games.grids(each, 0)[0] for each in (0, 1)]
+        )
 
     def close(self) -> None:
         """Do nothing: no window or file is held."""
 
     def _pass_turn(self, offender: str | None) -> None:
-        placing = [player for player, seat in enumerate(self._seats) if seat.placing()[0]]
-        turn, winner = self._match.turn[0], self._match.winner[0]
+        placing = [player for player in (0, 1) if self._games.placing(player)[0]]
+        turn, winner = self._games.turn[0], self._games.winner[0]
         player = placing[0] if placing else turn if winner == NOBODY else 1 - winner
         self.agent_selection: str = _AGENTS[player]
         self.infos = {
@@ -167,7 +171,7 @@ class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
                 "hits": int(board["hits"]),
                 "illegal_action": agent == offender,
             }
-            for agent, board in zip(_AGENTS, self._match.boards, strict=True)
+            for agent, board in zip(_AGENTS, self._games.boards, strict=True)
         }
         if self.render_mode == "human":
             self.render()

@@ -9,18 +9,16 @@ from numpy.typing import DTypeLike
 
 from ..arguments import checked
 from ..arrays import NOBODY, Bools, Bytes, Ints
-from ..boards import Matches
 from ..notation import parse_layout
 from ..placers import FleetSupply, as_placer
 from ..players import as_player
 from ..protocols import Agent, Placer
 from ..random_shooter import RandomShooter
 from ..reading import whole_number
-from ..rewards import DUEL_REWARDS, resolve_rewards
 from ..rules import RulesLike, as_rules
 from ..sides import MAX_SERIES, Runner
 from ..views import Sight, View
-from .seats import Seat
+from .seats import TwoPlayerGames
 from .single import SingleEnv
 from .spaces import seat_view
 from .task import Step, Task
@@ -30,9 +28,11 @@ AGENT, OPPONENT = 0, 1
 
 
 class _Duel(Task):
+    """A batch of duels, in which a `Runner` takes the opponent's turns."""
+
     options = ("layout", "own_layout", "first")
     view = View.DUEL
-    boards: Matches
+    boards: TwoPlayerGames
 
     @checked
     def __init__(
@@ -49,14 +49,11 @@ class _Duel(Task):
     ) -> None:
         self.rules = rules = as_rules(rules)
         self.view, self.place_ships = seat_view(view, place_ships), place_ships
-        self.boards = Matches(rules, count, resolve_rewards(rewards, DUEL_REWARDS), max_steps)
-        self._seat = Seat(self.boards, AGENT, place_ships)
-        self.actions = self._seat.actions
+        self.boards = TwoPlayerGames(rules, count, rewards, max_steps, place_ships)
+        self.actions = self.boards.actions
         self._fleets = [FleetSupply(as_placer("uniform", rules), rules, count) for _ in (0, 1)]
-        self._placement: Placer | str | None = placement
-        # Former opponents, oldest first, each with the games that it has yet to finish.
-        self._outgoing: list[tuple[Runner, Bools]] = []
         self._bring_in(opponent, series)
+        self.placement = placement
 
     @property
     def opponent(self) -> Agent | None:
@@ -85,40 +82,39 @@ class _Duel(Task):
     def placement(self, placement: Placer | str | None) -> None:
         placer = (self._opponent.player.placer or "uniform") if placement is None else placement
         self._fleets[OPPONENT].placer = as_placer(placer, self.rules)
-        self._placement = placement
+        self._placement: Placer | str | None = placement
 
     def _replace(self, agent: Agent | None, series: int) -> None:
-        former = self._opponent
+        outgoing = [*self._outgoing, (self._opponent, np.ones(self.boards.count, np.bool_))]
         self._bring_in(agent, series)
-        if self._opponent.player.has_state:  # its state must start with a game
-            self._outgoing.append((former, np.ones(self.boards.count, np.bool_)))
-        else:
-            self._outgoing.clear()
+        self.placement = self._placement
+        if self._opponent.player.has_state:  # which can only start with a game
+            self._outgoing = outgoing
 
     def _bring_in(self, agent: Agent | None, series: int) -> None:
         rules, count = self.rules, self.boards.count
         player = as_player(RandomShooter(rules) if agent is None else agent, rules, "the opponent")
-        self._opponent: Runner = Runner(
-            player, count, whole_number("series", series, 1, MAX_SERIES)
-        )
-        self._agent, self.placement = agent, self._placement
+        series = whole_number("series", series, 1, MAX_SERIES)
+        self._agent, self._opponent = agent, Runner(player, count, series)
         self._played = np.zeros(count, np.bool_)  # rows whose last game the opponent may learn from
+        # Former opponents, oldest first, each with the rows whose games it has yet to finish.
+        self._outgoing: list[tuple[Runner, Bools]] = []
         if self._opponent.adapts:
             self.boards.keep_log()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_seat" not in state:
+            vars(self).update(state)
+            return
+        # Pickled by release 0.2 or, with the bare agent for a runner, by 0.1.
+        self.boards = TwoPlayerGames.from_pickle(state.pop("_matches"), [state.pop("_seat")])
+        self.place_ships, self._outgoing = state.pop("_place_ships"), []
+        self._placement = None if state.pop("_hides_itself", 0) else state["_fleets"][1].placer
         vars(self).update(state)
-        if "_matches" in state:  # pickled by release 0.2 or earlier
-            own = vars(self)
-            self.boards, self.place_ships = own.pop("_matches"), own.pop("_place_ships")
-            self._placement = None if own.pop("_hides_itself", 0) else self._fleets[OPPONENT].placer
-            self._outgoing = []
-            if isinstance(self._opponent, Runner):
-                self._agent = self._opponent.player.agent
-            else:
-                stock = vars(self._fleets[OPPONENT]).copy()
-                self._bring_in(self._opponent, series=1)
-                vars(self._fleets[OPPONENT]).update(stock)
+        if isinstance(self._opponent, Runner):
+            self._agent = self._opponent.player.agent
+        else:
+            self._bring_in(self._opponent, series=1)
 
     def forget(self, which: Ints) -> None:
         for supply in self._fleets:
@@ -140,16 +136,13 @@ class _Duel(Task):
         if opponent.adapts:
             finished = which[self._played[which] & (matches.winner[which] != NOBODY)]
             self._played[which] = True
-            opponent.finish(finished, matches.past_games(OPPONENT, finished))
+            opponent.finish_matches(matches, OPPONENT, finished)
             if self._placement is None and options.get("layout") is None:
                 layouts[OPPONENT] = opponent.hide(which, layouts[OPPONENT], rng)
         for _, playing in self._outgoing:
             playing[which] = False
         self._outgoing = [each for each in self._outgoing if each[1].any()]
-        matches.start(which, first)
-        for player, positions in layouts.items():
-            matches.place(player, which, positions)
-        self._seat.update_masks(which)
+        matches.begin(which, first, layouts)
         opponent.begin(which, rng)
         self._let_opponent_fire(which, rng)
 
@@ -157,7 +150,9 @@ class _Duel(Task):
         which = active.nonzero()[0]
         rewards = np.zeros(len(active))
         illegal, capped = np.zeros((2, len(active)), np.bool_)
-        rewards[which], illegal[which], capped[which] = self._seat.act(which, actions[which])
+        rewards[which], illegal[which], capped[which] = self.boards.act(
+            AGENT, which, actions[which]
+        )
         self._let_opponent_fire(which, rng)
         winner = self.boards.winner
         terminated = active & (winner != NOBODY)
@@ -168,7 +163,7 @@ class _Duel(Task):
 
     def _let_opponent_fire(self, which: Ints, rng: np.random.Generator) -> None:
         if self.place_ships:
-            which = which[~self._seat.placing()[which]]
+            which = which[~self.boards.placing(AGENT)[which]]
         for former, playing in self._outgoing:
             former.take_turns(self.boards, OPPONENT, which[playing[which]], rng)
         self._opponent.take_turns(self.boards, OPPONENT, which, rng)
@@ -177,13 +172,13 @@ class _Duel(Task):
         return self.boards.sight(AGENT)
 
     def masks(self) -> Bytes:
-        return self._seat.masks()
+        return self.boards.masks(AGENT)
 
     def hidden_fleets(self) -> Bytes:
         return self.boards.hidden_fleets(self.boards.side(AGENT))
 
     def grids(self, row: int) -> list[Ints]:
-        return self._seat.grids(row)
+        return self.boards.grids(AGENT, row)
 
 
 class BattleshipDuelEnv(SingleEnv):
