@@ -1,14 +1,13 @@
 """The stored form of a game: versioned JSON that says what happened, and nothing derived."""
 
 import json
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from .errors import InputError
-from .reading import as_written, unknown, whole_number
+from .reading import as_written, whole_number
 from .rules import Rules, rules_from_data, rules_to_data
-from .versioned import _parse, read_stored
+from .versioned import read_stored
 
 FORMAT = "battleship-game"
 VERSION = 2  # adds `solo`; any other game is still written as version 1
@@ -64,23 +63,3 @@ class _Stored:
     ready: tuple[bool, bool] | None = None
     notes: dict[str, Any] = field(default_factory=dict)
     solo: bool = False
-
-
-def read_versioned(
-    text: str, name: str, newest: int, keys: Iterable[str], kind: str
-) -> dict[str, Any]:
-    """Read a JSON object whose `format` is `name`. Messages call it a Battleship `kind`."""
-    data = _parse(text, name, kind)
-    if not isinstance(data, dict) or data.get("format") != name:
-        raise InputError(f"it is not a Battleship {kind}")
-    version = whole_number("version", as_written(data.get("version")), 1, 2**31)
-    if version > newest:
-        raise InputError(
-            f"it has format version {version}, newer than this release's {newest}; "
-            "upgrade to open it"
-        )
-    keys = ["format", "version", *keys]
-    for key in data:
-        if key not in keys:
-            raise InputError(unknown("key", key, keys))
-    return data

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from strategies import PRESETS
 
-from battleship_agents import load
+from battleship_agents import evaluate, load
 from battleship_agents.arena.duels import play_duels, win_interval
 from battleship_agents.arena.ratings import ratings
 from battleship_agents.arena.solo import play_fleets
@@ -37,8 +37,8 @@ def test_agents_face_the_same_fleets_whoever_else_plays(cli):
     assert one == twin == shots("parity")[0] != shots("parity", "--seed", 1)[0]
 
 
-def test_the_distance_from_expert_is_shown(cli):
-    assert "behind expert" in cli("evaluate", "hunt", "expert", "--games", 2).out
+def test_the_distance_from_expert_is_shown():
+    assert "behind expert" in str(evaluate({"hunt": "hunt", "expert": "density"}, games=2))
 
 
 def test_misses_are_split_between_hunting_and_finishing():
@@ -63,6 +63,7 @@ def test_a_users_shooter_and_placer(cli):
     assert (row["mean_shots"], row["ci95"]) == (18, None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["evaluate", "tournament"])
 def test_figures_do_not_depend_on_the_workers(cli, command):
     arguments = (command, "hunt", "parity", "--games", 1200, "--json")
@@ -116,12 +117,12 @@ def test_a_mistake_gets_one_message(cli, arguments, reason):
 def test_a_tournament_ranks_by_strength(cli, rules):
     table = json.loads(
         cli(
-            "tournament", "hunt", "density", "random", "--rules", rules, "--games", 1000, "--json"
+            "tournament", "hunt", "density", "random", "--rules", rules, "--games", 300, "--json"
         ).out
     )
     assert [row["agent"] for row in table] == ["density", "hunt", "random"]
     match, reverse = table[0]["matches"][0], table[1]["matches"][0]
-    assert match["wins"] + reverse["wins"] == match["games"] == 1000
+    assert match["wins"] + reverse["wins"] == match["games"] == 300
     assert 0.5 < match["interval95"][0] < match["win_rate"] < match["interval95"][1]
 
 

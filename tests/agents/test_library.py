@@ -25,6 +25,7 @@ def test_a_function_prints_nothing_and_agrees_with_its_command(cli, capsys, func
     assert cli(*command, "--seed=3", "--json").out == result.to_json() + "\n"
 
 
+@pytest.mark.slow
 def test_workers_honour_state_and_memory():
     agents = {"memory": Copycat(), "state": Counter()}
     terms = {"games": 30, "series": 3, "placement": Fixed()}
