@@ -1,6 +1,5 @@
 """The arrays behind a batch of one-player games or two-player matches."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Annotated, Any
 
@@ -11,7 +10,6 @@ from .arguments import Between, checked
 from .arrays import NOBODY, Bools, Bytes, Floats, Ints, Records
 from .errors import InputError
 from .observation import Plane, observation_shape
-from .protocols import PastGame
 from .rewards import DUEL_REWARDS, SOLO_REWARDS, Rewards
 from .rules import Rules
 from .views import Sight
@@ -177,14 +175,6 @@ class Matches(_Boards):
         # A view would come back as an array of its own.
         return {name: value for name, value in vars(self).items() if name != "_sights"}
 
-    def past_games(self, player: int, which: Ints) -> Iterator[PastGame]:
-        """Yield what each of the finished matches `which` revealed to `player`."""
-        for match in which.tolist():
-            enemy_layout, own_shots = self.layout_and_shots(player, match)
-            own_layout, enemy_shots = self.layout_and_shots(1 - player, match)
-            won = bool(self.winner[match] == player)
-            yield PastGame(own_layout, enemy_layout, own_shots, enemy_shots, won)
-
     def start(self, which: Ints, first: Ints) -> None:
         """Empty the grids of the matches `which`, and name who will fire first in each."""
         engine.start_matches(*self.arrays, self.matches, which, first)
@@ -203,7 +193,7 @@ class Matches(_Boards):
         return rewards, illegal
 
     def keep_log(self) -> None:
-        """Keep the order of the shots from now on, which `past_games` needs."""
+        """Keep the order of the shots from now on, which `layout_and_shots` needs."""
         self._log = np.zeros(self.ship_at.shape, np.int16)
 
     def _note(self, boards: Ints, cells: Ints) -> None:

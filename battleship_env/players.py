@@ -8,8 +8,8 @@ import numpy as np
 from .arrays import Bools, Bytes, Floats, Ints
 from .dealing import uniform_placer
 from .errors import IllegalMoveError, InputError, quote, user_code
-from .placers import as_placer, draw_layouts
-from .protocols import PastGame, Placer, State
+from .placers import Placer, as_placer, draw_layouts
+from .protocols import PastGame, State
 from .rules import Rules, check_same_rules
 from .validation import first_outside
 from .views import Sight, View, as_view, check_view

@@ -18,7 +18,6 @@ nothing, and all else is optional:
 `players.as_player` reads all this once, where an agent enters.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
@@ -26,6 +25,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import Bools, Bytes, Ints
+from .placers import Placer as Placer
 
 State = NDArray[Any]
 
@@ -63,17 +63,6 @@ class StatefulShooter(Protocol):
 
 
 Agent = Shooter | StatefulShooter
-
-
-@runtime_checkable
-class Placer(Protocol):
-    """Hides fleets."""
-
-    def place(self, count: int, rng: np.random.Generator) -> Ints | Sequence[Sequence[str]]:
-        """Return `count` layouts, each written as `["A1-A5", ...]` or as a row of positions.
-
-        A position is the bow's cell, plus `rows * cols` if the ship points down.
-        """
 
 
 @dataclass(frozen=True, eq=False)

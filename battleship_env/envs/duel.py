@@ -10,9 +10,9 @@ from numpy.typing import DTypeLike
 from ..arguments import checked
 from ..arrays import NOBODY, Bools, Bytes, Ints
 from ..notation import parse_layout
-from ..placers import FleetSupply, as_placer
+from ..placers import FleetSupply, Placer, as_placer
 from ..players import as_player
-from ..protocols import Agent, Placer
+from ..protocols import Agent
 from ..random_shooter import RandomShooter
 from ..reading import whole_number
 from ..rules import RulesLike, as_rules

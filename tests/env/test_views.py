@@ -11,8 +11,9 @@ from referee import all_layouts, all_positions, around
 from strategies import PRESETS, make_rules, small_rules
 
 from battleship_env import Game, InputError, Plane, Rules, aec_env, cell_name, take_seat
-from battleship_env.game_agents import GameSeat
+from battleship_env.game import sight_of
 from battleship_env.players import as_player
+from battleship_env.sides import Runner
 
 LAYOUT = ["A1-A5", "C3-F3", "H1-J1", "C7-C9", "I10-J10"]
 FLAT = [("last-shot", rules) for rules in PRESETS] + [("hit-only", "named-hits")]
@@ -216,11 +217,12 @@ def test_opponents_pettingzoo_and_play_show_the_same_history(view, rules):
         _, _, over, _, info = duel.step(info["action_mask"].argmax())
     env, seat = aec_env(rules, observation_view=view), take_seat(seated, rules)
     env.reset(options={"layouts": layouts, "first": 1})
-    caller = GameSeat(as_player(refereed, Rules.preset(rules)), game, 1, np.random.default_rng(0))
+    rng = np.random.default_rng(0)
+    runner = Runner.resume(as_player(refereed, Rules.preset(rules)), (), rng)
     while game.winner is None:
         observation = env.last()[0]
         if game.turn == 1:
-            assert (cell := seat(observation)) == caller.next_call()
+            assert (cell := seat(observation)) == runner.call(sight_of(game, 1), rng)
         else:
             cell = observation["action_mask"].argmax()
         env.step(cell), game.fire(cell)
