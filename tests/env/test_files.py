@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 from battleship_env import InputError, files
-from battleship_env.rendering import Mark, render
+from battleship_env.board import CellState
+from battleship_env.rendering import render
 
 
 @pytest.fixture
@@ -96,7 +97,7 @@ def test_a_file_that_cannot_be_read_is_the_users_mistake_and_still_an_os_error(t
 def test_a_board_prints_under_any_code_page(monkeypatch, encoding, miss):
     output = io.BytesIO()
     monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(output, encoding, write_through=True))
-    render("human", [np.array([[Mark.MISS, Mark.HIT]])])
+    render("human", [np.array([[CellState.MISS, CellState.HIT]])])
     assert f" 1 {miss} X" in output.getvalue().decode(encoding)
 
 
