@@ -1,18 +1,26 @@
 """The fused kernels against the torch modules that define the network."""
 
+import copy
 import os
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import gymnasium as gym
+import numba
 import numpy as np
 import pytest
 import torch
 from strategies import make_rules
+from torch import nn
+from torch.nn.utils import parametrizations, prune
 
 from battleship_agents import load
+from battleship_agents.networks import fused as backend
+from battleship_agents.networks.fused import passes
 from battleship_agents.networks.network import Network
+from battleship_agents.networks.shooter import NetworkShooter
 from battleship_env import Plane, Rules
 
 RULES = {
@@ -37,6 +45,14 @@ def random_network(rules, trunk="placement", channels=7, layers=2, view="board")
 def random_bits(network, batch):
     shape = (batch, *network.observation_shape)
     return torch.from_numpy(np.random.default_rng(0).integers(2, size=shape, dtype=np.int8))
+
+
+def openings(network, batch):
+    envs = gym.make_vec(
+        "BattleshipDuel-v0", batch, rules=network.rules, observation_view=network.view
+    )
+    envs.reset(seed=0)
+    return torch.from_numpy(envs.step(np.arange(batch))[0])
 
 
 def in_torch(network, observations):
@@ -148,12 +164,143 @@ def test_a_weight_that_is_not_finite_shows_wherever_it_does_in_torch(value):
             assert not network(observations).preferences.isfinite().all(), name
 
 
+class Doubled(nn.Linear):
+    def forward(self, inputs):
+        return 2 * super().forward(inputs)
+
+
+class Raised(Network):
+    def heads_in_torch(self, observations):
+        preferences, *others = super().heads_in_torch(observations)
+        return preferences.where(preferences == -1e6, preferences + 1), *others
+
+
+def doubling_hook(module, inputs, outputs):
+    return 2 * outputs if isinstance(module, nn.Linear) and module.bias is None else None
+
+
+def renormed(linear):
+    parametrizations.weight_norm(linear).parametrizations.weight.original0.mul_(2)
+
+
+CHANGES = {
+    "a layer appended": lambda n: n.trunk.layers.append(copy.deepcopy(n.trunk.layers[0])),
+    "a layer repeated": lambda n: n.trunk.layers.append(n.trunk.layers[0]),
+    "a layer removed": lambda n: n.trunk.layers.pop(1),
+    "layers tied": lambda n: n.trunk.layers.__setitem__(1, n.trunk.layers[0]),
+    "weights tied": lambda n: setattr(n.trunk.layers[1].read, "bias", n.trunk.layers[0].read.bias),
+    "a head wrapped": lambda n: setattr(n, "cell_head", nn.Sequential(n.cell_head, nn.Tanh())),
+    "a bias added": lambda n: setattr(n.trunk.layers[0], "from_cells", nn.Linear(7, 7)),
+    "a pool replaced": lambda n: setattr(n.trunk.layers[0], "pool", nn.Identity()),
+    "a layer's subclass": lambda n: setattr(n.trunk.embed, "__class__", Doubled),
+    "the network's subclass": lambda n: setattr(n, "__class__", Raised),
+    "forward replaced": lambda n: setattr(n.trunk.layers[1], "forward", lambda cells, *_: cells),
+    "a hook": lambda n: n.trunk.layers[0].from_maps.register_forward_hook(doubling_hook),
+    "a pre-hook": lambda n: n.cell_head.register_forward_pre_hook(lambda _, given: -given[0]),
+    "a buffer changed": lambda n: n.trunk.positions.off_board[0, 0, 0].fill_(-1e4),
+    "pruning": lambda n: prune.l1_unstructured(n.trunk.embed, "weight", 0.5),
+    "weight norm": lambda n: renormed(n.trunk.layers[0].read),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_changed_network_plays_and_learns_in_torch(change):
+    network = random_network(RULES["fits one way"])
+    shooter, observations = NetworkShooter(network, network.rules), openings(network, 3)
+    before = shooter.preferences(observations.numpy())
+    with torch.no_grad():
+        CHANGES[change](network)
+    after = shooter.preferences(observations.numpy())
+    assert not np.allclose(after, before, atol=1e-3)
+    for _ in range(2):  # a pruned weight that is not made anew fails the second time
+        outputs = network(observations)
+        assert all(each.any() for each in gradients(network, outputs, allow_unused=True)[:2])
+    for found in (outputs, in_torch(network, observations)):
+        assert np.allclose(np.maximum(after, -1e6), found[0].detach(), rtol=0, atol=1e-6)
+
+
+def test_global_and_backward_hooks_fire():
+    network, seen = random_network(RULES["fits one way"]), []
+    observations = random_bits(network, 3)
+    with nn.modules.module.register_module_forward_hook(doubling_hook):
+        hooked = network(observations).occupancy
+    assert not torch.allclose(hooked, network(observations).occupancy, atol=1e-3)
+    with network.trunk.layers[1].read.register_full_backward_hook(lambda *_: seen.append(1)):
+        network(observations).occupancy.sum().backward()
+    assert seen == [1]
+    assert_same_pass(network, observations)  # with the hooks gone, the kernels run again
+
+
+@pytest.mark.parametrize("trunk", ["placement", "adaptive", "conv", "mlp"])
+@pytest.mark.parametrize("dtype", [torch.float64, torch.float16, torch.bfloat16], ids=str)
+def test_a_network_of_another_dtype_plays_alike(trunk, dtype):
+    network = random_network(RULES["fits one way"], trunk, view="duel")
+    shooter, observations = NetworkShooter(network, network.rules), openings(network, 3).numpy()
+    before = shooter.preferences(observations)
+    network.to(dtype)
+    assert np.allclose(shooter.preferences(observations), before, atol=0.1)
+
+
+def test_a_module_around_the_network_is_not_bypassed():
+    class Reversed(nn.Sequential):
+        def forward(self, observations):
+            output = self[0](observations)
+            return output._replace(preferences=-output.preferences)
+
+    shooter, opening = load("ppo"), gym.make_vec("Battleship-v0", 1).reset(seed=0)[0]
+    before = shooter.preferences(opening)
+    shooter.network = Reversed(shooter.network)
+    assert np.array_equal(shooter.preferences(opening), -before)
+
+
+def test_torchs_function_transforms_work():
+    network = random_network(RULES["fits one way"])
+    bits, weights = random_bits(network, 3), dict(network.named_parameters())
+    mapped = torch.vmap(lambda one: network(one[None]).occupancy[0])(bits)
+    torch.testing.assert_close(mapped, network(bits).occupancy, atol=1e-4, rtol=1e-4)
+    found = torch.func.grad(lambda w: torch.func.functional_call(network, w, bits)[1].sum())(
+        weights
+    )
+    wanted = torch.autograd.grad(network(bits).occupancy.sum(), network.trunk.embed.weight)[0]
+    torch.testing.assert_close(found["trunk.embed.weight"], wanted, atol=1e-3, rtol=1e-3)
+
+
+@pytest.mark.parametrize("kernel", ["forward", "backward"])
+def test_where_a_kernel_does_not_compile_torch_runs_after_one_warning(kernel, monkeypatch, request):
+    request.addfinalizer(backend._compiles.cache_clear)
+    opening = gym.make_vec("Battleship-v0", 1).reset(seed=0)[0]
+    wanted, network = load("ppo").preferences(opening), random_network(RULES["fits one way"])
+    backend._compiles.cache_clear()
+    monkeypatch.setattr(passes, kernel, numba.njit(lambda *arrays: arrays.unknown))
+    with warnings.catch_warnings(record=True, action="always") as warned:
+        assert np.allclose(load("ppo").preferences(opening), wanted, atol=1e-4)
+        for _ in range(2):
+            network(random_bits(network, 3)).occupancy.sum().backward()
+        assert not backend.kernels_run("placement")
+    assert ["networks run in torch" in str(each.message) for each in warned] == [True]
+    assert network.trunk.embed.weight.grad.any()
+
+
+@pytest.mark.slow
+def test_where_numba_lacks_a_private_part_torch_runs_after_one_warning():
+    script = (
+        "import gymnasium, numba.core.codegen, battleship_agents;"
+        "seen = gymnasium.make_vec('battleship_env:Battleship-v0', 1).reset(seed=0)[0];"
+        "del numba.core.typeconv.Conversion;"
+        "print(*(battleship_agents.load('ppo').act(seen)[0] for _ in range(2)))"
+    )
+    run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
+    cell = load("ppo").act(gym.make_vec("Battleship-v0", 1).reset(seed=0)[0])[0]
+    assert (run.stdout, run.stderr.count("networks run in torch")) == (f"{cell} {cell}\n", 1)
+
+
+@pytest.mark.slow
 def test_the_kernels_mean_the_same_as_plain_python():
     script = (
         "import test_fused as t;"
         "network = t.random_network(t.make_rules(2, 3, [2, 1]), 'adaptive', 2, 1, 'duel');"
         "t.assert_same_pass(network, t.random_bits(network, 3))"
     )
-    folders = os.pathsep.join(map(str, Path(__file__).parents[:2]))
+    folders = os.pathsep.join(map(str, Path(__file__).parents[:3]))
     variables = {"NUMBA_DISABLE_JIT": "1", "PYTHONPATH": folders}
     subprocess.run([sys.executable, "-c", script], env=os.environ | variables, check=True)

@@ -3,6 +3,7 @@ import pickle
 import subprocess
 import sys
 
+import cloudpickle
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -13,12 +14,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from strategies import PRESETS, make_rules
 
-from battleship_agents import load
+from battleship_agents import evaluate, load
 from battleship_agents.arena.solo import count_shots
 from battleship_agents.networks.checkpoints import Checkpoint, load_checkpoint
 from battleship_agents.networks.network import Network
+from battleship_agents.networks.options import memory_options
 from battleship_agents.networks.out_of_memory import memory_explained
+from battleship_agents.networks.shooter import checkpoint_of
 from battleship_agents.roster import find_checkpoint
+from battleship_agents.support.importing import PortableImport, import_callable, import_path_of
 from battleship_agents.training.config_files import read_settings
 from battleship_env import Plane, Rules
 from battleship_env.dealing import uniform_placer
@@ -80,7 +84,11 @@ def test_shipped_agents_are_small_strong_and_made_by_their_configs(name, preset)
     rules = Rules.preset(preset)
     path = find_checkpoint(name, rules)
     assert path.stat().st_size < 2_000_000
-    config = read_settings(path.stem).validate().model_dump(exclude={"run_dir", "network_kwargs"})
+    config = (
+        read_settings(path.stem)
+        .validate()
+        .model_dump(by_alias=True, exclude={"version", "run_dir", "network_kwargs"})
+    )
     assert config.items() <= load_checkpoint(path).training["config"].items()
     shooters = {agent: load(agent, rules) for agent in (name, "density")}
     results = count_shots(shooters, rules, uniform_placer(rules), 300, seed=0)
@@ -199,6 +207,7 @@ def test_preferences_are_the_networks_own_with_closed_cells_at_minus_infinity():
     assert shooter.act(observations[:0]).shape == (0,)
 
 
+@pytest.mark.slow
 def test_a_shipped_agent_plays_and_pickles_without_torch():
     script = (
         "import pickle, sys, gymnasium, battleship_agents;"
@@ -223,6 +232,68 @@ def test_a_users_network_may_hold_numbers_that_numpy_lacks(tmp_path):
     Checkpoint.of(network).save(tmp_path / "a.safetensors")
     loaded = load(tmp_path / "a.safetensors", trust=True).network
     assert torch.equal(loaded.trunk.conv.weight, network.trunk.conv.weight.float())
+
+
+def test_a_loaded_agent_knows_its_training_and_its_present_weights():
+    agent = load("student")
+    agent.network.cell_head.bias.data[0] = 7
+    found = checkpoint_of(agent)
+    assert found.training["config"]["algorithm"] == "imitation"
+    assert found.weights["cell_head.bias"][0] == 7
+    assert checkpoint_of(load("league")).trunk_name == "adaptive"
+    assert checkpoint_of(load("density")) is None
+
+
+def test_a_copy_with_a_temperature_leaves_the_agent_greedy():
+    agent, observations = load("ppo"), np.repeat(midgame("classic", 1), 50, axis=0)
+    first, second = (agent.with_sampling(5, seed=1).act(observations) for _ in range(2))
+    assert np.array_equal(first, second)
+    assert len(set(first)) > 5
+    assert len(set(agent.act(observations))) == 1
+
+
+def test_recurrent_networks_have_the_limits_of_the_others():
+    assert memory_options("mine:Memory", {"channels": 4096, "a": 1}) == {"channels": 4096, "a": 1}
+    assert memory_options("gru", {"channels": 2500}) == {"channels": 2500}
+    with pytest.raises(ValueError, match="from 1 to 4,096"):
+        memory_options("mine:Memory", {"channels": 4097})
+    with pytest.raises(ValueError, match="over the limit of 50,000,000"):
+        memory_options("lstm", {"channels": 2500})
+
+
+def new_trunk():
+    class Trunk(torch.nn.Conv2d):
+        def __init__(self, rules):
+            super().__init__(Plane.SHIPS + len(rules.fleet), 2, 1)
+
+    return Trunk
+
+
+def test_classes_of_one_name_have_paths_of_their_own():
+    one, other = new_trunk(), new_trunk()
+    paths = [import_path_of(each) for each in (one, other, one)]
+    assert [import_callable(path) for path in paths] == [one, other, one]
+    assert paths[0] == paths[2]
+
+
+def test_a_notebooks_class_is_found_where_its_portable_import_is_unpickled(monkeypatch):
+    trunk = new_trunk()
+    with monkeypatch.context() as notebook:
+        notebook.setattr(sys.modules["__main__"], "Travelling", trunk, raising=False)
+        packed = cloudpickle.dumps(PortableImport("__main__:Travelling"))
+    with pytest.raises(ValueError, match="importing __main__:Travelling failed"):
+        import_callable("__main__:Travelling")
+    pickle.loads(packed)
+    assert isinstance(Network(Rules(), "__main__:Travelling", {}).trunk, trunk)
+
+
+@pytest.mark.slow
+def test_an_agent_takes_a_notebooks_trunk_to_its_workers(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys.modules["__main__"], "Trunk", new_trunk(), raising=False)
+    network = Network(make_rules(3, 4, [2]), "__main__:Trunk", {})
+    Checkpoint.of(network).save(path := tmp_path / "a.safetensors")
+    here, there = (evaluate({"a": path}, games=20, workers=n, trust=True)["a"] for n in (1, 2))
+    assert np.array_equal(here.shots, there.shots)
 
 
 def test_running_out_of_memory_is_one_message():

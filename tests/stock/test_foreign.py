@@ -2,6 +2,7 @@
 
 import pickle
 import random
+import warnings
 from pathlib import Path
 
 import gymnasium as gym
@@ -162,6 +163,7 @@ WAYS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:.*stack of frames was padded")
 @pytest.mark.parametrize("way", WAYS)
 def test_a_model_plays_as_it_was_trained_from_memory_and_from_a_zip(way, tmp_path):
     make, wrap, wrap_batch, arguments = WAYS[way]
@@ -173,6 +175,60 @@ def test_a_model_plays_as_it_was_trained_from_memory_and_from_a_zip(way, tmp_pat
     assert_plays_as_trained(load(model, SMALL), model, spy)
     from_zip = load(tmp_path / "model.zip", SMALL, trust=True)
     assert_plays_as_trained(pickle.loads(pickle.dumps(from_zip)), model, spy)
+
+
+def framed(padding, wrap=same, wrap_batch=same):
+    spy = Spy(solo())
+    env = wrap(wrappers.FrameStackObservation(spy, 3, padding_type=padding))
+    return trained(wrap_batch(DummyVecEnv([lambda: env]))), spy
+
+
+@pytest.mark.parametrize("padding", ["zero", "reset"])
+@pytest.mark.parametrize(
+    "wraps", [(same, same), (wrappers.FlattenObservation, same), (same, VecNormalize)]
+)
+def test_a_first_stack_is_padded_as_in_training(padding, wraps, tmp_path):
+    model, spy = framed(padding, *wraps)
+    model.learn(0)  # its last observation is now a game's first, which shows the padding
+    model.save(tmp_path / "model.zip")
+    with warnings.catch_warnings(action="error"):
+        normalization = model.get_vec_normalize_env()
+        from_zip = load(tmp_path / "model.zip", SMALL, trust=True, normalization=normalization)
+        model._last_obs = None
+        from_memory = load(model, SMALL)
+    first = model.env.reset()
+    for agent in (from_zip, from_memory):
+        inputs = agent._policy.inputs
+        earlier, masks = np.zeros((1, inputs.earlier_size)), np.ones((1, 20), bool)
+        given = inputs.prepare(spy.seen[None], masks, earlier, np.array([True]))[0]
+        assert np.allclose(given, first, atol=1e-5)
+        assert_plays_as_trained(agent, model, spy)
+
+
+def test_padding_that_a_zip_does_not_show_is_read_from_the_environment(tmp_path):
+    model, spy = framed(np.ones((10, 4, 5), np.float32))
+    model.env.reset()
+    for cell in range(3):
+        model._last_obs = model.env.step([cell])[0]
+    model.save(tmp_path / "model.zip")
+    with pytest.warns(
+        UserWarning, match=r"how its stack of frames was padded.*PPO.load\(file, env"
+    ):
+        load(tmp_path / "model.zip", SMALL, trust=True)
+    with_env = MaskablePPO.load(tmp_path / "model.zip", model.env)
+    assert_plays_as_trained(load(with_env, SMALL), model, spy)
+
+
+def test_an_lstms_last_states_are_not_unpickled(tmp_path):
+    class OnAGpu:
+        def __reduce__(self):
+            return torch.serialization.default_restore_location, (None, "cuda:99")
+
+    model = RecurrentPPO("MlpLstmPolicy", solo(), policy_kwargs=LSTM["policy_kwargs"])
+    model._last_lstm_states = OnAGpu()
+    model.save(tmp_path / "model.zip")
+    with warnings.catch_warnings(action="error"):
+        assert load(tmp_path / "model.zip", trust=True).state_size == 33
 
 
 @pytest.mark.parametrize("algorithm", [PPO, A2C, TRPO, ARS, DQN, QRDQN])
@@ -201,6 +257,7 @@ def test_a_model_that_placed_in_training_places_its_own_fleet():
     layouts = load(model).placer.place(50, RNG)
     assert (layouts[:, 0] == 21).all()
     assert len(set(layouts[:, 1])) > 10
+    assert len(set(load(model).with_sampling(0, None).placer.place(50, RNG)[:, 1])) == 1
     assert len(set(load(model, temperature=0).placer.place(50, RNG)[:, 1])) == 1
     assert load(trained(make_sb3_env(1, SMALL, opponent="random"))).placer is None
 

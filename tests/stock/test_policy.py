@@ -68,6 +68,17 @@ def test_a_zip_gives_its_network_to_our_own_tools(tmp_path):
     assert torch.equal(network(observations)[0], model.policy.network(observations)[0])
 
 
+def test_a_trunk_may_be_given_as_its_class(tmp_path):
+    class Trunk(torch.nn.Conv2d):
+        def __init__(self, rules):
+            super().__init__(10, 3, 1)
+
+    model = PPO(BattleshipPolicy, make_sb3_env(8, SMALL), policy_kwargs={"network": Trunk}, **QUICK)
+    model.save(tmp_path / "model.zip")
+    trunk = load(tmp_path / "model.zip", trust=True).network.trunk
+    assert torch.equal(trunk.weight, model.policy.network.trunk.weight)
+
+
 def test_predict_needs_no_masks_and_obeys_those_it_is_given():
     env = gym.make("Battleship-v0", rules=SMALL, strict=True, observation_dtype=np.float32)
     model = PPO(BattleshipPolicy, env, n_steps=64, n_epochs=1, seed=0).learn(64)
