@@ -9,7 +9,11 @@ from typing import Any
 
 import torch
 from gymnasium import spaces
-from sb3_contrib.common.maskable.distributions import MaskableDistribution
+from sb3_contrib.common.maskable.distributions import (
+    MaskableCategorical,
+    MaskableCategoricalDistribution,
+    MaskableDistribution,
+)
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
@@ -132,9 +136,9 @@ class BattleshipPolicy(MaskableActorCriticPolicy):
             shots = torch.cat([logits, torch.full_like(logits, CLOSED)], dim=1)
             positions = next_ship.float() @ self.placing
             logits = torch.where(next_ship.bool().any(1, keepdim=True), positions, shots)
-        distribution = self.action_dist.proba_distribution(logits)
-        if masks is not None:
-            distribution.apply_masking(masks)
+        distribution = MaskableCategoricalDistribution(logits.shape[1])
+        checks = False if is_tracing() else None  # a graph cannot branch on values
+        distribution.distribution = MaskableCategorical(None, logits, checks, masks)
         return distribution, output.value[:, None]
 
 

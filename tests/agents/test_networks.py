@@ -78,7 +78,9 @@ def test_a_network_is_greedy_unless_given_a_temperature():
         load("density", temperature=1)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize(
+    "preset", [pytest.param(p, marks=[pytest.mark.slow] * (p != "classic")) for p in PRESETS]
+)
 @pytest.mark.parametrize("name", ["ppo", "dqn", "league"])
 def test_shipped_agents_are_small_strong_and_made_by_their_configs(name, preset):
     rules = Rules.preset(preset)

@@ -12,41 +12,35 @@ SMALL = {"rows": 5, "cols": 5, "fleet": [3, 2]}
 RANDOM_SHOTS = 5 * 26 / 6
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run_example(name, **sizes):
-        runpy.run_path(f"{EXAMPLES}/{name}.py")["main"](SMALL, games=100, **sizes)
+@pytest.mark.slow
+@pytest.mark.parametrize("file", sorted(EXAMPLES.glob("*.py")), ids=lambda file: file.stem)
+def test_every_example_learns_and_passes_its_check(file, cli, monkeypatch, capsys):
+    def run(**sizes):
+        runpy.run_path(str(file))["main"](SMALL, games=100, **sizes)
         return capsys.readouterr().out
 
-    return run_example
+    globals()[f"check_{file.stem}"](run, cli, monkeypatch)
 
 
 def shots_of(name, out):
     return float(re.search(rf"^{name} +([\d.]+) ±", out, re.MULTILINE)[1])
 
 
-def test_every_example_is_tested_here():
-    assert all(f'run("{file.stem}"' in Path(__file__).read_text() for file in EXAMPLES.glob("*.py"))
-
-
-def test_the_library_from_end_to_end(run):
-    out = run("library", steps=6144)
-    assert shots_of("mine", out) < RANDOM_SHOTS - 5
+def check_library(run, cli, monkeypatch):
+    assert shots_of("mine", run(steps=6144)) < RANDOM_SHOTS - 5
     assert len(list(Path("runs").glob("*/shots.png"))) == 1
 
 
-def test_the_single_file_ppo_learns(run):
-    assert shots_of("mine", run("cleanrl_ppo", steps=16_384)) < RANDOM_SHOTS - 4
+def check_cleanrl_ppo(run, cli, monkeypatch):
+    assert shots_of("mine", run(steps=16_384)) < RANDOM_SHOTS - 4
 
 
-def test_stock_ppo_learns_and_its_best_zip_plays(run):
-    assert shots_of("best", run("stock_sb3", steps=6144)) < RANDOM_SHOTS - 5
+def check_stock_sb3(run, cli, monkeypatch):
+    assert shots_of("best", run(steps=6144)) < RANDOM_SHOTS - 5
 
 
-def test_self_play_improves_and_is_then_played_against(run, cli, monkeypatch):
-    out = run("pettingzoo_selfplay", steps=2048, generations=2)
+def check_pettingzoo_selfplay(run, cli, monkeypatch):
+    out = run(steps=2048, generations=2)
     assert float(re.search(r"^trained +\d+ +.*?untrained +([\d.]+)%", out, re.M | re.S)[1]) > 65
     command = out.split("To play against it: battleship ")[1].split()
     cells = [f"{row}{col}" for row in "ABCDE" for col in range(1, 6)]

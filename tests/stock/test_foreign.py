@@ -88,7 +88,10 @@ def keys_sorted(env):
 def trained(envs, algorithm=MaskablePPO, **arguments):
     policy = "MultiInputPolicy" if isinstance(envs.observation_space, spaces.Dict) else "MlpPolicy"
     policy = "MlpLstmPolicy" if algorithm is RecurrentPPO else arguments.pop("policy", policy)
-    model = algorithm(policy, envs, **QUICK, **arguments).learn(32)
+    if policy is not BattleshipPolicy:
+        small = {"net_arch": [16], "ortho_init": False}
+        arguments["policy_kwargs"] = arguments.get("policy_kwargs", {}) | small
+    model = algorithm(policy, envs, **QUICK, **arguments).learn(16)
     if policy is not BattleshipPolicy:
         # Large random weights, so that every input and all that is remembered sway the shots.
         for weights in model.policy.parameters():

@@ -31,6 +31,7 @@ def chances(policy, observations, masks=None):
         return policy.get_distribution(torch.as_tensor(observations), masks).distribution.probs
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_stock_training_learns_and_its_callback_keeps_the_best_model(tmp_path):
     held_out = make_sb3_env(50, SMALL, seed=1)
