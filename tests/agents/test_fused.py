@@ -62,18 +62,20 @@ def in_torch(network, observations):
 
 def gradients(network, outputs, **options):
     rng = torch.Generator().manual_seed(0)
-    directions = [torch.randn(each.shape, generator=rng) for each in outputs]
+    directions = [torch.randn(each.shape, generator=rng).to(each) for each in outputs]
     return torch.autograd.grad(outputs, list(network.parameters()), directions, **options)
 
 
 def assert_same_pass(network, observations):
-    fused, plain = tuple(network(observations)), in_torch(network, observations)
-    assert "Fused" in fused[0].grad_fn.name()
-    torch.testing.assert_close(fused, plain, atol=1e-4, rtol=1e-4)
+    exact = copy.deepcopy(network).double()  # in float32, torch's own rounding would count too
+    fused, plain = tuple(network(observations)), tuple(exact(observations))
+    assert ["Fused" in each[0].grad_fn.name() for each in (fused, plain)] == [True, False]
+    torch.testing.assert_close(fused, plain, atol=1e-4, rtol=1e-4, check_dtype=False)
     with torch.no_grad():
         assert all(map(torch.equal, network(observations), fused))
-    for ours, wanted in zip(gradients(network, fused), gradients(network, plain), strict=True):
-        torch.testing.assert_close(ours, wanted, atol=1e-4 * (1 + wanted.abs().max()), rtol=0)
+    for ours, wanted in zip(gradients(network, fused), gradients(exact, plain), strict=True):
+        limit = 1e-4 * (1 + wanted.abs().max())
+        torch.testing.assert_close(ours.double(), wanted, atol=limit, rtol=0)
 
 
 @pytest.mark.parametrize("view", ["board", "duel"])
