@@ -21,8 +21,7 @@ from battleship_env.views import View, view_shape
 
 from ..support.importing import import_callable
 from .network import first_weight
-from .options import memory_name as memory_name
-from .options import memory_options as memory_options
+from .options import memory_name, memory_options
 
 
 class GruMemory(nn.Module):

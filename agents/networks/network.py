@@ -13,8 +13,7 @@ from battleship_env.errors import InputError
 from battleship_env.observation import observation_shape
 
 from ..support.importing import import_callable
-from .constants import CLOSED as CLOSED
-from .constants import CORRECTION_SCALE, VALUE_INPUTS, VALUE_UNITS
+from .constants import CLOSED, CORRECTION_SCALE, VALUE_INPUTS, VALUE_UNITS
 from .fused import fused_network, kernels_run
 from .fused.autograd import Structure, fused_heads, kernels_can_read
 from .generic import ConvNetwork, MlpNetwork
@@ -162,10 +161,3 @@ def _build_trunk(
             f"features, but for a batch of 2 returned {shape}"
         )
     return trunk.train(), shape[1]
-
-
-def carry_over(network: Any, **changes: Any) -> Any:
-    """Widen a module, until its caller has moved to `checkpoints.carry_over`."""
-    from . import checkpoints
-
-    return checkpoints.carry_over(checkpoints.Checkpoint.of(network), **changes).module()

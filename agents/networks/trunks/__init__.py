@@ -1,0 +1,1 @@
+"""The built-in trunks, which map observations to `(batch, channels, rows, cols)` features."""
