@@ -96,11 +96,11 @@ class Network(nn.Module):
         observations = observations[:, : self.observation_shape[0]].to(first_weight(self).dtype)
         heads = self.cell_head(self.trunk(observations).flatten(2).transpose(1, 2))
         precision = torch.promote_types(heads.dtype, torch.float32)  # `CLOSED` overflows a half
-        occupancy, correction = heads[..., :2].to(precision).permute(2, 0, 1).contiguous()
+        occupancy, correction = (heads[..., index].to(precision, copy=True) for index in (0, 1))
         # An exported `logsigmoid` would be the log of a sigmoid, which underflows for rare ships.
         preferences = CORRECTION_SCALE * correction - functional.softplus(-occupancy)
         closed = observations[:, Plane.OPEN].flatten(1) == 0
-        return preferences.masked_fill(closed, CLOSED), occupancy, heads[..., 2:].mean(1)
+        return preferences.masked_fill(closed, CLOSED), occupancy, heads.mean(1)[:, 2:]
 
     def fused(self) -> "FusedNetwork | None":
         """Return the present weights packed for the kernels, or None if torch must run them."""

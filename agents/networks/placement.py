@@ -5,8 +5,8 @@ takes a softmax over positions. Spreading that back over the cells gives a map o
 believes each ship to be, which updates the cells' features. All scores are learned: the network is
 told the shapes of the ships, but not what a hit or a miss means for them.
 
-Tensors are `(channels, rows, cols, batch)`. With the batch last, sums along rows and columns are
-small matrix products over contiguous memory.
+Maps are `(maps, rows, cols, batch)`: with the batch last, sums along rows and columns are small
+matrix products over contiguous memory. Features are `(rows * cols * batch, channels)`.
 
 These modules define the network. The kernels in `fused/` compute the same for one that is
 unchanged and on the CPU, so a change here needs the same change there.
@@ -24,12 +24,6 @@ from .constants import FLOOR, GAIN, LOG_SCALE, MAPS, PATCH_GAIN, SUMMARIES, map_
 from .inputs import board_maps, status
 
 _OFF_BOARD = -1e4
-
-
-def _per_cell(layer: nn.Module, features: Tensor) -> Tensor:
-    """Apply a layer to the first axis. It is called, so that its hooks and its class count."""
-    outputs: Tensor = layer(features.permute(1, 2, 3, 0))
-    return outputs.permute(3, 0, 1, 2).contiguous()
 
 
 class _Positions(nn.Module):
@@ -109,16 +103,18 @@ class _Layer(nn.Module):
         self.from_maps = nn.Linear(2 * (ships + 1) + SUMMARIES + 1, channels, bias=False)
 
     def forward(self, cells: Tensor, positions: _Positions, own: Tensor, all_hit: Tensor) -> Tensor:
-        scores, summaries = torch.split(_per_cell(self.read, cells), [own.shape[0], SUMMARIES])
+        read = self.read(cells).t().contiguous().view(-1, *own.shape[1:])
+        scores, summaries = read.split([own.shape[0], SUMMARIES])
         scores = GAIN * scores.addcmul(GAIN * self.own_plane, own)
         priors = positions.off_board.addcmul(GAIN**2 * self.all_hit, all_hit)
         logits = positions.gather(scores) + priors
         ships = positions.spread(logits.flatten(1, 3).softmax(1).view_as(logits))
         beliefs = torch.cat([ships, ships.sum(0, keepdim=True)])
         logs = (beliefs + FLOOR).log().mul_(LOG_SCALE).add_(1)
-        bias = cells.new_ones(()).expand_as(cells[:1])
+        bias = own.new_ones(()).expand_as(own[:1])
         maps = torch.cat([beliefs, logs, self.pool(summaries), bias])
-        return cells + (_per_cell(self.from_cells, cells) + _per_cell(self.from_maps, maps)).relu()
+        update: Tensor = self.from_cells(cells) + self.from_maps(maps.flatten(1).t())
+        return cells + update.relu_()
 
 
 class PlacementNetwork(nn.Module):
@@ -141,14 +137,14 @@ class PlacementNetwork(nn.Module):
         maps = board_maps(observations, self.ships).permute(1, 2, 3, 0).contiguous()
         known = status(observations, self.ships).t().contiguous()
         everywhere = known[:, None, None].expand(-1, *maps.shape[1:])
-        cells = _per_cell(self.embed, torch.cat([maps, everywhere]))
+        cells: Tensor = self.embed(torch.cat([maps, everywhere]).flatten(1).t())
         own = maps[len(MAPS) : len(MAPS) + self.ships]
         hits = observations[:, Plane.HIT].permute(1, 2, 0).contiguous().expand_as(own)
         afloat = known[: self.ships, None, None, None]
         all_hit = (self.positions.gather(hits) == self.positions.lengths) * afloat
         for layer in self.layers:
             cells = layer(cells, self.positions, own, all_hit)
-        return cells.permute(3, 0, 1, 2)
+        return cells.unflatten(0, maps.shape[1:]).permute(2, 3, 0, 1)
 
 
 class AdaptiveNetwork(PlacementNetwork):

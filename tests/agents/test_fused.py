@@ -96,7 +96,7 @@ def test_any_size_of_network_and_batch(channels, layers, batch):
 
 @pytest.mark.parametrize("name", ["ppo", "dqn", "league"])
 def test_trained_weights_agree_over_whole_games(name):
-    envs, shooter = gym.make_vec("Battleship-v0", 2), load(name)
+    envs, shooter = gym.make_vec("Battleship-v0", 2), load(name, seed=0)
     seen = [envs.reset(seed=0)[0]]
     for _ in range(40):
         seen.append(envs.step(shooter.act(seen[-1]))[0])

@@ -144,8 +144,8 @@ def test_a_placer_moves_only_where_the_same_layouts_are_legal():
     path = find_checkpoint("league", Rules())
     with pytest.warns(TrainedElsewhereWarning, match="less well here$"):
         placer = load_checkpoint(path, make_rules(10, 10, [2, 3, 3, 4, 5], salvo=True)).placer
-    wanted = load_checkpoint(path).placer.habits[0].liking[[4, 2, 3, 1, 0]]
-    assert np.array_equal(placer.habits[0].liking, wanted)
+    wanted = load_checkpoint(path).placer.components[0].position_logits[[4, 2, 3, 1, 0]]
+    assert np.array_equal(placer.components[0].position_logits, wanted)
     for rules in (Rules(rows=9), Rules(touching=False)):
         with pytest.warns(TrainedElsewhereWarning, match="hides its fleet uniformly"):
             assert load_checkpoint(path, rules).placer is None

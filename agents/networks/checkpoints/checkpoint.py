@@ -127,8 +127,8 @@ def placer_to_tensors(placer: Mixture) -> dict[str, Floats]:
     """Return a mixture's weights, and its components' scores for positions and for gaps."""
     arrays = {
         "shares": placer.shares,
-        "liking": [each.liking for each in placer.habits],
-        "spacing": [each.spacing for each in placer.habits],
+        "liking": [each.position_logits for each in placer.components],
+        "spacing": [each.gap_logits for each in placer.components],
     }
     return {name: np.array(array, np.float32) for name, array in arrays.items()}
 

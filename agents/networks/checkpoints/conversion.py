@@ -138,5 +138,5 @@ def _moved_placer(placer: Mixture, rules: Rules) -> Mixture | None:
     if len({(r.rows, r.cols, r.touching, *sorted(r.lengths)) for r in (own, rules)}) > 1:
         return None
     ships = _pairing(own, rules)
-    habits = (Habit(rules, habit.liking[ships], habit.spacing) for habit in placer.habits)
-    return Mixture(tuple(habits), placer.shares)
+    parts = (Habit(rules, c.position_logits[ships], c.gap_logits) for c in placer.components)
+    return Mixture(tuple(parts), placer.shares)
