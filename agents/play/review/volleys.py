@@ -82,4 +82,4 @@ def _judge_image(
     image[maps] = np.flip(duel[maps], axes)
     verdict = expert.judge_volley(image, mirror[cells].tolist())
     best = set(mirror[list(verdict.best)].tolist())
-    return 1.0 if best == set(cells) else max(verdict.worth / verdict.best_worth, 0.0), best
+    return 1.0 if best == set(cells) else max(verdict.value / verdict.best_value, 0.0), best
