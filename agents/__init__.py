@@ -6,22 +6,24 @@ Only the names in `__all__` are public; the modules behind them may change.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from . import compat  # noqa: F401 - lets old pickles open
+
 if TYPE_CHECKING:
-    from .arena.evaluation import evaluate
-    from .arena.tournament import tournament
+    from .analysis.advice import advise
+    from .analysis.review import review
+    from .analysis.stats import stats
+    from .analysis.watch import watch
+    from .evaluation.evaluate import evaluate
+    from .evaluation.tournament import tournament
     from .exporting import export
     from .loading import load
     from .networks.policy import BattleshipPolicy
-    from .play.adviser import advise
-    from .play.review import review
-    from .play.stats import stats
-    from .play.watching import watch
     from .solver import posterior
-    from .training.comparison import compare
+    from .training.envs.sb3_env import make_sb3_env
+    from .training.experiments import sweep
+    from .training.experiments.comparison import compare
     from .training.league.exploit import exploit
     from .training.run import train
-    from .training.sb3_env import make_sb3_env
-    from .training.sweep import sweep
 
 __all__ = [
     "BattleshipPolicy",
@@ -44,20 +46,20 @@ __all__ = [
 # Imported on first use, so that `battleship --help` waits for neither Numba nor torch.
 _HOMES = {
     "BattleshipPolicy": ".networks.policy",
-    "advise": ".play.adviser",
-    "compare": ".training.comparison",
-    "evaluate": ".arena.evaluation",
+    "advise": ".analysis.advice",
+    "compare": ".training.experiments.comparison",
+    "evaluate": ".evaluation.evaluate",
     "exploit": ".training.league.exploit",
     "export": ".exporting",
     "load": ".loading",
-    "make_sb3_env": ".training.sb3_env",
+    "make_sb3_env": ".training.envs.sb3_env",
     "posterior": ".solver",
-    "review": ".play.review",
-    "stats": ".play.stats",
-    "sweep": ".training.sweep",
-    "tournament": ".arena.tournament",
+    "review": ".analysis.review",
+    "stats": ".analysis.stats",
+    "sweep": ".training.experiments",
+    "tournament": ".evaluation.tournament",
     "train": ".training.run",
-    "watch": ".play.watching",
+    "watch": ".analysis.watch",
 }
 
 

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from battleship_env import Plane
-from battleship_env.arguments import checked
 from battleship_env.arrays import Floats
 from battleship_env.envs.duel import BattleshipDuelVectorEnv
 from battleship_env.errors import InputError, user_code
-from battleship_env.files import StrPath, write_atomically
+from battleship_env.formats.arguments import checked
+from battleship_env.formats.files import StrPath, write_atomically
 from battleship_env.rules import RulesLike, rules_to_data
 
 from .loading import AgentLike, load
@@ -27,7 +27,7 @@ from .support.terminal import say
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from .networks.network import Network
+    from .networks.feed_forward import Network
 
 VERSION = 1
 _PACKAGES = ("onnx", "onnxscript", "onnxruntime")
@@ -69,7 +69,7 @@ def export(
 
     import torch
 
-    from .networks.network import Network, first_weight
+    from .networks.feed_forward import Network, first_weight
 
     network = getattr(shooter, "network", None)
     if not isinstance(network, Network):

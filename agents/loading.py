@@ -6,21 +6,21 @@ from pathlib import Path
 from typing import Annotated, Any, Protocol, TypeGuard, cast
 
 from battleship_env import InputError, Placer, Rules, Shooter
-from battleship_env.arguments import Between, Seed, checked
-from battleship_env.dealing import uniform_placer
 from battleship_env.errors import quote, user_code
-from battleship_env.files import StrPath
-from battleship_env.notation import read_layout
-from battleship_env.placers import FixedPlacer, as_placer
-from battleship_env.players import Player, as_player, is_agent
-from battleship_env.protocols import Agent
-from battleship_env.reading import simplify, unknown
+from battleship_env.formats.arguments import Between, Seed, checked
+from battleship_env.formats.files import StrPath
+from battleship_env.formats.values import simplify, unknown
+from battleship_env.notation.layouts import read_layout
+from battleship_env.placement.placers import FixedPlacer, as_placer
+from battleship_env.placement.styles import STYLES
+from battleship_env.placement.uniform import uniform_placer
+from battleship_env.players.player import Player, as_player, is_agent
+from battleship_env.players.protocols import Agent
 from battleship_env.rules import RulesLike, as_rules, check_same_rules
-from battleship_env.styles import STYLES
 
 from .baselines import BASELINES
 from .networks import load_shooter
-from .roster import LEVELS, builtin_name, find_checkpoint, level_agent, without_memory
+from .registry import LEVELS, builtin_name, find_checkpoint, level_agent, without_memory
 from .support.importing import import_callable, is_import_path
 
 # The expert's scores halve with each twentieth of a shot lost, and a cell that is likelier by a
@@ -84,10 +84,10 @@ def load(
                     f"{name} returned {quote(made)}, which has no act(observations, rng)"
                 )
     if _is_stock_model(made) or (path and path.suffix.lower() == ".zip"):
-        from .networks.foreign import load_stock
+        from .networks.sb3_import import load_sb3
 
         options = {"temperature": temperature, "trust": trust, "normalization": normalization}
-        loaded: Any = load_stock(path or made, wanted, seed, **options)
+        loaded: Any = load_sb3(path or made, wanted, seed, **options)
     elif normalization is not None:
         raise InputError(
             f"only a stable-baselines3 model has a normalization, and {name} is not one"
@@ -116,7 +116,7 @@ def _at_temperature(player: Player, temperature: float, seed: int | None) -> Pla
 
 
 def _with_memory(loaded: Any, name: str, seed: int | None) -> Shooter:
-    from .adaptation import AdaptingAgent
+    from .opponent_model import AdaptingAgent
 
     player = as_player(loaded, loaded.rules, name)
     if player.adapts:

@@ -11,16 +11,19 @@ from typing import TYPE_CHECKING
 import gymnasium
 from numpy.typing import DTypeLike
 
+from . import compat  # noqa: F401 - first, so that it sees every other module imported
+from .core.observation import DuelPlane, Plane
+from .core.views import View
+from .envs.memory_tasks import MEMORY_TASKS
 from .errors import IllegalLayoutError, IllegalMoveError, InputError
-from .game import Game, Outcome, Report
-from .memory_tasks import MEMORY_TASKS
-from .notation import cell_name, parse_cell
-from .observation import DuelPlane, Plane
-from .protocols import PastGame, Placer, Shooter, StatefulShooter
+from .formats.arguments import checked
+from .game.referee import Game, Outcome, Report
+from .game.tracking import observe
+from .notation.cells import cell_name, parse_cell
+from .placement.placers import Placer
+from .players.env_policy import take_seat
+from .players.protocols import PastGame, Shooter, StatefulShooter
 from .rules import Rules, RulesLike, Ship
-from .seating import take_seat
-from .tracking import observe
-from .views import View
 
 if TYPE_CHECKING:
     from pettingzoo import AECEnv
@@ -67,6 +70,7 @@ for _task in MEMORY_TASKS.values():
     )
 
 
+@checked
 def aec_env(
     rules: RulesLike = "classic",
     *,

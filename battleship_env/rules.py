@@ -12,11 +12,11 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from .arguments import known_keywords
-from .config_keys import CONFIG_KEYS, CONFIG_VERSION
 from .errors import InputError, quote
-from .files import StrPath
-from .reading import (
+from .formats.arguments import known_keywords
+from .formats.config_keys import CONFIG_KEYS, CONFIG_VERSION
+from .formats.files import StrPath
+from .formats.values import (
     as_flag,
     as_written,
     find_name,
@@ -343,7 +343,7 @@ def _fields(source: object, links: int = 0) -> dict[str, Any]:
 
 
 def _file_fields(source: StrPath, links: int) -> dict[str, Any]:
-    from .documents import read_document  # only files need the YAML library
+    from .formats.yaml_text import read_document  # only files need the YAML library
 
     path = Path(os.path.expanduser(source))  # noqa: PTH111, as Path's fails on an unknown user
     if not os.path.exists(path) or path.is_dir():  # noqa: PTH110, as Path's fails on a long name

@@ -3,9 +3,9 @@
 import report
 
 from battleship_agents import evaluate, exploit, tournament
-from battleship_agents.arena.statistics import plus_minus
-from battleship_agents.arena.tournament import Tournament
-from battleship_agents.roster import builtin_names
+from battleship_agents.evaluation.statistics import plus_minus
+from battleship_agents.evaluation.tournament import Tournament
+from battleship_agents.registry import builtin_names
 from battleship_env.rules import PRESETS
 
 SEED = 2026

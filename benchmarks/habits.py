@@ -7,15 +7,15 @@ import numpy as np
 import report
 
 from battleship_agents import evaluate, load
-from battleship_agents.arena.evaluation import series_mean
-from battleship_agents.arena.solo import play_fleets
-from battleship_agents.arena.statistics import plus_minus
+from battleship_agents.evaluation.evaluate import series_mean
+from battleship_agents.evaluation.solo import play_fleets
+from battleship_agents.evaluation.statistics import plus_minus
 from battleship_env import Rules
-from battleship_env.dealing import uniform_placer
-from battleship_env.habits import Habit
-from battleship_env.placements import placements
+from battleship_env.core.placements import placements
+from battleship_env.placement.biased import GibbsPlacer
+from battleship_env.placement.styles import STYLES
+from battleship_env.placement.uniform import uniform_placer
 from battleship_env.rules import MAX_SIDE
-from battleship_env.styles import STYLES
 
 RULES = Rules()
 INSIST = 20.0
@@ -23,17 +23,17 @@ SEED = 2026
 SERIES = 10
 
 
-def held_out() -> dict[str, Habit]:
+def held_out() -> dict[str, GibbsPlacer]:
     """Return simple habits that a person might have, and that no league trains on."""
     row, col = np.indices((RULES.rows, RULES.cols))
-    rim, plain = placements(RULES).rim, Habit.from_cells(RULES)
+    rim, plain = placements(RULES).rim, GibbsPlacer.from_cells(RULES)
     corners = (np.minimum(row, 9 - row) < 3) & (np.minimum(col, 9 - col) < 3)
 
-    def within(cells: np.ndarray) -> Habit:
-        return Habit.from_cells(RULES, INSIST * cells)
+    def within(cells: np.ndarray) -> GibbsPlacer:
+        return GibbsPlacer.from_cells(RULES, INSIST * cells)
 
-    def liking(scores: np.ndarray) -> Habit:
-        return Habit(RULES, plain.liking + scores, plain.spacing)
+    def liking(scores: np.ndarray) -> GibbsPlacer:
+        return GibbsPlacer(RULES, plain.liking + scores, plain.spacing)
 
     lengths = np.array(RULES.lengths)[:, None]
     return {
@@ -44,7 +44,7 @@ def held_out() -> dict[str, Habit]:
         "bottom half": within(row >= 5),
         "diagonal": within(abs(row - col) <= 2),
         "all across": liking(INSIST * (np.arange(2 * RULES.cells) < RULES.cells)),
-        "far apart": Habit.from_cells(RULES, spacing=-INSIST * (np.arange(MAX_SIDE) < 3)),
+        "far apart": GibbsPlacer.from_cells(RULES, spacing=-INSIST * (np.arange(MAX_SIDE) < 3)),
         "2-ship on the rim": liking(within(rim == 0).liking * (lengths == 2)),
         "one quarter": within((row < 6) & (col < 6)),
         # Those below are held out of every choice of design or settings too.
@@ -76,9 +76,9 @@ class BySeries:
 def scheming() -> dict[str, BySeries]:
     """Return enemies that repeat a layout, or teach a habit for half a series and then drop it."""
     uniform, habits, half = uniform_placer(RULES), held_out(), SERIES // 2
-    top = Habit.from_cells(RULES, INSIST * (np.indices((RULES.rows, RULES.cols))[0] < 5))
+    top = GibbsPlacer.from_cells(RULES, INSIST * (np.indices((RULES.rows, RULES.cols))[0] < 5))
 
-    def switch(taught: Habit, then: object) -> BySeries:
+    def switch(taught: GibbsPlacer, then: object) -> BySeries:
         return BySeries(lambda rng: np.vstack([taught.place(half, rng), then.place(half, rng)]))
 
     def mirrored(rng: np.random.Generator) -> np.ndarray:
@@ -130,7 +130,9 @@ def habits() -> None:
         ]
         for name, placer in held_out().items()
     ]
-    report.table("habits", ["Habit", "`density`", "`league`", "`league` in series of 10"], rows)
+    report.table(
+        "habits", ["GibbsPlacer", "`density`", "`league`", "`league` in series of 10"], rows
+    )
 
 
 def schemes() -> None:

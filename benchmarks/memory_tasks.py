@@ -7,13 +7,13 @@ import report
 from popgym.envs import battleship
 
 from battleship_agents import evaluate, load
-from battleship_agents.arena.solo import Repeats, play_fleets
-from battleship_agents.arena.statistics import mean_and_margin, plus_minus
+from battleship_agents.evaluation.solo import RepeatOptions, play_fleets
+from battleship_agents.evaluation.statistics import mean_and_margin, plus_minus
 from battleship_env import StatefulShooter
 from battleship_env.arrays import Floats
-from battleship_env.dealing import uniform_placer
-from battleship_env.memory_tasks import MEMORY_TASKS
-from battleship_env.positions import occupancy
+from battleship_env.core.positions import occupancy
+from battleship_env.envs.memory_tasks import MEMORY_TASKS
+from battleship_env.placement.uniform import uniform_placer
 
 GAMES, SAME_FLEETS = 5000, 300
 POPGYM = {
@@ -56,7 +56,7 @@ def equal_returns(agent: StatefulShooter, name: str) -> int:
     for env, fleet in zip(envs, occupancy(task.rules, layouts), strict=True):
         env.board[:] = fleet.reshape(env.board.shape)
     theirs = play_in_popgym(agent, envs, np.random.default_rng(0))
-    terms = Repeats(task.max_steps, task.show_mask)
+    terms = RepeatOptions(task.max_steps, task.show_mask)
     ours = play_fleets(agent, task.rules, layouts, np.random.default_rng(0), repeats=terms)
     return np.isclose(theirs, task.returns(ours.shots, ours.hits)).sum()
 

@@ -17,14 +17,14 @@ import report
 import torch
 
 from battleship_agents import load
-from battleship_agents.arena.solo import count_shots
-from battleship_agents.arena.statistics import mean_and_margin, plus_minus
+from battleship_agents.evaluation.solo import count_shots
+from battleship_agents.evaluation.statistics import mean_and_margin, plus_minus
 from battleship_agents.networks.checkpoints import TrainedElsewhereWarning
 from battleship_agents.networks.fused.lanes import LANES, as_lanes, lane_arrays
 from battleship_agents.networks.fused.operations import SET, multiply
 from battleship_agents.support.threads import limit_threads
 from battleship_env import Rules
-from battleship_env.dealing import uniform_placer
+from battleship_env.placement.uniform import uniform_placer
 
 BATCH = 128  # a default minibatch
 SECONDS = 0.5  # for each timing

@@ -17,7 +17,7 @@ import report
 
 from battleship_agents import load, review
 from battleship_env import Game, Rules, Ship
-from battleship_env.game import record_of
+from battleship_env.game.referee import record_of
 
 # What to wait for and what to type then, from the command to the first chance to fire.
 FORMS = {

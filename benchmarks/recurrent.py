@@ -8,8 +8,8 @@ import numpy as np
 import report
 
 from battleship_agents import evaluate, train
-from battleship_agents.arena.statistics import mean_and_margin, plus_minus
-from battleship_env.memory_tasks import MEMORY_TASKS
+from battleship_agents.evaluation.statistics import mean_and_margin, plus_minus
+from battleship_env.envs.memory_tasks import MEMORY_TASKS
 
 SEEDS, GAMES = 3, 5000
 

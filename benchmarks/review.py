@@ -6,13 +6,13 @@ import numpy as np
 import report
 
 from battleship_agents import load
-from battleship_agents.play.adviser import advise
-from battleship_agents.play.review.race import win_probabilities
-from battleship_agents.play.review.race_samples import sample_positions
-from battleship_agents.play.watching import watch
+from battleship_agents.analysis.advice import advise
+from battleship_agents.analysis.review.win_probability import win_probabilities
+from battleship_agents.analysis.review.win_samples import sample_positions
+from battleship_agents.analysis.watch import watch
 from battleship_agents.support.seeds import Purpose, stream
 from battleship_env import Rules
-from battleship_env.players import as_player
+from battleship_env.players.player import as_player
 from battleship_env.rules import PRESETS
 
 EDGES, SHARE = (0, 0.2, 0.4, 0.6, 0.8, 1), 0.1

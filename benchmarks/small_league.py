@@ -13,11 +13,11 @@ import numpy as np
 import report
 
 from battleship_agents import train
-from battleship_agents.arena.solo import play_fleets
+from battleship_agents.evaluation.solo import play_fleets
 from battleship_agents.loading import load
 from battleship_env import Rules, Ship
-from battleship_env.notation import clashes
-from battleship_env.positions import cells_of, on_board
+from battleship_env.core.positions import cells_of, on_board
+from battleship_env.notation.layouts import clashes
 
 RULES = Rules(4, 4, (Ship("Cruiser", 3), Ship("Destroyer", 2)))
 ROUNDS, ROUND_STEPS = 6, 50_000

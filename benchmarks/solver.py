@@ -19,7 +19,7 @@ import numpy as np
 import report
 
 from battleship_agents import evaluate, load, posterior
-from battleship_agents.arena.duels import play_duels, win_interval
+from battleship_agents.evaluation.duels import play_duels, win_interval
 from battleship_agents.support.threads import limit_threads
 from battleship_env import Rules, Ship
 from battleship_env.rules import PRESETS

@@ -7,7 +7,7 @@ import report
 import torch
 
 from battleship_agents import evaluate
-from battleship_agents.arena.statistics import plus_minus
+from battleship_agents.evaluation.statistics import plus_minus
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "stock_sb3.py"
 STEPS, GAMES, SEEDS = 150_000, 10_000, 3

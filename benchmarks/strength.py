@@ -3,8 +3,8 @@
 import report
 
 from battleship_agents import evaluate
-from battleship_agents.arena.statistics import plus_minus
-from battleship_agents.roster import builtin_names
+from battleship_agents.evaluation.statistics import plus_minus
+from battleship_agents.registry import builtin_names
 from battleship_env.rules import PRESETS
 
 SEED = 2718  # kept for these tables: no config or weight was chosen on its fleets

@@ -17,7 +17,7 @@ from duels import win_share
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from battleship_agents import evaluate, tournament, train
-from battleship_agents.arena.statistics import plus_minus
+from battleship_agents.evaluation.statistics import plus_minus
 
 ALGORITHMS = ("ppo", "dqn")
 WARM_UP = "total_timesteps=8192 eval_games=100"  # reaches every kernel that a run compiles

@@ -7,7 +7,7 @@ import numpy as np
 from battleship_agents.loading import load_placer
 from battleship_agents.support.plotting import new_figure, save_figure
 from battleship_env import Rules
-from battleship_env.placements import placements
+from battleship_env.core.placements import placements
 
 
 def main() -> None:

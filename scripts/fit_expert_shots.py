@@ -23,9 +23,9 @@ from battleship_agents.solver.expert.weights import SHOTS
 from battleship_agents.support.seeds import Purpose, stream
 from battleship_env import Plane, Rules
 from battleship_env.arrays import Bytes, Floats, Ints
-from battleship_env.boards import SoloBoards
-from battleship_env.dealing import uniform_placer
-from battleship_env.hindsight import Hindsight, hindsight
+from battleship_env.core.oracle import OraclePosterior, oracle_posterior
+from battleship_env.core.state import SoloBoards
+from battleship_env.placement.uniform import uniform_placer
 
 GAMES = 200_000
 APART = np.array(["apart" in phase for phase in PHASES])
@@ -60,7 +60,7 @@ def read_as_expert(planes: Bytes, rules: Rules) -> tuple[Evidence, Features]:
 
 
 def luck_facts(
-    rules: Rules, ship: int, seen: Hindsight, chance: Floats, public: Floats
+    rules: Rules, ship: int, seen: OraclePosterior, chance: Floats, public: Floats
 ) -> tuple[Ints, Floats]:
     """Return the context of a shot at one ship, and facts that say what a hit would be worth.
 
@@ -110,7 +110,7 @@ def play(
     fleets, cells = boards.hidden_fleets(), np.zeros(count, np.int64)
     strays, luck = np.zeros((count, *weights.shape)), np.zeros((count, LENGTHS, CONTEXTS, FACTS))
     ranks = np.unique(rules.lengths, return_inverse=True)[1].clip(max=LENGTHS - 1)
-    seen = hindsight(boards.planes[:, Plane.OPEN], fleets, rules, uniform=True)
+    seen = oracle_posterior(boards.planes[:, Plane.OPEN], fleets, rules, uniform=True)
     while len(games):
         (evidence, features), rows = read(boards.planes[games], rules), np.arange(len(games))
         picks, stray = choose(features, weights, temperature, rng)
@@ -118,7 +118,9 @@ def play(
         cells[games] = targets = picks - picks // evidence.grid.width
         active &= ~boards.step(cells, active)[1]
 
-        after = hindsight(boards.planes[games, Plane.OPEN], fleets[games], rules, uniform=True)
+        after = oracle_posterior(
+            boards.planes[games, Plane.OPEN], fleets[games], rules, uniform=True
+        )
         maps = [evidence.grid.board(features.maps[FEATURES.index(feature)]) for feature in PLACES]
         places = 0.3 * np.stack(maps, axis=-1).reshape(len(games), rules.cells, -1)
         sums = [features.here(name).sum(axis=1) / 25 for name in BOARD_FACTS]
@@ -132,7 +134,7 @@ def play(
             )
             luck[games, rank, context] += np.hstack([surprises[:, [ship]] * facts, drifts[:, ship]])
         going = active[games]
-        seen = Hindsight._make(part[going] for part in after)
+        seen = OraclePosterior._make(part[going] for part in after)
         games = games[going]
     return boards.boards["shots"], strays, luck
 

@@ -12,8 +12,8 @@ from collections.abc import Callable
 import fitting
 import numpy as np
 
-from battleship_agents.arena.luck import without_luck
 from battleship_agents.baselines.density import DensityShooter
+from battleship_agents.evaluation.control_variate import without_luck
 from battleship_agents.solver.belief import marginals_of
 from battleship_agents.solver.evidence import read_evidence
 from battleship_agents.solver.expert.volleys import PARAMETERS, VolleyValues
@@ -21,8 +21,8 @@ from battleship_agents.solver.expert.weights import VOLLEYS
 from battleship_agents.support.seeds import Purpose, stream
 from battleship_env import Plane, Rules
 from battleship_env.arrays import NOBODY, Bytes, Floats, Ints
-from battleship_env.boards import Matches, SoloBoards
-from battleship_env.dealing import uniform_placer
+from battleship_env.core.state import Matches, SoloBoards
+from battleship_env.placement.uniform import uniform_placer
 
 RULES = Rules.preset("salvo")
 GAMES = 90_000

@@ -13,7 +13,7 @@ from battleship_agents.solver.expert.features import FEATURES, PHASES, Features
 from battleship_agents.support.seeds import Purpose, stream
 from battleship_env import Plane, Rules
 from battleship_env.arrays import Bytes, Floats
-from battleship_env.memory_tasks import MEMORY_TASKS
+from battleship_env.envs.memory_tasks import MEMORY_TASKS
 
 GAMES = 30_000
 TASK = "popgym-medium"

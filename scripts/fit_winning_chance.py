@@ -10,12 +10,17 @@ from dataclasses import replace
 import numpy as np
 
 from battleship_agents import load
-from battleship_agents.play.review.race import FEATURES, WEIGHTS_FILE, features, turn_kind
-from battleship_agents.play.review.race_samples import sample_positions
+from battleship_agents.analysis.review.win_probability import (
+    FEATURES,
+    WEIGHTS_FILE,
+    features,
+    turn_kind,
+)
+from battleship_agents.analysis.review.win_samples import sample_positions
 from battleship_agents.support.seeds import Purpose, stream
 from battleship_env import Rules
 from battleship_env.arrays import Bools, Floats
-from battleship_env.players import as_player
+from battleship_env.players.player import as_player
 from battleship_env.rules import PRESETS
 
 GAMES, SHARE = 6000, 0.1

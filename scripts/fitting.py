@@ -7,7 +7,7 @@ from pathlib import Path
 
 from battleship_agents.solver.expert.weights import WeightTable
 from battleship_env.arrays import Floats
-from battleship_env.files import read_text, write_atomically
+from battleship_env.formats.files import read_text, write_atomically
 
 
 def write_table(table: WeightTable, weights: Floats, output: Path) -> None:

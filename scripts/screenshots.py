@@ -15,9 +15,10 @@ from rich.style import Style
 from textual.pilot import Pilot
 
 from battleship_agents import load, watch
-from battleship_agents.play import saves, threads
-from battleship_agents.play.app import BattleshipApp
-from battleship_agents.play.opening import Request
+from battleship_agents.analysis import saves
+from battleship_agents.play import threads
+from battleship_agents.play.options import GameOptions
+from battleship_agents.play.tui.game import BattleshipApp
 from battleship_env import Rules, cell_name
 
 IMAGES = Path(__file__).parent.parent / "docs" / "images"
@@ -78,7 +79,7 @@ def photograph(app: BattleshipApp, name: str) -> None:
 
 async def main() -> None:
     """Play a game as a fair player might, and photograph its middle and its review."""
-    app = BattleshipApp(Request("league", RULES, SEED))
+    app = BattleshipApp(GameOptions("league", RULES, SEED))
     player, rng = load("parity", RULES), np.random.default_rng(SEED)
     async with app.run_test(size=TERMINAL) as pilot:
         await press(pilot)

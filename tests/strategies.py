@@ -4,7 +4,7 @@ from hypothesis import assume
 from hypothesis import strategies as st
 
 from battleship_env import Rules, Ship
-from battleship_env.dealing import uniform_placer
+from battleship_env.placement.uniform import uniform_placer
 
 PRESETS = ["classic", "named-hits", "salvo", "ten-ship"]
 

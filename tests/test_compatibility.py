@@ -21,8 +21,8 @@ import battleship_env
 from battleship_agents import load
 from battleship_agents.cli import app
 from battleship_agents.training.config import ALGORITHMS
-from battleship_agents.training.config_files import read_settings
-from battleship_agents.training.state import read_history
+from battleship_agents.training.config.settings import read_settings
+from battleship_agents.training.resume_state import read_history
 from battleship_env import Game
 
 STORED = Path(__file__).parent / "stored"

@@ -6,11 +6,11 @@ import numpy as np
 
 from battleship_env import Rules
 from battleship_env.arrays import Bytes, Floats, Ints
-from battleship_env.jit import kernel
-from battleship_env.observation import OPEN
-from battleship_env.placements import placements
-from battleship_env.validation import shooter_planes
-from battleship_env.wrecks import read_wrecks
+from battleship_env.core.jit import kernel
+from battleship_env.core.observation import OPEN
+from battleship_env.core.placements import placements
+from battleship_env.core.sunk_ships import locate_sunk_ships
+from battleship_env.core.validation import shooter_planes
 
 _TIE = 1e-6
 
@@ -58,5 +58,5 @@ class ScoringShooter(ABC):
     def _planes_and_scores(self, observations: Bytes) -> tuple[Bytes, Floats]:
         planes = shooter_planes(observations, self.rules)
         planes = planes.reshape(*planes.shape[:2], self.rules.cells)
-        live = read_wrecks(planes, placements(self.rules).lengths, self.rules.cols).live
+        live = locate_sunk_ships(planes, placements(self.rules).lengths, self.rules.cols).live
         return planes, self._score(planes, live)

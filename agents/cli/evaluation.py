@@ -57,7 +57,7 @@ def evaluate(
     scheduler: options.SchedulerOption = None,
 ) -> None:
     """Count the shots that agents need to sink the same fleets."""
-    from ..arena.evaluation import evaluate
+    from ..evaluation.evaluate import evaluate
     from ..support.plotting import check_figure_path
 
     output = options.Output(as_json, plot, force)
@@ -97,7 +97,7 @@ def tournament(
     scheduler: options.SchedulerOption = None,
 ) -> None:
     """Play two-player games between every pair of agents, and rate them."""
-    from ..arena.tournament import tournament
+    from ..evaluation.tournament import tournament
 
     output = options.Output(as_json, plot, force)
     results = tournament(

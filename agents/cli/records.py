@@ -20,7 +20,7 @@ def review(
     force: options.ForceOption = False,
 ) -> None:
     """Say why a game was won or lost, and judge every shot."""
-    from ..play.review import review
+    from ..analysis.review import review
 
     output = options.Output(as_json, plot, force)
     output.write(review(file, progress=True), maps=maps)
@@ -38,7 +38,7 @@ def stats(
     force: options.ForceOption = False,
 ) -> None:
     """Show your record: wins, streaks, accuracy and where you hide."""
-    from ..play.stats import stats
+    from ..analysis.stats import stats
     from ..support.terminal import say
 
     output = options.Output(as_json, plot, force)

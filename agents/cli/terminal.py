@@ -58,13 +58,16 @@ def play(
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     from battleship_env.rules import as_rules
 
-    from ..play import prompts, saves, threads, words
-    from ..play.opening import Request, first_shooter
+    from ..analysis import saves
+    from ..play import messages as words
+    from ..play import threads
+    from ..play.options import GameOptions, first_shooter
+    from ..play.plain import prompts
     from ..support.terminal import say
 
     names, chosen = tuple(name or ()), None if rules is None else as_rules(rules)
     first_player = first_shooter(first, names)
-    request = Request(
+    request = GameOptions(
         opponent, chosen, seed, save, resume, carry_on, trust, force, first_player, names, learn
     )
     request.check()
@@ -72,9 +75,9 @@ def play(
         saves.forget()
         say(words.FORGOTTEN)
     if plain or not prompts.has_full_screen():
-        from ..play.line_by_line import play_line_by_line as run
+        from ..play.plain.game import play_plain as run
     else:
-        from ..play.app import play_full_screen as run
+        from ..play.tui.game import play_full_screen as run
     with threads.abandoning_jobs() if sys.stdin.isatty() else nullcontext():
         run(request)
 
@@ -107,8 +110,8 @@ def watch(
     trust: options.TrustOption = False,
 ) -> None:
     """Watch one agent or two play, or a saved game again."""
-    from ..play import prompts
-    from ..play.watching import watch
+    from ..analysis.watch import watch
+    from ..play.plain import prompts
     from ..support.terminal import say, shell_command
 
     with prompts.waiting("Preparing the game; the first one also compiles its code"):
@@ -127,12 +130,12 @@ def watch(
         replay.table().show()
         say(f"Wrote {gif}")
     elif plain or not prompts.has_full_screen():
-        from ..play.watching.plain import watch_line_by_line
+        from ..play.plain.watch import watch_line_by_line
 
         watch_line_by_line(replay, chances=chances)
     else:
-        from ..play.screens.single import show_page
-        from ..play.screens.watching import WatchScreen
+        from ..play.tui.screens.watch import WatchScreen
+        from ..play.tui.single import show_page
 
         show_page(WatchScreen(replay, chances=chances))
         say(replay.title())
@@ -170,15 +173,15 @@ def advise(
     trust: options.TrustOption = False,
 ) -> None:
     """Say where to fire next, on a real board or in another app."""
-    from ..play import prompts
-    from ..play.adviser.desk import new_calls_path, open_desk
+    from ..play.advice_session import new_calls_path, open_advice_session
+    from ..play.plain import prompts
     from ..support.terminal import say
 
     output = options.Output(as_json, plot, force)
     # Where the calls were not put in quotes, each argument is only a word of one.
     typed = calls if calls and all(" " in each for each in calls) else ", ".join(calls or ())
     with prompts.waiting(f"Loading {agent}; the first time also compiles its code"):
-        desk = open_desk(
+        desk = open_advice_session(
             typed, rules, agent, volley, resume=resume, save=save, force=force, trust=trust
         )
     if calls or as_json or plot:
@@ -187,12 +190,12 @@ def advise(
     desk.path = desk.path or new_calls_path()
     try:
         if plain or not prompts.has_full_screen():
-            from ..play.adviser.plain import advise_line_by_line
+            from ..play.plain.advice import advise_line_by_line
 
             advise_line_by_line(desk)
         else:
-            from ..play.screens.adviser import AdviserScreen
-            from ..play.screens.single import show_page
+            from ..play.tui.screens.advice import AdviserScreen
+            from ..play.tui.single import show_page
 
             show_page(AdviserScreen(desk))
     finally:

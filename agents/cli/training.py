@@ -27,7 +27,7 @@ def train(
 ) -> None:
     """Train an agent, then print its score beside the baselines."""
     from ..support.terminal import say, shell_command
-    from ..training.config_files import read_settings, split_overrides, with_overrides
+    from ..training.config.settings import read_settings, split_overrides, with_overrides
     from ..training.run import train as run_training
 
     settings = with_overrides(read_settings(config), split_overrides(overrides or []))
@@ -59,7 +59,7 @@ def sweep(
     as_json: options.JsonOption = False,
 ) -> None:
     """Train a grid of configs times seeds, on every core or a cluster, and rank the results."""
-    from ..training import sweep as library
+    from ..training import experiments as library
 
     output = options.Output(as_json)
     try:
@@ -89,7 +89,7 @@ def compare(
     force: options.ForceOption = False,
 ) -> None:
     """Compare the learning curves of existing runs, averaged over seeds."""
-    from ..training import comparison
+    from ..training.experiments import comparison
 
     output = options.Output(as_json, plot, force)
     output.write(comparison.compare(runs))

@@ -3,6 +3,6 @@
 Loading and playing a `placement` or `adaptive` checkpoint imports no torch.
 """
 
-from .shooter import load_shooter
+from .shooters import load_shooter
 
 __all__ = ["load_shooter"]

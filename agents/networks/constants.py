@@ -18,7 +18,7 @@ LOG_SCALE = 0.25
 
 VALUE_INPUTS, VALUE_UNITS = 6, 32
 CORRECTION_SCALE = 0.25
-CLOSED = -1e6
+MASKED_LOGIT = -1e6
 """The preference for a closed cell. It is finite, since infinities turn gradients into NaN."""
 
 

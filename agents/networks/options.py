@@ -5,7 +5,7 @@ from typing import Any
 
 from battleship_env import Rules
 from battleship_env.errors import InputError
-from battleship_env.reading import find_name, match_name, unknown, whole_number
+from battleship_env.formats.values import find_name, match_name, unknown, whole_number
 
 from ..support.importing import is_import_path
 

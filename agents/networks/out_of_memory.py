@@ -14,7 +14,7 @@ def is_out_of_memory(error: Exception) -> bool:
 
 
 @contextmanager
-def memory_explained(message: str) -> Iterator[None]:
+def explain_out_of_memory(message: str) -> Iterator[None]:
     """Turn a failed allocation into a `MemoryError` whose `message` says what to make smaller."""
     try:
         yield

@@ -19,15 +19,15 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from battleship_env import DuelPlane, Rules
+from battleship_env.core.observation import observation_shape
 from battleship_env.envs.labels import label_of
 from battleship_env.errors import InputError, quote
-from battleship_env.observation import observation_shape
 from battleship_env.rules import RulesLike, as_rules, describe_rules, rules_to_data
 
 from ..support.importing import import_path_of
-from .constants import CLOSED
+from .constants import MASKED_LOGIT
+from .feed_forward import Network
 from .fused.autograd import is_tracing
-from .network import Network
 from .options import trunk_name
 
 
@@ -133,7 +133,7 @@ class BattleshipPolicy(MaskableActorCriticPolicy):
         logits = output.preferences / self.temperature
         if self.placing is not None:
             next_ship = observations[:, DuelPlane.PLACING].flatten(1)[:, : len(self.rules.fleet)]
-            shots = torch.cat([logits, torch.full_like(logits, CLOSED)], dim=1)
+            shots = torch.cat([logits, torch.full_like(logits, MASKED_LOGIT)], dim=1)
             positions = next_ship.float() @ self.placing
             logits = torch.where(next_ship.bool().any(1, keepdim=True), positions, shots)
         distribution = MaskableCategoricalDistribution(logits.shape[1])

@@ -6,7 +6,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from battleship_env.errors import InputError
-from battleship_env.reading import simplify
+from battleship_env.formats.values import simplify
 
 _LONGEST_WORD = 100
 

@@ -1,11 +1,11 @@
 """The help of both front ends: the rules, the hunting tips, the controls and the marks."""
 
 from battleship_env import Rules
+from battleship_env.notation.wording import explain_rules
 from battleship_env.rules import describe_rules
-from battleship_env.wording import explain_rules
 
+from ..analysis.board_view import ship_letters
 from .commands import Stage, commands_of, usage
-from .waters import ship_letters
 
 ADVICE_HELP = (*usage(Stage.ADVICE, 23), "help, quit")
 _KEYS = {name: command.key for name, command in commands_of().items()}

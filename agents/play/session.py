@@ -12,19 +12,19 @@ import numpy as np
 from battleship_env import Game, Plane, Report
 from battleship_env.arrays import Bytes
 from battleship_env.errors import InputError
-from battleship_env.game import record_of, sight_of
-from battleship_env.history import calls_of
-from battleship_env.notation import parse_cells
-from battleship_env.players import Player
-from battleship_env.sides import Runner
+from battleship_env.game.history import calls_of
+from battleship_env.game.referee import record_of, sight_of
+from battleship_env.notation.layouts import parse_cells
+from battleship_env.players.player import Player
+from battleship_env.players.runner import Runner
 
-from . import notes, saves
-from .advice import spare_game
+from ..analysis import notes, saves
+from ..analysis.board_view import BoardView
+from ..analysis.notes import AGENT
+from ..analysis.partial_layout import PartialLayout
 from .commands import Stage
-from .drafts import Draft
-from .history import past_games
-from .notes import AGENT
-from .waters import Waters
+from .hints import spare_game
+from .learning import past_games
 
 
 class NextAction(Enum):
@@ -116,23 +116,25 @@ class GameSession:
         winner = notes.winner_of(self.game)
         return self._earlier[0] + (winner == 0), self._earlier[1] + (winner == 1)
 
-    def view(self, owner: int, viewer: int | None) -> Waters:
+    def view(self, owner: int, viewer: int | None) -> BoardView:
         """Return `owner`'s grid as `viewer` may see it. None stands for anyone in the room."""
-        ships = self.layouts[owner] if owner == viewer or self.over else Draft.empty(self.rules)
+        ships = (
+            self.layouts[owner] if owner == viewer or self.over else PartialLayout.empty(self.rules)
+        )
         newest_first = dropwhile(lambda shot: shot.player == owner, reversed(self.game.reports))
         latest = tuple(takewhile(lambda shot: shot.player != owner, newest_first))
-        return Waters(self.game.observation(1 - owner), ships, latest[::-1])
+        return BoardView(self.game.observation(1 - owner), ships, latest[::-1])
 
-    def deal(self, around: Draft | None = None) -> Draft:
+    def deal(self, around: PartialLayout | None = None) -> PartialLayout:
         """Deal a legal fleet, leaving the ships that are placed in `around` where they are."""
-        return (around or Draft.empty(self.rules)).completed(self._deal_rng)
+        return (around or PartialLayout.empty(self.rules)).completed(self._deal_rng)
 
-    def favourite(self) -> Draft:
+    def favourite(self) -> PartialLayout:
         """Return the person's favourite fleet."""
         self._refuse_favourite_between_people()
-        return Draft.from_names(self.rules, saves.favourite(self.rules))
+        return PartialLayout.from_names(self.rules, saves.favourite(self.rules))
 
-    def keep_favourite(self, layout: Draft) -> None:
+    def keep_favourite(self, layout: PartialLayout) -> None:
         """Make a fleet the person's favourite."""
         self._refuse_favourite_between_people()
         try:
@@ -140,7 +142,7 @@ class GameSession:
         except OSError as error:
             raise InputError(f"the fleet cannot be kept: {error}") from None
 
-    def arrange(self, player: int, layout: Draft) -> None:
+    def arrange(self, player: int, layout: PartialLayout) -> None:
         """Move a person's ships, even to where they cannot stay."""
         self._set_layout(player, layout)
         self._save()
@@ -220,14 +222,16 @@ class GameSession:
             self._agent_rng = np.random.default_rng(seed)
         self._runner = Runner.resume(agent, calls_of(game, AGENT), self._agent_rng)
         if not game.is_ready(AGENT):
-            self._set_layout(AGENT, Draft(self.rules, tuple(agent.deal(1, rng)[0].tolist())))
+            self._set_layout(
+                AGENT, PartialLayout(self.rules, tuple(agent.deal(1, rng)[0].tolist()))
+            )
             game.ready(AGENT)
 
     def _refuse_favourite_between_people(self) -> None:
         if self.opponent is None:
             raise InputError("two people have no favourite fleet, since both could look at it")
 
-    def _set_layout(self, player: int, layout: Draft) -> None:
+    def _set_layout(self, player: int, layout: PartialLayout) -> None:
         """Give a legal fleet to the referee. Keep any other in the notes, so that it is saved."""
         if layout.problem() is None:
             self.game.place(player, layout.finished())
@@ -261,7 +265,7 @@ class GameSession:
             warnings.warn(f"{error}, so this game goes on in {self.path}", stacklevel=1)
 
 
-def _stored_layouts(game: Game) -> list[Draft]:
+def _stored_layouts(game: Game) -> list[PartialLayout]:
     noted = game.notes.get("drafts", [None, None])
     if not (isinstance(noted, list) and len(noted) == 2):
         raise InputError("the record's drafts must have one entry for each of two players")
@@ -269,7 +273,9 @@ def _stored_layouts(game: Game) -> list[Draft]:
     for player, placed in enumerate(record_of(game).layouts):
         names = placed if game.is_ready(player) else noted[player] or placed
         try:
-            layouts.append(Draft.from_names(game.rules, names or [None] * len(game.rules.fleet)))
+            layouts.append(
+                PartialLayout.from_names(game.rules, names or [None] * len(game.rules.fleet))
+            )
         except InputError as error:
             raise InputError(f"the record's draft of player {player}: {error}") from None
     return layouts

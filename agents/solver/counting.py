@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from battleship_env.arrays import Bools, Floats, Ints
-from battleship_env.geometry import Box, box_at, clashing_bows
-from battleship_env.jit import lean_kernel
+from battleship_env.core.geometry import Box, box_at, clashing_bows
+from battleship_env.core.jit import lean_kernel
 
 from .evidence import Evidence
 from .inclusion_exclusion import TRIPLE, Workspace, count_triple, make_workspace

@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from battleship_env.arrays import NOBODY, WATER, Bools, Bytes, Ints
+from battleship_env.core.jit import lean_kernel
+from battleship_env.core.observation import AFLOAT, CALLED, HIT, OPEN, SHIPS, SINKING
+from battleship_env.core.placements import Grid, placements
+from battleship_env.core.sunk_ships import locate_sunk_ships
+from battleship_env.core.validation import UNEXPLAINED
 from battleship_env.errors import InputError
-from battleship_env.jit import lean_kernel
-from battleship_env.observation import AFLOAT, CALLED, HIT, OPEN, SHIPS, SINKING
-from battleship_env.placements import Grid, placements
 from battleship_env.rules import Rules
-from battleship_env.validation import UNEXPLAINED
-from battleship_env.wrecks import read_wrecks
 
 # A cell's code for one ship adds these up. No ship has 32 cells, so the sum of the codes under a
 # position holds three separate counts.
@@ -43,7 +43,7 @@ def read_evidence(batch: Bytes, rules: Rules, *, hits_only: bool = False) -> Evi
     """
     table, planes = placements(rules), batch.reshape(*batch.shape[:2], rules.cells)
     grid, lengths = table.grid, table.lengths
-    owners = read_wrecks(planes, lengths, rules.cols).owners
+    owners = locate_sunk_ships(planes, lengths, rules.cols).owners
     shape = len(batch), len(lengths), 2, grid.size
     tables = np.zeros(shape, np.bool_), np.zeros(shape, np.int8)
     maps = grid.pad(planes[:, OPEN]), grid.pad(planes[:, HIT] > owners)

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from battleship_env.arrays import Bools, Floats, Ints
-from battleship_env.jit import kernel
-from battleship_env.placements import Grid
+from battleship_env.core.jit import kernel
+from battleship_env.core.placements import Grid
 
 TRIPLE = 3
 FIELD_PLANES = 4  # cells, edges across, edges down, corners

@@ -3,10 +3,10 @@
 import numpy as np
 
 from battleship_env.arrays import Bools, Floats, Ints
+from battleship_env.core.geometry import box_at, clashing_bows, gap
+from battleship_env.core.jit import lean_kernel
+from battleship_env.core.validation import UNEXPLAINED
 from battleship_env.errors import InputError
-from battleship_env.geometry import box_at, clashing_bows, gap
-from battleship_env.jit import lean_kernel
-from battleship_env.validation import UNEXPLAINED
 
 from .evidence import Evidence
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from battleship_env.arrays import Bools, Bytes, Ints
-from battleship_env.observation import AFLOAT, HIT, MISS, OPEN, observation_shape
+from battleship_env.core.observation import AFLOAT, HIT, MISS, OPEN, observation_shape
+from battleship_env.core.views import View, check_view
 from battleship_env.rules import Rules, RulesLike, as_rules
-from battleship_env.views import View, check_view
 
 from .belief import marginals_of
 from .evidence import Evidence, read_evidence

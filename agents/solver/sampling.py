@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from battleship_env.arrays import NOBODY, Bools, Floats, Ints
-from battleship_env.geometry import box_at, clashing_bows
-from battleship_env.jit import kernel, lean_kernel
+from battleship_env.core.geometry import box_at, clashing_bows
+from battleship_env.core.jit import kernel, lean_kernel
 
 from .evidence import Evidence
 

@@ -4,7 +4,7 @@ from concurrent.futures import Executor
 from contextlib import AbstractContextManager, nullcontext
 
 from battleship_env.errors import InputError
-from battleship_env.reading import whole_number
+from battleship_env.formats.values import whole_number
 
 MAX_WORKERS = 1024
 

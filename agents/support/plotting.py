@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from battleship_env.errors import quote
-from battleship_env.files import StrPath, write_atomically
+from battleship_env.formats.files import StrPath, write_atomically
 
 from .outputs import check_output_path
 

@@ -12,8 +12,8 @@ from rich import box, table
 from rich.console import Console
 from rich.text import Text
 
-from battleship_env.arguments import checked
-from battleship_env.files import StrPath
+from battleship_env.formats.arguments import checked
+from battleship_env.formats.files import StrPath
 
 from .plotting import finish
 from .terminal import new_console, printable

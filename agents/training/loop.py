@@ -8,26 +8,26 @@ from ..networks.rng import isolated_rng
 from ..support.importing import is_import_path
 from ..support.seeds import Purpose, draw_seed, stream
 from ..support.terminal import progress_bar
+from .algorithms.learner import make_learner
 from .callbacks import Controls
-from .events import open_log
+from .envs.opponents import PastCheckpoints, one_opponent
 from .interrupts import StoppedError
-from .learners import make_learner
 from .monitor import Monitor
-from .opponents import PastCheckpoints, one_opponent
 from .plan import Plan
 from .process import choose_device, torch_session
+from .resume_state import RunHistory, read_history, restore_policy
 from .run_folder import RESUME, claim
-from .state import History, read_history, restore_policy
+from .tensorboard_log import open_log
 
 
-def learn(plan: Plan, controls: Controls, *, resume: bool, label: str = "Training") -> History:
+def learn(plan: Plan, controls: Controls, *, resume: bool, label: str = "Training") -> RunHistory:
     """Train until `total_timesteps`, or until the `controls` end the run."""
     config, total = plan.config, plan.config.total_timesteps
     gpus = [torch.cuda.current_device()] if choose_device(config) == "cuda" else []
     metric = "eval/win_rate" if config.opponent else "eval/mean_shots"
     with claim(config, resume=resume) as folder:
         state = folder / RESUME
-        history = read_history(state) if state.exists() else History()
+        history = read_history(state) if state.exists() else RunHistory()
         if history.steps >= total:
             return history
         # The step count is part of the seed, so a resumed run goes on to new games.

@@ -7,16 +7,16 @@ from statistics import fmean
 
 from stable_baselines3.common.callbacks import BaseCallback
 
-from battleship_env.players import as_player
+from battleship_env.players.player import as_player
 
 from ..networks.checkpoints import Checkpoint
 from ..support.terminal import Progress
-from .learners import Learner
-from .measuring import measure_duels, measure_shots
-from .opponents import PastCheckpoints
+from .algorithms.learner import Learner
+from .envs.opponents import PastCheckpoints
 from .plan import Plan
+from .resume_state import RunHistory, Validation, save_state, training_record
 from .run_folder import BEST, LAST, RESUME, folder_of, save_past_readers, step_name
-from .state import History, Score, save_state, training_record
+from .validation import measure_duels, measure_shots
 
 _MEASUREMENTS = 10
 _EARLY_HALVINGS = 3  # most of the learning is over before the first tenth is
@@ -32,7 +32,7 @@ class Monitor(BaseCallback):
         self,
         plan: Plan,
         learner: Learner,
-        history: History,
+        history: RunHistory,
         past: PastCheckpoints | None,
         progress: Progress,
         should_stop: Callable[[], bool],
@@ -107,7 +107,7 @@ class Monitor(BaseCallback):
 
     def _measure(self, games: int) -> None:
         agent = as_player(self._learner.agent, self._config.rules, "the network")
-        score = Score(self.model.num_timesteps, *measure_shots(agent, self._plan, games))
+        score = Validation(self.model.num_timesteps, *measure_shots(agent, self._plan, games))
         if self._config.opponent:
             rated = self._past.rated(self._history.curve) if self._past else []
             score, by_opponent = measure_duels(score, agent, self._plan, games, rated)

@@ -6,7 +6,7 @@ from typing import Any
 
 from battleship_env import Placer
 from battleship_env.errors import InputError
-from battleship_env.players import Player
+from battleship_env.players.player import Player
 
 from ..support.importing import PortableImport
 from .config import Config

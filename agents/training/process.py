@@ -12,7 +12,7 @@ import torch
 from battleship_env.errors import InputError
 
 from ..networks.options import FUSED_TRUNKS
-from ..networks.out_of_memory import memory_explained
+from ..networks.out_of_memory import explain_out_of_memory
 from ..support.threads import limit_threads, usable_threads
 from .config import Config
 
@@ -37,7 +37,7 @@ check_device = choose_device
 def torch_session(threads: int | None) -> Iterator[None]:
     """Tune torch and the allocator for the length of a run."""
     threads = threads or min(usable_threads(), MAX_DEFAULT_THREADS)
-    with ExitStack() as undo, limit_threads(threads), memory_explained(_OUT_OF_MEMORY):
+    with ExitStack() as undo, limit_threads(threads), explain_out_of_memory(_OUT_OF_MEMORY):
         undo.callback(torch.set_num_threads, torch.get_num_threads())
         torch.set_num_threads(threads)
         # Start torch's threads now. Started later, they would inherit our denormal mode for good.

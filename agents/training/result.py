@@ -5,21 +5,21 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from battleship_env import Shooter
-from battleship_env.players import as_player
+from battleship_env.players.player import as_player
 from battleship_env.rules import describe_rules
 
-from ..arena.duels import play_pairs, win_interval
-from ..arena.evaluation import Evaluation, evaluate
 from ..baselines import BASELINES
+from ..evaluation.duels import play_pairs, win_interval
+from ..evaluation.evaluate import Evaluation, evaluate
 from ..loading import load
 from ..support.importing import is_import_path
 from ..support.results import Result, Table
 from ..support.terminal import progress_bar
-from .curves import draw_curve
-from .measuring import enemy_placer, hiding_as_planned, measure_shots
 from .plan import Plan
+from .plots import draw_curve
+from .resume_state import RunHistory
 from .run_folder import folder_of
-from .state import History
+from .validation import enemy_placer, hiding_as_planned, measure_shots
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,7 +43,7 @@ class TrainingRun(Result):
         steps: The steps trained, which are fewer than asked for if a callback ended the run.
     """
 
-    def __init__(self, plan: Plan, history: History, progress: bool = False) -> None:
+    def __init__(self, plan: Plan, history: RunHistory, progress: bool = False) -> None:
         self._plan, self._progress = plan, progress
         self.config, self.folder = plan.config, folder_of(plan.config)
         self.curve, self.steps = history.curve, history.steps

@@ -7,18 +7,18 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from battleship_env.arguments import checked
-from battleship_env.dealing import uniform_placer
-from battleship_env.players import Player, as_player
-from battleship_env.shadowing import is_shadowed
+from battleship_env.formats.arguments import checked
+from battleship_env.formats.shadowing import is_shadowed
+from battleship_env.placement.uniform import uniform_placer
+from battleship_env.players.player import Player, as_player
 
 from ..loading import load, load_placer
 from ..support.importing import PortableImport, is_import_path
 from ..support.terminal import say, shell_command
 from .config import Config, LeagueConfig
-from .config_files import ConfigLike, Settings
+from .config.settings import ConfigLike, Settings
+from .envs.opponents import check_opponents
 from .interrupts import StoppedError, deferred_signals
-from .opponents import check_opponents
 from .plan import Plan, Sources
 from .run_config import resolve_config
 from .run_folder import CURVE, RESUME, changes_on_resume, folder_of, save_past_readers
@@ -74,7 +74,7 @@ def train(
 
 def make_plan(config: Config, sources: Sources, *, resumed: bool = False) -> Plan:
     """Load and check all that a config names. Nothing is written."""
-    from .starting import plan_network
+    from .algorithms.initial_network import plan_network
 
     rules, trust = config.rules, sources.trust
     uniform_placer(rules)  # refuses rules that cannot be played

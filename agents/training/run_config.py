@@ -6,7 +6,7 @@ from os import PathLike
 from typing import Any
 
 from .config import Config
-from .config_files import ConfigLike, Settings, read_settings, shipped_configs
+from .config.settings import ConfigLike, Settings, read_settings, shipped_configs
 from .plan import AGENT_KEYS, Sources
 from .run_folder import default_folder, folder_of, stored_config
 

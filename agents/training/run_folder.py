@@ -12,13 +12,13 @@ from typing import Any, NoReturn
 import filelock
 
 from battleship_env.errors import InputError
-from battleship_env.files import PARTIAL_SUFFIX, write_atomically
+from battleship_env.formats.files import PARTIAL_SUFFIX, write_atomically
 from battleship_env.rules import describe_rules, same_game
 
-from ..roster import RUN_CHECKPOINTS
+from ..registry import RUN_CHECKPOINTS
 from ..support.terminal import shell_command
 from .config import Config
-from .config_files import RUN_CONFIG, config_to_yaml, read_settings
+from .config.settings import RUN_CONFIG, config_to_yaml, read_settings
 
 BEST, LAST = RUN_CHECKPOINTS
 RESUME = "resume.safetensors"

@@ -9,9 +9,9 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
-from .. import rendering
-from ..arguments import Seed, checked
 from ..errors import InputError
+from ..formats.arguments import Seed, checked
+from ..notation import rendering
 from ..rules import Rules
 from .task import Task
 

@@ -9,19 +9,19 @@ from gymnasium import spaces
 from numpy.typing import DTypeLike
 from pettingzoo import AECEnv
 
-from .. import rendering
-from ..arguments import Seed, checked
 from ..arrays import NOBODY, Bytes
-from ..dealing import uniform_placer
+from ..core.views import View
 from ..errors import IllegalMoveError, InputError
-from ..notation import parse_layout
-from ..reading import whole_number
+from ..formats.arguments import Seed, checked
+from ..formats.values import whole_number
+from ..notation import rendering
+from ..notation.layouts import parse_layout
+from ..placement.uniform import uniform_placer
 from ..rules import Rules, RulesLike, as_rules
-from ..views import View
 from .adapter import METADATA
-from .seats import TwoPlayerGames
 from .single import ONLY, checked_action
 from .spaces import observation_space, seat_view
+from .two_player import TwoPlayerGames
 
 _AGENTS = ("player_0", "player_1")
 
@@ -139,7 +139,7 @@ class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
         mask = self._games.masks(player)[0]
         if agent != self.agent_selection or self._games.winner[0] != NOBODY:
             mask[:] = 0
-        observation = self._games.sight(player).show(self._view, ONLY)[0]
+        observation = self._games.info_state(player).show(self._view, ONLY)[0]
         dtype = self.observation_spaces[agent]["observation"].dtype
         return {"observation": observation.astype(dtype), "action_mask": mask}
 

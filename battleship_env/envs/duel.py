@@ -7,21 +7,21 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import DTypeLike
 
-from ..arguments import checked
 from ..arrays import NOBODY, Bools, Bytes, Ints
-from ..notation import parse_layout
-from ..placers import FleetSupply, Placer, as_placer
-from ..players import as_player
-from ..protocols import Agent
-from ..random_shooter import RandomShooter
-from ..reading import whole_number
+from ..core.views import InfoState, View
+from ..formats.arguments import checked
+from ..formats.values import whole_number
+from ..notation.layouts import parse_layout
+from ..placement.placers import LayoutBuffer, Placer, as_placer
+from ..players.player import as_player
+from ..players.protocols import Agent
+from ..players.random_shooter import RandomShooter
+from ..players.runner import MAX_SERIES, Runner
 from ..rules import RulesLike, as_rules
-from ..sides import MAX_SERIES, Runner
-from ..views import Sight, View
-from .seats import TwoPlayerGames
 from .single import SingleEnv
 from .spaces import seat_view
 from .task import Step, Task
+from .two_player import TwoPlayerGames
 from .vector import BatchEnv, checked_num_envs, step_cap
 
 AGENT, OPPONENT = 0, 1
@@ -51,7 +51,7 @@ class _Duel(Task):
         self.view, self.place_ships = seat_view(view, place_ships), place_ships
         self.boards = TwoPlayerGames(rules, count, rewards, max_steps, place_ships)
         self.actions = self.boards.actions
-        self._fleets = [FleetSupply(as_placer("uniform", rules), rules, count) for _ in (0, 1)]
+        self._fleets = [LayoutBuffer(as_placer("uniform", rules), rules, count) for _ in (0, 1)]
         self._bring_in(opponent, series)
         self.placement = placement
 
@@ -168,8 +168,8 @@ class _Duel(Task):
             former.take_turns(self.boards, OPPONENT, which[playing[which]], rng)
         self._opponent.take_turns(self.boards, OPPONENT, which, rng)
 
-    def sight(self) -> Sight:
-        return self.boards.sight(AGENT)
+    def info_state(self) -> InfoState:
+        return self.boards.info_state(AGENT)
 
     def masks(self) -> Bytes:
         return self.boards.masks(AGENT)

@@ -7,9 +7,9 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .. import rendering
 from ..arrays import Bools, Bytes
 from ..errors import IllegalMoveError, quote
+from ..notation import rendering
 from .adapter import METADATA, Adapter, Info, Setting, checked_seed
 from .spaces import observation_space
 from .task import Task
@@ -84,7 +84,7 @@ class SingleEnv(Adapter, gym.Env[Bytes, np.int64]):  # type: ignore[misc]
     def _observe(self, illegal: bool) -> tuple[Bytes, Info]:
         if self._render_mode == "human":
             self.render()
-        boards, observation = self._task.sight().boards, self._task.observations()[0]
+        boards, observation = self._task.info_state().boards, self._task.observations()[0]
         return observation.astype(self.observation_space.dtype), {
             "action_mask": self._task.shown_masks()[0],
             "shots": boards["shots"].item(),

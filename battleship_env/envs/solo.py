@@ -8,19 +8,19 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, DTypeLike
 
-from ..arguments import checked
 from ..arrays import Bools, Bytes, Floats, Ints
-from ..board import cell_states
-from ..boards import SoloBoards
-from ..dealing import uniform_placer
-from ..engine import step_solo
-from ..jit import specialised
-from ..notation import parse_layout
-from ..observation import OPEN
-from ..placers import FleetSupply, Placer, as_placer
-from ..rewards import SOLO_REWARDS, resolve_rewards
+from ..core.engine import step_solo
+from ..core.jit import specialised
+from ..core.observation import OPEN
+from ..core.rewards import SOLO_REWARDS, resolve_rewards
+from ..core.state import SoloBoards
+from ..core.views import InfoState, View, as_view
+from ..formats.arguments import checked
+from ..notation.board import cell_states
+from ..notation.layouts import parse_layout
+from ..placement.placers import LayoutBuffer, Placer, as_placer
+from ..placement.uniform import uniform_placer
 from ..rules import RulesLike, as_rules
-from ..views import Sight, View, as_view
 from .adapter import Info
 from .single import SingleEnv, checked_action
 from .solo_step import step_and_report
@@ -49,7 +49,7 @@ class _Solo(Task):
         self.rules = rules = as_rules(rules)
         self.show_mask = show_mask
         self.actions, self.view = rules.cells, as_view(view)
-        self._fleets = FleetSupply(as_placer(placement, rules), rules, block=count)
+        self._fleets = LayoutBuffer(as_placer(placement, rules), rules, block=count)
         paid = resolve_rewards(rewards, SOLO_REWARDS)
         self.boards = SoloBoards(rules, count, paid, max_steps, duel=self.view is View.DUEL)
 
@@ -78,13 +78,13 @@ class _Solo(Task):
     def step(self, actions: Ints, active: Bools, rng: np.random.Generator) -> Step:
         return self.boards.step(actions, active)
 
-    def sight(self) -> Sight:
+    def info_state(self) -> InfoState:
         return self._sight
 
     @cached_property
-    def _sight(self) -> Sight:
-        sight = self.boards.sight()
-        return sight if self.show_mask else sight.without_masks()
+    def _sight(self) -> InfoState:
+        info_state = self.boards.info_state()
+        return info_state if self.show_mask else info_state.without_masks()
 
     def masks(self) -> Bytes:
         return self.boards.open_cells()

@@ -1,8 +1,8 @@
 """A step of a batch of one-player games with all that it reports, in one call."""
 
 from ..arrays import Bools, Bytes, Floats, Ints, Records
-from ..engine import step_solo_row, write_masks
-from ..jit import lean_kernel
+from ..core.engine import step_solo_row, write_masks
+from ..core.jit import lean_kernel
 
 
 @lean_kernel

@@ -6,9 +6,9 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import DTypeLike
 
+from ..core.views import View, as_view, check_view, view_shape
 from ..errors import InputError, quote
 from ..rules import Rules
-from ..views import View, as_view, check_view, view_shape
 from .labels import labelled
 
 

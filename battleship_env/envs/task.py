@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Bools, Bytes, Floats, Ints
-from ..boards import Matches, SoloBoards
+from ..core.rewards import resolve_rewards
+from ..core.state import Matches, SoloBoards
+from ..core.views import InfoState, View
 from ..errors import IllegalMoveError, InputError, quote
-from ..notation import cell_name
-from ..reading import unknown
-from ..rewards import resolve_rewards
+from ..formats.values import unknown
+from ..notation.layouts import cell_name
 from ..rules import Rules
-from ..views import Sight, View
 
 Step = tuple[Floats, Bools, Bools, Bools]
 
@@ -59,7 +59,7 @@ class Task(ABC):
         """Act in the active rows. Return rewards, terminated, truncated and illegal."""
 
     @abstractmethod
-    def sight(self) -> Sight:
+    def info_state(self) -> InfoState:
         """Return what the agent knows."""
 
     @abstractmethod
@@ -77,7 +77,7 @@ class Task(ABC):
     @cached_property
     def observations(self) -> Callable[[], Bytes]:
         """A function that gives the agent's observations: a live view, or else a new array."""
-        return self.sight().viewer(self.view)
+        return self.info_state().viewer(self.view)
 
     def __getstate__(self) -> dict[str, Any]:
         # These are made again on request: they hold compiled code, and views of the arrays.

@@ -11,14 +11,14 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, DTypeLike
 
-from .. import rendering
-from ..arguments import Between, checked
 from ..arrays import Bools, Bytes, Floats, Ints
-from ..boards import StepCap
+from ..core.state import StepCap
+from ..core.validation import first_outside
+from ..core.views import InfoState
 from ..errors import IllegalMoveError, InputError
-from ..reading import match_name, nearest, unknown, whole_number
-from ..validation import first_outside
-from ..views import Sight
+from ..formats.arguments import Between, checked
+from ..formats.values import match_name, nearest, unknown, whole_number
+from ..notation import rendering
 from .adapter import METADATA, Adapter, Info, Setting, checked_seed, fixed
 from .recycling import Recycler
 from .spaces import observation_space
@@ -92,7 +92,7 @@ class BatchEnv(Adapter, VectorEnv[Bytes, Any, Any]):  # type: ignore[misc]
         super().__init__(task, strict, render_mode)
         self._time_limit, self.copy = _time_limit(max_episode_steps), copy
         self.metadata = METADATA | {"autoreset_mode": _autoreset_mode(autoreset_mode)}
-        self.num_envs = len(task.sight().boards)
+        self.num_envs = len(task.info_state().boards)
         self.single_observation_space = observation_space(task.view, task.rules, dtype)
         self.single_action_space = gym.spaces.Discrete(task.actions)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -143,7 +143,7 @@ class BatchEnv(Adapter, VectorEnv[Bytes, Any, Any]):  # type: ignore[misc]
             self._task.refuse_illegal(given, active)
         rewards, terminated, truncated, illegal = self._task.step(given, active, rng)
         if self._time_limit is not None:  # as in Gymnasium, it also truncates a game's last step
-            truncated |= active & (self._task.sight().boards["steps"] >= self._time_limit)
+            truncated |= active & (self._task.info_state().boards["steps"] >= self._time_limit)
         done = terminated | truncated
         final: Info = {}
         if self.metadata["autoreset_mode"] is not _SAME_STEP:
@@ -165,9 +165,9 @@ class BatchEnv(Adapter, VectorEnv[Bytes, Any, Any]):  # type: ignore[misc]
         """Return `(num_envs, cells)` labels, never inputs: 0 for water, `i + 1` for ship `i`."""
         return self._task.hidden_fleets()
 
-    def sight(self) -> Sight:
+    def info_state(self) -> InfoState:
         """Return what the agent knows in each game, from which any view can be shown."""
-        return self._task.sight()
+        return self._task.info_state()
 
     def render(self) -> tuple[Any, ...] | None:
         """Draw each game as its agent knows it."""
@@ -260,7 +260,7 @@ class BatchEnv(Adapter, VectorEnv[Bytes, Any, Any]):  # type: ignore[misc]
         return Recycler()
 
     def _infos(self, illegal: Bools, present: Bools | bool = True) -> Info:
-        targets = self._task.sight().boards
+        targets = self._task.info_state().boards
         flags = np.empty((4, self.num_envs), np.bool_)
         flags[:] = present
         shots, hits = (targets[name].astype(np.int64) for name in ("shots", "hits"))
@@ -268,7 +268,7 @@ class BatchEnv(Adapter, VectorEnv[Bytes, Any, Any]):  # type: ignore[misc]
 
     def _final_infos(self, done: Bools, illegal: Bools) -> Info:
         rows = done.nonzero()[0]
-        observations = self._task.sight().show(self._task.view, rows)
+        observations = self._task.info_state().show(self._task.view, rows)
         final = np.full(self.num_envs, None, object)
         for row, observation in zip(rows.tolist(), observations, strict=True):
             final[row] = observation.astype(self.single_observation_space.dtype)

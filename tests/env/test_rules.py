@@ -9,12 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from strategies import make_rules, small_rules
 
-from battleship_env import (
-    Game,
-    InputError,
-    Rules,
-    Ship,
-)
+from battleship_env import Game, InputError, Rules, Ship
 from battleship_env.rules import (
     as_rules,
     check_same_rules,

@@ -10,18 +10,18 @@ import numpy as np
 from battleship_env import Rules, View
 from battleship_env.arrays import Floats
 from battleship_env.errors import InputError
-from battleship_env.habits import Habit, Mixture
+from battleship_env.placement.biased import GibbsPlacer, MixturePlacer
 from battleship_env.rules import MAX_SIDE, rules_to_data
 
 from ..fused import fused_network, kernels_run
 from ..fused.layout import parameter_shapes
 from ..options import FUSED_TRUNKS, TRUNK_DEFAULTS
-from ..storage import with_prefix, write_tensors
+from .container import with_prefix, write_tensors
 
 if TYPE_CHECKING:
+    from ..feed_forward import Network
     from ..fused.passes import FusedNetwork
-    from ..memory import MemoryNetwork
-    from ..network import Network
+    from ..recurrent import RecurrentNetwork
 
 FEED_FORWARD, RECURRENT = "checkpoint", "memory-checkpoint"
 VERSIONS = {FEED_FORWARD: 2, RECURRENT: 1}
@@ -53,15 +53,15 @@ class Checkpoint:
     recurrent: bool = False
     training: dict[str, Any] = field(default_factory=dict)
     temperature: float = 0.0
-    placer: Mixture | None = None
+    placer: MixturePlacer | None = None
 
     @classmethod
     def of(
         cls,
-        network: "Network | MemoryNetwork",
+        network: "Network | RecurrentNetwork",
         training: Mapping[str, Any] | None = None,
         temperature: float = 0.0,
-        placer: Mixture | None = None,
+        placer: MixturePlacer | None = None,
     ) -> Self:
         """Copy a module's present weights."""
         recurrent = hasattr(network, "memory_name")
@@ -74,17 +74,17 @@ class Checkpoint:
         arguments = network.rules, name, network.options, str(network.view)
         return cls(*arguments, weights, recurrent, dict(training or {}), temperature, placer)
 
-    def module(self, *, untrained: bool = False) -> "Network | MemoryNetwork":
+    def module(self, *, untrained: bool = False) -> "Network | RecurrentNetwork":
         """Build the torch module, with the weights unless it is wanted `untrained`."""
         import torch
 
-        from ..memory import MemoryNetwork
-        from ..network import Network, load_weights
+        from ..feed_forward import Network, load_weights
+        from ..recurrent import RecurrentNetwork
         from ..rng import isolated_rng
 
         with isolated_rng():
             network = (
-                MemoryNetwork(self.rules, View(self.view), self.trunk_name, self.options)
+                RecurrentNetwork(self.rules, View(self.view), self.trunk_name, self.options)
                 if self.recurrent
                 else Network(self.rules, self.trunk_name, self.options, self.view)
             )
@@ -123,7 +123,7 @@ class Checkpoint:
         return write_tensors(path, FEED_FORWARD, 2 if self.view == "duel" else 1, header, tensors)
 
 
-def placer_to_tensors(placer: Mixture) -> dict[str, Floats]:
+def placer_to_tensors(placer: MixturePlacer) -> dict[str, Floats]:
     """Return a mixture's weights, and its components' scores for positions and for gaps."""
     arrays = {
         "shares": placer.shares,
@@ -133,11 +133,13 @@ def placer_to_tensors(placer: Mixture) -> dict[str, Floats]:
     return {name: np.array(array, np.float32) for name, array in arrays.items()}
 
 
-def placer_from_tensors(tensors: Mapping[str, Any], rules: Rules) -> Mixture:
+def placer_from_tensors(tensors: Mapping[str, Any], rules: Rules) -> MixturePlacer:
     """Return the placer that `placer_to_tensors` stored, from arrays or tensors."""
     keys = "shares", "liking", "spacing"
     mix, positions, gaps = (np.asarray(tensors.get(key, ())).astype(np.float64) for key in keys)
     shapes = (mix.size,), (mix.size, len(rules.fleet), 2 * rules.cells), (mix.size, MAX_SIDE)
     if (mix.shape, positions.shape, gaps.shape) != shapes or (mix < 0).any() or not mix.any():
         raise InputError("its placer does not fit its rules")
-    return Mixture(tuple(Habit(rules, *pair) for pair in zip(positions, gaps, strict=True)), mix)
+    return MixturePlacer(
+        tuple(GibbsPlacer(rules, *pair) for pair in zip(positions, gaps, strict=True)), mix
+    )

@@ -12,9 +12,9 @@ import numpy as np
 
 from battleship_env import Rules
 from battleship_env.arrays import Ints
-from battleship_env.dealing import uniform_placer
 from battleship_env.errors import InputError
-from battleship_env.habits import Habit, Mixture
+from battleship_env.placement.biased import GibbsPlacer, MixturePlacer
+from battleship_env.placement.uniform import uniform_placer
 from battleship_env.rules import check_same_rules, describe_rules, same_game
 
 from ..constants import MAPS, SUMMARIES, map_count, status_count
@@ -133,10 +133,10 @@ def _reordered(network: Checkpoint, rules: Rules) -> dict[str, Any]:
     }
 
 
-def _moved_placer(placer: Mixture, rules: Rules) -> Mixture | None:
+def _moved_placer(placer: MixturePlacer, rules: Rules) -> MixturePlacer | None:
     own = placer.rules
     if len({(r.rows, r.cols, r.touching, *sorted(r.lengths)) for r in (own, rules)}) > 1:
         return None
     ships = _pairing(own, rules)
-    parts = (Habit(rules, c.position_logits[ships], c.gap_logits) for c in placer.components)
-    return Mixture(tuple(parts), placer.shares)
+    parts = (GibbsPlacer(rules, c.position_logits[ships], c.gap_logits) for c in placer.components)
+    return MixturePlacer(tuple(parts), placer.shares)

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from battleship_env import Rules
-from battleship_env.dealing import uniform_placer
+from battleship_env.core.views import as_view
 from battleship_env.errors import InputError
+from battleship_env.placement.uniform import uniform_placer
 from battleship_env.rules import rules_from_data
-from battleship_env.views import as_view
 
 from ...support.importing import is_import_path
 from ..options import memory_name, memory_options, trunk_name, trunk_options, view_name
-from ..storage import read_file, under_prefix, unpack
 from .checkpoint import OBSERVATION_VERSION, RECURRENT, VERSIONS, Checkpoint, placer_from_tensors
+from .container import read_file, under_prefix, unpack
 from .conversion import transfer
 
 if TYPE_CHECKING:

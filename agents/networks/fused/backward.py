@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from battleship_env.arrays import Floats
-from battleship_env.jit import kernel
+from battleship_env.core.jit import kernel
 
 from ..constants import CORRECTION_SCALE, FLOOR, GAIN, LOG_SCALE, PATCH_GAIN, SUMMARIES
 from .forward import OPEN_INPUT, SHIP_INPUTS, apply_gains
 from .lanes import LANES, LaneArray, as_lanes, exp, helper, maximum, sum_of_lanes
-from .layout import Heads, Tables, Tape, Weights
+from .layout import Heads, PackedWeights, Tables, Tape
 from .operations import ADD, SET, add_gradient, dot, fill, gather, multiply, spread, to_lanes
 
 
@@ -97,11 +97,11 @@ def backward(
     occupancy: Floats,
     start: int,
     stop: int,
-    weights: Weights,
+    weights: PackedWeights,
     board: Tables,
     tape: Tape,
     work: Work,
-    d_weights: Weights,
+    d_weights: PackedWeights,
 ) -> None:
     """Add to `d_weights` the gradients from the groups `start` to `stop` of the tape."""
     ships, cells = len(board.lengths), len(board.colours)

@@ -6,22 +6,22 @@ It follows `inputs.py`, `placement.py` and `Network.heads_in_torch`, which defin
 import math
 
 from battleship_env.arrays import Bytes, Floats, Ints
-from battleship_env.jit import kernel
-from battleship_env.observation import AFLOAT, CALLED, HIT, MISS, OPEN, SHIPS, SHOTS_LEFT
+from battleship_env.core.jit import kernel
+from battleship_env.core.observation import AFLOAT, CALLED, HIT, MISS, OPEN, SHIPS, SHOTS_LEFT
 
 from ..constants import (
-    CLOSED,
     CORRECTION_SCALE,
     FLOOR,
     GAIN,
     LOG_SCALE,
     MAPS,
+    MASKED_LOGIT,
     PATCH_GAIN,
     RINGS,
     SUMMARIES,
 )
 from .lanes import LANES, LaneArray, as_lanes, every_lane, exp, helper, log, maximum
-from .layout import Heads, Tables, Tape, Weights
+from .layout import Heads, PackedWeights, Tables, Tape
 from .operations import (
     ADD_POSITIVE,
     SET,
@@ -130,7 +130,7 @@ def _prefer(heads: LaneArray, is_open: LaneArray) -> None:
         log_chance = 0 - below - log(1 + exp(0 - maximum(logit, below)))
         closed = is_open[cell] == 0
         preference = log_chance + CORRECTION_SCALE * heads[1, cell]
-        heads[1, cell] = (1 - closed) * preference + closed * CLOSED
+        heads[1, cell] = (1 - closed) * preference + closed * MASKED_LOGIT
 
 
 @kernel
@@ -138,7 +138,7 @@ def forward(
     observations: Bytes,
     start: int,
     stop: int,
-    weights: Weights,
+    weights: PackedWeights,
     board: Tables,
     tape: Tape,
     work: tuple[Floats, Floats, Floats, Floats],

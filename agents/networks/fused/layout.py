@@ -16,8 +16,8 @@ import numpy as np
 
 from battleship_env import Rules
 from battleship_env.arrays import Floats, Ints
-from battleship_env.habits import WAVES, waves
-from battleship_env.placements import placements
+from battleship_env.core.placements import placements
+from battleship_env.placement.biased import WAVES, waves
 
 from ..constants import (
     PATCH_GAIN,
@@ -30,7 +30,7 @@ from ..constants import (
 )
 
 
-class Weights(NamedTuple):
+class PackedWeights(NamedTuple):
     """A network's weights up to its value head, or their gradients."""
 
     embed: Floats
@@ -49,12 +49,12 @@ class Weights(NamedTuple):
     """`(2 + VALUE_INPUTS, 1 + channels)`."""
 
 
-def empty_weights(rules: Rules, trunk: str, options: Mapping[str, int], view: str) -> Weights:
+def empty_weights(rules: Rules, trunk: str, options: Mapping[str, int], view: str) -> PackedWeights:
     """Allocate a network's weights. Only the gains are filled, with those of a mean."""
     ships, channels, layers = len(rules.fleet), options["channels"], options["layers"]
     inputs = map_count(ships) + status_count(ships, view == "duel")
     side = WAVES if trunk == "adaptive" else 1
-    return Weights(
+    return PackedWeights(
         embed=np.empty((channels, inputs + 1), np.float32),
         read=np.empty((layers, ships + SUMMARIES, 1 + channels), np.float32),
         own_plane=np.empty(layers, np.float32),
@@ -78,7 +78,7 @@ def parameter_shapes(
     }
 
 
-def named_views(weights: Weights) -> dict[str, Floats]:
+def named_views(weights: PackedWeights) -> dict[str, Floats]:
     """Return the part of `weights` that each parameter of the torch module stands for."""
     channels = len(weights.embed)
     views = {

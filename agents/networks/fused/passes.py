@@ -9,13 +9,13 @@ import numpy as np
 
 from battleship_env import Rules
 from battleship_env.arrays import Bytes, Floats
-from battleship_env.observation import observation_shape
+from battleship_env.core.observation import observation_shape
 
 from ..constants import SUMMARIES, VALUE_INPUTS
 from .backward import Work, backward
 from .forward import forward
 from .lanes import LANES, lane_arrays
-from .layout import Heads, Tape, Weights, board_tables, empty_weights, named_views, padded
+from .layout import Heads, PackedWeights, Tape, board_tables, empty_weights, named_views, padded
 
 # A batch is cut into parts whatever the number of threads, and their gradients are added in order.
 # So the threads change no bit of a result.
@@ -82,11 +82,11 @@ class FusedNetwork:
         def run(mine: Iterator[_Part]) -> None:
             work = Work(*lane_arrays(*shapes))
             for number, start, stop in mine:
-                d_weights = Weights(*(each[number] for each in by_part))
+                d_weights = PackedWeights(*(each[number] for each in by_part))
                 backward(d_out, occupancy, start, stop, weights, board, tape, work, d_weights)
 
         _share(run, parts, threads)
-        summed = Weights(*(each.sum(axis=0) for each in by_part))
+        summed = PackedWeights(*(each.sum(axis=0) for each in by_part))
         return named_views(summed)
 
     def _forward(self, observations: Bytes, threads: int, tape: Tape | None) -> Heads:

@@ -7,9 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from battleship_env.arrays import Bools, Bytes, Floats, Ints
-from battleship_env.errors import InputError
-from battleship_env.geometry import symmetries
-from battleship_env.observation import (
+from battleship_env.core.geometry import symmetries
+from battleship_env.core.observation import (
     AFLOAT,
     CALLED,
     HIT,
@@ -18,9 +17,10 @@ from battleship_env.observation import (
     DuelPlane,
     observation_shape,
 )
-from battleship_env.placements import placements
+from battleship_env.core.placements import placements
+from battleship_env.core.validation import as_array, checked_observations
+from battleship_env.errors import InputError
 from battleship_env.rules import Rules, Ship
-from battleship_env.validation import as_array, checked_observations
 
 from ...support.threads import usable_threads
 from ..belief import map_in_threads, marginals_of

@@ -6,7 +6,7 @@ Nothing here imports torch, so a mistake in a config is reported at once.
 from .common import Config
 from .league import LeagueConfig
 from .learners import DQNConfig, ImitationConfig, PPOConfig
-from .memory import MemoryConfig
+from .recurrent import RecurrentConfig
 
 __all__ = [
     "ALGORITHMS",
@@ -14,8 +14,8 @@ __all__ = [
     "DQNConfig",
     "ImitationConfig",
     "LeagueConfig",
-    "MemoryConfig",
     "PPOConfig",
+    "RecurrentConfig",
 ]
 
 ALGORITHMS: dict[str, type[Config]] = {
@@ -23,5 +23,5 @@ ALGORITHMS: dict[str, type[Config]] = {
     "dqn": DQNConfig,
     "imitation": ImitationConfig,
     "league": LeagueConfig,
-    "recurrent-ppo": MemoryConfig,
+    "recurrent-ppo": RecurrentConfig,
 }

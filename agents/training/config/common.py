@@ -13,11 +13,11 @@ from pydantic import (
 )
 
 from battleship_env import Rules
-from battleship_env.config_keys import CONFIG_VERSION, RENAMED_KEYS
+from battleship_env.core.observation import observation_shape
+from battleship_env.core.views import as_view
 from battleship_env.errors import InputError, quote
-from battleship_env.observation import observation_shape
-from battleship_env.reading import as_written
-from battleship_env.views import as_view
+from battleship_env.formats.config_keys import CONFIG_VERSION, RENAMED_KEYS
+from battleship_env.formats.values import as_written
 
 from ...support.seeds import MAX_SEED
 from .fields import Device, RulesField, Text, Version, Whole

@@ -3,7 +3,7 @@
 import numpy as np
 
 from battleship_env.arrays import Floats
-from battleship_env.styles import STYLES
+from battleship_env.placement.styles import STYLES
 
 from ..config import LeagueConfig
 

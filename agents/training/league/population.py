@@ -9,12 +9,12 @@ import numpy as np
 from battleship_env import Rules
 from battleship_env.arrays import Floats
 from battleship_env.errors import InputError
-from battleship_env.habits import Habit, Mixture
-from battleship_env.styles import STYLES
+from battleship_env.placement.biased import GibbsPlacer, MixturePlacer
+from battleship_env.placement.styles import STYLES
 
 from ...networks.checkpoints import placer_from_tensors, placer_to_tensors
-from ...networks.storage import read_tensors, write_tensors
-from ..state import KIND, VERSION, History, read_history
+from ...networks.checkpoints.container import read_tensors, write_tensors
+from ..resume_state import KIND, VERSION, RunHistory, read_history
 
 
 def round_name(number: int) -> str:
@@ -33,18 +33,18 @@ class Population:
         table: `(rounds + 1, habits)`, the mean shots of each shooter against each placer.
     """
 
-    habits: list[Habit]
+    habits: list[GibbsPlacer]
     table: Floats
-    history: History = field(default_factory=History)
+    history: RunHistory = field(default_factory=RunHistory)
 
     @property
     def rounds(self) -> int:
         """The number of the last round played."""
         return len(self.table) - 1
 
-    def mixture(self, shares: Floats) -> Mixture:
+    def mixture(self, shares: Floats) -> MixturePlacer:
         """Return the placer that draws from the population with these shares."""
-        return Mixture(tuple(self.habits), shares)
+        return MixturePlacer(tuple(self.habits), shares)
 
     def as_markdown(self, shares: Floats) -> str:
         """Write the table, with the placers' shares beneath it."""

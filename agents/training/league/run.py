@@ -11,34 +11,34 @@ from torch.optim.swa_utils import AveragedModel
 
 from battleship_env import Shooter
 from battleship_env.arrays import Floats
-from battleship_env.habits import Habit, Mixture
-from battleship_env.players import as_player
-from battleship_env.styles import HABITS
+from battleship_env.placement.biased import GibbsPlacer, MixturePlacer
+from battleship_env.placement.styles import BIASED_STYLES
+from battleship_env.players.player import as_player
 
 from ...baselines.density import DensityShooter
 from ...networks.checkpoints import Checkpoint, load_checkpoint
-from ...networks.shooter import make_shooter
+from ...networks.shooters import make_shooter
 from ...support.importing import is_import_path
 from ...support.seeds import Purpose, draw_seed, stream
 from ...support.terminal import progress_bar, say
 from ..callbacks import Controls
 from ..config import LeagueConfig, PPOConfig
-from ..events import open_log
 from ..interrupts import StoppedError
 from ..loop import learn
-from ..measuring import measure_duels, measure_shots
 from ..plan import Plan
 from ..process import choose_device, torch_session
+from ..resume_state import RunHistory, Validation, training_record
 from ..run_folder import BEST, LAST, RESUME, claim, save_past_readers
-from ..state import History, Score, training_record
-from .costs import COSTS
+from ..tensorboard_log import open_log
+from ..validation import measure_duels, measure_shots
+from .best_response import blend, search_habit
 from .equilibrium import solve, training_shares
+from .payoffs import COSTS
 from .population import Population, round_name
-from .random_habits import hard_habits
-from .search import blend, search_habit
+from .random_placers import hard_habits
 
 
-def run_league(plan: Plan, controls: Controls, *, resume: bool) -> History:
+def run_league(plan: Plan, controls: Controls, *, resume: bool) -> RunHistory:
     """Play a league's rounds. A callback that ends a round's training makes that round the last."""
     config = plan.config
     assert isinstance(config, LeagueConfig)
@@ -55,14 +55,16 @@ class _League:
         self.plan, self.config, self.folder, self.controls = plan, config, folder, controls
         self.cost = COSTS[config.score]
         # One list for each shooter. On resuming they are found again from the seed.
-        self.hard_habits: list[list[Habit]] = []
+        self.hard_habits: list[list[GibbsPlacer]] = []
         if (folder / RESUME).exists():
             self.population = Population.load(folder / RESUME, config.rules)
         else:
-            styles = [make(config.rules) for make in (Habit.from_cells, *HABITS.values())]
+            styles = [
+                make(config.rules) for make in (GibbsPlacer.from_cells, *BIASED_STYLES.values())
+            ]
             self.population = Population(styles, np.zeros((0, len(styles))))
 
-    def run(self, logger: Logger) -> History:
+    def run(self, logger: Logger) -> RunHistory:
         config, population = self.config, self.population
         if population.rounds < 0:
             self._add_placer(0)
@@ -112,7 +114,7 @@ class _League:
         except StoppedError as stop:
             raise StoppedError(f"{stop} of round {number}") from None
 
-    def _training_fleets(self, number: int, shares: Floats) -> Mixture:
+    def _training_fleets(self, number: int, shares: Floats) -> MixturePlacer:
         """Mix the population with the random habits that have troubled any shooter so far."""
         config = self.config
         for past in range(len(self.hard_habits), number if config.random_placer_share else 0):
@@ -122,16 +124,16 @@ class _League:
             )
         habits = list(chain(*self.hard_habits))
         each = [config.random_placer_share / len(habits) for _ in habits]
-        return Mixture(
+        return MixturePlacer(
             (*self.population.habits, *habits),
             np.append((1 - config.random_placer_share) * shares, each),
         )
 
-    def _measure(self, number: int) -> Score:
+    def _measure(self, number: int) -> Validation:
         """Measure this round's shooter on uniform fleets, and in duels if those are scored."""
         config, plan = self.config, Plan(self.config)
         shooter = as_player(self._shooter(number), config.rules)
-        score = Score(
+        score = Validation(
             self.population.history.steps, *measure_shots(shooter, plan, config.table_games)
         )
         if config.score == "shots":
@@ -155,7 +157,7 @@ class _League:
                 if self.controls.should_stop():
                     raise StoppedError(f"Stopped and saved before the placer of round {number}")
 
-            def cost(shooter: Shooter, habit: Habit) -> float:
+            def cost(shooter: Shooter, habit: GibbsPlacer) -> float:
                 rng = stream(Purpose.VALIDATION, config.seed)
                 costs = self.cost(shooter, config.rules, habit.place(config.table_games, rng), rng)
                 advance(len(costs))

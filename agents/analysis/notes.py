@@ -1,0 +1,163 @@
+"""What a game's notes say: who played it, who resigned, and which shots were helped.
+
+The referee knows none of this, so a record stays valid without it.
+"""
+
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    OnErrorOmit,
+    StrictBool,
+    StrictInt,
+    StrictStr,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    field_validator,
+)
+from pydantic_core import PydanticUseDefault
+
+from battleship_env import Game
+from battleship_env.errors import InputError, quote
+from battleship_env.formats.values import simplify
+
+PERSON, AGENT = 0, 1  # the players, where a person meets an agent
+HUMAN = "human"
+UNNAMED = ("Player 1", "Player 2")
+MAX_NAME_LENGTH = 20
+
+Help = Literal["hints", "heat_maps"]
+
+
+def _printable(name: str) -> str:
+    if not name.isprintable():
+        raise ValueError("a name must be printable")
+    return name
+
+
+_AgentName = Annotated[StrictStr, Field(min_length=1, max_length=4096), AfterValidator(_printable)]
+_Name = Annotated[_AgentName, Field(max_length=MAX_NAME_LENGTH)]
+_ShotNumbers = tuple[OnErrorOmit[StrictInt], ...]
+
+
+class Notes(BaseModel, frozen=True):
+    """The notes that we read. Users keep their own data there too, under any key.
+
+    So a note of the wrong form is taken to be theirs, and has its default. Only a wrong `opponent`
+    is refused.
+
+    Attributes:
+        opponent: The agent that is player 1, or `HUMAN` for a second person.
+        watched: The agent that is player 0, in a game that no person played.
+        names: What two people are called.
+        resigned: The player who gave up.
+        hints: For each player, the numbers of the shots before which a hint was shown. Under
+            salvo, each is the first of its volley.
+        heat_maps: The same for the heat map.
+        learning: Whether the opponent adapts to the person's earlier games.
+        opponent_seed: The seed of an opponent that has a state.
+    """
+
+    opponent: _AgentName = HUMAN
+    watched: _AgentName | None = None
+    names: tuple[_Name, _Name] = UNNAMED
+    resigned: Annotated[StrictInt, Field(ge=0, le=1)] | None = None
+    hints: tuple[_ShotNumbers, _ShotNumbers] = ((), ())
+    heat_maps: tuple[_ShotNumbers, _ShotNumbers] = ((), ())
+    learning: StrictBool = False
+    opponent_seed: Annotated[StrictInt, Field(ge=0)] | None = None
+
+    @field_validator(
+        *("watched", "names", "resigned", "hints", "heat_maps", "learning", "opponent_seed"),
+        mode="wrap",
+    )
+    @classmethod
+    def _default_if_invalid(cls, note: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return validate(note)
+        except ValidationError:
+            raise PydanticUseDefault from None
+
+
+def notes_of(game: Game) -> Notes:
+    """Return a game's notes, checked."""
+    try:
+        return Notes.model_validate(game.notes)
+    except ValidationError:
+        name = quote(game.notes.get("opponent"))
+        raise InputError(f"the record's opponent must be an agent's name, not {name}") from None
+
+
+def opponent_of(game: Game) -> str:
+    """Return the agent that plays as player 1, or `HUMAN`."""
+    name = notes_of(game).opponent
+    return HUMAN if simplify(name) == HUMAN else name
+
+
+def people(game: Game) -> tuple[int, ...]:
+    """Return the players who are people."""
+    if notes_of(game).watched:
+        return ()
+    return (0, 1) if opponent_of(game) == HUMAN else (0,)
+
+
+def player_names(game: Game) -> tuple[str, str]:
+    """Return what to call each player."""
+    notes, opponent = notes_of(game), short_name(opponent_of(game))
+    if notes.watched:
+        return short_name(notes.watched), opponent
+    return notes.names if len(people(game)) == 2 else ("You", opponent)
+
+
+def short_name(agent: str) -> str:
+    """Leave out the folders of an agent that is known by its path."""
+    return Path(agent).name if Path(agent).is_absolute() else agent
+
+
+def two_names(given: tuple[str, ...]) -> tuple[str, str]:
+    """Check up to two people's names, and fill in those that are missing or blank."""
+    if len(given) > 2:
+        raise InputError(f"a game has two players, but {len(given)} names were given")
+    typed = [" ".join(name.split()) for name in (*given, "", "")]
+    one, other = (name or unnamed for name, unnamed in zip(typed, UNNAMED, strict=False))
+    for name in (one, other):
+        if len(name) > MAX_NAME_LENGTH or not name.isprintable():
+            raise InputError(
+                f"a name is up to {MAX_NAME_LENGTH} printable characters, not {quote(name)}"
+            )
+    if one.casefold() == other.casefold():
+        raise InputError(f"both players are called {quote(one)}; give them different names")
+    return one, other
+
+
+def winner_of(game: Game) -> int | None:
+    """Return the player who sank the enemy fleet, or whose enemy resigned."""
+    resigned = notes_of(game).resigned
+    return game.winner if game.turn is None or resigned is None else 1 - resigned
+
+
+def shots_fired(game: Game, player: int) -> int:
+    """Return how many of a player's shots have been answered."""
+    return sum(report.player == player for report in game.reports)
+
+
+def helped_shots(game: Game, player: int, kind: Help) -> list[int]:
+    """Return the numbers, from 1, of a player's answered shots that followed some help."""
+    shown, helped, fired = set(getattr(notes_of(game), kind)[player]), list[int](), 0
+    for shooter, turn in groupby(report.player for report in game.reports):
+        if shooter == player:
+            numbers = range(fired + 1, (fired := fired + len(list(turn))) + 1)
+            is_helped_volley = game.rules.has_volleys and numbers[0] in shown
+            helped += [number for number in numbers if is_helped_volley or number in shown]
+    return helped
+
+
+def note_help(game: Game, player: int, kind: Help) -> None:
+    """Record that a player has been shown some help with the next shot."""
+    both = [set(numbers) for numbers in getattr(notes_of(game), kind)]
+    both[player].add(shots_fired(game, player) + 1)
+    game.notes[kind] = [sorted(numbers) for numbers in both]

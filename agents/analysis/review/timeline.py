@@ -1,0 +1,55 @@
+"""The probability of winning after every volley of a game, and its largest swing."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from battleship_env import Game, Report
+from battleship_env.game.history import positions
+
+from .win_probability import win_probabilities
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The game before its first shot, or after a volley.
+
+    Attributes:
+        answers: The volley, which is empty at the start.
+        shots: How many shots each player has fired by then.
+        chance: Player 0's chance of winning from there.
+    """
+
+    answers: tuple[Report, ...]
+    shots: tuple[int, int]
+    chance: float
+
+    def chance_of(self, player: int) -> float:
+        """Return either player's chance of winning."""
+        return 1 - self.chance if player else self.chance
+
+
+def win_timeline(game: Game) -> list[Moment]:
+    """Return a game's moments. It has none if no shot was answered, or nobody fires back."""
+    if game.solo or not game.reports:
+        return []
+    course, shots = list[Moment](), [0, 0]
+    for then, answers, _ in positions(game):
+        if answers:
+            shots[answers[0].player] += len(answers)
+        if answers or not course:
+            known = np.stack([then.observation(player) for player in (0, 1)])
+            (chance,) = win_probabilities(known[None], np.array([then.turn or 0]), game.rules)
+            course.append(Moment(tuple(answers), (shots[0], shots[1]), float(chance)))
+    return course
+
+
+def turning_point(course: list[Moment], winner: int | None) -> tuple[Moment, Moment]:
+    """Return the moments around the largest swing to the winner or, without one, either way."""
+
+    def swing(pair: tuple[Moment, Moment]) -> float:
+        change = pair[1].chance_of(winner or 0) - pair[0].chance_of(winner or 0)
+        return abs(change) if winner is None else change
+
+    return max(pairwise(course), key=swing)

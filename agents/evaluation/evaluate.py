@@ -1,0 +1,285 @@
+"""`evaluate`: the shots that agents need to sink the same fleets, with their intervals."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+
+from battleship_env import InputError, Rules, View
+from battleship_env.arrays import Floats, Ints
+from battleship_env.core.state import default_max_steps
+from battleship_env.envs.memory_tasks import MEMORY_TASKS, MemoryTask, task_name
+from battleship_env.formats.arguments import Between, Seed, checked
+from battleship_env.formats.files import StrPath
+from battleship_env.players.player import Player
+from battleship_env.players.random_shooter import RandomShooter
+from battleship_env.rules import RulesLike, describe_rules
+
+from ..loading import PlacementLike, load_placer
+from ..support.plotting import finish
+from ..support.results import MappingResult, Table
+from ..support.terminal import progress_bar
+from .chunks import Games, Series, chunk_sizes
+from .lineup import Agents, load_lineup, workers_for
+from .plots import finishes_figure, misses_figure
+from .solo import MAX_SHOTS, RepeatOptions, SoloResults, count_shots
+from .statistics import mean_and_margin, plus_minus
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """One agent's figures. `docs/agents.md` defines them.
+
+    Attributes:
+        ci95: The half-width of the mean's 95% interval, which one series cannot give.
+        adjusted_shots: An estimate of the same mean with most luck taken out, for uniform fleets.
+        adjusted_ci95: The half-width of its 95% interval.
+        shots: The shots of each game, one series after another.
+        unfinished: The share of games that were stopped at the cap, which only repeats can reach.
+        mean_return: The mean sum of a memory task's rewards, if the games were those of one.
+        return_ci95: The half-width of its 95% interval.
+    """
+
+    mean_shots: float
+    ci95: float | None
+    median: float
+    p90: float
+    hunting_misses: float
+    finishing_misses: float
+    adjusted_shots: float | None
+    adjusted_ci95: float | None
+    shots: Ints = field(repr=False)
+    unfinished: float = 0.0
+    mean_return: float | None = None
+    return_ci95: float | None = None
+
+    @classmethod
+    def of(
+        cls, games: SoloResults, rules: Rules, series: int, task: MemoryTask | None = None
+    ) -> "Score":
+        """Work the figures out from the games."""
+        mean, margin = series_mean(games.shots, series)
+        finishing = float(games.finishing_misses.mean())
+        is_adjusted = (games.adjusted != games.shots).any()
+        adjusted = series_mean(games.adjusted, series) if is_adjusted else (None, None)
+        paid = series_mean(task.returns(games.shots, games.hits), series) if task else (None, None)
+        return cls(
+            mean,
+            margin,
+            median=float(np.median(games.shots)),
+            p90=float(np.quantile(games.shots, 0.9, method="inverted_cdf")),
+            hunting_misses=mean - float(games.hits.mean()) - finishing,
+            finishing_misses=finishing,
+            adjusted_shots=adjusted[0],
+            adjusted_ci95=adjusted[1],
+            shots=games.shots.astype(np.int64),
+            unfinished=float((games.hits < sum(rules.lengths)).mean()),
+            mean_return=paid[0],
+            return_ci95=paid[1],
+        )
+
+
+def series_mean(values: Ints | Floats, series: int) -> tuple[float, float | None]:
+    """Return the mean and its margin. Games of a series depend on each other, so it is the unit."""
+    return float(values.mean()), mean_and_margin(values.reshape(-1, series).mean(axis=1))[1]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Evaluation(MappingResult[Score]):
+    """The result of `evaluate`: a mapping from each agent's name to its `Score`."""
+
+    scores: dict[str, Score]
+    rules: Rules
+    placement: str
+    series: int
+    seed: int
+    max_shots: int | None = None
+    task: str | None = None
+
+    def _entries(self) -> Mapping[str, Score]:
+        return self.scores
+
+    def difference(self, agent: str, other: str) -> tuple[float, float | None]:
+        """Return how many more shots `agent` needs than `other`, and the 95% margin of that."""
+        return series_mean(self[agent].shots - self[other].shots, self.series)
+
+    def to_data(self, *, per_game: bool = False) -> list[dict[str, Any]]:
+        """Return each agent's figures, and with `per_game` the shots of each game."""
+        terms: dict[str, Any] = {"rules": describe_rules(self.rules), "placement": self.placement}
+        terms |= {"max_shots": self.max_shots, "task": self.task, **self._floors()}
+        rows = []
+        for name, score in self.items():
+            row = {"agent": name, "games": len(score.shots), **vars(score)}
+            shots = row.pop("shots")
+            for label, other in self._references().items():
+                row[f"behind_{label}"], row[f"behind_{label}_ci95"] = self.difference(name, other)
+            row |= terms | {"series": self.series, "seed": self.seed}
+            rows.append(row | {"shots": shots.tolist()} if per_game else row)
+        return rows
+
+    def to_json(self, *, per_game: bool = False) -> str:
+        """Return what the command prints with `--json`, or with `--per-game`."""
+        return json.dumps(self.to_data(per_game=per_game), indent=None if per_game else 2)
+
+    def table(self) -> Table:
+        """Return the figures, best agent first."""
+        if self.task:
+            return self._returns_table()
+        # One column will do where `expert` is the best.
+        references = {name: label for label, name in self._references().items()}
+        is_adjusted = any(score.adjusted_shots for score in self.values())
+        header = ["agent", "mean shots", *["without luck"] * is_adjusted, "median", "90%"]
+        header += ["unfinished"] * bool(self.max_shots)
+        header += [f"behind {label}" for label in references.values()]
+        rows = []
+        for name, score in sorted(self.items(), key=lambda entry: entry[1].mean_shots):
+            row = [name, plus_minus(score.mean_shots, score.ci95)]
+            if is_adjusted:
+                adjusted = score.adjusted_shots
+                row.append(plus_minus(adjusted, score.adjusted_ci95) if adjusted else "")
+            row += [f"{score.median:g}", f"{score.p90:g}"]
+            row += [f"{score.unfinished:.1%}"] * bool(self.max_shots)
+            for other in references:
+                row.append("" if other == name else plus_minus(*self.difference(name, other), "+"))
+            rows.append(row)
+        return Table(f"Shots to sink the fleet: {self._title()}, with 95% intervals", header, rows)
+
+    def _figure(self) -> "Figure":
+        """Draw the share of games finished by each shot."""
+        return finishes_figure({name: score.shots for name, score in self.items()}, self._title())
+
+    @checked
+    def plot_misses(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
+        """Draw the misses spent hunting for ships and finishing them."""
+        misses = {name: (s.hunting_misses, s.finishing_misses) for name, s in self.items()}
+        return finish(misses_figure(misses, self._title()), path, overwrite)
+
+    def _returns_table(self) -> Table:
+        # Three decimals suit POPGym's returns, which lie between -1 and 1.
+        rows = [
+            [
+                name,
+                plus_minus(score.mean_return or 0, score.return_ci95, digits=3),
+                plus_minus(score.mean_shots, score.ci95),
+                f"{score.unfinished:.1%}",
+            ]
+            for name, score in sorted(self.items(), key=lambda entry: -(entry[1].mean_return or 0))
+        ]
+        floors = {name: format(value, "z.3f") for name, value in self._floors().items()}
+        footer = (
+            f"Random fire returns {floors['floor_with_repeats']} with repeats, and "
+            f"{floors['floor_without_repeats']} without."
+        )
+        header = ["agent", "return", "mean shots", "unfinished"]
+        return Table(f"Returns on {self._title()}, with 95% intervals", header, rows, footer)
+
+    def _floors(self) -> dict[str, float]:
+        if self.task is None:
+            return {}
+        task = MEMORY_TASKS[self.task]
+        return {
+            "floor_with_repeats": task.random_return(repeats=True),
+            "floor_without_repeats": task.random_return(repeats=False),
+        }
+
+    def _references(self) -> dict[str, str]:
+        best = {"best": min(self, key=lambda name: self[name].mean_shots)}
+        return best | {"expert": "expert"} if "expert" in self else best
+
+    def _title(self) -> str:
+        games = len(next(iter(self.values())).shots)
+        series = f" in series of {self.series:,}" if self.series > 1 else ""
+        cap = f", repeats counted up to {self.max_shots:,} shots" if self.max_shots else ""
+        game = self.task or describe_rules(self.rules)
+        return f"{game}, {games:,} {self.placement} fleets{series}{cap}"
+
+
+@checked
+def evaluate(
+    agents: Agents,
+    rules: RulesLike | None = None,
+    *,
+    games: Games = 2000,
+    placement: PlacementLike = "uniform",
+    series: Series = 1,
+    repeats: bool = False,
+    max_shots: Annotated[int, Between(1, MAX_SHOTS)] | None = None,
+    task: str | None = None,
+    seed: Seed = 0,
+    trust: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: bool = False,
+) -> Evaluation:
+    """Count the shots that agents need to sink the same fleets.
+
+    Args:
+        agents: One agent, a list, or a mapping from names to agents. Each is anything that `load`
+            takes.
+        rules: A preset's name, a `Rules`, a mapping of its fields or a file. The default is those
+            of the first agent that has its own, or else classic.
+        games: The number of fleets, rounded up to whole series.
+        placement: How the fleets are hidden: a style's name, a placer, an agent that has one, a
+            file that holds one layout, or `module:factory`.
+        series: Games come in series of this many, and agents remember within a series.
+        repeats: Count a shot at a closed cell as a shot, where it would otherwise be refused. An
+            agent with state is then given masks that allow every cell.
+        max_shots: With `repeats`, the shots after which a game is stopped. The default is twice
+            the cells plus the ships, as in the environments.
+        task: A memory task: `popgym-easy`, `popgym-medium`, `popgym-hard`, `pobax`, or its id. It
+            sets the rules, the cap and the mask, counts repeats, and adds the task's returns. The
+            agents must have the `hit-only` view, and `reference` is the one to compare with.
+        seed: The same seed gives the same figures, with any number of workers.
+        trust: Allows files that can run code, as in `load`.
+        workers: The number of local processes. The default is to play in this one.
+        scheduler: The address of a Dask scheduler to play on instead.
+        progress: Draw a progress bar on standard error.
+    """
+    total = sum(chunk_sizes(games, series))
+    task = None if task is None else task_name(task)
+    published = MEMORY_TASKS[task] if task else None
+    if published and (rules is not None or max_shots is not None):
+        raise InputError(f"{task} has its own rules and cap, so give neither rules nor max_shots")
+    chosen, players = load_lineup(agents, published.rules if published else rules, trust)
+    terms = _task_terms(published, players) if published else _terms(repeats, max_shots, chosen)
+    placer = load_placer(placement, chosen, trust=trust)
+    with (
+        workers_for(players | {"the placer": placer}, workers, scheduler) as executor,
+        progress_bar("Playing", total, show=progress) as advance,
+    ):
+        play = partial(
+            count_shots, series=series, repeats=terms, executor=executor, advance=advance
+        )
+        results = play(players, chosen, placer, games, seed)
+    scores = {name: Score.of(each, chosen, series, published) for name, each in results.items()}
+    is_named = isinstance(placement, str | os.PathLike)
+    label = str(placement) if is_named else type(placement).__name__
+    cap = terms.max_shots if terms else None
+    return Evaluation(scores, chosen, label, series, seed, cap, task)
+
+
+def _terms(repeats: bool, max_shots: int | None, rules: Rules) -> RepeatOptions | None:
+    if max_shots is None:
+        return RepeatOptions(default_max_steps(rules)) if repeats else None
+    if not repeats:
+        raise InputError("max_shots needs repeats: without them every game is played to its end")
+    return RepeatOptions(max_shots)
+
+
+def _task_terms(task: MemoryTask, players: Mapping[str, Player]) -> RepeatOptions:
+    for name, player in players.items():
+        # `random` reads nothing but where it has fired, and so is the floor without repeats.
+        if player.observation_view is not View.HIT_ONLY and type(player.agent) is not RandomShooter:
+            raise InputError(
+                f"{name} has the {player.observation_view} view, which announces sinkings, but "
+                "the task shows only hits. To count its shots on the same board, give the task's "
+                "rules in place of the task"
+            )
+    return RepeatOptions(task.max_steps, task.show_mask)

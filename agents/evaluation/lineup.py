@@ -1,0 +1,67 @@
+"""Getting several agents ready to play: under one rule set, by name, and on workers."""
+
+import os
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager
+from itertools import chain, count
+from typing import Any
+
+from battleship_env import InputError, Rules
+from battleship_env.players.player import Player, as_player, is_agent
+from battleship_env.rules import RulesLike, as_rules
+
+from ..loading import AgentLike, load, own_rules
+from ..registry import builtin_name
+from ..support.executors import open_executor
+
+Agents = AgentLike | Iterable[AgentLike] | Mapping[str, AgentLike]
+
+
+def load_lineup(
+    agents: Agents, rules: RulesLike | None, trust: bool
+) -> tuple[Rules, dict[str, Player]]:
+    """Return the rules, and the players by name. Without `rules`, the first agent's own apply."""
+    named = _named(agents)
+    if not named:
+        raise InputError("there are no agents to play; name at least one")
+    if rules is None:
+        rules = next(filter(None, (own_rules(each, trust) for each in named.values())), Rules())
+    chosen = as_rules(rules)
+    return chosen, {
+        name: as_player(load(agent, chosen, trust=trust), chosen, name)
+        for name, agent in named.items()
+    }
+
+
+def workers_for(
+    passengers: Mapping[str, object], workers: int | None, scheduler: str | None
+) -> AbstractContextManager[Executor | None]:
+    """Open the executor that was asked for, once it is clear that all named can travel to it."""
+    if workers is not None or scheduler is not None:
+        from ..support.jobs import check_sendable
+
+        for name, passenger in passengers.items():
+            check_sendable(name, passenger)
+    return open_executor(workers, scheduler)
+
+
+def _named(agents: Any) -> dict[str, AgentLike]:
+    """Return the agents by their names, which are numbered where they repeat."""
+    if is_agent(agents) or isinstance(agents, str) or not isinstance(agents, Iterable):
+        agents = [agents]  # an agent may be a container too, as `nn.Sequential` is
+    if isinstance(agents, Mapping):
+        pairs = [(str(name), agent) for name, agent in agents.items()]
+    else:
+        pairs = [(_default_name(agent), agent) for agent in agents]
+    named: dict[str, AgentLike] = {}
+    for name, agent in pairs:
+        labels = chain([name], (f"{name} ({copy})" for copy in count(2)))
+        named[next(label for label in labels if label not in named)] = agent
+    return named
+
+
+def _default_name(agent: AgentLike) -> str:
+    if isinstance(agent, str | os.PathLike):
+        return builtin_name(agent) or os.fspath(agent)
+    return agent.name if isinstance(agent, Player) else type(agent).__name__

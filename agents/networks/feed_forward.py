@@ -1,0 +1,165 @@
+"""The feed-forward network: a trunk of per-cell features, under heads that all algorithms share."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from battleship_env import Plane, Rules
+from battleship_env.core.observation import observation_shape
+from battleship_env.errors import InputError
+
+from ..support.importing import import_callable
+from .constants import CORRECTION_SCALE, MASKED_LOGIT, VALUE_INPUTS, VALUE_UNITS
+from .fused import fused_network, kernels_run
+from .fused.autograd import Structure, fused_heads, kernels_can_read
+from .options import FUSED_TRUNKS, trunk_options, view_name
+from .out_of_memory import is_out_of_memory
+from .rng import isolated_rng
+from .trunks.generic import ConvTrunk, MlpTrunk
+from .trunks.placement import AdaptiveTrunk, PlacementTrunk
+
+if TYPE_CHECKING:
+    from .fused.passes import FusedNetwork
+
+TRUNKS: dict[str, Callable[..., nn.Module]] = {
+    "placement": PlacementTrunk,
+    "adaptive": AdaptiveTrunk,
+    "conv": ConvTrunk,
+    "mlp": MlpTrunk,
+}
+
+
+class NetworkOutput(NamedTuple):
+    """The heads' outputs for a batch of observations."""
+
+    preferences: Tensor
+    """`(batch, cells)`: the logit of each shot, or `MASKED_LOGIT`."""
+    occupancy: Tensor
+    """`(batch, cells)`: the logit of a ship lying on each cell."""
+    value: Tensor
+    """`(batch,)`: the state value."""
+
+
+class Network(nn.Module):
+    """Scores shots from observations alone.
+
+    A shot's preference is the log of the predicted chance of a hit, plus a learned correction. So
+    whatever the occupancy head learns improves the shots at once, and reinforcement learning is
+    left to find where the likeliest cell is not the best one.
+
+    Args:
+        rules: The rules of the games that it reads.
+        trunk: A built-in trunk's name, or `module:Class`.
+        options: The trunk's arguments.
+        view: `board`, or `duel` to read the player's own ships and the shots at them as well.
+    """
+
+    def __init__(
+        self, rules: Rules, trunk: str, options: Mapping[str, Any], view: str = "board"
+    ) -> None:
+        super().__init__()
+        self.rules, self.trunk_name, self.view = rules, trunk, view_name(view)
+        self.observation_shape = observation_shape(rules, duel=self.view == "duel")
+        self.options = trunk_options(trunk, options, rules)
+        self.trunk, channels = _build_trunk(trunk, self.options, rules, self.view == "duel")
+        self.cell_head = nn.Linear(channels, 2 + VALUE_INPUTS)
+        self.value_head = nn.Sequential(
+            nn.Linear(VALUE_INPUTS, VALUE_UNITS), nn.ReLU(), nn.Linear(VALUE_UNITS, 1)
+        )
+        with torch.no_grad():
+            self.cell_head.weight[1] = 0
+            self.cell_head.bias[:2] = torch.tensor([-1.5, 0])
+
+    def forward(self, observations: Tensor) -> NetworkOutput:
+        """Read `(batch, planes, rows, cols)` observations of any dtype.
+
+        Planes beyond those of the network's view are ignored.
+        """
+        planes, *board = self.observation_shape
+        if list(observations.shape[2:]) != board or observations.shape[1] < planes:
+            raise InputError(
+                f"this network reads the {self.view} view, of shape "
+                f"(batch, {planes}, {board[0]}, {board[1]}), not {tuple(observations.shape)}"
+            )
+        if kernels_can_read(observations) and (found := self._kernels(torch.is_grad_enabled())):
+            heads = fused_heads(found[0], self.heads_in_torch, found[1], observations)
+        else:
+            heads = self.heads_in_torch(observations)
+        return NetworkOutput(heads[0], heads[1], self.value_head(heads[2])[:, 0])
+
+    def heads_in_torch(self, observations: Tensor) -> tuple[Tensor, ...]:
+        """Define the network: return the preferences, the occupancy and the value head's input."""
+        observations = observations[:, : self.observation_shape[0]].to(first_weight(self).dtype)
+        heads = self.cell_head(self.trunk(observations).flatten(2).transpose(1, 2))
+        precision = torch.promote_types(
+            heads.dtype, torch.float32
+        )  # `MASKED_LOGIT` overflows a half
+        occupancy, correction = (heads[..., index].to(precision, copy=True) for index in (0, 1))
+        # An exported `logsigmoid` would be the log of a sigmoid, which underflows for rare ships.
+        preferences = CORRECTION_SCALE * correction - functional.softplus(-occupancy)
+        closed = observations[:, Plane.OPEN].flatten(1) == 0
+        return preferences.masked_fill(closed, MASKED_LOGIT), occupancy, heads.mean(1)[:, 2:]
+
+    def fused(self) -> "FusedNetwork | None":
+        """Return the present weights packed for the kernels, or None if torch must run them."""
+        return found[0] if (found := self._kernels(gradients=False)) else None
+
+    def _kernels(self, gradients: bool) -> "tuple[FusedNetwork, dict[str, Tensor]] | None":
+        """Choose the back end. Return the kernels and their parameters, or None for torch."""
+        rules, trunk = self.rules, self.trunk_name
+        if trunk not in FUSED_TRUNKS:
+            return None
+        now, as_built = Structure(self), _as_built(rules, trunk, self.view, **self.options)
+        if not (now.matches(as_built) and kernels_run(trunk, gradients=gradients)):
+            return None
+        arrays = {name: each.detach().numpy() for name, each in now.parameters.items()}
+        return fused_network(rules, trunk, self.options, self.view, arrays), now.parameters
+
+
+@lru_cache(maxsize=16)
+def _as_built(rules: Rules, trunk: str, view: str, **options: int) -> Structure:
+    """Return the structure of a network that nobody has changed, which the kernels assume."""
+    with isolated_rng():
+        structure = Structure(Network(rules, trunk, options, view).to("cpu", torch.float32))
+    structure.parameters.clear()  # their values do not matter, and may be many
+    return structure
+
+
+def first_weight(module: nn.Module) -> Tensor:
+    """Return a tensor of the dtype and device that a module's inputs should have."""
+    weights = (each for each in module.parameters() if each.is_floating_point())
+    return next(weights, torch.empty(0))
+
+
+def load_weights(module: nn.Module, weights: Mapping[str, Tensor]) -> None:
+    """Load a state dict, or say in one line why it does not fit."""
+    try:
+        module.load_state_dict(weights)
+    except RuntimeError as error:
+        detail = str(error).splitlines()[-1].strip()[:200]
+        raise InputError(f"the stored weights do not fit the network: {detail}") from None
+
+
+def _build_trunk(
+    name: str, options: Mapping[str, Any], rules: Rules, duel: bool
+) -> tuple[nn.Module, int]:
+    """Return the trunk, and the number of channels that a trial pass shows it to give."""
+    make = partial(TRUNKS[name], duel=duel) if name in TRUNKS else import_callable(name)
+    try:
+        trunk = make(rules, **options)
+        with torch.no_grad():
+            shape = tuple(trunk.eval()(torch.zeros(2, *observation_shape(rules, duel=duel))).shape)
+    except Exception as error:
+        if is_out_of_memory(error):
+            raise MemoryError(f"the network {name} is too large for this machine") from error
+        raise InputError(f"the network {name} failed: {type(error).__name__}: {error}") from error
+    if len(shape) != 4 or (shape[0], *shape[2:]) != (2, rules.rows, rules.cols):
+        raise InputError(
+            f"the network {name} must return (batch, channels, {rules.rows}, {rules.cols}) "
+            f"features, but for a batch of 2 returned {shape}"
+        )
+    return trunk.train(), shape[1]

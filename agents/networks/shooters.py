@@ -1,0 +1,277 @@
+"""Networks as agents. Only a network that runs in torch imports it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from copy import copy
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from battleship_env import Placer, Plane, Rules, Shooter, View
+from battleship_env.arrays import Bools, Bytes, Floats, Ints
+from battleship_env.core.validation import checked_observations, shooter_planes
+from battleship_env.core.views import view_shape
+from battleship_env.errors import InputError
+from battleship_env.rules import describe_rules
+
+from ..support.threads import usable_threads
+from .checkpoints import Checkpoint, load_checkpoint
+from .options import FUSED_TRUNKS
+from .out_of_memory import explain_out_of_memory
+
+if TYPE_CHECKING:
+    from .feed_forward import Network
+    from .recurrent import RecurrentNetwork
+
+Singles = NDArray[np.float32]
+
+_SLICE_CELLS = 12_800  # slices of this many cells keep a small network's activations in cache
+_TIE = 1e-4  # mirror-image cells differ by rounding alone, which must not decide a shot
+
+
+def load_shooter(
+    path: Path,
+    rules: Rules | None,
+    seed: int | None,
+    temperature: float | None,
+    trust: bool,
+    *,
+    name: str | None = None,
+) -> Shooter:
+    """Return the agent in a checkpoint file. The arguments are those of `load_checkpoint`."""
+    checkpoint = load_checkpoint(path, rules, trust=trust, name=name)
+    return make_shooter(checkpoint).with_sampling(temperature, seed)  # type: ignore[return-value]
+
+
+def make_shooter(checkpoint: Checkpoint) -> "NetworkShooter | RecurrentShooter":
+    """Return the agent that a checkpoint holds."""
+    # A module, unlike a checkpoint, takes a class from a notebook along to a worker.
+    network: Any = checkpoint if checkpoint.trunk_name in FUSED_TRUNKS else checkpoint.module()
+    shooter = (
+        RecurrentShooter(network, checkpoint.temperature)
+        if checkpoint.recurrent
+        else NetworkShooter(network, network.rules, checkpoint.temperature, None, checkpoint.placer)
+    )
+    shooter.training = checkpoint.training
+    return shooter
+
+
+def checkpoint_of(agent: object) -> Checkpoint | None:
+    """Return the weights and `training` of an agent or SB3 model, if its network is one of ours."""
+    from .feed_forward import Network
+    from .recurrent import RecurrentNetwork
+
+    network = getattr(getattr(agent, "policy", agent), "network", None)
+    if not isinstance(network, Network | RecurrentNetwork):
+        return None
+    training = getattr(agent, "training", None)  # on a torch module, this is a flag
+    return Checkpoint.of(network, training if isinstance(training, Mapping) else None)
+
+
+def select_actions(preferences: Floats, temperature: float, rng: np.random.Generator) -> Ints:
+    """Return each row's first argmax or, at a temperature, a Gumbel-max draw from its softmax.
+
+    `preferences` is `(batch, cells)` logits, with -inf on closed cells.
+    """
+    if temperature:
+        preferences = preferences + temperature * rng.gumbel(size=preferences.shape)
+    best = _refuse_nan(preferences.max(axis=1, keepdims=True))
+    cells: Ints = (preferences >= best - _TIE).argmax(axis=1)
+    return cells
+
+
+def _refuse_nan(preferences: Floats) -> Floats:
+    if np.isnan(preferences).any():
+        raise InputError("the network's output is not a number")
+    return preferences
+
+
+class SoftmaxAgent:
+    """An agent that fires by a network's logits.
+
+    Attributes:
+        temperature: The softmax temperature that it samples with; 0 is greedy.
+        training: The `steps` and the `config` of the run that made it, if they are known.
+    """
+
+    training: Mapping[str, Any] = {}
+
+    def __init__(
+        self, rules: Rules, view: str, temperature: float, seed: int | None = None
+    ) -> None:
+        self.rules, self.observation_view, self.temperature = rules, view, temperature
+        self._rng = np.random.default_rng(seed)
+
+    def with_sampling(self, temperature: float | None, seed: int | None) -> Self:
+        """Return a copy that shares the network. An argument of None changes nothing."""
+        agent = copy(self)
+        if temperature is not None:
+            agent.temperature = temperature
+        if seed is not None:
+            agent._rng = np.random.default_rng(seed)
+        return agent
+
+
+class StatelessShooter(SoftmaxAgent, ABC):
+    """The base of agents that see the whole board, and keep no state."""
+
+    def act(self, observations: Bytes, rng: np.random.Generator | None = None) -> Ints:
+        """Return one open cell per observation."""
+        return select_actions(self.preferences(observations), self.temperature, rng or self._rng)
+
+    def scores(self, observations: Bytes) -> Floats:
+        """Return the softmax of the logits, scaled to a maximum of 1: `(batch, rows, cols)`."""
+        preferences = self.preferences(observations)
+        best = np.nan_to_num(preferences.max(axis=1, keepdims=True))
+        return np.reshape(np.exp(preferences - best), (-1, self.rules.rows, self.rules.cols))
+
+    def preferences(self, observations: Bytes) -> Floats:
+        """Return each cell's logit, and -inf where it is closed: `(batch, cells)`."""
+        planes = self._planes(observations)
+        # Games played side by side share their openings, which are worked out only once.
+        firsts: dict[bytes, int] = {}
+        twins = [firsts.setdefault(each.tobytes(), len(firsts)) for each in planes]
+        distinct = planes[np.unique(twins, return_index=True)[1]]
+        with explain_out_of_memory(
+            "the network ran out of memory; it is too large for this machine"
+        ):
+            preferences = _refuse_nan(self._prefer_all(distinct))[twins].astype(np.float64)
+        return np.where(planes[:, Plane.OPEN].reshape(preferences.shape), preferences, -np.inf)
+
+    def _planes(self, observations: Bytes) -> Bytes:
+        if self.observation_view != "duel":
+            return shooter_planes(observations, self.rules)
+        planes = checked_observations(observations, self.rules)
+        if planes.shape[1:] != (shape := view_shape(View.DUEL, self.rules)):
+            raise InputError(
+                f"this network reads the duel view, of shape (batch, {', '.join(map(str, shape))}),"
+                f' not {planes.shape}; make the environment with observation_view="duel"'
+            )
+        return planes
+
+    def _prefer_all(self, planes: Bytes) -> Floats:
+        preferences = np.empty((len(planes), self.rules.cells))
+        size = max(_SLICE_CELLS // self.rules.cells, 1)
+        for start in range(0, len(planes), size):
+            preferences[start : start + size] = self._prefer_in_torch(planes[start : start + size])
+        return preferences
+
+    @abstractmethod
+    def _prefer_in_torch(self, planes: Bytes) -> Floats:
+        """Return `(batch, cells)` logits."""
+
+
+class NetworkShooter(StatelessShooter):
+    """Plays a feed-forward network, and hides its fleet with `placer` if it has one."""
+
+    def __init__(
+        self,
+        network: "Network | Checkpoint",
+        rules: Rules,
+        temperature: float = 0.0,
+        seed: int | None = None,
+        placer: Placer | None = None,
+    ) -> None:
+        super().__init__(rules, network.view, temperature, seed)
+        self._network, self.placer = network, placer
+
+    @property
+    def network(self) -> "Network":
+        """The torch module, made on first request. The shooter then plays any change to it."""
+        if isinstance(self._network, Checkpoint):
+            self._network = cast("Network", self._network.module())
+        return self._network
+
+    @network.setter
+    def network(self, network: "Network") -> None:
+        self._network = network
+        self.observation_view = getattr(network, "view", self.observation_view)
+
+    def _prefer_all(self, planes: Bytes) -> Floats:
+        # A user's wrapper or compiled module may forward `fused`, and must not be bypassed.
+        if hasattr(type(self._network), "fused") and (fused := self._network.fused()):
+            return fused.predict(planes, usable_threads()).preferences
+        return super()._prefer_all(planes)
+
+    def _prefer_in_torch(self, planes: Bytes) -> Floats:
+        import torch
+
+        from .feed_forward import first_weight
+
+        batch = torch.from_numpy(planes).to(first_weight(self.network).device)
+        with torch.no_grad():
+            preferences: Floats = self.network.eval()(batch).preferences.double().cpu().numpy()
+        return preferences
+
+
+class StatefulShooter(SoftmaxAgent, ABC):
+    """The base of agents whose state is a row of float32 for each game, which begins as zeros."""
+
+    @property
+    @abstractmethod
+    def state_size(self) -> int:
+        """The length of a game's row."""
+
+    @abstractmethod
+    def _step(self, observations: Bytes, masks: Bools, state: Singles) -> tuple[Floats, Singles]:
+        """Return `(batch, cells)` logits, and the next state."""
+
+    def initial_state(self, count: int, rng: np.random.Generator) -> Singles:
+        """Return the state of `count` new games."""
+        return np.zeros((count, self.state_size), np.float32)
+
+    def act_with_state(
+        self, observations: Bytes, masks: Bools, state: Singles, rng: np.random.Generator
+    ) -> tuple[Ints, Singles]:
+        """Return a cell that the mask allows for each game, and the next state."""
+        observations, masks, state = self._checked(observations, masks, state)
+        logits, state = self._step(observations, masks, state)
+        return select_actions(np.where(masks, logits, -np.inf), self.temperature, rng), state
+
+    def _checked(
+        self, observations: ArrayLike, masks: ArrayLike, state: ArrayLike
+    ) -> tuple[Bytes, Bools, Singles]:
+        """Return copies of a caller's arrays, in the dtypes that `_step` takes."""
+        seen, allowed, kept = np.asarray(observations), np.asarray(masks), np.asarray(state)
+        rules, view = self.rules, View(self.observation_view)
+        for name, array, row in (
+            (f"observations of the view {view}", seen, view_shape(view, rules)),
+            ("masks", allowed, (rules.cells,)),
+            ("the state", kept, (self.state_size,)),
+        ):
+            if array.shape != (*seen.shape[:1], *row):
+                raise InputError(
+                    f"under {describe_rules(rules)} rules, {name} must have a row of shape {row} "
+                    f"for each game, but the shape is {array.shape}"
+                )
+        if ((seen != 0) & (seen != 1)).any():
+            raise InputError("observations must hold only 0 and 1, neither scaled nor normalised")
+        return seen.astype(np.int8), allowed.astype(np.bool_), kept.astype(np.float32)
+
+
+class RecurrentShooter(StatefulShooter):
+    """Plays a recurrent network. It obeys the masks that it is given, however it was trained."""
+
+    def __init__(self, network: "RecurrentNetwork", temperature: float = 0.0) -> None:
+        super().__init__(network.rules, network.view, temperature)
+        self.network = network
+
+    @property
+    def state_size(self) -> int:
+        """The length of the memory module's state."""
+        return self.network.state_size
+
+    def probe(self, observations: Bytes, masks: Bools, state: Singles) -> Floats:
+        """Return what the occupancy head reads out of the memory once it has seen `observations`.
+
+        The result is `(batch, rows, cols)`: the chance that a ship lies on each cell.
+        """
+        observations, _, state = self._checked(observations, masks, state)
+        chances = self.network.eval().infer(observations, state)[1]
+        return chances.reshape(-1, self.rules.rows, self.rules.cols)
+
+    def _step(self, observations: Bytes, masks: Bools, state: Singles) -> tuple[Floats, Singles]:
+        logits, _, after = self.network.eval().infer(observations, state)
+        return logits, after.astype(np.float32)

@@ -1,0 +1,55 @@
+"""The observation as maps of the board, which is what a network over cells needs."""
+
+import torch
+from torch import Tensor
+
+from battleship_env import DuelPlane, Plane
+
+from ..constants import MAPS, RINGS
+
+
+def parity_plane(observations: Tensor) -> Tensor:
+    """Return 1 on the checkerboard colour with more misses and calls: `(batch, rows, cols)`.
+
+    A network that treats all reflections alike cannot prefer a colour on an empty board. This lets
+    its first shot choose one.
+    """
+    rows, cols = (torch.arange(n, device=observations.device) for n in observations.shape[2:])
+    sign = 1.0 - 2.0 * ((rows[:, None] + cols) % 2)
+    tried = observations[:, Plane.MISS] + observations[:, Plane.CALLED]
+    return (sign * (tried * sign).sum((1, 2), keepdim=True) > 0).float()
+
+
+def board_maps(observations: Tensor, ships: int) -> Tensor:
+    """Return the planes that are maps, the leading colour, and the outer rings of the board."""
+    rows, cols = (torch.arange(n, device=observations.device) for n in observations.shape[2:])
+    rim = torch.minimum(rows.minimum(rows.flip(0))[:, None], cols.minimum(cols.flip(0)))
+    rings = rim == torch.arange(RINGS, device=rim.device)[:, None, None]
+    maps = [
+        observations[:, list(MAPS)],
+        observations[:, Plane.SHIPS : Plane.SHIPS + ships],
+        parity_plane(observations)[:, None],
+        rings.float().expand(observations.shape[0], -1, -1, -1),
+    ]
+    return torch.cat(maps, dim=1).to(observations.dtype)
+
+
+def status(observations: Tensor, ships: int) -> Tensor:
+    """Return `(batch, n)` numbers about the whole game.
+
+    They say which of the enemy's ships are afloat and what share of a volley is left. The duel view
+    adds which of the player's own ships are afloat, what share of each of those has been hit, and
+    what share of the board the enemy has fired at. Where things lie on the player's own grid says
+    nothing about the enemy's, so none of that is a map.
+    """
+    afloat = observations[:, Plane.AFLOAT].flatten(1)[:, :ships]
+    shots_left = observations[:, Plane.SHOTS_LEFT].sum((1, 2))[:, None]
+    numbers = [afloat, shots_left / ships]
+    if observations.shape[1] > Plane.SHIPS + ships:
+        own = observations[:, Plane.SHIPS + ships : DuelPlane.PLACING].flatten(2)
+        incoming = observations[:, DuelPlane.INCOMING].flatten(1)
+        size, hits = own.sum(2), (own * incoming[:, None]).sum(2)
+        own_afloat = (size > hits).float()
+        damage = own_afloat * hits / size.clamp(min=1)
+        numbers += [own_afloat, damage, incoming.mean(1, keepdim=True)]
+    return torch.cat(numbers, dim=1).to(observations.dtype)

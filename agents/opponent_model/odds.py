@@ -1,0 +1,135 @@
+"""How much likelier than under uniform placement each cell is to hold a ship, given a model.
+
+The hypotheses on cells and the layouts that may be repeated form one mixture. The shots of this
+game reweight it, so a preference that has been dropped is noticed within a few misses. Ships are
+taken to lie independently. That is crude, but only the ratio of two probabilities is used, and both
+err in the same way.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from battleship_env import Rules
+from battleship_env.arrays import Bytes, Floats, Ints
+from battleship_env.core.geometry import gap
+from battleship_env.core.jit import kernel, lean_kernel
+from battleship_env.core.observation import AFLOAT, CLEARED, HIT, MISS, SHIPS
+from battleship_env.core.placements import placements
+from battleship_env.core.sunk_ships import locate_sunk_ships
+
+from .model import OpponentModel
+from .uniform import gap_bins, uniform_statistics
+
+_PER_HIT = 12.0  # how much more a position counts for each hit that it explains
+_NULL_WEIGHT = 0.04  # always kept for an opponent who has changed in every way
+_SHORT_SHIPS_FIRST = 2.0  # the power of its length by which finding a ship is factors less
+_TINY = 1e-12
+_FLOOR = 1e-4  # a probability that is added to both sides of the ratio
+
+
+def log_odds(models: Sequence[OpponentModel], planes: Bytes, rules: Rules) -> Floats:
+    """Return `(batch, cells)` logs of the ratio, for checked observations and a model for each."""
+    planes, table = planes.reshape(*planes.shape[:2], rules.cells), placements(rules)
+    lengths, uniform = table.lengths, uniform_statistics(rules).positions
+    urgency = (lengths.mean() / lengths[:, None]) ** _SHORT_SHIPS_FIRST
+    owners, live = locate_sunk_ships(planes, lengths, rules.cols)
+    fits = _likelihoods(planes, live, lengths, rules.cols, rules.named_hits)
+    gap_odds = np.array([model.gaps.odds for model in models])[:, gap_bins(rules)]
+    spaced = np.ones((len(planes), *uniform.shape), np.float32)
+    _apply_gaps(planes, owners, gap_odds, table.boxes, rules.cols, spaced)
+    spaced /= (spaced * uniform).sum(axis=2, keepdims=True)
+    spaced_fits = fits * spaced[:, :, None]
+
+    null_logs, null_shares = _weigh(fits @ uniform[..., None])
+    null = table.spread(urgency * (uniform * (null_shares * fits).sum(axis=2)))
+    totals = np.array([each @ m.positions for each, m in zip(spaced_fits, models, strict=True)])
+    logs, shares = _weigh(totals)
+    prior = np.array([model.cells.weights * model.repeats.odds[0] for model in models])
+    weights = prior * np.exp((logs - null_logs).clip(max=50))
+    shares = (shares * (weights / weights.sum(axis=1, keepdims=True))[:, None, None]).astype("f4")
+    mixed = np.array([m.positions @ each.mT for each, m in zip(shares, models, strict=True)]).mT
+    learned = table.spread(urgency * (mixed * spaced_fits).sum(axis=2))
+
+    mixture = _NULL_WEIGHT * null + weights.sum(axis=1, keepdims=True) * learned
+    total = _NULL_WEIGHT + weights.sum(axis=1)
+    # An old layout that agrees with the shots made them certain, and the null this rare.
+    rarity = (live.sum(axis=1) * np.log(_PER_HIT) - null_logs[:, 0]).clip(0, 100)
+    water, hits = (planes[:, MISS] | planes[:, CLEARED]) > 0, planes[:, HIT] > 0
+    for row, model in enumerate(models):
+        old = model.old_fleets
+        agrees = ~((old & water[row]) | (~old & hits[row])).any(axis=1)
+        if agrees.any():
+            repeats = model.repeats.probabilities.ravel()[agrees] * np.exp(rarity[row])
+            mixture[row] += repeats @ old[agrees]
+            total[row] += repeats.sum()
+    return np.asarray(np.log((mixture / total[:, None] + _FLOOR) / (null + _FLOOR)))
+
+
+def _weigh(totals: Floats) -> tuple[Floats, Floats]:
+    """Judge hypotheses by `(batch, ships, 2, hypotheses)` sums over clear and wounded positions.
+
+    Returns each one's log-likelihood, and the factors that turn each sum's terms into marginals.
+    A ship with no clear position is wounded. If live hits are left, one of the others is too.
+    """
+    clear, wounded = np.moveaxis(totals.astype(np.float64), 2, 0)
+    claims = np.divide(wounded, clear, out=np.zeros_like(clear), where=clear > 0)
+    claimed = claims.sum(axis=1)
+    logs = np.log(np.where(clear > 0, clear, wounded + _TINY)).sum(axis=1)
+    logs += np.log(np.where(claimed > 0, claimed, 1))
+    is_hit = np.where(clear > 0, claims / (claimed[:, None] + _TINY), 1)
+    return logs, np.stack([(1 - is_hit) / (clear + _TINY), is_hit / (wounded + _TINY)], axis=2)
+
+
+@kernel
+def _likelihoods(planes: Bytes, live: Floats, lengths: Ints, cols: int, named: bool) -> Floats:
+    """Return `(batch, ships, 2, positions)`: how well each position fits the shots.
+
+    Index 0 holds the *clear* positions, with no live hit, and 1 the *wounded*. A sunk ship's
+    possible positions count as clear ones.
+    """
+    count, _, cells = planes.shape
+    fits = np.zeros((count, len(lengths), 2, 2 * cells), np.float32)
+    factors = np.zeros(cells, np.float32)
+    for game in range(count):
+        seen = planes[game]
+        for ship, length in enumerate(lengths):
+            afloat, marks, is_named = seen[AFLOAT, ship], seen[SHIPS + ship], False
+            for cell in range(cells):
+                if not afloat:
+                    factors[cell] = marks[cell]
+                elif seen[HIT, cell]:
+                    factors[cell] = _PER_HIT * (marks[cell] if named else live[game, cell])
+                    is_named |= marks[cell] > 0
+                else:
+                    factors[cell] = 1 - seen[MISS, cell] - seen[CLEARED, cell]
+            for down in range(2):
+                stride = cols if down else 1
+                for bow in range(cells - (length - 1) * stride):
+                    fit, wounded = np.float32(1), 0
+                    for part in range(length):
+                        fit *= factors[bow + part * stride]
+                        wounded |= seen[HIT, bow + part * stride] & afloat
+                    fits[game, ship, wounded, down * cells + bow] = fit * (wounded or not is_named)
+    return fits
+
+
+@lean_kernel
+def _apply_gaps(
+    planes: Bytes, owners: Bytes, odds: Floats, boxes: Ints, cols: int, spaced: Floats
+) -> None:
+    """Multiply `(batch, ships, positions)` by the odds of each position's gap to each sunk ship."""
+    count, ships, positions = spaced.shape
+    for game in range(count):
+        for sunk in range(ships):
+            if planes[game, AFLOAT, sunk]:
+                continue
+            first, last = owners.shape[1], 0
+            for cell in range(owners.shape[1]):
+                if owners[game, cell] == sunk + 1:
+                    first, last = min(first, cell), cell
+            box = first // cols, first % cols, last // cols, last % cols
+            for ship in range(ships):
+                for position in range(positions * planes[game, AFLOAT, ship]):
+                    apart = min(max(gap(box, boxes[ship, position]), 0), odds.shape[1] - 1)
+                    spaced[game, ship, position] *= odds[game, apart]

@@ -1,0 +1,166 @@
+"""A session with the adviser, apart from how it is shown: answers, undo and saving."""
+
+import re
+from copy import deepcopy
+from dataclasses import replace
+from pathlib import Path
+
+from battleship_env.errors import InputError
+from battleship_env.formats.files import FileGuard
+from battleship_env.game.calls import call_text, parse_calls
+from battleship_env.game.tracking import CallsLike, Tracker
+from battleship_env.players.player import Player
+from battleship_env.rules import RulesLike, as_rules, check_same_rules
+
+from ..analysis import saves
+from ..analysis.advice.answers import Answers
+from ..analysis.advice.result import Advice, load_adviser
+from ..loading import AgentLike
+from ..support.outputs import check_output_path
+from ..support.terminal import shell_command
+from .commands import Stage, command_in, commands_of, refuse_typo
+
+_VOLLEY = re.compile(r"(?i)(?:volley|ships|guns)\W*(\d{1,3})\W*")
+_SAVE = re.compile(r"(?i)save(?:\s+(.*))?")
+
+
+class AdviceSession:
+    """Takes typed lines, keeps the advice up to date, and saves after every change.
+
+    Attributes:
+        player: The agent that advises.
+        advice: The advice now.
+        path: Where the answers are kept, or None if nowhere.
+        save_error: Why they could not be saved last time, if they could not.
+    """
+
+    def __init__(self, player: Player, advice: Advice, path: Path | None, guard: FileGuard) -> None:
+        self.player, self.advice, self.path, self._guard = player, advice, path, guard
+        self.save_error: str | None = None
+        self._earlier: list[Advice] = []
+
+    def obey(self, line: str) -> str:
+        """Carry out a line, and say what was done. A line that is refused changes nothing."""
+        line = line.strip()
+        if command_in(line, Stage.ADVICE) == "undo":
+            reply = self._undo()
+        elif found := _SAVE.fullmatch(line):
+            self._choose_path((found[1] or "").strip("'\""))
+            return self._autosave() or self.save_error or f"Saved as {self.path}"
+        elif found := _VOLLEY.fullmatch(line):
+            self._move_on(Advice.of(self.player, self.advice.answers.extended((), int(found[1]))))
+            reply = f"You now fire {int(found[1])} a turn."
+        else:
+            reply = self._note(line)
+        return f"{reply} {self._autosave()}".strip()
+
+    def save(self, *, overwrite: bool = False) -> None:
+        """Write the answers to `path`, if there is one, unless it has changed on disk."""
+        if self.path is not None:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self._guard.write(self.path, self.advice.answers.to_json(), overwrite=overwrite)
+
+    def farewell(self) -> str | None:
+        """Say where the answers are saved, and how to carry on."""
+        if self.save_error or not (self.path and self.path.exists()):
+            return self.save_error
+        command = shell_command("battleship", "advise", "--resume", self.path)
+        return f"To carry on: {command}" if self.advice.cells else f"Saved as {self.path}"
+
+    def _autosave(self) -> str:
+        """Save, in a new file if another process has written to ours, and then say so."""
+        self.save_error, notice = None, ""
+        try:
+            try:
+                self.save()
+            except FileExistsError as error:
+                self.path = new_calls_path()
+                self.save()
+                notice = f"{error}, so your answers are now kept in {self.path}"
+        except OSError as error:
+            self.save_error = f"The answers are not being saved: {error}"
+        return notice
+
+    def _move_on(self, advice: Advice) -> None:
+        self._earlier.append(self.advice)
+        self.advice = advice
+
+    def _note(self, line: str) -> str:
+        if not line:
+            raise InputError("that line is empty; type an answer such as miss or B4 hit, or help")
+        refuse_typo(line, [*commands_of(Stage.ADVICE), "quit"])
+        before, rules = self.advice, self.player.rules
+        tracker = deepcopy(before.tracker)
+        for call in parse_calls(line, rules, before.cells):
+            tracker.add(call)
+        if not (new := tracker.reports[len(before.tracker.reports) :]):
+            return "Noted, though that was already known to be water."
+        advice = Advice.of(self.player, replace(before.answers, tracker=tracker))
+        # While the answers to an advised volley come in, the rest of it has been fired already.
+        cells = {report.cell for report in new}
+        if advice.cells and cells < set(before.cells):
+            rest = tuple(cell for cell in before.cells if cell not in cells)
+            advice = replace(advice, cells=rest, is_fired=True)
+        self._move_on(advice)
+        return f"Noted: {', '.join(call_text(report, rules) for report in new)}."
+
+    def _undo(self) -> str:
+        now = self.advice.tracker
+        if self._earlier:
+            self.advice = self._earlier.pop()
+        elif now.reports:
+            self.advice = Advice.of(self.player, self.advice.answers.first(len(now.reports) - 1))
+        else:
+            raise InputError("there is nothing to undo")
+        gone = now.reports[len(self.advice.tracker.reports) :]
+        what = ", ".join(call_text(report, now.rules) for report in gone)
+        return f"Taken back: {what or f'volley {now.volley}'}."
+
+    def _choose_path(self, name: str) -> None:
+        if name:
+            path = Path(name).expanduser()
+            path = path if path.suffix else path.with_name(f"{path.name}.json")
+            if path.exists() and not (self.path and path.resolve() == self.path.resolve()):
+                raise InputError(f"{path} already exists; choose another name")
+            check_output_path(path, (".json",), True, "save")
+            self.path = path
+
+
+def open_advice_session(
+    calls: CallsLike,
+    rules: RulesLike | None,
+    agent: AgentLike,
+    volley: int | None,
+    *,
+    resume: Path | None = None,
+    save: Path | None = None,
+    force: bool = False,
+    trust: bool = False,
+) -> AdviceSession:
+    """Load the agent, take in the answers that are saved in `resume` and then `calls`, and save."""
+    is_own = bool(save and resume and save.resolve() == resume.resolve())
+    if save is not None:
+        check_output_path(save, (".json",), force or is_own, "save")
+    guard = FileGuard()
+    stored = _read(resume, guard) if resume else None
+    if stored and rules is not None:
+        check_same_rules(f"the game in {resume}", stored.tracker.rules, as_rules(rules))
+    player = load_adviser(agent, stored.tracker.rules if stored else rules, trust)
+    advice = Advice.of(player, (stored or Answers(Tracker(player.rules))).extended(calls, volley))
+    desk = AdviceSession(player, advice, save or resume, guard)
+    if calls or save:
+        desk.save(overwrite=force and save is not None and not is_own)
+    return desk
+
+
+def _read(path: Path, guard: FileGuard) -> Answers:
+    text = guard.read(path)
+    try:
+        return Answers.from_json(text)
+    except InputError as error:
+        raise InputError(f"cannot open {path}: {error}") from None
+
+
+def new_calls_path() -> Path:
+    """Return an unused name in the user's data folder."""
+    return saves.data_folder() / "advice" / f"{saves.stamp()}.json"

@@ -1,0 +1,45 @@
+"""The person's finished games, as an opponent that learns is shown them."""
+
+from contextlib import suppress
+
+from battleship_env import Rules
+from battleship_env.errors import InputError, user_code
+from battleship_env.formats.files import read_text
+from battleship_env.game.history import past_game
+from battleship_env.game.record import Record
+from battleship_env.game.referee import replay
+from battleship_env.players.player import Player
+from battleship_env.players.protocols import PastGame
+from battleship_env.rules import same_game
+
+from ..analysis import saves
+from ..analysis.notes import AGENT, PERSON, people
+
+# Both limits keep the start quick, however many games are saved.
+MOST_GAMES, MOST_FILES = 30, 500
+
+
+def past_games(rules: Rules) -> list[PastGame]:
+    """Return the latest games that the person played to the end against an agent, oldest first.
+
+    Records that are damaged, unfinished, resigned, forgotten, of other rules or of other players
+    are passed over.
+    """
+    games: list[PastGame] = []
+    for _, file in reversed(saves.games_to_learn_from(MOST_FILES)):
+        with suppress(InputError, OSError):
+            record = Record.from_json(read_text(file))
+            if same_game(record.rules, rules):
+                game = replay(record)
+                if game.winner is not None and people(game) == (PERSON,):
+                    games.append(past_game(game, AGENT))
+        if len(games) == MOST_GAMES:
+            break
+    return games[::-1]
+
+
+def lessons_of(opponent: Player) -> list[str]:
+    """Return the habits that an opponent finds in those games, in its own words."""
+    adapted = opponent.after(past_games(opponent.rules))
+    with user_code(adapted.name, adapted.agent):
+        return [str(lesson) for lesson in getattr(adapted.agent, "lessons", list)()]

@@ -1,0 +1,165 @@
+"""From what the user asked for to a session that is ready to play."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from battleship_env import Game, Rules
+from battleship_env.errors import InputError, quote
+from battleship_env.formats.values import simplify, unknown
+from battleship_env.players.player import Player, as_player
+from battleship_env.rules import check_same_rules
+
+from ..analysis import notes, saves
+from ..analysis.notes import HUMAN
+from ..loading import load, own_rules
+from ..registry import LEVELS, builtin_name, default_opponent, level_agent, without_memory
+from ..support.importing import is_import_path
+from .session import GameSession
+
+_FIRST = {"me": 0, "you": 0, "1": 0, "opponent": 1, "2": 1, "random": None}
+
+
+@dataclass(frozen=True)
+class GameOptions:
+    """The choices that start a game. All but `from_menu` are the options of `battleship play`.
+
+    Attributes:
+        from_menu: Whether `rules` were picked from a list, and so yield to a checkpoint's own.
+    """
+
+    opponent: str | None = None
+    rules: Rules | None = None
+    seed: int | None = None
+    save: Path | None = None
+    resume: Path | None = None
+    carry_on: bool = False
+    trust: bool = False
+    force: bool = False
+    first: int | None = None
+    names: tuple[str, ...] = ()
+    learn: bool = True
+    from_menu: bool = False
+
+    @property
+    def chooses_game(self) -> bool:
+        """Whether it says enough to skip the start screen."""
+        return bool(self.opponent is not None or self.rules or self.resume or self.carry_on)
+
+    @property
+    def learns(self) -> bool:
+        """Whether the opponent may learn. With a seed it may not, or no game would repeat."""
+        return self.learn and self.seed is None
+
+    def check(self) -> None:
+        """Refuse choices that conflict, or that would replace a file other than the game's own."""
+        if self.carry_on and self.resume:
+            raise InputError("--continue and --resume each choose a game; give only one")
+        if self.first is not None and (self.carry_on or self.resume):
+            raise InputError("a saved game already has its first shooter, so leave out --first")
+        notes.two_names(self.names)
+        if self.save is None or not self.save.exists():
+            return
+        if self.save.is_dir():
+            raise IsADirectoryError(f"{self.save} is a folder; --save needs a file's name")
+        if not (self.force or (self.resume and self.save.samefile(self.resume))):
+            raise FileExistsError(
+                f"{self.save} already exists; use --resume to carry on a game, "
+                "or --force to replace the file"
+            )
+
+    def picked(self, rules: Rules, opponent: str, names: tuple[str, ...]) -> "GameOptions":
+        """Return the choices that were made in a menu. A pasted path may be in quotes."""
+        opponent = opponent.strip("'\"")
+        return replace(self, rules=rules, opponent=opponent, names=names, from_menu=True)
+
+    def after(self, session: GameSession) -> "GameOptions":
+        """Return the choices with which the menu opens again: no seed, and no files."""
+        return GameOptions(
+            self.opponent or (HUMAN if session.opponent is None else None),
+            session.rules,
+            trust=self.trust,
+            first=self.first,
+            names=session.names if session.opponent is None else (),
+            learn=self.learns,
+        )
+
+
+def first_shooter(choice: str, names: tuple[str, ...] = ()) -> int | None:
+    """Return the player that `--first` means, or None to draw lots."""
+    choices = _FIRST | {name: player for player, name in enumerate(names)}
+    players = {simplify(key): player for key, player in choices.items()}
+    if simplify(choice) not in players:
+        raise InputError(unknown("first shooter", choice, ("me", "opponent", "random", *names)))
+    return players[simplify(choice)]
+
+
+def open_session(request: GameOptions) -> GameSession:
+    """Load the opponent, and start or resume the game. This can take seconds."""
+    request.check()
+    damage: list[str] = []
+    if request.carry_on:
+        last, damage = saves.last_unfinished()
+        if last is None:
+            raise InputError("; ".join(["there is no unfinished game to carry on", *damage[:1]]))
+        request = replace(request, resume=last)
+    resumed = Game.load(request.resume) if request.resume else None
+    if resumed is not None:
+        request = _as_recorded(request, resumed)
+    name = request.opponent
+    if name is None:
+        name = HUMAN if request.names else default_opponent(request.rules or Rules())
+    if (level := builtin_name(name)) in LEVELS:  # a record names the agent, whatever its level
+        name = level_agent(level, request.rules or Rules())
+    player = None if simplify(name) == HUMAN else _load(name, request)
+    rules = player.rules if player else request.rules or Rules()
+    game = resumed or Game(rules, request.seed, request.first)
+    game.notes["opponent"] = _lasting_name(name) if player else HUMAN
+    if request.names:
+        if player:
+            raise InputError(f"names are for two people, but the opponent is {name}")
+        game.notes["names"] = list(notes.two_names(request.names))
+    if not request.learns:
+        game.notes.pop("learning", None)
+    path = request.save or request.resume or saves.new_game_path()
+    rng = np.random.default_rng(request.seed)
+    session = GameSession(game, player, path, rng, request.first, request.learns)
+    session.remarks += [f"Passed over a later game: {reason}." for reason in damage[:1]]
+    if request.save is not None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        game.save(path, overwrite=request.force)
+    return session
+
+
+def _load(name: str, request: GameOptions) -> Player:
+    rules = (request.from_menu and own_rules(name, request.trust)) or request.rules
+    agent = load(name, rules, request.seed, trust=request.trust)
+    return as_player(agent, rules or getattr(agent, "rules", Rules()), name)
+
+
+def _as_recorded(request: GameOptions, game: Game) -> GameOptions:
+    """Fill a request in from the game that it resumes."""
+    if not notes.people(game):
+        raise InputError(f"agents played the game in {request.resume}, so there is no seat to take")
+    if request.rules is not None:
+        check_same_rules(f"the game in {request.resume}", game.rules, request.rules)
+    opponent = request.opponent
+    if opponent is None:
+        opponent = notes.opponent_of(game)
+        if is_import_path(opponent.partition("+")[0]) and not request.trust:
+            raise InputError(
+                f"the saved game's opponent, {quote(opponent)}, is Python code; to run it, "
+                "name it again with --opponent or pass --trust"
+            )
+    learn = request.learn and notes.notes_of(game).learning
+    return replace(request, opponent=opponent, rules=game.rules, learn=learn)
+
+
+def _lasting_name(opponent: str) -> str:
+    """Name an agent so that the game can be resumed from any folder."""
+    if (agent := without_memory(opponent)) != opponent:
+        return f"{_lasting_name(agent)}+memory"
+    if is_import_path(opponent):
+        return opponent
+    return builtin_name(opponent) or str(Path(opponent).expanduser().resolve())

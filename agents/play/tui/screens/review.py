@@ -1,0 +1,208 @@
+"""A game's review: an overview of both sides, and each side's shots to step through."""
+
+from concurrent.futures import CancelledError
+from typing import ClassVar
+
+from rich.table import Table
+from rich.text import Text
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Center, Horizontal, Vertical, VerticalScroll
+from textual.geometry import Size
+from textual.message import Message
+from textual.widgets import DataTable, ProgressBar
+
+from battleship_env import Game
+
+from ....analysis.board_view import BoardView
+from ....analysis.partial_layout import PartialLayout
+from ....analysis.review import Review, text
+from ....analysis.review.graph import graph
+from ....analysis.review.labels import LABELS
+from ....analysis.review.players import PlayerReview, review_steps
+from ....analysis.review.shots import Shot
+from ....analysis.wording import possessive
+from ...threads import ADVICE_THREAD
+from ..page import Page, label, working
+from ..widgets.board import BoardWidget
+from ..widgets.dialog import Dialog
+from ..widgets.sizes import AROUND_REVIEW, needed_for
+from ..widgets.tiles import BEST, CURSOR, LATEST, point_out, tiles_of
+
+_COLUMNS = {"#": 4, "shot": 9, "chance": 7, "best": 10, "note": 12}  # and their widths
+_GRAPH_WIDTH, _AROUND_GRAPH, _TALLEST_GRAPH = 100, Size(4, 15), 15
+_KEY = (
+    "Accuracy: the shots' worth, as a share of the best. Luck: hits beyond those expected. "
+    "Fleet: the share of random fleets that are easier to find."
+)
+_HELP = (
+    "Each map gives the chance of a ship, in percent, from what the shooter knew then. "
+    "A ~ marks a sampled chance.",
+    "",
+    *map(text.explained, LABELS),
+    "Hint, map: the shot followed that help.",
+    "",
+    "The chance of winning is for equal players, and knows nothing of where the ships lie.",
+)
+
+
+class ReviewScreen(Page[None]):
+    """Opens on the chance of winning, and then shows the heat map behind each shot."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("left", "step(-1)", "Shots", key_display="←→", priority=True),
+        Binding("right", "step(1)", show=False, priority=True),
+        Binding("enter", "step(0)", show=False, priority=True),
+        Binding("c", "costliest", "Costliest"),
+        Binding("p", "other_player", "Other side"),
+        Binding("o", "overview", "Overview"),
+        Binding("escape", "close", "Back"),
+    ]
+
+    class Advanced(Message):
+        """A step of the work is done."""
+
+    def __init__(self, game: Game) -> None:
+        super().__init__(game.rules, needed_for(game.rules, AROUND_REVIEW))
+        self._game = game
+        self._review = Review(game, [], [])
+        self._sides: list[PlayerReview] = []  # the first is on show
+        self._board = BoardWidget(game.rules)
+        self._shots: DataTable[str] = DataTable(cursor_type="row", cell_padding=0, classes="panel")
+
+    def compose_content(self) -> ComposeResult:
+        """Yield a progress bar, and the two views that take turns in its place."""
+        yield label("banner", text.headline(self._game))
+        bar = ProgressBar(review_steps(self._game), show_eta=False)
+        yield working("Going through the game", Center(bar))
+        with Vertical(id="overview"):
+            yield label("graph").add_class("panel")
+            yield label("sides")
+            yield label("story")
+        with Vertical(id="shots"):
+            with Horizontal(id="table"):
+                yield Vertical(self._board, classes="panel", id="board")
+                yield self._shots
+            yield label("remark")
+            yield Center(VerticalScroll(label("findings"), id="summary", can_focus=False))
+
+    def on_mount(self) -> None:
+        """Start the work."""
+        for title, width in _COLUMNS.items():
+            self._shots.add_column(title, width=width)
+        self._work()
+
+    def fit(self, size: Size) -> None:
+        """Size the grid and the graph, and the rest to match."""
+        width = self._board.fit(size - AROUND_REVIEW, self._shots).width
+        self.query_one("#summary").styles.width = max(width, 33) + AROUND_REVIEW.width
+        if self._review.course and self.takes_input:
+            width, height = Size(min(size.width, _GRAPH_WIDTH), size.height) - _AROUND_GRAPH
+            odd = (min(height, _TALLEST_GRAPH) - 1) | 1
+            self.write("graph", graph(self._review.course, width, odd))
+
+    def offers(self, action: str) -> bool:
+        """Offer what the review has to show."""
+        return {
+            "step": bool(self._sides),
+            "other_player": len(self._sides) == 2,
+            "costliest": bool(self._sides and self._sides[0].costliest),
+            "overview": bool(self._review.course) and self.has_class("shots"),
+        }.get(action, True)
+
+    def action_step(self, step: int) -> None:
+        """Show the shots or, once they are on show, the next or the previous one."""
+        if self.has_class("shots"):
+            self._shots.move_cursor(row=max(self._shots.cursor_row + step, 0))
+        self._turn_to("shots")
+
+    def action_costliest(self) -> None:
+        """Go round the costliest shots."""
+        self._turn_to("shots")
+        rows, now = [shot.number - 1 for shot in self._sides[0].costliest], self._shots.cursor_row
+        self._shots.move_cursor(row=rows[(rows.index(now) + 1) % len(rows) if now in rows else 0])
+
+    def action_other_player(self) -> None:
+        """Show the other side's shots."""
+        self._sides.reverse()
+        self._show_side()
+        self._turn_to("shots")
+
+    def action_overview(self) -> None:
+        """Show the graph and both sides' figures."""
+        self._turn_to("overview")
+
+    def action_help(self) -> None:
+        """Explain the maps and the notes."""
+        self.app.push_screen(Dialog(_HELP))
+
+    @work
+    async def _work(self) -> None:
+        def advance(_: int) -> None:
+            if not self.post_message(self.Advanced()):  # the screen has closed
+                raise CancelledError
+
+        self._review = await ADVICE_THREAD.run(Review.of, self._game, advance)
+        self._sides = list(self._review.sides)
+        self._fill_overview()
+        self._show_side()
+        self._turn_to("overview" if self._review.course else "shots")
+
+    @on(Advanced)
+    def _advance(self) -> None:
+        self.query_one(ProgressBar).advance()
+
+    def _turn_to(self, view: str) -> None:
+        self.remove_class("overview", "shots").add_class(view)
+        self.set_focus(self._shots if view == "shots" else None)
+        self.refresh_bindings()
+
+    def _fill_overview(self) -> None:
+        figures, grid = self._review.table(), Table(box=None, expand=True, pad_edge=False)
+        for index, title in enumerate(figures.header):
+            grid.add_column(title, justify="right" if index else "left", no_wrap=True, max_width=20)
+        for row in figures.rows:
+            grid.add_row(*map(Text, row))
+        story = Text.assemble(text.headed(self._review.story()), "\n", (_KEY, "dim"))
+        self.write("sides", grid)
+        self.write("story", story)
+        self.query_one("#graph").border_title = Text(text.graph_title(self._game))
+        self.fit(self.app.size)
+
+    def _show_side(self) -> None:
+        side = self._sides[0]
+        self.write("findings", text.headed(text.summary(self._game, side)))
+        self._shots.border_title = Text(f"{possessive(self._game, side.player)} shots")
+        self._shots.clear()
+        for shot in side.shots:
+            number, cell, outcome, chance, best, best_chance, note = text.shot_row(shot, self.rules)
+            note = note if len(note) <= _COLUMNS["note"] else note.partition(",")[0]
+            self._shots.add_row(
+                number, f"{cell:3} {outcome}", f"{chance:>5}", f"{best:3} {best_chance:>4}", note
+            )
+        self._show_shot()
+
+    @on(DataTable.RowHighlighted)
+    def _show_shot(self) -> None:
+        panel, shots = self.query_one("#board"), self._sides[0].shots
+        panel.visible = self.query_one("#remark").visible = bool(shots)
+        if not shots:
+            return
+        shot = shots[self._shots.cursor_row]
+        tiles = tiles_of(BoardView(shot.observation, PartialLayout.empty(self.rules)), shot.chances)
+        point_out(tiles, shot.volley.rivals.values(), BEST)
+        point_out(tiles, shot.volley.rivals, LATEST)
+        point_out(tiles, (shot.report.cell,), CURSOR)
+        self._board.show(tiles)
+        key = "( volley, * expert's" if self.rules.has_volleys else "> taken, * best"
+        panel.border_title = f"Shot {shot.number}: {key}"
+        panel.border_subtitle = text.comparison(shot, self.rules)
+        self.write("remark", self._remark(shot))
+
+    def _remark(self, shot: Shot) -> str:
+        """Say what was wrong with a shot, and how its volley left the chance of winning."""
+        player, course = shot.report.player, self._review.course
+        after = [each.chance_of(player) for each in course if each.shots[player] >= shot.number]
+        chance = f"Chance to win: {after[0]:.0%}." if after else ""
+        return f"{text.explained(shot.label)} {chance}" if shot.label else chance

@@ -1,0 +1,217 @@
+"""The menu: choosing the rules, the opponent and who fires first."""
+
+from dataclasses import replace
+from typing import ClassVar
+
+from rich.text import Text
+from textual import on, work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.widgets import Input, OptionList
+from textual.widgets.option_list import Option
+
+from battleship_env import Rules
+from battleship_env.rules import PRESETS, describe_rules, preset_name
+
+from ....analysis import saves
+from ....analysis.notes import HUMAN, MAX_NAME_LENGTH, UNNAMED
+from ... import menu as choices
+from ... import messages as words
+from ...menu import CHECKPOINT, DEFAULT_LEVEL
+from ...options import GameOptions
+from ...threads import AGENT_THREAD
+from ..page import Page, label
+from ..widgets.controls import ActionButton, command_keys
+from ..widgets.dialog import Dialog, Picker
+from ..widgets.sizes import STANDARD_SIZE
+
+_TITLE = """\
+█▀▄ ▄▀▄ ▀█▀ ▀█▀ █   █▀▀ ▄▀▀ █ █ ▀█▀ █▀▄
+█▀▄ █▀█  █   █  █   █▀   ▀▄ █▀█  █  █▀\u0020
+▀▀  ▀ ▀  ▀   ▀  ▀▀▀ ▀▀▀ ▀▀  ▀ ▀ ▀▀▀ ▀\u0020\u0020"""
+_MORE, _CUSTOM = "more…", "custom"
+_FIRST_SHOOTERS = (None, 0, 1)
+
+
+class StartScreen(Page[GameOptions]):
+    """Completes a request, starting from the choices in it and saying why they failed."""
+
+    AUTO_FOCUS = "#rules"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "confirm", "Choose", priority=True),
+        Binding("tab,right", "app.focus_next", "Next list"),
+        Binding("left", "app.focus_previous", show=False),
+        Binding("c", "carry_on", "Carry on"),
+        *command_keys("stats"),
+        Binding("f", "first", show=False),
+        Binding("l", "learn", show=False),
+        Binding("x", "forget", show=False),
+    ]
+
+    def __init__(self, request: GameOptions, error: Exception | None) -> None:
+        super().__init__(request.rules or Rules(), STANDARD_SIZE)
+        self._request, self._error = request, error
+        self._rule_sets = PRESETS | ({} if preset_name(self.rules) else {_CUSTOM: self.rules})
+        self._rules_list, self._opponents = Picker(id="rules"), Picker(id="opponents")
+        self._path = Input(placeholder="The path of a checkpoint or a run folder", compact=True)
+        self._names = [
+            Input(name, placeholder=f"{who}'s name", max_length=MAX_NAME_LENGTH, compact=True)
+            for who, name in zip(UNNAMED, (*request.names, "", ""), strict=False)
+        ]
+        self._shows_all = self._can_carry_on = False
+
+    def compose_content(self) -> ComposeResult:
+        """Yield the title, the two lists, the fields and the buttons."""
+        yield label("title", _TITLE)
+        yield self._rules_list
+        yield self._opponents
+        yield Horizontal(self._path, *self._names, classes="controls")
+        with Horizontal(classes="controls"):
+            yield ActionButton("first", "")
+            yield ActionButton("learn", "")
+            yield ActionButton("forget", "x Forget my games")
+        yield label("error")
+        with Horizontal(classes="controls"):
+            yield ActionButton("start", "Start", primary=True)
+            yield ActionButton("carry_on", "Carry on the last game")
+
+    def on_mount(self) -> None:
+        """Restore the choices, and look for an unfinished game."""
+        self._rules_list.border_title, self._opponents.border_title = "Rules", "Opponent"
+        blurbs = choices.RULE_SETS | {_CUSTOM: describe_rules(self.rules)}
+        self._rules_list.set_options([_option(name, blurbs[name]) for name in self._rule_sets])
+        self._rules_list.highlighted = list(self._rule_sets.values()).index(self.rules)
+        opponent = self._request.opponent or DEFAULT_LEVEL
+        self._shows_all = opponent not in choices.levels(self.rules)
+        if self._shows_all and opponent not in choices.all_agents(self.rules):
+            self._path.value, opponent = opponent, CHECKPOINT
+        self._list_opponents(opponent)
+        self.query_one("#carry_on").display = False
+        self.write("error", words.refusal(self._error) if self._error else "")
+        self.call_after_refresh(self._find_unfinished)  # it loads kernels, so paint first
+
+    def offers(self, action: str) -> bool:
+        """Offer to carry on only when there is something to carry on."""
+        return action != "carry_on" or self._can_carry_on
+
+    def action_confirm(self) -> None:
+        """Go from the rules to the opponents, through any fields that they need, to the game."""
+        self._take_choices()
+        steps = [self._rules_list, self._opponents, *(f for f in self.query(Input) if f.display)]
+        if self.focused is self._opponents and self._opponent == _MORE:
+            self._show_all()
+        elif self.focused in steps[:-1]:
+            self.set_focus(steps[steps.index(self.focused) + 1])
+        else:
+            self.action_start()
+
+    def action_start(self) -> None:
+        """Leave with the choices, or ask for what is missing."""
+        self._take_choices()
+        opponent = self._opponent
+        if opponent == _MORE:
+            self._show_all()
+        elif opponent == CHECKPOINT and not (opponent := self._path.value.strip().strip("'\"")):
+            self.set_focus(self._path)
+        else:
+            names = tuple(field.value for field in self._names) if opponent == HUMAN else ()
+            self.finish(self._request.picked(self.rules, opponent, names))
+
+    def action_carry_on(self) -> None:
+        """Leave with the last unfinished game."""
+        cleared = replace(self._request, rules=None, opponent=None, first=None, names=())
+        self.finish(replace(cleared, carry_on=True))
+
+    def action_stats(self) -> None:
+        """Show the person's record."""
+        from .stats import StatsScreen  # imported on use, for a quick start
+
+        self.app.push_screen(StatsScreen())
+
+    def action_first(self) -> None:
+        """Go round the choices of who fires first."""
+        first = _FIRST_SHOOTERS[(_FIRST_SHOOTERS.index(self._request.first) + 1) % 3]
+        self._request = replace(self._request, first=first)
+        self._take_choices()
+
+    def action_learn(self) -> None:
+        """Let opponents learn from the person's games, or stop them."""
+        if self._request.seed is not None:
+            self.write("error", "With --seed no opponent learns, so that the game repeats.")
+        self._request = replace(self._request, learn=not self._request.learn)
+        self._take_choices()
+
+    def action_forget(self) -> None:
+        """Make opponents forget the person's games, on being asked twice."""
+        question = ["Make opponents forget your games so far?", "No saved game is deleted."]
+        self.app.push_screen(Dialog(question, {"yes": "Yes, forget"}, "No"), self._forget)
+
+    @property
+    def _opponent(self) -> str:
+        option = self._opponents.highlighted_option
+        return str(option.id) if option else DEFAULT_LEVEL
+
+    @on(OptionList.OptionHighlighted)
+    def _take_choices(self) -> None:
+        """Bring everything into line with the two lists."""
+        rules_name = list(self._rule_sets)[self._rules_list.highlighted or 0]
+        if self.rules != self._rule_sets[rules_name]:
+            self.rules = self._rule_sets[rules_name]
+            self._list_opponents(self._opponent)
+        opponent, request = self._opponent, self._request
+        self._path.display = opponent == CHECKPOINT
+        for field in self._names:
+            field.display = opponent == HUMAN
+        one, other = UNNAMED if opponent == HUMAN else ("you", "opponent")
+        starts = {CHECKPOINT: "Play against the checkpoint", _MORE: "List every agent"}
+        labels = {
+            "#first": f"f First shot: {({0: one, 1: other, None: 'random'})[request.first]}",
+            "#learn": f"l Learning from you: {'on' if request.learns else 'off'}",
+            "#start": starts.get(opponent, f"Play {rules_name} against {opponent}"),
+        }
+        for button, text in labels.items():
+            self.query_one(button, ActionButton).label = text
+
+    @on(OptionList.OptionSelected, "#opponents")
+    def _click_opponent(self) -> None:
+        self._take_choices()
+        if self._opponent == _MORE:
+            self._show_all()
+        elif self._opponent == CHECKPOINT:
+            self.set_focus(self._path)
+
+    def _show_all(self) -> None:
+        self._shows_all = True
+        self._list_opponents(next(iter(choices.all_agents(self.rules))))
+        self._opponents.scroll_end(animate=False)
+
+    def _list_opponents(self, chosen: str) -> None:
+        rest = {_MORE: "Every built-in agent, or one of your own."}
+        lines = choices.levels(self.rules) | (
+            choices.all_agents(self.rules) if self._shows_all else rest
+        )
+        self._opponents.set_options([_option(*line) for line in lines.items()])
+        self._opponents.styles.max_height = len(lines) + 2
+        self._opponents.highlighted = list(lines).index(
+            chosen if chosen in lines else DEFAULT_LEVEL
+        )
+        self._take_choices()
+
+    def _forget(self, answer: str | None) -> None:
+        if answer == "yes":
+            try:
+                saves.forget()
+                self.write("error", words.FORGOTTEN)
+            except OSError as error:
+                self.write("error", words.refusal(error))
+
+    @work
+    async def _find_unfinished(self) -> None:
+        last, _ = await AGENT_THREAD.run(saves.last_unfinished)
+        self._can_carry_on = self.query_one("#carry_on").display = last is not None
+        self.refresh_bindings()
+
+
+def _option(name: str, blurb: str) -> Option:
+    return Option(Text.assemble((f"{name:12}", "bold"), blurb), name)

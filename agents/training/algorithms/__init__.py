@@ -1,0 +1,1 @@
+"""PPO, DQN, imitation and recurrent PPO, and the parts that they share."""

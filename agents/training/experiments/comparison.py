@@ -1,0 +1,178 @@
+"""`compare`: the learning curves of existing runs, side by side."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+
+from battleship_env.errors import InputError, quote
+from battleship_env.formats.arguments import checked
+from battleship_env.formats.files import StrPath
+
+from ...evaluation.statistics import plus_minus
+from ...support.results import MappingResult, Table
+from ..config import Config
+from ..config.settings import RUN_CONFIG, read_settings
+from ..resume_state import Validation
+from .plots import draw_rankings
+from .run_groups import RunGroup, label_of, read_group, value_text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Runs that differ only in these are repeats of one experiment.
+_INCIDENTAL_KEYS = {"seed", "run_dir", "device", "threads", "save_interval", "checkpoint_interval"}
+_MAX_KEYS_IN_LABEL = 3
+
+
+@runtime_checkable
+class _HasFolder(Protocol):
+    folder: Path
+
+
+RunLike = StrPath | _HasFolder
+Runs = RunLike | Iterable[RunLike]
+
+
+class Comparison(MappingResult[RunGroup]):
+    """Groups of runs by their labels, best first among those measured on the same games."""
+
+    def __init__(self, groups: Sequence[RunGroup]) -> None:
+        self._groups = {g.label: g for ranking in _rankings(groups).values() for g in ranking}
+
+    def _entries(self) -> Mapping[str, RunGroup]:
+        return self._groups
+
+    @property
+    def has_win_rates(self) -> bool:
+        """Whether any group was measured in duels."""
+        return any(group.final.win_rate is not None for group in self.values())
+
+    def table(self) -> Table:
+        """Return the table that the command prints."""
+        header = ["runs", "seeds", "steps", "mean shots", *["win rate"] * self.has_win_rates]
+        rows, rankings = [], _rankings(self.values())
+        apart = len(rankings) > 1
+        for games, ranking in rankings.items():
+            lines = [[games + ":", *[""] * 4]] * apart
+            lines += [
+                ["  " * apart + g.label, str(len(g.folders)), *_cells(g.final)] for g in ranking
+            ]
+            rows += [line[: len(header)] for line in lines]
+        notes = {
+            "Scores on different games do not compare, so each heading has its own ranking.": apart,
+            "With one seed, the interval is over games and leaves out the luck of training.": any(
+                len(group.folders) == 1 for group in self.values()
+            ),
+        }
+        footer = " ".join(note for note, applies in notes.items() if applies)
+        return Table(
+            "Final scores on held-out games, with 95% intervals over seeds", header, rows, footer
+        )
+
+    def to_data(self) -> list[dict[str, Any]]:
+        """Return each group's final figures, its mean curve and its runs' own curves."""
+        return [group.to_data() for group in self.values()]
+
+    def _figure(self) -> "Figure":
+        return draw_rankings(_rankings(self.values()))
+
+
+def _rankings(groups: Iterable[RunGroup]) -> dict[str, list[RunGroup]]:
+    """Rank the groups for each `measured_on`: by win rate if all have one, else by shots."""
+    rankings: dict[str, list[RunGroup]] = {}
+    for group in groups:
+        rankings.setdefault(group.measured_on, []).append(group)
+    for ranking in rankings.values():
+        ranking.sort(key=lambda group: group.final.mean_shots)
+        if all(group.final.win_rate is not None for group in ranking):
+            ranking.sort(key=lambda group: -(group.final.win_rate or 0))
+    return rankings
+
+
+def _cells(score: Validation) -> list[str]:
+    wins = "" if score.win_rate is None else f"{score.win_rate:.1%} ± {score.win_ci95 or 0:.1%}"
+    return [f"{score.steps:,}", plus_minus(score.mean_shots, score.ci95), wins]
+
+
+@checked
+def compare(runs: Runs | Mapping[str, Runs]) -> Comparison:
+    """Read existing runs' learning curves, and average those that differ only in their seed.
+
+    Args:
+        runs: Run folders, folders of runs such as a sweep's, or results of `train` and `sweep`.
+            A mapping from labels to any of these chooses the groups and their names itself.
+    """
+    if isinstance(runs, Mapping) and not isinstance(runs, _HasFolder):
+        groups = {str(label): _run_folders(each) for label, each in runs.items()}
+        if len(groups) < len(runs):
+            raise InputError(f"labels must differ as text, unlike {quote(list(runs))}")
+    else:
+        groups = _group_by_config(_run_folders(runs))
+    if not (groups and all(groups.values())):
+        raise InputError("give at least one run to compare, and at least one for each label")
+    return Comparison([read_group(label, folders) for label, folders in groups.items()])
+
+
+def _run_folders(runs: Runs) -> list[Path]:
+    """Return the run folders that `runs` names or holds, each once."""
+    is_one = isinstance(runs, str | _HasFolder) or not isinstance(runs, Iterable)
+    found: dict[Path, Path] = {}
+    for run in [runs] if is_one else runs:  # type: ignore[union-attr]
+        source = run.folder if isinstance(run, _HasFolder) else run
+        if not isinstance(source, str | os.PathLike):
+            raise InputError(f"a run is a folder or the result of train or sweep, not {quote(run)}")
+        for folder in _runs_in(Path(source).expanduser()):
+            found.setdefault(folder.resolve(), folder)
+    return list(found.values())
+
+
+def _runs_in(folder: Path) -> list[Path]:
+    if (folder / RUN_CONFIG).is_file():
+        return [folder]
+    if not folder.is_dir():
+        raise InputError(f"there is no run folder at {folder}")
+    inside = (config.parent for config in sorted(folder.glob(f"*/{RUN_CONFIG}")))
+    if not (runs := [run for run in inside if not run.name.startswith(".")]):
+        raise InputError(f"{folder} is not a run folder, and holds none")
+    return runs
+
+
+def _group_by_config(folders: Sequence[Path]) -> dict[str, list[Path]]:
+    groups: dict[tuple[object, int], list[Path]] = {}
+    settings: list[dict[str, str]] = []
+    seen: Counter[tuple[object, int]] = Counter()
+    for folder in folders:
+        config = read_settings(folder).validate()
+        texts = _texts(config)
+        experiment = config.rules, frozenset(texts.items())
+        # A seed that comes again is no new sample. It starts a group, as after a change of code.
+        key = experiment, seen[experiment, config.seed]
+        seen[experiment, config.seed] += 1
+        if key not in groups:
+            settings.append(texts)
+        groups.setdefault(key, []).append(folder)
+    members = list(groups.values())
+    return dict(zip(_labels(settings, members), members, strict=True))
+
+
+def _texts(config: Config) -> dict[str, str]:
+    """Return the settings that make an experiment, with each of the network's options apart."""
+    values = {key: value for key, value in config if key not in _INCIDENTAL_KEYS}
+    values |= {f"network_kwargs.{key}": each for key, each in values.pop("network_kwargs").items()}
+    return {key: value_text(value) for key, value in values.items()}
+
+
+def _labels(settings: Sequence[dict[str, str]], members: Sequence[list[Path]]) -> list[str]:
+    """Name groups by the few keys that tell them apart, or else by their folders."""
+    shared = [key for key in settings[0] if all(key in own for own in settings)] if settings else []
+    keys = [key for key in shared if len({own[key] for own in settings}) > 1]
+    by_keys = [label_of({key: own[key] for key in keys}) for own in settings]
+    if 0 < len(keys) <= _MAX_KEYS_IN_LABEL and len(set(by_keys)) == len(members):
+        return by_keys
+    without_seed = [re.sub(r"[,/\\]seed=\d+$", "", str(folders[0])) for folders in members]
+    if len(set(without_seed)) == len(members):
+        return without_seed
+    return [str(folders[0]) for folders in members]

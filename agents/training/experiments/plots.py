@@ -1,0 +1,72 @@
+"""The figure of a comparison or a sweep."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from ...support.plotting import as_label, new_figure
+from ..plots import draw_band, label_steps
+from .run_groups import RunGroup
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure, SubFigure
+
+MAX_CURVES = 10  # matplotlib has ten colours
+MAX_RANKINGS = 8
+_CLOSE_UP = (0.97, 1.12)  # its range, as multiples of the lowest mean
+
+
+def draw_rankings(rankings: Mapping[str, Sequence[RunGroup]]) -> "Figure":
+    """Draw each ranking on axes of its own, one below the other, under the name of its games."""
+    shown = list(rankings.items())[:MAX_RANKINGS]
+    any_duels = any(g.final.win_rate is not None for _, ranking in shown for g in ranking)
+    heights = [4 + 0.2 * len(ranking[:MAX_CURVES]) for _, ranking in shown]
+    figure = new_figure(13 if any_duels else 9.5, sum(heights) or 4)
+    if len(shown) == 1:
+        _draw_ranking(figure, *shown[0])
+    elif shown:
+        panels = figure.subfigures(len(shown), height_ratios=heights, squeeze=False).flat
+        for panel, (games, ranking) in zip(panels, shown, strict=True):
+            _draw_ranking(panel, games, ranking)
+    if len(shown) < len(rankings):
+        figure.suptitle(f"The first {len(shown)} of {len(rankings)} rankings")
+    return figure
+
+
+def _draw_ranking(figure: "Figure | SubFigure", games: str, groups: Sequence[RunGroup]) -> None:
+    """Draw the first groups' mean shots, whole and close up, and their win rates if any have them.
+
+    Curves start near random fire, so only the close-up shows how they differ at the end.
+    """
+    shown = groups[:MAX_CURVES]
+    any_duels = any(group.final.win_rate is not None for group in shown)
+    whole, close, *wins = figure.subplots(1, 2 + any_duels)
+    for group in shown:
+        shots = [(score.steps, score.mean_shots, score.ci95) for score in group.curve]
+        seeds = len(group.folders)
+        label = as_label(group.label) + (f" ({seeds} seeds)" if seeds > 1 else "")
+        draw_band(whole, shots, label)
+        draw_band(close, shots, label)
+        for axes in wins:
+            _draw_wins(axes, group)
+    for axes in figure.axes:
+        label_steps(axes)
+    means = [score.mean_shots for group in shown for score in group.curve]
+    low, high = (share * min(means) for share in _CLOSE_UP)
+    # An interval over two or three seeds can be many times as wide as the curves' own range.
+    whole.set(ylabel="mean shots on held-out fleets", ylim=(0.95 * min(means), 1.03 * max(means)))
+    close.set(ylabel="the same, close up", ylim=(low, high))
+    figure.legend(handles=whole.lines, loc="outside lower center", fontsize="small", frameon=False)
+    best = f", best {len(shown)} of {len(groups)}" if len(shown) < len(groups) else ""
+    figure.suptitle(f"Learning curves with 95% intervals, {as_label(games)}{best}")
+
+
+def _draw_wins(axes: "Axes", group: RunGroup) -> None:
+    """A group without win rates draws an empty line, so that the next keeps its colour."""
+    points = [
+        (score.steps, 100 * score.win_rate, 100 * (score.win_ci95 or 0))
+        for score in group.curve
+        if score.win_rate is not None
+    ]
+    draw_band(axes, points, "")
+    axes.set(ylabel="held-out duels won (%)", ylim=(0, 100))

@@ -1,0 +1,50 @@
+"""What a fleet costs a shooter, which is the payoff of a league's game."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from battleship_env import Rules
+from battleship_env.arrays import Floats, Ints
+from battleship_env.core.state import Matches
+from battleship_env.placement.uniform import uniform_placer
+from battleship_env.players.player import as_player
+from battleship_env.players.protocols import Agent
+from battleship_env.players.runner import Runner
+
+from ...baselines.density import DensityShooter
+from ...evaluation.chunks import chunk_sizes
+from ...evaluation.duels import play_out
+from ...evaluation.solo import play_fleets
+
+Cost = Callable[[Agent, Rules, Ints, np.random.Generator], Floats]
+
+# Between equals on a 10x10 board, one shot more loses about one duel in thirty. So the keys that
+# are given in shots keep their meaning when a league is scored by wins.
+LOSS_IN_SHOTS = 30.0
+
+
+def shots_needed(shooter: Agent, rules: Rules, layouts: Ints, rng: np.random.Generator) -> Floats:
+    """Return the shots that sink each layout."""
+    parts = [play_fleets(shooter, rules, part, rng).shots for part in _chunks(layouts)]
+    return np.concatenate(parts).astype(np.float64)
+
+
+def duels_lost(shooter: Agent, rules: Rules, layouts: Ints, rng: np.random.Generator) -> Floats:
+    """Return `LOSS_IN_SHOTS` for each layout behind which `density` beats the shooter, else 0."""
+    players, lost = [as_player(each, rules) for each in (shooter, DensityShooter(rules))], []
+    for part in _chunks(layouts):
+        count = len(part)
+        matches, sides = Matches(rules, count), [Runner(player, count) for player in players]
+        fleets = uniform_placer(rules).place(count, rng), part
+        play_out(matches, sides, fleets, rng.integers(2, size=count), rng)
+        lost.append(matches.winner == 1)
+    return np.where(np.concatenate(lost), LOSS_IN_SHOTS, 0.0)
+
+
+COSTS: dict[str, Cost] = {"shots": shots_needed, "wins": duels_lost}
+
+
+def _chunks(layouts: Ints) -> list[Ints]:
+    """Split layouts, so that playing them takes bounded memory."""
+    return np.split(layouts, np.cumsum(chunk_sizes(len(layouts)))[:-1])

@@ -1,0 +1,109 @@
+"""Measuring a run on held-out games, which are the same each time and never trained on."""
+
+import copy
+from collections.abc import Sequence
+
+import numpy as np
+
+from battleship_env import Placer
+from battleship_env.arrays import Bools
+from battleship_env.placement.uniform import uniform_placer
+from battleship_env.players.player import Player, as_player
+
+from ..evaluation.duels import play_pairs, win_interval
+from ..evaluation.solo import RepeatOptions, count_shots
+from ..evaluation.statistics import mean_and_margin
+from ..loading import load
+from ..support.seeds import Purpose
+from .config import RecurrentConfig
+from .envs.opponents import OpponentPool
+from .plan import Plan
+from .resume_state import Validation
+
+SELF_PLAY_YARDSTICK = "density"
+BASE_RATING = 1500.0
+
+
+def enemy_placer(plan: Plan) -> Placer:
+    """Return the placer of the fleets that a run fires at."""
+    rules, opponents = plan.config.rules, plan.opponents
+    theirs = opponents[0].placer if len(opponents) == 1 else OpponentPool(opponents, rules).placer
+    return plan.placer or theirs or uniform_placer(rules)
+
+
+def hiding_as_planned(opponent: Player, plan: Plan) -> Player:
+    """Return an opponent that hides its fleet as `placement` says, if that is set."""
+    opponent = copy.copy(opponent)
+    opponent.placer = plan.placer or opponent.placer
+    return opponent
+
+
+def fixed_opponents(plan: Plan) -> Sequence[Player]:
+    """Return those that a duel's win rate is measured against. Past checkpoints are no measure."""
+    name, rules = SELF_PLAY_YARDSTICK, plan.config.rules
+    return plan.opponents or [as_player(load(name, rules), rules, name)]
+
+
+def measure_shots(agent: Player, plan: Plan, games: int) -> tuple[float, float]:
+    """Return an agent's mean shots on the held-out fleets, and its 95% margin.
+
+    On uniform fleets most of the luck is taken out, which keeps the mean and narrows the margin.
+    A run without the mask is measured without it. Its games stop after a shot for each cell, and
+    the ship cells never hit are then charged so that the figure ranks as POPGym's return does.
+    """
+    config, rules, placer = plan.config, plan.config.rules, enemy_placer(plan)
+    unmasked = isinstance(config, RecurrentConfig) and not config.use_mask
+    (result,) = count_shots(
+        {agent.name: agent},
+        rules,
+        placer,
+        games,
+        config.seed,
+        repeats=RepeatOptions(rules.cells) if unmasked else None,
+        purpose=Purpose.VALIDATION,
+    ).values()
+    never_hit = 1 - result.hits / sum(rules.lengths)
+    mean, margin = mean_and_margin(result.adjusted + never_hit * rules.cells)
+    return mean, margin or 0.0
+
+
+def measure_duels(
+    score: Validation, agent: Player, plan: Plan, games: int, pool: Sequence[tuple[Player, float]]
+) -> tuple[Validation, dict[str, float]]:
+    """Return the score with a win rate and a rating, and the win rate against each opponent.
+
+    `games` are shared among the fixed opponents, which together have the base rating. As many
+    again are shared among the `pool` of past checkpoints, which come with their ratings.
+    """
+    fixed = fixed_opponents(plan)
+    results = _play(agent, fixed, plan, games)
+    rates = {each.name: float(wins.mean()) for each, wins in zip(fixed, results, strict=True)}
+    wins = np.concatenate(results)
+    record = [(BASE_RATING, wins)]
+    if pool:
+        members, ratings = zip(*pool, strict=True)
+        results = _play(agent, members, plan, games)
+        rates["self"] = float(np.mean(results))
+        record += zip(ratings, results, strict=True)
+    low, high = win_interval(wins)
+    rate, margin, rating = float(wins.mean()), (high - low) / 2, performance_rating(record)
+    return score._replace(win_rate=rate, win_ci95=float(margin), rating=rating), rates
+
+
+def performance_rating(record: Sequence[tuple[float, Bools]]) -> float:
+    """Return the Elo rating that expects as many wins as were won against opponents so rated.
+
+    One drawn game is added against each, which keeps the rating finite.
+    """
+    theirs = np.array([rating for rating, _ in record])
+    games = np.array([len(wins) + 1 for _, wins in record])
+    won = sum(wins.sum() + 0.5 for _, wins in record)
+    candidates = np.arange(theirs.min() - 3000, theirs.max() + 3000)
+    expected = 1 / (1 + 10 ** ((theirs - candidates[:, None]) / 400)) @ games
+    return float(np.interp(won, expected, candidates))
+
+
+def _play(agent: Player, opponents: Sequence[Player], plan: Plan, games: int) -> list[Bools]:
+    each = 2 * -(-games // (2 * len(opponents)))  # games come in mirrored pairs
+    pairs = [(agent, hiding_as_planned(opponent, plan)) for opponent in opponents]
+    return play_pairs(pairs, each, plan.config.seed, purpose=Purpose.VALIDATION)

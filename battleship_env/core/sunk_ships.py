@@ -1,0 +1,77 @@
+"""Telling wrecks from ships still afloat, by public facts alone.
+
+A sinking names its ship but not that ship's other cells, so where ships touch those can be in
+doubt.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Bytes, Floats, Ints
+from .geometry import sunk_ship_bows
+from .jit import lean_kernel
+from .observation import AFLOAT, HIT, SHIPS, SINKING
+
+PASSES = 2  # the second lets each wreck that is certain settle those before it
+
+
+class SunkShips(NamedTuple):
+    """What the sinkings say about each cell, as two arrays of shape `(batch, cells)`."""
+
+    owners: Bytes
+    """`i + 1` where sunk ship `i` must lie, and otherwise 0."""
+    live: Floats
+    """On a hit, roughly the chance that it lies on a ship afloat. Elsewhere 0."""
+
+
+def locate_sunk_ships(planes: Bytes, lengths: Ints, cols: int) -> SunkShips:
+    """Read checked observations of shape `(batch, planes, cells)`."""
+    count, _, cells = planes.shape
+    wrecks = SunkShips(np.zeros((count, cells), np.int8), planes[:, HIT].astype(np.float32))
+    _settle(planes, lengths, cols, *wrecks, np.zeros(cells, np.int8))
+    return wrecks
+
+
+@lean_kernel
+def _settle(
+    planes: Bytes, lengths: Ints, cols: int, owners: Bytes, live: Floats, tally: Bytes
+) -> None:
+    """Take from each hit in `live` the share of each wreck's positions that cover it.
+
+    `tally` counts those positions, and is all zeros between one wreck and the next.
+    """
+    for game in range(len(planes)):
+        for turn in range(PASSES * len(lengths)):
+            ship = turn % len(lengths)
+            if planes[game, AFLOAT, ship]:
+                continue
+            marks, owned, length = planes[game, SHIPS + ship], owners[game], lengths[ship]
+            sinking, marked, owner = np.int16(0), np.int16(0), np.int8(ship + 1)
+            for cell in range(len(marks)):
+                marked = np.int16(marked + marks[cell])
+            if marked == length:  # the usual case: just its own cells are marked
+                for cell in range(len(marks) if turn == ship else 0):
+                    owned[cell] = owner if marks[cell] else owned[cell]
+                    live[game, cell] *= np.float32(1 - marks[cell])
+                continue
+            for cell in range(len(marks)):
+                sank = marks[cell] & planes[game, SINKING, cell]
+                sinking = np.int16(sinking | np.int16(cell) * sank)
+                owned[cell] = owned[cell] * (owned[cell] != owner)
+            positions = 0
+            for down in range(2):
+                bows = sunk_ship_bows(marks, owned, np.int64(sinking), down, length, cols)
+                for bow in bows:
+                    positions += 1
+                    for part in range(length):
+                        tally[bow + part * bows.step] += 1
+            for stride in (1, cols):
+                for part in range(1 - length, length):
+                    cell = int(sinking + part * stride)
+                    if 0 <= cell < len(marks) and tally[cell]:
+                        if tally[cell] == positions:
+                            owned[cell] = owner
+                        if turn >= (PASSES - 1) * len(lengths):
+                            live[game, cell] *= 1 - np.float32(tally[cell] / positions)
+                        tally[cell] = 0

@@ -1,0 +1,1 @@
+"""Files and values as they come from users: atomic writes, YAML, versioned JSON, arguments."""

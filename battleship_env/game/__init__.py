@@ -1,0 +1,1 @@
+"""One game: its referee, record and history, and tracking it with no fleet."""

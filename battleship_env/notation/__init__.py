@@ -1,0 +1,1 @@
+"""Cells, layouts, boards and rules as people read and write them."""

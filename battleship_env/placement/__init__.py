@@ -1,0 +1,1 @@
+"""Hiding fleets: uniform and biased dealing, placers, and masks for placing."""

@@ -1,0 +1,57 @@
+"""The named placement styles."""
+
+from collections.abc import Callable
+from importlib import resources
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..core.placements import placements
+from ..rules import MAX_SIDE, Rules
+from .biased import GibbsPlacer
+
+_INSIST = 20.0  # a score so large that a taste gives way only where the rules force it to
+
+
+def rim_distance(rules: Rules) -> Ints:
+    """Return each cell's distance from the nearest edge: `(rows, cols)`."""
+    return placements(rules).rim
+
+
+def _edges(rules: Rules) -> GibbsPlacer:
+    return GibbsPlacer.from_cells(rules, _INSIST * (placements(rules).rim == 0))
+
+
+def _apart(rules: Rules) -> GibbsPlacer:
+    nearest = np.arange(MAX_SIDE) == placements(rules).margin + 1
+    return GibbsPlacer.from_cells(rules, spacing=-_INSIST * nearest)
+
+
+def _clustered(rules: Rules) -> GibbsPlacer:
+    # Dividing by the number of partners gives each ship the same pull in any size of fleet.
+    return GibbsPlacer.from_cells(rules, spacing=-3.0 * np.arange(MAX_SIDE) / len(rules.fleet))
+
+
+def _human(rules: Rules) -> GibbsPlacer:
+    with resources.files(__package__).joinpath("human_scores.txt").open() as file:
+        scores: Floats = np.loadtxt(file)
+    rows, cols = (np.linspace(0, 9, side).round().astype(int) for side in (rules.rows, rules.cols))
+    return GibbsPlacer.from_cells(rules, scores[np.ix_(rows, cols)])
+
+
+BIASED_STYLES: dict[str, Callable[[Rules], GibbsPlacer]] = {
+    "edges": _edges,
+    "apart": _apart,
+    "clustered": _clustered,
+    "human": _human,
+}
+STYLES = ("uniform", *BIASED_STYLES)
+
+
+def __getattr__(name: str) -> object:
+    """Find `LayoutBuffer` here too, where pickled environments of the first release look for it."""
+    if name != "LayoutBuffer":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from .placers import LayoutBuffer
+
+    return LayoutBuffer

@@ -1,0 +1,1 @@
+"""The agent contract, and the one runner that asks an agent."""

@@ -1,0 +1,3 @@
+from driving import battleship, data_folder
+
+__all__ = ["battleship", "data_folder"]

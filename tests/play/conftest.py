@@ -1,3 +1,0 @@
-from play.driving import battleship, data_folder
-
-__all__ = ["battleship", "data_folder"]

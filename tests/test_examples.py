@@ -1,0 +1,50 @@
+import io
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+from battleship_env import Game
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+SMALL = {"rows": 5, "cols": 5, "fleet": [3, 2]}
+RANDOM_SHOTS = 5 * 26 / 6
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("file", sorted(EXAMPLES.glob("*.py")), ids=lambda file: file.stem)
+def test_every_example_learns_and_passes_its_check(file, cli, monkeypatch, capsys):
+    def run(**sizes):
+        runpy.run_path(str(file))["main"](SMALL, games=100, **sizes)
+        return capsys.readouterr().out
+
+    globals()[f"check_{file.stem}"](run, cli, monkeypatch)
+
+
+def shots_of(name, out):
+    return float(re.search(rf"^{name} +([\d.]+) ±", out, re.MULTILINE)[1])
+
+
+def check_library(run, cli, monkeypatch):
+    assert shots_of("mine", run(steps=6144)) < RANDOM_SHOTS - 5
+    assert len(list(Path("runs").glob("*/shots.png"))) == 1
+
+
+def check_cleanrl_ppo(run, cli, monkeypatch):
+    assert shots_of("mine", run(steps=16_384)) < RANDOM_SHOTS - 4
+
+
+def check_stock_sb3(run, cli, monkeypatch):
+    assert shots_of("best", run(steps=6144)) < RANDOM_SHOTS - 5
+
+
+def check_pettingzoo_selfplay(run, cli, monkeypatch):
+    out = run(steps=2048, generations=2)
+    assert float(re.search(r"^trained +\d+ +.*?untrained +([\d.]+)%", out, re.M | re.S)[1]) > 65
+    command = out.split("To play against it: battleship ")[1].split()
+    cells = [f"{row}{col}" for row in "ABCDE" for col in range(1, 6)]
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(["auto", "ready", *cells, ""])))
+    game = cli(*command, "--plain", "--seed", 0, "--save", "game.json")
+    assert game.status == 0, game.err
+    assert Game.load("game.json").winner is not None
