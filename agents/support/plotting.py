@@ -60,10 +60,13 @@ def note_missing_glyphs(text: str, families: Sequence[str] = ("DejaVu Sans",)) -
         warnings.warn(note, stacklevel=1)
 
 
-def finish(figure: "Figure", path: StrPath | None, overwrite: bool) -> "Figure":
-    """End a result's `plot(path=None, *, overwrite=False)`: save it if asked, and return it."""
+def save_if_asked(figure: "Figure", path: StrPath | None, overwrite: bool) -> "Figure":
+    """Return a figure, after saving it if there is a path."""
     if path is not None:
         path = Path(path).expanduser()
         check_figure_path(path, overwrite)
         save_figure(figure, path)
     return figure
+
+
+finish = save_if_asked

@@ -15,7 +15,7 @@ from rich.text import Text
 from battleship_env.formats.arguments import checked
 from battleship_env.formats.files import StrPath
 
-from .plotting import finish
+from .plotting import save_if_asked
 from .terminal import new_console, printable
 
 if TYPE_CHECKING:
@@ -79,9 +79,9 @@ class Result(ABC):
     def to_data(self) -> Any:
         """Return the figures as lists and dicts."""
 
+    @abstractmethod
     def _figure(self) -> "Figure":
         """Draw the result."""
-        raise NotImplementedError
 
     def show(self) -> None:
         """Print what the command prints."""
@@ -90,7 +90,7 @@ class Result(ABC):
     @checked
     def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
         """Return the result as a Matplotlib figure, and save that if given a path."""
-        return finish(self._figure(), path, overwrite)
+        return save_if_asked(self._figure(), path, overwrite)
 
     def to_json(self) -> str:
         """Return what the command prints with `--json`."""
