@@ -51,6 +51,9 @@ class Tracker:
     The engine answers from a fleet. So before each shot, just enough of one is put under the cell
     for it to give the answer that was heard.
 
+    Where ships may not touch, *twins* of one length leave the same map. An unnamed sinking is then
+    presumed to be the first twin's, and is moved to another if a later answer names the first.
+
     Attributes:
         rules: The rules of the game.
         volley: The shots in a turn.
@@ -65,7 +68,7 @@ class Tracker:
             )
         self.volley = most if volley is None else whole_number("volley", volley, 1, most)
         self.rules, self.reports = rules, list[Report]()
-        self._presumed: dict[int, Call] = {}  # by ship: sinkings that could have been its equal's
+        self._presumed: dict[int, Call] = {}  # by ship: sinkings that fit its twin as well
         # Agents that ask for the duel view see a fleet of their own, at which nobody fires.
         layout = uniform_placer(rules).place(1, np.random.default_rng(0))
         self._boards = SoloBoards(rules, 1, duel=True)
@@ -130,7 +133,7 @@ class Tracker:
         ship = parse_ship(report.ship, self.rules) if report.ship else 0
         self._boards.ship_at[0, call.cell] = NOBODY if call.outcome is Outcome.MISS else ship
         board.health[ship] = 1 if call.outcome is Outcome.SUNK else 2
-        # The engine reads this only where ships may not touch, where a sunk ship has one position.
+        # The engine reads this only if ships may not touch, and then a sunk ship has one position.
         board.layout[ship] = check.domains[ship][0].position
         # Later shots of the volley still need answers after the last ship sinks.
         board.shots_left, board.afloat = 1, max(board.afloat, 1)
@@ -146,7 +149,7 @@ class Tracker:
         return not self.rules.touching and all(other.ship != report.ship for other in earlier)
 
     def _without_presumption(self, call: Call) -> "Tracker | None":
-        """If a call names only ships presumed sunk, return a copy in which an equal one sank."""
+        """If a call names only ships presumed sunk, return a copy in which a twin sank instead."""
         rules, named = self.rules, {report.ship for report in self.reports}
         unnamed = [index for index, ship in enumerate(rules.fleet) if ship.name not in named]
         if set(call.ships) & set(unnamed):
@@ -230,10 +233,8 @@ class Tracker:
         named = {report.ship for report in self.reports}
         kinds: dict[object, str | None] = {}
         for ship in ships:
-            kind = (
-                ship.name if ship.name in named else (ship.name.rstrip("0123456789"), ship.length)
-            )
-            kinds.setdefault(kind, ship.name)
+            kind = ship.name.rstrip("0123456789"), ship.length
+            kinds.setdefault(ship.name if ship.name in named else kind, ship.name)
         return list(kinds.values())
 
 

@@ -76,7 +76,7 @@ def parse_drawing(lines: Sequence[str], rules: Rules) -> list[int]:
     symbols and then from the top left.
     """
     drawn = _ship_symbols(_board(_grid(lines, rules), rules), rules)
-    readings = list(islice(_Cutter(drawn, rules).readings(), 2))
+    readings = list(islice(_ExactCovers(drawn, rules).readings(), 2))
     if not readings:
         lengths, apart = "-".join(map(str, rules.lengths)), "" if rules.touching else "untouching "
         raise IllegalLayoutError(
@@ -167,16 +167,16 @@ def _ship_symbols(board: list[str], rules: Rules) -> dict[int, str]:
     raise IllegalLayoutError(f"the fleet covers {needed} cells, but the drawing marks {found}")
 
 
-class _Cutter:
-    """Cuts the marked cells into the fleet's ships, in every possible way."""
+class _ExactCovers:
+    """Enumerates the exact covers of the marked cells by the fleet's ships, by backtracking."""
 
     def __init__(self, drawn: dict[int, str], rules: Rules) -> None:
         self._drawn, self._rules, self._tried = drawn, rules, 0
 
     def readings(self) -> Iterator[list[range]]:
-        return self._cut(frozenset(self._drawn), Counter(self._rules.lengths))
+        return self._cover(frozenset(self._drawn), Counter(self._rules.lengths))
 
-    def _cut(self, cells: frozenset[int], lengths: Counter[int]) -> Iterator[list[range]]:
+    def _cover(self, cells: frozenset[int], lengths: Counter[int]) -> Iterator[list[range]]:
         if not cells:
             yield []
             return
@@ -189,7 +189,7 @@ class _Cutter:
                         "too many ships touch to tell them apart; draw each with its own letter"
                     )
                 if cells.issuperset(run) and self._is_ship(run):
-                    for rest in self._cut(cells.difference(run), lengths - Counter([length])):
+                    for rest in self._cover(cells.difference(run), lengths - Counter([length])):
                         yield [run, *rest]
 
     def _runs(self, bow: int, length: int) -> Iterator[range]:

@@ -1,4 +1,8 @@
-"""Orders that place ships: a position, `A1-A5` or `a1 down`, with or without a name in front."""
+"""Layouts written as text.
+
+A layout has an *entry* for each ship: a position, such as `A1-A5` or `a1 down`, with or without a
+name in front. Positions are returned as the numbers that `core.placements` defines.
+"""
 
 import re
 from collections import Counter
@@ -20,8 +24,8 @@ _HEADING = "|".join(_STEPS)
 _HEADED = re.compile(rf"({CELL}){SEPARATOR}({_HEADING})")
 _CELLS = re.compile(rf"{CELL}(?:{SEPARATOR}{CELL})*")
 _SHORT_RANGE = re.compile(rf"^([A-Z])(\d+)\s*[{DASHES}]\s*(\d+)$")  # A1-5
-_ORDER_END = re.compile(rf"(?i)(\b{CELL}\s*[{DASHES}]\s*{CELL}|\b{CELL}\s+(?:{_HEADING}))\s+")
-_MAX_ORDER_LENGTH, _MAX_LINE_LENGTH = 400, 4000
+_ENTRY_END = re.compile(rf"(?i)(\b{CELL}\s*[{DASHES}]\s*{CELL}|\b{CELL}\s+(?:{_HEADING}))\s+")
+_MAX_ENTRY_LENGTH, _MAX_LINE_LENGTH = 400, 4000
 
 
 def parse_position(text: str, ship: Ship, rules: Rules) -> int:
@@ -86,29 +90,29 @@ def _ends_from(start: int, heading: str, length: int, rules: Rules) -> tuple[int
     return min(start, end), max(start, end)
 
 
-def split_name(order: str, rules: Rules) -> tuple[list[int], str]:
-    """Return the ships that an order's name could mean, if it has one, and its position."""
-    if not isinstance(order, str) or len(order) > _MAX_ORDER_LENGTH:
-        raise IllegalLayoutError(f"cannot read {quote(order)}; write a ship's ends, as A1-A5")
-    order = order.strip()
-    gaps = [gap for gap in re.finditer(r"[\s:,;=]+", order) if gap.start() <= MAX_NAME_LENGTH + 2]
-    cuts = [(order[: gap.start()], order[gap.end() :]) for gap in gaps[::-1]]  # longest name first
+def split_name(entry: str, rules: Rules) -> tuple[list[int], str]:
+    """Return the ships that an entry's name could mean, if it has one, and its position."""
+    if not isinstance(entry, str) or len(entry) > _MAX_ENTRY_LENGTH:
+        raise IllegalLayoutError(f"cannot read {quote(entry)}; write a ship's ends, as A1-A5")
+    entry = entry.strip()
+    gaps = [gap for gap in re.finditer(r"[\s:,;=]+", entry) if gap.start() <= MAX_NAME_LENGTH + 2]
+    cuts = [(entry[: gap.start()], entry[gap.end() :]) for gap in gaps[::-1]]  # longest name first
     readable = [(name, where) for name, where in cuts if is_position(where)]
     for name, where in readable:
         if ships := ships_named(name, rules, prefixes=False):
             return ships, where
-    if is_position(order):
-        return [], order
+    if is_position(entry):
+        return [], entry
     for name, where in readable + [cut for cut in cuts if len(cut[0]) > 2]:
         if ships := ships_named(name, rules):
             return ships, where
     if readable and re.match(r"\W*[^\W\d]{3}", name := readable[-1][0]):
         raise IllegalLayoutError(unknown("ship", name, [ship.name for ship in rules.fleet]))
-    return [], order
+    return [], entry
 
 
 def split_entries(line: str, rules: Rules) -> list[str]:
-    """Cut a line into orders. Commas and spaces also occur inside one, so each cut is tried."""
+    """Cut a line into entries. Commas and spaces also occur inside one, so each cut is tried."""
     if len(line) > _MAX_LINE_LENGTH:
         raise IllegalLayoutError(f"{quote(line)} is too long to be a layout")
     bare = re.sub(r"""^[\[({]|[\])}]$|["']""", "", " ".join(line.split()))
@@ -118,23 +122,23 @@ def split_entries(line: str, rules: Rules) -> list[str]:
             [line],
             bare.split(";"),
             re.split("[,;]", bare),
-            _ORDER_END.sub("\\1\n", bare).split("\n"),
+            _ENTRY_END.sub("\\1\n", bare).split("\n"),
             bare.split(),
         )
     ]
-    sound = [sum(_is_sound(order, rules) for order in cut) for cut in cuts]
-    for cut, count in zip(cuts, sound, strict=True):
+    readable = [sum(_can_place(entry, rules) for entry in cut) for cut in cuts]
+    for cut, count in zip(cuts, readable, strict=True):
         if count == len(cut):
             return cut
-    # Some order is at fault. A cut that reads most of the others lets the message name it.
-    best = cuts[sound.index(max(sound))]
-    return best if 2 * max(sound) > len(best) else cuts[0]
+    # Some entry is at fault. A cut that reads most of the others lets the message name it.
+    best = cuts[readable.index(max(readable))]
+    return best if 2 * max(readable) > len(best) else cuts[0]
 
 
-def _is_sound(order: str, rules: Rules) -> bool:
-    """Whether an order could place some ship of the fleet."""
+def _can_place(entry: str, rules: Rules) -> bool:
+    """Whether an entry could place some ship of the fleet."""
     try:
-        where = _bare(split_name(order, rules)[1])
+        where = _bare(split_name(entry, rules)[1])
     except IllegalLayoutError:
         return False
     if len(re.findall(CELL, where)) > 2 and re.search(f"[{DASHES}]", where) and " " in where:
@@ -143,19 +147,19 @@ def _is_sound(order: str, rules: Rules) -> bool:
 
 
 def parse_entries(
-    orders: Sequence[str], rules: Rules, unplaced: Sequence[int] | None = None
+    entries: Sequence[str], rules: Rules, unplaced: Sequence[int] | None = None
 ) -> dict[int, int]:
-    """Return the position that the orders give each ship. Clashes are not looked for.
+    """Return the position that the entries give each ship. Clashes are not looked for.
 
-    An order without a name takes the first of the `unplaced` ships, by default all, that has its
+    An entry without a name takes the first of the `unplaced` ships, by default all, that has its
     length. So a ship that is already placed moves only when it is named.
     """
     waiting = list(range(len(rules.fleet)) if unplaced is None else unplaced)
     positions: dict[int, int] = {}
-    read = [(order, *split_name(order, rules)) for order in orders]
+    read = [(entry, *split_name(entry, rules)) for entry in entries]
     # Whole names go first, so that a short one is left with the ships that no other means.
-    for order, ships, where in sorted((r for r in read if r[1]), key=lambda r: len(r[1])):
-        ship = _choose(order, ships, written_length(where, rules), waiting, rules)
+    for entry, ships, where in sorted((r for r in read if r[1]), key=lambda r: len(r[1])):
+        ship = _choose(entry, ships, written_length(where, rules), waiting, rules)
         if ship in positions:
             raise IllegalLayoutError(f"{rules.fleet[ship].name} is placed twice")
         positions[ship] = parse_position(where, rules.fleet[ship], rules)
@@ -167,7 +171,7 @@ def parse_entries(
 
 
 def _choose(
-    order: str, ships: list[int], length: int | None, waiting: list[int], rules: Rules
+    entry: str, ships: list[int], length: int | None, waiting: list[int], rules: Rules
 ) -> int:
     """Return the ship that a name means, given the length written and the ships still to place."""
     ships = [ship for ship in ships if rules.lengths[ship] == length] or ships
@@ -176,7 +180,7 @@ def _choose(
     unplaced = [ship for ship in ships if ship in waiting]
     if unplaced and len({rules.lengths[ship] for ship in ships}) == 1:
         return unplaced[0]
-    raise IllegalLayoutError(which_ship(order, ships, rules))
+    raise IllegalLayoutError(which_ship(entry, ships, rules))
 
 
 def _pair(wheres: list[str], waiting: list[int], rules: Rules) -> list[tuple[int, str]]:

@@ -1,4 +1,4 @@
-"""Layouts as people write or draw them, and the front door to the readers of their parts."""
+"""Layouts as people write or draw them: reading any form, and writing one."""
 
 import os
 import re
@@ -86,7 +86,7 @@ def _positions(layout: object, rules: Rules) -> list[int]:
     if isinstance(layout, str):
         return _from_text(layout, rules)
     if isinstance(layout, Mapping):
-        return _from_orders([f"{name}: {_joined(at)}" for name, at in layout.items()], rules)
+        return _from_entries([f"{name}: {_joined(at)}" for name, at in layout.items()], rules)
     entries = layout.tolist() if isinstance(layout, np.ndarray) else layout
     if not isinstance(entries, Sequence) or len(entries) > _MAX_LINES:
         raise IllegalLayoutError(f"a layout is a list such as ['A1-A5', ...], not {quote(layout)}")
@@ -98,7 +98,7 @@ def _positions(layout: object, rules: Rules) -> list[int]:
     _check_size([line for line in lines if isinstance(line, str)])
     if all(isinstance(line, str) for line in lines) and _is_drawing(lines, rules):
         return parse_drawing(lines, rules)
-    return _from_orders(lines, rules)
+    return _from_entries(lines, rules)
 
 
 def _joined(entry: Any) -> Any:
@@ -113,7 +113,7 @@ def _from_text(text: str, rules: Rules) -> list[int]:
     if _is_drawing(lines, rules):
         return parse_drawing(lines, rules)
     lines = [_COMMENT_OR_BULLET.sub("", line.strip()) for line in lines if line.strip("[]{}, ")]
-    return _from_orders([order for line in lines for order in split_entries(line, rules)], rules)
+    return _from_entries([entry for line in lines for entry in split_entries(line, rules)], rules)
 
 
 def _check_size(lines: Sequence[str]) -> None:
@@ -124,7 +124,7 @@ def _check_size(lines: Sequence[str]) -> None:
 
 
 def _is_drawing(lines: Sequence[str], rules: Rules) -> bool:
-    """Whether more lines look like rows of a grid than like orders that name a cell."""
+    """Whether more lines look like rows of a grid than like entries that name a cell."""
     lines = [line for line in lines if line.strip(" ")]
     rows = sum(
         looks_like_row(line, rules)
@@ -135,19 +135,19 @@ def _is_drawing(lines: Sequence[str], rules: Rules) -> bool:
     return rows >= min(2, rules.rows) and 2 * rows > len(lines)
 
 
-def _from_orders(orders: Sequence[str], rules: Rules) -> list[int]:
-    if len(orders) != len(rules.fleet):
-        strays = [o for o in orders if isinstance(o, str) and not re.search(r"\d", o)]
+def _from_entries(entries: Sequence[str], rules: Rules) -> list[int]:
+    if len(entries) != len(rules.fleet):
+        strays = [e for e in entries if isinstance(e, str) and not re.search(r"\d", e)]
         reason = f"; {quote(strays[0])} names no cell" if strays else ""
         raise IllegalLayoutError(
-            f"the fleet has {len(rules.fleet)} ships, but the layout has {len(orders)}{reason}"
+            f"the fleet has {len(rules.fleet)} ships, but the layout has {len(entries)}{reason}"
         )
-    positions = parse_entries(orders, rules)
+    positions = parse_entries(entries, rules)
     return [positions[ship] for ship in range(len(rules.fleet))]
 
 
 def clashes(positions: Ints, rules: Rules) -> list[tuple[int, int, str]]:
-    """List the pairs of ships that lie too close, each with the reason in words."""
+    """List the pairs of ships in a `(ships,)` layout that lie too close, with the reason."""
     table = placements(rules)
     box = table.boxes[np.arange(len(rules.fleet)), positions]
     gap = gaps(box[:, None], box[None])
@@ -156,11 +156,6 @@ def clashes(positions: Ints, rules: Rules) -> list[tuple[int, int, str]]:
         where = position_name(positions[ship], rules.fleet[ship], rules)
         return f"{rules.fleet[ship].name} at {where}"
 
-    return [
-        (
-            one,
-            other,
-            f"{label(one)} {'touches' if gap[one, other] > 0 else 'overlaps'} {label(other)}",
-        )
-        for one, other in np.argwhere(np.tril(gap <= table.margin, -1)).tolist()
-    ]
+    verbs = np.where(gap > 0, "touches", "overlaps")
+    pairs = np.argwhere(np.tril(gap <= table.margin, -1)).tolist()
+    return [(a, b, f"{label(a)} {verbs[a, b]} {label(b)}") for a, b in pairs]

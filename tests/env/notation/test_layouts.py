@@ -1,4 +1,4 @@
-"""Cells, ships' names, orders and layouts as people type and draw them."""
+"""Cells, ships' names, entries and layouts as people type and draw them."""
 
 import json
 
@@ -19,15 +19,9 @@ from battleship_env import (
     parse_cell,
 )
 from battleship_env.errors import MalformedCellError
-from battleship_env.notation.layouts import (
-    layout_names,
-    parse_cells,
-    parse_entries,
-    parse_layout,
-    position_name,
-    read_layout,
-    split_entries,
-)
+from battleship_env.notation.cells import parse_cells
+from battleship_env.notation.layout_text import parse_entries, split_entries
+from battleship_env.notation.layouts import layout_names, parse_layout, position_name, read_layout
 from battleship_env.notation.ship_names import parse_ship
 
 CLASSIC, TEN = Rules(), Rules.preset("ten-ship")
@@ -221,7 +215,7 @@ def test_a_name_reaches_the_closest_ship():
         ("A1 C1 E1", TEN, None, {6: "A1", 7: "C1", 8: "E1"}),
     ],
 )
-def test_typed_orders(line, rules, unplaced, placed):
+def test_typed_entries(line, rules, unplaced, placed):
     assert typed(line, rules, unplaced) == placed
 
 
@@ -242,7 +236,7 @@ def test_typed_orders(line, rules, unplaced, placed):
         pytest.param("A1-A5 " * 1000, None, "too long", id="long"),
     ],
 )
-def test_a_faulty_order(line, unplaced, reason):
+def test_a_faulty_entry(line, unplaced, reason):
     with pytest.raises(IllegalLayoutError, match=reason):
         typed(line, CLASSIC, unplaced)
 
