@@ -1,4 +1,4 @@
-"""The paths under which earlier releases pickled this package's classes.
+"""The paths under which earlier releases pickled this package's classes and public functions.
 
 A pickle names a class by its module, so `OldPaths` makes those modules importable again.
 """
@@ -13,10 +13,11 @@ from typing import Any
 MOVED = {
     "boards.Matches": "core.state.Matches",
     "boards.SoloBoards": "core.state.SoloBoards",
-    "boards._Boards": "core.state._Boards",
+    "cells.cell_name": "notation.cells.cell_name",
+    "cells.parse_cell": "notation.cells.parse_cell",
     "dealing.UniformPlacer": "placement.uniform.UniformPlacer",
     "dealing.uniform_placer": "placement.uniform.uniform_placer",
-    "envs.seats.Seat": "envs.two_player.Seat",
+    "envs.seats.Seat": "compat._Seat",
     "game.Game": "game.referee.Game",
     "game.Outcome": "game.referee.Outcome",
     "game.Report": "game.referee.Report",
@@ -34,12 +35,32 @@ MOVED = {
     "random_shooter.RandomShooter": "players.random_shooter.RandomShooter",
     "rewards.Rewards": "core.rewards.Rewards",
     "seating.Seated": "players.env_policy.EnvPolicy",
-    "seating._AsShown": "players.env_policy._AsShown",
+    "seating.take_seat": "players.env_policy.take_seat",
+    "sides.Side": "players.runner.Runner",
     "styles.FleetSupply": "placement.placers.LayoutBuffer",
     "tracking.Tracker": "game.tracking.Tracker",
-    "views.Sight": "core.views.InfoState",
+    "tracking.observe": "game.tracking.observe",
     "views.View": "core.views.View",
 }
+
+
+class _Seat:
+    """One player's placing masks, which pickles of release 0.2 keep beside their matches."""
+
+    _matches: Any
+    _player: int
+    _placing_masks: Any
+
+    def merged(self, *others: "_Seat") -> Any:
+        """Return the matches as `TwoPlayerGames`, which hold every player's masks."""
+        from .envs.two_player import TwoPlayerGames
+
+        matches, place_ships = self._matches, self._placing_masks is not None
+        games = TwoPlayerGames(matches.rules, matches.count, None, None, place_ships)
+        vars(games).update(vars(matches))
+        for seat in (self, *others) if place_ships else ():
+            games._placing_masks[seat._player] = seat._placing_masks
+        return games
 
 
 def old_modules(package: str, moved: Mapping[str, str]) -> set[str]:

@@ -64,7 +64,8 @@ class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if "_seats" in state:  # pickled by release 0.2 or earlier
-            state["_games"] = TwoPlayerGames.from_pickle(state.pop("_match"), state.pop("_seats"))
+            (one, other), _ = state.pop("_seats"), state.pop("_match")
+            state["_games"] = one.merged(other)
         vars(self).update(state)
 
     @property

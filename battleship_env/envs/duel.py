@@ -103,18 +103,16 @@ class _Duel(Task):
             self.boards.keep_log()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_seat" not in state:
-            vars(self).update(state)
-            return
-        # Pickled by release 0.2 or, with the bare agent for a runner, by 0.1.
-        self.boards = TwoPlayerGames.from_pickle(state.pop("_matches"), [state.pop("_seat")])
-        self.place_ships, self._outgoing = state.pop("_place_ships"), []
-        self._placement = None if state.pop("_hides_itself", 0) else state["_fleets"][1].placer
         vars(self).update(state)
-        if isinstance(self._opponent, Runner):
-            self._agent = self._opponent.player.agent
-        else:
-            self._bring_in(self._opponent, series=1)
+        if "_seat" in state:  # pickled by release 0.2 or, with a bare agent for the runner, by 0.1
+            old = vars(self)
+            del old["_matches"]
+            self.boards, self.place_ships = old.pop("_seat").merged(), old.pop("_place_ships")
+            self._placement = None if old.pop("_hides_itself", 0) else self._fleets[OPPONENT].placer
+            if isinstance(self._opponent, Runner):
+                self._agent, self._outgoing = self._opponent.player.agent, []
+            else:
+                self._bring_in(self._opponent, series=1)
 
     def forget(self, which: Ints) -> None:
         for supply in self._fleets:

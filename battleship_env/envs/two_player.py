@@ -1,7 +1,6 @@
 """Two-player games that are driven by `Discrete` actions. The duel and PettingZoo share them."""
 
 from collections.abc import Mapping
-from typing import Any, Self
 
 import numpy as np
 
@@ -11,10 +10,6 @@ from ..core.state import Matches
 from ..notation.board import cell_states
 from ..placement.masks import first_ship_mask, placing_masks
 from ..rules import Rules
-
-
-class Seat:
-    """Holds the state of a pickled seat until `TwoPlayerGames.from_pickle` has read it."""
 
 
 class TwoPlayerGames(Matches):
@@ -38,16 +33,6 @@ class TwoPlayerGames(Matches):
         self._placing_masks = np.zeros((2, count * place_ships, self.actions), np.int8)
         if place_ships:
             first_ship_mask(rules)  # refuses a fleet that is too dense
-
-    @classmethod
-    def from_pickle(cls, matches: Matches, seats: list[Any]) -> Self:
-        """Rebuild the games of a pickle from release 0.2, which kept each player's masks apart."""
-        place_ships = seats[0]._placing_masks is not None
-        games = cls(matches.rules, matches.count, None, None, place_ships)
-        vars(games).update(vars(matches))
-        for seat in seats if place_ships else ():
-            games._placing_masks[seat._player] = seat._placing_masks
-        return games
 
     def begin(self, which: Ints, first: Ints, layouts: Mapping[int, Ints]) -> None:
         """Start the games `which`. A player with no `(games, ships)` layouts places by actions."""

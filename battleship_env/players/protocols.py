@@ -25,7 +25,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Bools, Bytes, Ints
-from ..placement.placers import Placer as Placer
 
 State = NDArray[Any]
 

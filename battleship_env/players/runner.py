@@ -177,6 +177,3 @@ class Runner:
         if state is not None:
             self._adapted_states[slot] = state.copy()
         return cells
-
-
-Side = Runner
