@@ -7,8 +7,7 @@ import report
 
 from battleship_agents import load
 from battleship_agents.analysis.advice import advise
-from battleship_agents.analysis.review.win_probability import win_probabilities
-from battleship_agents.analysis.review.win_samples import sample_positions
+from battleship_agents.analysis.review.win_probability import sample_positions, win_probabilities
 from battleship_agents.analysis.watch import watch
 from battleship_agents.support.seeds import Purpose, stream
 from battleship_env import Rules

@@ -14,9 +14,9 @@ from battleship_agents.analysis.review.win_probability import (
     FEATURES,
     WEIGHTS_FILE,
     features,
+    sample_positions,
     turn_kind,
 )
-from battleship_agents.analysis.review.win_samples import sample_positions
 from battleship_agents.support.seeds import Purpose, stream
 from battleship_env import Rules
 from battleship_env.arrays import Bools, Floats

@@ -59,8 +59,7 @@ def play(
     from battleship_env.rules import as_rules
 
     from ..analysis import saves
-    from ..play import messages as words
-    from ..play import threads
+    from ..play import messages, threads
     from ..play.options import GameOptions, first_shooter
     from ..play.plain import prompts
     from ..support.terminal import say
@@ -73,7 +72,7 @@ def play(
     request.check()
     if forget:
         saves.forget()
-        say(words.FORGOTTEN)
+        say(messages.FORGOTTEN)
     if plain or not prompts.has_full_screen():
         from ..play.plain.game import play_plain as run
     else:
@@ -181,23 +180,23 @@ def advise(
     # Where the calls were not put in quotes, each argument is only a word of one.
     typed = calls if calls and all(" " in each for each in calls) else ", ".join(calls or ())
     with prompts.waiting(f"Loading {agent}; the first time also compiles its code"):
-        desk = open_advice_session(
+        session = open_advice_session(
             typed, rules, agent, volley, resume=resume, save=save, force=force, trust=trust
         )
     if calls or as_json or plot:
-        output.write(desk.advice)
+        output.write(session.advice)
         return
-    desk.path = desk.path or new_calls_path()
+    session.path = session.path or new_calls_path()
     try:
         if plain or not prompts.has_full_screen():
             from ..play.plain.advice import advise_line_by_line
 
-            advise_line_by_line(desk)
+            advise_line_by_line(session)
         else:
             from ..play.tui.screens.advice import AdviserScreen
             from ..play.tui.single import show_page
 
-            show_page(AdviserScreen(desk))
+            show_page(AdviserScreen(session))
     finally:
-        if farewell := desk.farewell():
+        if farewell := session.farewell():
             say(farewell)

@@ -59,11 +59,11 @@ def sweep(
     as_json: options.JsonOption = False,
 ) -> None:
     """Train a grid of configs times seeds, on every core or a cluster, and rank the results."""
-    from ..training import experiments as library
+    from ..training.experiments import SweepError, sweep
 
     output = options.Output(as_json)
     try:
-        result = library.sweep(
+        result = sweep(
             config,
             overrides or [],
             seeds=seeds,
@@ -72,7 +72,7 @@ def sweep(
             trust=trust,
             progress=True,
         )
-    except library.SweepError as error:
+    except SweepError as error:
         if as_json or error.result:
             output.write(error.result)
         raise

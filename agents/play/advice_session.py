@@ -147,10 +147,10 @@ def open_advice_session(
         check_same_rules(f"the game in {resume}", stored.tracker.rules, as_rules(rules))
     player = load_adviser(agent, stored.tracker.rules if stored else rules, trust)
     advice = Advice.of(player, (stored or Answers(Tracker(player.rules))).extended(calls, volley))
-    desk = AdviceSession(player, advice, save or resume, guard)
+    session = AdviceSession(player, advice, save or resume, guard)
     if calls or save:
-        desk.save(overwrite=force and save is not None and not is_own)
-    return desk
+        session.save(overwrite=force and save is not None and not is_own)
+    return session
 
 
 def _read(path: Path, guard: FileGuard) -> Answers:

@@ -19,11 +19,11 @@ from .answers import Answers
 
 def next_turn(player: Player, answers: Answers) -> tuple[int, ...]:
     """Return the cells that an agent would call now, the same however often it is asked."""
-    rng, last_volley = np.random.default_rng(0), [[], *answers.volleys()][-1]
+    rng, volleys = np.random.default_rng(0), answers.volleys()
     runner = Runner.resume(player, _calls(answers), rng)
     tracker, cells = deepcopy(answers.tracker), list[int]()
     for left in range(tracker.shots_left, 0, -1):
-        cells.append(runner.call(_sight(tracker, last_volley), rng))
+        cells.append(runner.call(_info_state(tracker, volleys[-1] if volleys else []), rng))
         if left > 1:
             tracker.add(Call(cells[-1]))
     return tuple(cells)
@@ -40,13 +40,13 @@ def _calls(answers: Answers) -> Iterator[tuple[InfoState, int]]:
         is_open = answered.observation()[Plane.OPEN].ravel()
         cells, calling = [each.cell for each in volley if is_open[each.cell]], deepcopy(answered)
         for cell in cells:
-            yield _sight(calling, previous), cell
+            yield _info_state(calling, previous), cell
             if cell != cells[-1]:
                 calling.add(Call(cell))
         answered.read(volley)
 
 
-def _sight(tracker: Tracker, last_volley: list[Report]) -> InfoState:
+def _info_state(tracker: Tracker, last_volley: list[Report]) -> InfoState:
     """Return what an agent is shown. Under salvo, one miss on its own grid says that it is a duel.
 
     An agent that nobody fires at plays for few shots. In a duel it sinks ships early, to shrink

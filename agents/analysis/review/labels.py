@@ -23,7 +23,7 @@ _POOR_SCORE = 0.1  # the expert's score, which is 1 for its own choice
 def label_of(cell: int, volley: Volley, expert: ExpertShooter) -> str | None:
     """Return the first of `LABELS` that a shot earns, if any.
 
-    An unlikely cell can still be good for the whole game, so one that the expert rates has none.
+    An unlikely cell can be good for the whole game, so one that the expert scores well has none.
     """
     rules, rival, known = expert.rules, volley.rivals[cell], volley.observation
     chance, best_chance = volley.chances.item(cell), volley.chances.item(rival)

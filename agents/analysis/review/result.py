@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
@@ -20,7 +21,6 @@ from ..wording import possessive
 from . import text
 from .graph import graph
 from .players import PlayerReview, review_sides, review_steps, side_data
-from .printing import print_shots
 from .timeline import Moment, win_timeline
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ class Review(Result):
         console, game = new_console(), self.game
         for side in self.sides:
             if side.shots and (maps or side is not self.opponent):
-                print_shots(console, game, side, every_map=maps)
+                text.print_shots(console, game, side, every_map=maps)
             title = Text(f"{possessive(game, side.player)} game", "bold underline")
             console.print(title, text.headed(text.summary(game, side)), "", sep="\n")
         if self.course:
@@ -121,6 +121,6 @@ def review(game: Game | StrPath | None = None, *, progress: bool = False) -> Rev
     if game is None and (game := last_played()) is None:
         raise InputError("there is no game to review yet; play one, or name a saved game's file")
     if not isinstance(game, Game):
-        game = Game.load(game)
+        game = Game.load(Path(game).expanduser())
     with progress_bar("Reviewing", review_steps(game), show=progress) as advance:
         return Review.of(game, advance)

@@ -1,4 +1,4 @@
-"""How well each shot was aimed, judged only by what its player knew."""
+"""Each shot against the best one, by the posterior of what its player knew."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -98,7 +98,7 @@ def judge_shots(game: Game, player: int) -> Iterator[Shot]:
 
 def _volleys(game: Game, player: int) -> Iterator[tuple[Bytes, Bytes, list[Report]]]:
     """Yield the player's board and duel observations before each volley, and its answers."""
-    before = None
+    before: tuple[Bytes, Bytes] | None = None
     for then, answers, _ in positions(game):
         if before and answers and answers[0].player == player:
             yield *before, answers

@@ -26,7 +26,7 @@ SMALL = Rules(5, 5, {"Cruiser": 3, "Destroyer": 2})
 SALVO = Rules(6, 6, {"Cruiser": 3, "Destroyer": 2, "Tug": 2}, salvo=True, named_hits=True)
 
 
-def desk_for(rules=SMALL, agent="density", **files):
+def session_for(rules=SMALL, agent="density", **files):
     return open_advice_session((), rules, agent, None, **files)
 
 
@@ -73,15 +73,15 @@ def test_an_answer_that_cannot_be_true_is_refused_with_its_number(cli):
 
 def test_a_volley_has_a_shot_for_each_ship_and_stays_while_its_answers_come_in():
     assert [len(set(advise([], SALVO, volley=size).volley)) for size in (None, 2)] == [3, 2]
-    desk = desk_for(SALVO, "expert")
-    first, *rest = desk.advice.volley
-    assert desk.obey("hit cruiser") == f"Noted: {first} hit Cruiser."
-    assert desk.advice.volley == rest
-    assert desk.advice.suggestion().startswith(f"Still to answer: {rest[0]}")
-    assert desk.obey("all miss") == f"Noted: {rest[0]} miss, {rest[1]} miss."
-    assert len(desk.advice.volley) == 3
-    desk.obey("volley 1")
-    assert len(desk.advice.volley) == 1
+    session = session_for(SALVO, "expert")
+    first, *rest = session.advice.volley
+    assert session.obey("hit cruiser") == f"Noted: {first} hit Cruiser."
+    assert session.advice.volley == rest
+    assert session.advice.suggestion().startswith(f"Still to answer: {rest[0]}")
+    assert session.obey("all miss") == f"Noted: {rest[0]} miss, {rest[1]} miss."
+    assert len(session.advice.volley) == 3
+    session.obey("volley 1")
+    assert len(session.advice.volley) == 1
 
 
 @pytest.mark.parametrize(
@@ -95,10 +95,10 @@ def test_a_volley_has_a_shot_for_each_ship_and_stays_while_its_answers_come_in()
     ],
 )
 def test_a_volley_is_answered_as_people_say_it(line, read):
-    desk = desk_for(SALVO, "opponents:InOrder")
+    session = session_for(SALVO, "opponents:InOrder")
     with pytest.raises(InputError, match="'rest miss' does not say which cells"):
-        desk.obey("f6 hit tug, rest miss")
-    assert desk.obey(line) == f"Noted: {read}."
+        session.obey("f6 hit tug, rest miss")
+    assert session.obey(line) == f"Noted: {read}."
 
 
 def test_under_salvo_the_agent_is_shown_that_it_is_under_fire():
@@ -139,18 +139,18 @@ def test_under_salvo_an_agent_with_state_is_shown_the_history_of_the_real_game(v
     for player, layout in enumerate((["A3-C3", "A1-B1", "A5-B5"], ["B1-D1", "A6-B6", "E6-F6"])):
         game.place(player, layout)
         game.ready(player)
-    desk = desk_for(SALVO, agent, save=Path("calls.json"))
+    session = session_for(SALVO, agent, save=Path("calls.json"))
     while len(real) < 11:  # a volley of 3, and then the Destroyer is lost: four of 2
         turn = game.turn
         if turn == 0:
             real.append(sight_of(game, 0).show(view, np.arange(1))[0])
         answers = game.fire(game.observation(turn)[Plane.OPEN].argmax())
         if turn == 0 and answers and len(real) < 11:
-            desk.obey(", ".join(call_text(answer, SALVO) for answer in answers))
+            session.obey(", ".join(call_text(answer, SALVO) for answer in answers))
         elif any(answer.outcome == "sunk" for answer in answers):
-            desk.obey("volley 2")
+            session.obey("volley 2")
     np.testing.assert_array_equal(agent.shown, real)
-    desk_for(SALVO, agent, resume=Path("calls.json"))
+    session_for(SALVO, agent, resume=Path("calls.json"))
     np.testing.assert_array_equal(agent.shown, real)
     advise([each for each in game.reports if each.player == 0][:5], SALVO, agent=agent, volley=2)
     np.testing.assert_array_equal(agent.shown, real[:7])
@@ -167,46 +167,46 @@ def test_ships_are_taken_to_be_lost_as_late_as_the_answers_allow(answers, least,
 @pytest.mark.parametrize("name", ["All Miss", "Hit", "B2", "the rest miss", "Tug, 1. C3"])
 def test_the_stored_answers_open_whatever_a_ship_is_called(name):
     rules = Rules(5, 5, {name: 2, "Cruiser": 3})
-    desk_for(rules, save=Path("calls.json")).obey("a1 hit, b1 sunk")
-    reports = desk_for(rules, resume=Path("calls.json")).advice.tracker.reports
+    session_for(rules, save=Path("calls.json")).obey("a1 hit, b1 sunk")
+    reports = session_for(rules, resume=Path("calls.json")).advice.tracker.reports
     assert [(report.cell, report.ship) for report in reports] == [(0, None), (1, name)]
 
 
 def test_answers_that_another_process_saved_are_not_overwritten(cli):
-    desk = desk_for(save=Path("calls.json"))
-    desk.obey("a1 miss")
+    session = session_for(save=Path("calls.json"))
+    session.obey("a1 miss")
     cli("advise", "b2 miss", "--resume", "calls.json", "--agent", "density")
-    assert "calls.json was changed by another window" in desk.obey("c3 miss")
-    desk.obey("d4 miss")
+    assert "calls.json was changed by another window" in session.obey("c3 miss")
+    session.obey("d4 miss")
     assert stored_calls("calls.json") == ["A1 miss", "B2 miss"]
-    assert stored_calls(desk.path) == ["A1 miss", "C3 miss", "D4 miss"]
-    assert str(desk.path) in desk.farewell()
+    assert stored_calls(session.path) == ["A1 miss", "C3 miss", "D4 miss"]
+    assert str(session.path) in session.farewell()
 
 
 def test_where_ships_may_not_touch_a_bare_sinking_and_a_miss_beside_it_are_taken():
     rules = Rules(touching=False)
-    desk = desk_for(rules, save=Path("calls.json"))
-    assert desk.obey("a1 hit, b1 hit, c1 sunk").endswith("C1 sunk Cruiser.")
-    before = desk.advice
-    assert "already known to be water" in desk.obey("b2 miss")
-    assert desk.advice is before
-    resumed = desk_for(rules, resume=Path("calls.json"))
+    session = session_for(rules, save=Path("calls.json"))
+    assert session.obey("a1 hit, b1 hit, c1 sunk").endswith("C1 sunk Cruiser.")
+    before = session.advice
+    assert "already known to be water" in session.obey("b2 miss")
+    assert session.advice is before
+    resumed = session_for(rules, resume=Path("calls.json"))
     resumed.obey("a3 hit, b3 hit, c3 sunk cruiser")
     assert stored_calls("calls.json")[2::3] == ["C1 sunk", "C3 sunk Cruiser"]
     assert resumed.advice.to_data()["calls"][2] == "C1 sunk Submarine"
 
 
 def test_a_refused_line_changes_nothing_and_undo_takes_a_whole_line_back():
-    desk = desk_for(save=Path("calls.json"))
-    desk.obey("a2 miss")
-    desk.obey("c3 miss d4 miss")
+    session = session_for(save=Path("calls.json"))
+    session.obey("a2 miss")
+    session.obey("c3 miss d4 miss")
     for line in ("b1 miss a1 hit", "volley 2", "b1", "", "udno", "save /no/such/folder.json"):
         with pytest.raises(InputError):
-            desk.obey(line)
+            session.obey(line)
     assert stored_calls("calls.json") == ["A2 miss", "C3 miss", "D4 miss"]
-    assert desk.obey("Undo") == "Taken back: C3 miss, D4 miss."
+    assert session.obey("Undo") == "Taken back: C3 miss, D4 miss."
     assert stored_calls("calls.json") == ["A2 miss"]
-    resumed = desk_for(resume=Path("calls.json"))
+    resumed = session_for(resume=Path("calls.json"))
     assert resumed.obey("undo") == "Taken back: A2 miss."
     with pytest.raises(InputError, match="nothing to undo"):
         resumed.obey("undo")
@@ -217,7 +217,7 @@ def test_no_file_is_replaced_unasked(cli):
     assert "already exists" in cli("advise", "a1 miss", "--save", "mine.json").err
     assert "not a Battleship list of" in cli("advise", "a1 miss", "--resume", "mine.json").err
     with pytest.raises(InputError, match="already exists"):
-        desk_for().obey("save mine")
+        session_for().obey("save mine")
     assert Path("mine.json").read_text() == "precious"
     cli("advise", "a1 miss", "--save", "mine.json", "--force", "--agent", "hunt")
     assert stored_calls("mine.json") == ["A1 miss"]
@@ -256,8 +256,8 @@ def test_the_plain_form_takes_answers_and_keeps_them(battleship, data_folder):
 @pytest.mark.slow
 @synchronous
 async def test_the_screen_obeys_lines_in_the_order_typed():
-    desk = desk_for(Rules(), "opponents:InOrder")
-    async with showing(AdviserScreen(desk)) as person:
+    session = session_for(Rules(), "opponents:InOrder")
+    async with showing(AdviserScreen(session)) as person:
         await person.press(*"miss", "enter", *"hit", "enter", *"c1 sunk destroyer", "enter")
         assert [person.glyph(cell) for cell in range(3)] == ["●", "#", "#"]
         assert "3 C1 sunk Destroyer" in person.text
@@ -269,5 +269,5 @@ async def test_the_screen_obeys_lines_in_the_order_typed():
         person.app.post_message(events.Paste("a9 miss\r\nb9 miss\r\n"))
         await person.until("b9 miss")
         await person.press("enter")
-    cells = [cell_name(report.cell) for report in desk.advice.tracker.reports]
+    cells = [cell_name(report.cell) for report in session.advice.tracker.reports]
     assert cells == ["A1", "B1", "A9", "B9"]

@@ -15,14 +15,12 @@ import battleship_agents
 from battleship_agents.analysis import saves
 from battleship_agents.analysis.board_image import Highlight
 from battleship_agents.analysis.notes import player_names
-from battleship_agents.analysis.review import fleets as hiding
-from battleship_agents.analysis.review import shots as aim
+from battleship_agents.analysis.review import fleets, shots
 from battleship_agents.analysis.review.graph import graph
 from battleship_agents.analysis.review.players import PlayerReview, review_sides, review_steps
 from battleship_agents.analysis.review.shots import judge_shots
 from battleship_agents.analysis.review.timeline import Moment
-from battleship_agents.analysis.review.win_probability import win_probabilities
-from battleship_agents.analysis.review.win_samples import sample_positions
+from battleship_agents.analysis.review.win_probability import sample_positions, win_probabilities
 from battleship_agents.play.tui.screens.review import ReviewScreen
 from battleship_env import Game, Rules, Ship, cell_name
 from battleship_env.notation.layouts import parse_layout
@@ -52,7 +50,7 @@ def strip_game(opponent="random"):
 @pytest.fixture
 def few_tries(monkeypatch):
     """Rate fleets on a few games, where a test does not look at the rating."""
-    monkeypatch.setattr(hiding, "_FULL_EFFORT", 1)
+    monkeypatch.setattr(fleets, "_FULL_EFFORT", 1)
 
 
 @pytest.fixture
@@ -206,16 +204,16 @@ def test_a_long_game_on_huge_rules_gets_no_more_work_than_a_short_one(monkeypatc
 
     def work(rules, turns):
         efforts.clear()
-        shots = " ".join(cell_name(cell // 2, rules) for cell in range(2 * turns))
-        list(judge_shots(played(rules, (None, None), shots), 0))
+        calls = " ".join(cell_name(cell // 2, rules) for cell in range(2 * turns))
+        list(judge_shots(played(rules, (None, None), calls), 0))
         return sum(efforts)
 
-    monkeypatch.setattr(aim, "posterior", posterior)
+    monkeypatch.setattr(shots, "posterior", posterior)
     assert work(Rules(), 16) == 16
     assert work(huge, 90) == pytest.approx(work(huge, 10))
     assert work(huge, 90) < 5
-    assert hiding._batch_shape(Rules()) == (32, 16)
-    assert hiding._batch_shape(huge) == (2, 4)
+    assert fleets._batch_shape(Rules()) == (32, 16)
+    assert fleets._batch_shape(huge) == (2, 4)
 
 
 def test_progress_adds_up(few_tries):
@@ -228,8 +226,8 @@ def test_progress_adds_up(few_tries):
 @pytest.fixture(scope="module")
 def judge():
     rules = Rules()
-    others = hiding.simulate_random_fleets(rules, lambda _: None)
-    return lambda layout: hiding.rate_fleet(parse_layout(layout, rules), rules, others)
+    others = fleets.simulate_random_fleets(rules, lambda _: None)
+    return lambda layout: fleets.rate_fleet(parse_layout(layout, rules), rules, others)
 
 
 @pytest.mark.slow
@@ -257,7 +255,7 @@ def test_a_fleet_and_its_mirror_image_hide_equally_well(judge):
 def test_noise_in_the_random_fleets_means_does_not_flatten_the_percentile():
     rng = np.random.default_rng(0)
     others = rng.normal(0, 1, (4000, 1)) + rng.normal(0, 4, (4000, 16))
-    assert hiding._percentile(1.0, others) == pytest.approx(84, abs=2)
+    assert fleets._percentile(1.0, others) == pytest.approx(84, abs=2)
 
 
 def test_the_json_keys_are_kept(review):
