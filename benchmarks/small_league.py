@@ -16,8 +16,7 @@ from battleship_agents import train
 from battleship_agents.evaluation.solo import play_fleets
 from battleship_agents.loading import load
 from battleship_env import Rules, Ship
-from battleship_env.core.positions import cells_of, on_board
-from battleship_env.notation.layouts import clashes
+from battleship_env.core.placements import placements
 
 RULES = Rules(4, 4, (Ship("Cruiser", 3), Ship("Destroyer", 2)))
 ROUNDS, ROUND_STEPS = 6, 50_000
@@ -71,14 +70,10 @@ def optimal(ships, weights, keys, alive, hits, memo):
 def main() -> None:
     """Train the league, and print both best responses after each round."""
     rng = np.random.default_rng(0)
-    pairs = np.array(list(product(*map(np.flatnonzero, on_board(RULES)))))
-    layouts = np.array([pair for pair in pairs if not clashes(pair, RULES)], np.int16)
-    ships = np.array(
-        [
-            [sum(1 << c for c in cells_of(RULES, *ship)) for ship in zip(pair, (3, 2), strict=True)]
-            for pair in layouts
-        ]
-    )
+    table = placements(RULES)
+    pairs = np.array(list(product(*map(np.flatnonzero, table.valid))), np.int16)
+    layouts = pairs[table.pair_gaps(pairs)[:, 0] > table.margin]
+    ships = np.stack([(1 << table.cells[i][layouts[:, i]]).sum(axis=1) for i in range(2)], axis=1)
     keys = rng.integers(2**62, size=len(layouts))
 
     def best_shooter(weights: np.ndarray) -> float:

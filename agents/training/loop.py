@@ -1,23 +1,41 @@
 """Training one learner in its folder, from its first step or from where it was saved."""
 
+import time
+from collections.abc import Callable
 from contextlib import ExitStack
+from pathlib import Path
+from statistics import fmean
 
 import torch
+from stable_baselines3.common.callbacks import BaseCallback
 
+from battleship_env.players.player import as_player
+
+from ..networks.checkpoints import Checkpoint
 from ..networks.rng import isolated_rng
 from ..support.importing import is_import_path
 from ..support.seeds import Purpose, draw_seed, stream
-from ..support.terminal import progress_bar
-from .algorithms.learner import make_learner
+from ..support.terminal import Progress, progress_bar
+from .algorithms.learner import Learner, make_learner
 from .callbacks import Controls
-from .envs.opponents import PastCheckpoints, one_opponent
+from .envs.opponents import PastCheckpoints, training_opponent
 from .interrupts import StoppedError
-from .monitor import Monitor
 from .plan import Plan
 from .process import choose_device, torch_session
-from .resume_state import RunHistory, read_history, restore_policy
-from .run_folder import RESUME, claim
+from .resume_state import (
+    RunHistory,
+    Validation,
+    read_history,
+    restore_policy,
+    save_state,
+    training_record,
+)
+from .run_folder import BEST, LAST, RESUME, claim, folder_of, save_or_defer, step_name
 from .tensorboard_log import open_log
+from .validation import validate_duels, validate_shots
+
+_VALIDATIONS = 10
+_EARLY_HALVINGS = 3  # most of the learning is over before the first tenth is
 
 
 def learn(plan: Plan, controls: Controls, *, resume: bool, label: str = "Training") -> RunHistory:
@@ -40,7 +58,7 @@ def learn(plan: Plan, controls: Controls, *, resume: bool, label: str = "Trainin
         ):
             global_rng.enter_context(isolated_rng(draw_seed(rng), gpus))
             past = PastCheckpoints(plan) if plan.self_play else None
-            learner = make_learner(plan, one_opponent(plan, past), draw_seed(rng))
+            learner = make_learner(plan, training_opponent(plan, past), draw_seed(rng))
             if gpus:
                 torch.cuda.manual_seed(torch.initial_seed())
             # From here on only a user's network, as with dropout, draws from the global generator.
@@ -61,3 +79,119 @@ def learn(plan: Plan, controls: Controls, *, resume: bool, label: str = "Trainin
     if monitor.interrupted:
         raise StoppedError(f"Stopped and saved at step {history.steps:,}")
     return history
+
+
+class Monitor(BaseCallback):
+    """Validates, logs and saves a run between updates, when the weights and step count agree.
+
+    Events are logged before the state of that step is saved, so that a kill loses none.
+    """
+
+    def __init__(
+        self,
+        plan: Plan,
+        learner: Learner,
+        history: RunHistory,
+        past: PastCheckpoints | None,
+        progress: Progress,
+        should_stop: Callable[[], bool],
+    ) -> None:
+        super().__init__()
+        config = plan.config
+        self._plan, self._config, self._folder = plan, config, folder_of(config)
+        self._learner, self._history, self._past = learner, history, past
+        self._progress, self._should_stop = progress, should_stop
+        self._curve_games = min(config.curve_games or config.eval_games, config.eval_games)
+        self._clock = time.perf_counter()
+        self.interrupted = False
+        history.set_enemies([config.placement, *config.opponents])
+        if past:  # filled now, since the opponent may fire as soon as the games are dealt
+            past.restore([result.steps for result in history.curve])
+            if not past.members:
+                past.add(history.steps, self._write_checkpoint)
+
+    def _on_training_start(self) -> None:
+        self.locals["curve"] = self._history.curve  # all callbacks share these variables
+        self._save()
+        if not (self._history.steps or self._history.curve):
+            self._record(self._curve_games)
+
+    def _on_step(self) -> bool:
+        self._progress(self._config.n_envs)
+        self.interrupted = self._should_stop()
+        return not self.interrupted
+
+    def _on_rollout_start(self) -> None:
+        config = self._config
+        if self._validation_due():
+            self._record(self._curve_games)
+        elif self._passed(config.save_interval) or self._passed(config.checkpoint_interval):
+            self._record(games=0)
+
+    def _on_training_end(self) -> None:
+        self.interrupted &= self.model.num_timesteps < self._config.total_timesteps
+        self._record(0 if self.interrupted else self._config.eval_games)
+
+    def _validation_due(self) -> bool:
+        if self._config.eval_interval:
+            return self._passed(self._config.eval_interval)
+        tenth = -(-self._config.total_timesteps // _VALIDATIONS)
+        early = (tenth >> halvings for halvings in range(1, _EARLY_HALVINGS + 1))
+        before, now = self._history.steps, self.model.num_timesteps
+        return self._passed(tenth) or any(before < step <= now for step in early)
+
+    def _passed(self, interval: int | None) -> bool:
+        """Whether a multiple of `interval` has gone by since the last record."""
+        return interval is not None and (
+            self.model.num_timesteps // interval > self._history.steps // interval
+        )
+
+    def _record(self, games: int) -> None:
+        """Log and save the run, after validating it on that many games if there are any."""
+        steps, history, logger = self.model.num_timesteps, self._history, self.logger
+        if steps > history.steps:
+            logger.record("time/fps", (steps - history.steps) / (time.perf_counter() - self._clock))
+        if games_played := self.model.ep_info_buffer:
+            logger.record("rollout/mean_shots", fmean(game["l"] for game in games_played))
+        if self._config.opponent and self.model.ep_success_buffer:
+            logger.record("rollout/win_rate", fmean(self.model.ep_success_buffer))
+        if self._passed(self._config.checkpoint_interval):
+            self._save_checkpoint(step_name(steps))
+        if games:
+            self._validate(games)
+        history.steps = steps
+        logger.dump(steps)
+        self._save()
+        self._clock = time.perf_counter()
+
+    def _validate(self, games: int) -> None:
+        agent = as_player(self._learner.agent, self._config.rules, "the network")
+        result = Validation(self.model.num_timesteps, *validate_shots(agent, self._plan, games))
+        if self._config.opponent:
+            rated = self._past.rated(self._history.curve) if self._past else []
+            result, by_opponent = validate_duels(result, agent, self._plan, games, rated)
+            self.logger.record("eval/win_rate", result.win_rate)
+            self.logger.record("eval/rating", result.rating)
+            for name, rate in by_opponent.items():
+                self.logger.record(f"eval/win_rate_against/{name}", rate)
+        if self._past:
+            self._past.add(result.steps, self._write_checkpoint)
+        self._history.curve.append(result)
+        self.logger.record("eval/mean_shots", result.mean_shots)
+        self._progress.note(f"{result.steps:,} steps: {result.describe()}")
+        # An untrained network is never the best, or a run that stops early would load as one.
+        if result is self._history.best and (result.steps or self._plan.init_weights):
+            self._save_checkpoint(BEST)
+
+    def _save(self) -> None:
+        self._save_checkpoint(LAST)
+        history, policy = self._history, self.model.policy
+        save_or_defer(self._folder / RESUME, lambda path: save_state(path, history, policy))
+
+    def _save_checkpoint(self, name: str) -> None:
+        save_or_defer(self._folder / name, self._write_checkpoint)
+
+    def _write_checkpoint(self, path: Path) -> None:
+        model, agent = self._learner
+        record = training_record(self._config, model.num_timesteps)
+        Checkpoint.of(agent.network, record, agent.temperature).save(path)

@@ -30,9 +30,6 @@ def choose_device(config: Config) -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
-check_device = choose_device
-
-
 @contextmanager
 def torch_session(threads: int | None) -> Iterator[None]:
     """Tune torch and the allocator for the length of a run."""

@@ -19,7 +19,7 @@ from .plan import Plan
 from .plots import draw_curve
 from .resume_state import RunHistory
 from .run_folder import folder_of
-from .validation import enemy_placer, hiding_as_planned, measure_shots
+from .validation import enemy_placer, validate_shots, with_planned_placer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -80,7 +80,7 @@ class TrainingRun(Result):
         others = {name: as_player(load(name, rules), rules, name) for name in BASELINES}
         others |= {opponent.name: opponent for opponent in plan.opponents}
         agent = as_player(self.agent, rules, self._name)
-        pairs = [(agent, hiding_as_planned(other, plan)) for other in others.values()]
+        pairs = [(agent, with_planned_placer(other, plan)) for other in others.values()]
         with progress_bar("Duelling", self._games * len(pairs), show=self._progress) as advance:
             results = play_pairs(pairs, self._games, self.config.seed, advance=advance)
         return [
@@ -123,6 +123,6 @@ class TrainingRun(Result):
         """Draw the learning curve, with the baselines as lines."""
         rules, games = self.config.rules, min(self.config.eval_games, _LINE_GAMES)
         players = [as_player(load(name, rules), rules, name) for name in _PLOTTED_BASELINES]
-        lines = {player.name: measure_shots(player, self._plan, games)[0] for player in players}
+        lines = {player.name: validate_shots(player, self._plan, games)[0] for player in players}
         title = f"{self.config.algorithm} on {describe_rules(rules)}"
         return draw_curve(self.curve, lines, title)

@@ -63,7 +63,7 @@ class RunHistory:
     enemies: list[str | None] | None = None
     comparable_from: int = 0
 
-    def face(self, enemies: list[str | None]) -> None:
+    def set_enemies(self, enemies: list[str | None]) -> None:
         """Say what the next measurements are made against."""
         if self.enemies not in (None, enemies):
             self.comparable_from = len(self.curve)

@@ -21,7 +21,7 @@ from .envs.opponents import check_opponents
 from .interrupts import StoppedError, deferred_signals
 from .plan import Plan, Sources
 from .run_config import resolve_config
-from .run_folder import CURVE, RESUME, changes_on_resume, folder_of, save_past_readers
+from .run_folder import CURVE, RESUME, changes_on_resume, folder_of, save_or_defer
 
 if TYPE_CHECKING:
     from .callbacks import Callbacks
@@ -119,5 +119,5 @@ def run_plan(
     run_all = run_league if isinstance(plan.config, LeagueConfig) else learn
     history = run_all(plan, Controls(UserCallbacks(callback), should_stop, progress), resume=resume)
     run = TrainingRun(plan, history, progress)
-    save_past_readers(run.folder / CURVE, lambda path: run.plot(path, overwrite=True))
+    save_or_defer(run.folder / CURVE, lambda path: run.plot(path, overwrite=True))
     return run

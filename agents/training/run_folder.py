@@ -141,7 +141,7 @@ def claim(config: Config, *, resume: bool) -> Iterator[Path]:
                 )
 
 
-def save_past_readers(path: Path, save: Callable[[Path], object]) -> None:
+def save_or_defer(path: Path, save: Callable[[Path], object]) -> None:
     """Save a file of a claimed folder. If a reader holds it open, the new version waits beside it.
 
     Windows cannot replace a file that is open.

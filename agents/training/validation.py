@@ -1,4 +1,4 @@
-"""Measuring a run on held-out games, which are the same each time and never trained on."""
+"""Validating a run on held-out games, which are the same each time and never trained on."""
 
 import copy
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from .envs.opponents import OpponentPool
 from .plan import Plan
 from .resume_state import Validation
 
-SELF_PLAY_YARDSTICK = "density"
+SELF_PLAY_BASELINE = "density"
 BASE_RATING = 1500.0
 
 
@@ -31,7 +31,7 @@ def enemy_placer(plan: Plan) -> Placer:
     return plan.placer or theirs or uniform_placer(rules)
 
 
-def hiding_as_planned(opponent: Player, plan: Plan) -> Player:
+def with_planned_placer(opponent: Player, plan: Plan) -> Player:
     """Return an opponent that hides its fleet as `placement` says, if that is set."""
     opponent = copy.copy(opponent)
     opponent.placer = plan.placer or opponent.placer
@@ -40,11 +40,11 @@ def hiding_as_planned(opponent: Player, plan: Plan) -> Player:
 
 def fixed_opponents(plan: Plan) -> Sequence[Player]:
     """Return those that a duel's win rate is measured against. Past checkpoints are no measure."""
-    name, rules = SELF_PLAY_YARDSTICK, plan.config.rules
+    name, rules = SELF_PLAY_BASELINE, plan.config.rules
     return plan.opponents or [as_player(load(name, rules), rules, name)]
 
 
-def measure_shots(agent: Player, plan: Plan, games: int) -> tuple[float, float]:
+def validate_shots(agent: Player, plan: Plan, games: int) -> tuple[float, float]:
     """Return an agent's mean shots on the held-out fleets, and its 95% margin.
 
     On uniform fleets most of the luck is taken out, which keeps the mean and narrows the margin.
@@ -67,10 +67,10 @@ def measure_shots(agent: Player, plan: Plan, games: int) -> tuple[float, float]:
     return mean, margin or 0.0
 
 
-def measure_duels(
-    score: Validation, agent: Player, plan: Plan, games: int, pool: Sequence[tuple[Player, float]]
+def validate_duels(
+    result: Validation, agent: Player, plan: Plan, games: int, pool: Sequence[tuple[Player, float]]
 ) -> tuple[Validation, dict[str, float]]:
-    """Return the score with a win rate and a rating, and the win rate against each opponent.
+    """Return `result` with a win rate and a rating, and the win rate against each opponent.
 
     `games` are shared among the fixed opponents, which together have the base rating. As many
     again are shared among the `pool` of past checkpoints, which come with their ratings.
@@ -87,7 +87,7 @@ def measure_duels(
         record += zip(ratings, results, strict=True)
     low, high = win_interval(wins)
     rate, margin, rating = float(wins.mean()), (high - low) / 2, performance_rating(record)
-    return score._replace(win_rate=rate, win_ci95=float(margin), rating=rating), rates
+    return result._replace(win_rate=rate, win_ci95=float(margin), rating=rating), rates
 
 
 def performance_rating(record: Sequence[tuple[float, Bools]]) -> float:
@@ -105,5 +105,5 @@ def performance_rating(record: Sequence[tuple[float, Bools]]) -> float:
 
 def _play(agent: Player, opponents: Sequence[Player], plan: Plan, games: int) -> list[Bools]:
     each = 2 * -(-games // (2 * len(opponents)))  # games come in mirrored pairs
-    pairs = [(agent, hiding_as_planned(opponent, plan)) for opponent in opponents]
+    pairs = [(agent, with_planned_placer(opponent, plan)) for opponent in opponents]
     return play_pairs(pairs, each, plan.config.seed, purpose=Purpose.VALIDATION)

@@ -70,7 +70,7 @@ class TrainingEnv(NativeVecEnv):
         observations, duel_rewards, terminated, truncated, infos = self.games.step(actions)
         self._label(observations)
         if self.shaper is not None:
-            rewards = self.shaper.pay(before, self._oracle, fleets, actions, terminated)
+            rewards = self.shaper.shape(before, self._oracle, fleets, actions, terminated)
         else:
             rewards = labels.expected_rewards[np.arange(self.num_envs), actions]
             rewards = rewards + (config.miss_reward if isinstance(config, RewardConfig) else 0)

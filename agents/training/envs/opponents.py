@@ -113,7 +113,7 @@ class PastCheckpoints(OpponentPool):
         self.steps = [*self.steps, steps][-self._size :]
 
 
-def one_opponent(plan: Plan, past: PastCheckpoints | None) -> Player | None:
+def training_opponent(plan: Plan, past: PastCheckpoints | None) -> Player | None:
     """Return the agent that plays all of a run's training duels, if it has any."""
     rules = plan.config.rules
     players = [*plan.opponents, *([as_player(past, rules, "self")] if past else [])]

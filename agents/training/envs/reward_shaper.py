@@ -1,14 +1,14 @@
 """Rewards that count shots to the end of the game, with the luck taken out.
 
 One choice of shot changes a game's length by a few hundredths, and luck changes it by about nine.
-So each shot costs 1, and a small critic that knows the hidden fleet adds two terms, neither of
+So each shot costs 1, and a small network that knows the hidden fleet adds two terms, neither of
 which changes which policy is best:
 
 - For each ship, whether the shot hit it less the chance that it would, times what that hit saves.
   The chance is exact, so the term has a mean of 0 for every shot: it is a control variate.
 - The fall in the shots that are still to come, which is potential-based shaping.
 
-The critic learns both estimates as the games are played, by making sums of these rewards small.
+The shaper learns both estimates as the games are played, by making sums of these rewards small.
 """
 
 from typing import NamedTuple
@@ -31,7 +31,7 @@ _SHOTS_LEFT_SCALE, _SAVING_SCALE = 0.2, 0.08  # in boards, so that the outputs a
 
 
 class _Step(NamedTuple):
-    """The critic's inputs for a step of each game. Any axes may come before those named."""
+    """The shaper's inputs for a step of each game. Any axes may come before those named."""
 
     before: Tensor
     """`(features,)`: the position."""
@@ -49,7 +49,7 @@ def _mlp(inputs: int) -> nn.Module:
 
 
 class RewardShaper(nn.Module):
-    """Pays for the steps of a batch of games, and learns from them."""
+    """Gives shaped rewards for a batch of games, and learns from them online."""
 
     def __init__(self, rules: Rules) -> None:
         super().__init__()
@@ -59,7 +59,7 @@ class RewardShaper(nn.Module):
         self._optimizer = torch.optim.Adam(self.parameters(), _LEARNING_RATE, (0.9, 0.99))
         self._window: list[_Step] = []
 
-    def pay(
+    def shape(
         self,
         before: OraclePosterior,
         after: OraclePosterior,
@@ -67,7 +67,7 @@ class RewardShaper(nn.Module):
         shots: Ints,
         dones: Bools,
     ) -> Floats:
-        """Return the reward of each game's shot at its fleet, from the positions around it."""
+        """Return `(games,)` rewards for `shots`, from the positions before and after them."""
         games, ships = np.arange(len(shots)), np.arange(len(self._rules.fleet))
         chances = before.chances[games, :, shots]
         arrays = (
@@ -106,22 +106,22 @@ class RewardShaper(nn.Module):
             loss.backward()  # type: ignore[no-untyped-call]
             self._optimizer.step()
 
-    def _own_features(self, seen: OraclePosterior) -> Floats:
+    def _own_features(self, oracle: OraclePosterior) -> Floats:
         lengths = np.array(self._rules.lengths)
-        room = seen.positions * (seen.hits < lengths) / self._rules.cells
-        return np.stack([seen.hits == 0, room, np.sqrt(room), seen.hits / lengths], axis=2)
+        room = oracle.positions * (oracle.hits < lengths) / self._rules.cells
+        return np.stack([oracle.hits == 0, room, np.sqrt(room), oracle.hits / lengths], axis=2)
 
-    def _position_features(self, seen: OraclePosterior) -> Floats:
-        own = self._own_features(seen)
-        return np.column_stack([own.reshape(len(own), -1), seen.open_cells / self._rules.cells])
+    def _position_features(self, oracle: OraclePosterior) -> Floats:
+        own = self._own_features(oracle)
+        return np.column_stack([own.reshape(len(own), -1), oracle.open_cells / self._rules.cells])
 
-    def _ship_features(self, seen: OraclePosterior, chances: Floats) -> Floats:
+    def _ship_features(self, oracle: OraclePosterior, chances: Floats) -> Floats:
         """Describe each ship by nothing that depends on where it lies, as others' positions do."""
-        hidden = seen.hits == 0
+        hidden = oracle.hits == 0
         games, ships = hidden.shape
-        shared = np.column_stack([hidden, seen.open_cells / self._rules.cells])
+        shared = np.column_stack([hidden, oracle.open_cells / self._rules.cells])
         parts = [
-            self._own_features(seen),
+            self._own_features(oracle),
             np.stack([10 * chances * hidden, chances * ~hidden], axis=2),
             np.broadcast_to(np.eye(ships), (games, ships, ships)),
             np.broadcast_to(shared[:, None], (games, ships, ships + 1)),

@@ -17,7 +17,7 @@ from ...evaluation.chunks import chunk_sizes
 from ...evaluation.duels import play_out
 from ...evaluation.solo import play_fleets
 
-Cost = Callable[[Agent, Rules, Ints, np.random.Generator], Floats]
+Payoff = Callable[[Agent, Rules, Ints, np.random.Generator], Floats]
 
 # Between equals on a 10x10 board, one shot more loses about one duel in thirty. So the keys that
 # are given in shots keep their meaning when a league is scored by wins.
@@ -42,7 +42,7 @@ def duels_lost(shooter: Agent, rules: Rules, layouts: Ints, rng: np.random.Gener
     return np.where(np.concatenate(lost), LOSS_IN_SHOTS, 0.0)
 
 
-COSTS: dict[str, Cost] = {"shots": shots_needed, "wins": duels_lost}
+PAYOFFS: dict[str, Payoff] = {"shots": shots_needed, "wins": duels_lost}
 
 
 def _chunks(layouts: Ints) -> list[Ints]:

@@ -29,11 +29,11 @@ class Population:
     The shooter of round 0 is `density`. Each later one is in its round's run folder.
 
     Attributes:
-        habits: The placement styles, uniform first, and then each round's placer.
-        table: `(rounds + 1, habits)`, the mean shots of each shooter against each placer.
+        placers: The placement styles, uniform first, and then each round's placer.
+        table: `(rounds + 1, placers)`, the mean shots of each shooter against each placer.
     """
 
-    habits: list[GibbsPlacer]
+    placers: list[GibbsPlacer]
     table: Floats
     history: RunHistory = field(default_factory=RunHistory)
 
@@ -44,12 +44,12 @@ class Population:
 
     def mixture(self, shares: Floats) -> MixturePlacer:
         """Return the placer that draws from the population with these shares."""
-        return MixturePlacer(tuple(self.habits), shares)
+        return MixturePlacer(tuple(self.placers), shares)
 
     def as_markdown(self, shares: Floats) -> str:
         """Write the table, with the placers' shares beneath it."""
         names = [round_name(number) for number in range(self.rounds + 1)]
-        rows = [["shooter", *STYLES, *names], ["---"] * (len(self.habits) + 1)]
+        rows = [["shooter", *STYLES, *names], ["---"] * (len(self.placers) + 1)]
         labels = ["density", *names[1:], "share"]
         for label, values in zip(labels, [*self.table, shares], strict=True):
             rows.append([label, *(f"{value:.2f}" for value in values)])
@@ -58,7 +58,7 @@ class Population:
     def save(self, path: Path) -> None:
         """Write the population atomically."""
         header = asdict(self.history) | {"table": self.table.tolist()}
-        tensors = placer_to_tensors(self.mixture(np.ones(len(self.habits))))
+        tensors = placer_to_tensors(self.mixture(np.ones(len(self.placers))))
         write_tensors(path, KIND, VERSION, header, tensors)
 
     @classmethod
@@ -66,8 +66,10 @@ class Population:
         """Read what `save` wrote."""
         header, tensors = read_tensors(path, KIND, VERSION)
         try:
-            habits = list(placer_from_tensors(tensors, rules).habits)
-            table = np.array(header["table"], float).reshape(len(habits) - len(STYLES), len(habits))
+            placers = list(placer_from_tensors(tensors, rules).components)
+            table = np.array(header["table"], float).reshape(
+                len(placers) - len(STYLES), len(placers)
+            )
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(f"{path} is damaged: {type(error).__name__}: {error}") from None
-        return cls(habits, table, read_history(path))
+        return cls(placers, table, read_history(path))

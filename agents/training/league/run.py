@@ -1,7 +1,6 @@
 """Running a league: each round a shooter answers the placers, and a placer answers that shooter."""
 
 from dataclasses import replace
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -28,14 +27,14 @@ from ..loop import learn
 from ..plan import Plan
 from ..process import choose_device, torch_session
 from ..resume_state import RunHistory, Validation, training_record
-from ..run_folder import BEST, LAST, RESUME, claim, save_past_readers
+from ..run_folder import BEST, LAST, RESUME, claim, save_or_defer
 from ..tensorboard_log import open_log
-from ..validation import measure_duels, measure_shots
-from .best_response import blend, search_habit
+from ..validation import validate_duels, validate_shots
+from .best_response import best_response, blend
 from .equilibrium import solve, training_shares
-from .payoffs import COSTS
+from .payoffs import PAYOFFS
 from .population import Population, round_name
-from .random_placers import hard_habits
+from .random_placers import hardest_random_placers
 
 
 def run_league(plan: Plan, controls: Controls, *, resume: bool) -> RunHistory:
@@ -53,15 +52,14 @@ def run_league(plan: Plan, controls: Controls, *, resume: bool) -> RunHistory:
 class _League:
     def __init__(self, plan: Plan, config: LeagueConfig, folder: Path, controls: Controls) -> None:
         self.plan, self.config, self.folder, self.controls = plan, config, folder, controls
-        self.cost = COSTS[config.score]
-        # One list for each shooter. On resuming they are found again from the seed.
-        self.hard_habits: list[list[GibbsPlacer]] = []
+        self.payoff = PAYOFFS[config.score]
+        # The hardest random placers of each shooter. A resumed league finds them again.
+        self.hardest: dict[int, list[GibbsPlacer]] = {}
         if (folder / RESUME).exists():
             self.population = Population.load(folder / RESUME, config.rules)
         else:
-            styles = [
-                make(config.rules) for make in (GibbsPlacer.from_cells, *BIASED_STYLES.values())
-            ]
+            makers = GibbsPlacer.from_cells, *BIASED_STYLES.values()
+            styles = [make(config.rules) for make in makers]
             self.population = Population(styles, np.zeros((0, len(styles))))
 
     def run(self, logger: Logger) -> RunHistory:
@@ -75,19 +73,19 @@ class _League:
             steps = self._train_shooter(number, shares)
             on_response = self._add_placer(number)
             population.history.steps += steps
-            population.history.curve.append(score := self._measure(number))
+            population.history.curve.append(result := self._validate(number))
             # The shooter is itself the best response to the mixture that it trained on.
             gap = float(on_response - population.table[-1, :-1] @ shares)
-            logger.record("league/uniform_shots", score.mean_shots)
-            if score.win_rate is not None:
-                logger.record("league/uniform_wins", score.win_rate)
+            logger.record("league/uniform_shots", result.mean_shots)
+            if result.win_rate is not None:
+                logger.record("league/uniform_wins", result.win_rate)
             logger.record("league/exploitability", gap)
             logger.record("league/payoffs", population.as_markdown(self._final_shares()))
             logger.dump(population.history.steps)
-            save_past_readers(self.folder / RESUME, population.save)
+            save_or_defer(self.folder / RESUME, population.save)
             self._publish()
             if self.controls.progress:
-                say(f"Round {number}: {score.describe()}, exploitability {gap:.2f}")
+                say(f"Round {number}: {result.describe()}, exploitability {gap:.2f}")
             if self.controls.callbacks.stopped:
                 break
         return population.history
@@ -115,64 +113,57 @@ class _League:
             raise StoppedError(f"{stop} of round {number}") from None
 
     def _training_fleets(self, number: int, shares: Floats) -> MixturePlacer:
-        """Mix the population with the random habits that have troubled any shooter so far."""
-        config = self.config
-        for past in range(len(self.hard_habits), number if config.random_placer_share else 0):
-            rng = stream(Purpose.SEARCH, config.seed, past, 1)
-            self.hard_habits.append(
-                hard_habits(self._shooter(past), config.rules, config.search_games, rng)
+        """Mix the population with the random placers that have troubled any shooter so far."""
+        config, share = self.config, self.config.random_placer_share
+        for past in range(len(self.hardest), number if share else 0):
+            shooter, rng = self._shooter(past), stream(Purpose.SEARCH, config.seed, past, 1)
+            self.hardest[past] = hardest_random_placers(
+                shooter, config.rules, config.search_games, rng
             )
-        habits = list(chain(*self.hard_habits))
-        each = [config.random_placer_share / len(habits) for _ in habits]
-        return MixturePlacer(
-            (*self.population.habits, *habits),
-            np.append((1 - config.random_placer_share) * shares, each),
-        )
+        placers = [placer for found in self.hardest.values() for placer in found]
+        shares = np.append((1 - share) * shares, [share / len(placers) for _ in placers])
+        return MixturePlacer((*self.population.placers, *placers), shares)
 
-    def _measure(self, number: int) -> Validation:
-        """Measure this round's shooter on uniform fleets, and in duels if those are scored."""
-        config, plan = self.config, Plan(self.config)
+    def _validate(self, number: int) -> Validation:
+        """Play this round's shooter on uniform fleets, and in duels if those are scored."""
+        config, plan, steps = self.config, Plan(self.config), self.population.history.steps
         shooter = as_player(self._shooter(number), config.rules)
-        score = Validation(
-            self.population.history.steps, *measure_shots(shooter, plan, config.table_games)
-        )
+        result = Validation(steps, *validate_shots(shooter, plan, config.table_games))
         if config.score == "shots":
-            return score
-        return measure_duels(score, shooter, plan, config.table_games, pool=[])[0]
+            return result
+        return validate_duels(result, shooter, plan, config.table_games, pool=[])[0]
 
     def _add_placer(self, number: int) -> float:
         """Answer this round's shooter with a placer, and give both their entries in the table.
 
         Returns what the undamped best response costs the shooter.
         """
-        config, population = self.config, self.population
+        config, population, rules = self.config, self.population, self.config.rules
         *earlier, newest = (self._shooter(each) for each in range(number + 1))
-        total = config.search_games + config.table_games * (len(population.habits) + number + 2)
-        with progress_bar(
-            f"Placer {number} of {config.rounds}", total, show=self.controls.progress
-        ) as progress:
+        total = config.search_games + config.table_games * (len(population.placers) + number + 2)
+        label = f"Placer {number} of {config.rounds}"
+        with progress_bar(label, total, show=self.controls.progress) as progress:
 
             def advance(games: int) -> None:
                 progress(games)
                 if self.controls.should_stop():
                     raise StoppedError(f"Stopped and saved before the placer of round {number}")
 
-            def cost(shooter: Shooter, habit: GibbsPlacer) -> float:
+            def cost(shooter: Shooter, placer: GibbsPlacer) -> float:
                 rng = stream(Purpose.VALIDATION, config.seed)
-                costs = self.cost(shooter, config.rules, habit.place(config.table_games, rng), rng)
+                layouts = placer.place(config.table_games, rng)
+                costs = self.payoff(shooter, rules, layouts, rng)
                 advance(len(costs))
                 return float(costs.mean())
 
             rng = stream(Purpose.SEARCH, config.seed, number)
-            response = search_habit(
-                newest, config.rules, config.search_games, rng, advance, self.cost
-            )
-            last, step = population.habits[-1 if number else 0], config.placer_step
+            response = best_response(newest, rules, config.search_games, rng, advance, self.payoff)
+            last, step = population.placers[-1 if number else 0], config.placer_step
             placer = blend((1 - step, last), (step / config.variety, response))
             column = [cost(shooter, placer) for shooter in earlier]
-            row = [cost(newest, habit) for habit in (*population.habits, placer)]
+            row = [cost(newest, each) for each in (*population.placers, placer)]
             on_response = cost(newest, response)
-        population.habits.append(placer)
+        population.placers.append(placer)
         population.table = np.vstack([np.column_stack([population.table, column]), row])
         return on_response
 
@@ -193,7 +184,7 @@ class _League:
         placer = population.mixture(self._final_shares())
         checkpoint = Checkpoint.of(mean.module, record, config.temperature, placer)
         for name in (LAST, BEST):
-            save_past_readers(self.folder / name, checkpoint.save)
+            save_or_defer(self.folder / name, checkpoint.save)
 
     def _checkpoint(self, number: int) -> Checkpoint:
         path = self.folder / round_name(number) / LAST

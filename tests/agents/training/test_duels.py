@@ -136,10 +136,10 @@ def test_the_final_wins_are_a_tournaments(undrawn):
 
 def test_best_is_chosen_by_wins_and_only_among_games_against_the_same_enemies():
     history = RunHistory(0, [Validation(1, 55, 0.1, 0.6, 0.02), Validation(2, 50, 0.1, 0.4, 0.02)])
-    history.face([None, "hunt"])
-    history.face([None, "hunt"])
+    history.set_enemies([None, "hunt"])
+    history.set_enemies([None, "hunt"])
     assert history.best.steps == 1
-    history.face([None, "expert"])
+    history.set_enemies([None, "expert"])
     history.curve.append(Validation(3, 60, 0.1, 0.3, 0.02))
     assert history.best.steps == 3
 

@@ -16,16 +16,14 @@ from battleship_agents.loading import load_placer
 from battleship_agents.registry import default_opponent
 from battleship_agents.training.config import LeagueConfig
 from battleship_agents.training.league import run as league_run
-from battleship_agents.training.league.best_response import search_habit
+from battleship_agents.training.league.best_response import best_response
 from battleship_agents.training.league.equilibrium import solve, training_shares
 from battleship_agents.training.league.payoffs import LOSS_IN_SHOTS, duels_lost
 from battleship_agents.training.league.population import Population
-from battleship_agents.training.league.random_placers import hard_habits, random_habit
+from battleship_agents.training.league.random_placers import hardest_random_placers, random_placer
 from battleship_env import InputError, Rules
-from battleship_env.core.positions import occupancy, on_board
-from battleship_env.notation.layouts import clashes
+from battleship_env.core.placements import placements
 from battleship_env.placement.biased import MixturePlacer
-from battleship_env.placement.styles import rim_distance
 from battleship_env.placement.uniform import uniform_placer
 
 RULES = make_rules(4, 4, [3, 2])
@@ -46,30 +44,32 @@ def test_the_table_is_solved():
 
 def test_the_search_finds_that_density_neglects_the_rim():
     rules, shooter, rng = Rules(), load("density"), np.random.default_rng(0)
-    habit = search_habit(shooter, rules, 4000, rng)
-    on_rim = occupancy(rules, habit.place(500, rng))[:, rim_distance(rules).ravel() == 0]
+    placer = best_response(shooter, rules, 4000, rng)
+    on_rim = placements(rules).occupancy(placer.place(500, rng))[
+        :, placements(rules).rim.ravel() == 0
+    ]
     assert on_rim.sum(axis=1).mean() > 7
-    assert count_shots({"": shooter}, rules, habit, 1000, seed=0)[""].shots.mean() > 48
+    assert count_shots({"": shooter}, rules, placer, 1000, seed=0)[""].shots.mean() > 48
 
 
 @given(small_rules(), st.integers(0, 2**32))
-def test_random_habits_hide_legal_fleets(rules, seed):
+def test_random_placers_hide_legal_fleets(rules, seed):
     rng = np.random.default_rng(seed)
-    for layout in random_habit(rules, rng).place(3, rng):
-        assert on_board(rules)[np.arange(len(layout)), layout].all()
-        assert not clashes(layout, rules)
+    for layout in random_placer(rules, rng).place(3, rng):
+        assert placements(rules).valid[np.arange(len(layout)), layout].all()
+        assert (placements(rules).pair_gaps(layout) > placements(rules).margin).all()
 
 
-def test_hard_habits_cost_more_than_random_habits_in_general():
+def test_hard_placers_cost_more_than_random_placers_in_general():
     rules, shooter, rng = Rules(), load("density"), np.random.default_rng(0)
 
-    def cost(habits):
-        placer = MixturePlacer(tuple(habits), np.ones(len(habits)))
+    def cost(placers):
+        placer = MixturePlacer(tuple(placers), np.ones(len(placers)))
         return count_shots({"": shooter}, rules, placer, 1000, seed=0)[""].shots.mean()
 
-    hard = hard_habits(shooter, rules, 1000, rng)
+    hard = hardest_random_placers(shooter, rules, 1000, rng)
     assert len(hard) == 25
-    assert cost(hard) > cost([random_habit(rules, rng) for _ in range(100)]) + 2
+    assert cost(hard) > cost([random_placer(rules, rng) for _ in range(100)]) + 2
 
 
 def test_every_floor_is_kept_in_a_shooters_fleets():
@@ -83,7 +83,7 @@ def test_a_league_leaves_a_whole_opponent(cli):
     assert logged_steps("run", "league/exploitability") == [512, 1024]
     assert Population.load(Path("run/resume.safetensors"), RULES).table.shape == (3, 8)
     assert load("run").temperature > 0
-    assert len(load("run").placer.habits) == 8
+    assert len(load("run").placer.components) == 8
     assert getattr(load("run/round-01"), "placer") is None  # noqa: B009
     assert cli("tournament", "run", "density", "--games", 10).status == 0
     assert "made for custom" in cli("evaluate", "hunt", "--placement", "run").err
@@ -134,12 +134,12 @@ def test_duels_cost_a_weak_shooter_more():
 
 def test_a_league_that_dies_resumes_to_the_same_table(cli, monkeypatch):
     cli("train", tiny_config("league"), "run_dir=whole")
-    searches = iter([search_habit] * 2)
+    searches = iter([best_response] * 2)
     with monkeypatch.context() as patch:
-        patch.setattr(league_run, "search_habit", lambda *given: next(searches)(*given))
+        patch.setattr(league_run, "best_response", lambda *given: next(searches)(*given))
         with pytest.raises(StopIteration):
             train("tiny.yaml")
-    assert len(load("run").placer.habits) == 7
+    assert len(load("run").placer.components) == 7
     assert cli("train", "run", "--resume").status == 0
     whole, resumed = (
         Population.load(Path(run, "resume.safetensors"), RULES) for run in ("whole", "run")
@@ -168,7 +168,7 @@ def test_a_layout_that_once_troubled_the_league_does_much_less_when_repeated():
 
 def test_the_duel_uses_the_opponents_placer():
     rules, league = Rules(), load("league")
-    rim = rim_distance(rules).ravel() == 0
+    rim = placements(rules).rim.ravel() == 0
 
     def rim_cells(**options):
         envs = gym.make_vec("BattleshipDuel-v0", 3000, opponent=league, **options)

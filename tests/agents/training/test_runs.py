@@ -19,7 +19,7 @@ from tiny import STORED, logged_steps, tiny_config
 
 from battleship_agents import load, train
 from battleship_agents.networks.shooters import NetworkShooter
-from battleship_agents.training import loop, monitor
+from battleship_agents.training import loop
 from battleship_agents.training.algorithms.learner import make_learner
 from battleship_agents.training.config import PPOConfig
 from battleship_agents.training.plan import Sources
@@ -101,7 +101,7 @@ def test_resuming_takes_the_latest_run_whatever_its_number(finished_run):
 @pytest.mark.parametrize("saved", [False, True])
 @pytest.mark.parametrize("step", [0, 512, 1024])
 def test_a_kill_around_a_save_neither_loses_nor_repeats_a_point(step, saved, monkeypatch):
-    save = monitor.Monitor._save
+    save = loop.Monitor._save
 
     def die(self):
         fatal = self._history.curve and self._history.steps == step
@@ -111,7 +111,7 @@ def test_a_kill_around_a_save_neither_loses_nor_repeats_a_point(step, saved, mon
             raise SystemExit
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit):  # noqa: PT012
-        patch.setattr(monitor.Monitor, "_save", die)
+        patch.setattr(loop.Monitor, "_save", die)
         train(tiny_config())
     train("run", resume=True)
     assert logged_steps("run", "eval/mean_shots") == [0, 512, 1024]
