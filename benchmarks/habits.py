@@ -32,8 +32,8 @@ def held_out() -> dict[str, GibbsPlacer]:
     def within(cells: np.ndarray) -> GibbsPlacer:
         return GibbsPlacer.from_cells(RULES, INSIST * cells)
 
-    def liking(scores: np.ndarray) -> GibbsPlacer:
-        return GibbsPlacer(RULES, plain.liking + scores, plain.spacing)
+    def with_logits(logits: np.ndarray) -> GibbsPlacer:
+        return GibbsPlacer(RULES, plain.position_logits + logits, plain.gap_logits)
 
     lengths = np.array(RULES.lengths)[:, None]
     return {
@@ -43,9 +43,9 @@ def held_out() -> dict[str, GibbsPlacer]:
         "off the rim": within(rim >= 1),
         "bottom half": within(row >= 5),
         "diagonal": within(abs(row - col) <= 2),
-        "all across": liking(INSIST * (np.arange(2 * RULES.cells) < RULES.cells)),
+        "all across": with_logits(INSIST * (np.arange(2 * RULES.cells) < RULES.cells)),
         "far apart": GibbsPlacer.from_cells(RULES, spacing=-INSIST * (np.arange(MAX_SIDE) < 3)),
-        "2-ship on the rim": liking(within(rim == 0).liking * (lengths == 2)),
+        "2-ship on the rim": with_logits(within(rim == 0).position_logits * (lengths == 2)),
         "one quarter": within((row < 6) & (col < 6)),
         # Those below are held out of every choice of design or settings too.
         "top and bottom": within((row < 2) | (row > 7)),
@@ -53,11 +53,15 @@ def held_out() -> dict[str, GibbsPlacer]:
         "outer two rings": within(rim < 2),
         "middles of the sides": within((rim < 2) & ~corners),
         "every other row": within(row % 2 == 0),
-        "long ships out, short in": liking(
-            np.where(lengths > 3, within(rim == 0).liking, within(rim >= 2).liking)
+        "long ships out, short in": with_logits(
+            np.where(
+                lengths > 3, within(rim == 0).position_logits, within(rim >= 2).position_logits
+            )
         ),
-        "long ships in, short out": liking(
-            np.where(lengths > 3, within(rim >= 2).liking, within(rim == 0).liking)
+        "long ships in, short out": with_logits(
+            np.where(
+                lengths > 3, within(rim >= 2).position_logits, within(rim == 0).position_logits
+            )
         ),
     }
 

@@ -1,7 +1,6 @@
 """The speed of `expert`, the posterior and `density`, and what the duel view is worth to `expert`.
 
-Times are process CPU time on one thread. Where the first release is the peer, both it and today's
-code run the same program, each in a process of its own.
+Times are process CPU time on one thread.
 """
 
 import json
@@ -13,7 +12,6 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
-import first_release
 import gymnasium as gym
 import numpy as np
 import report
@@ -25,7 +23,7 @@ from battleship_env import Rules, Ship
 from battleship_env.rules import PRESETS
 
 SEED = 20261226
-GAMES, DUELS = 500, 2_000
+GAMES, DUELS, BATCH = 500, 2_000, 128
 LARGEST = Rules(26, 26, tuple(Ship(f"Ship {number}", 2 + number % 4) for number in range(32)))
 
 COMPILING = """
@@ -37,27 +35,6 @@ for work in (lambda: posterior(empty), lambda: load("expert").act(empty[None])):
     work()
     times.append(time.process_time() - start)
 print(json.dumps(times))
-"""
-DENSITY = """
-import json, time, gymnasium, numpy
-from battleship_agents import load
-from battleship_env import Rules
-figures = []
-for rules in (Rules(), Rules.preset("salvo"), Rules.preset("ten-ship"), Rules(26, 26)):
-    envs, shooter = gymnasium.make_vec("Battleship-v0", 128, rules=rules), load("density", rules, 0)
-    observations, playing, batches = envs.reset(seed=0)[0], numpy.ones(128, bool), []
-    while playing.any():
-        batches.append(observations[playing])
-        observations, _, finished, _, _ = envs.step(shooter.act(observations))
-        playing &= ~finished
-    times, shots = [], sum(map(len, batches))
-    for _ in range(5):
-        start = time.process_time()
-        for batch in batches:
-            shooter.act(batch)
-        times.append(time.process_time() - start)
-    figures.append([shots / 128, 1e6 * min(times) / shots])
-print(json.dumps(figures))
 """
 
 
@@ -139,43 +116,32 @@ def speed() -> None:
     report.table("solver-speed", ["One call", "Positions", "Median, ms", "Worst, ms"], rows)
 
 
-def both_releases(program: str, *, cold: bool = False) -> list[np.ndarray]:
-    """Return what a program prints under the first release, and then under today's code."""
-    answers = []
-    for environment in (first_release.environment(), dict(os.environ)):
-        with tempfile.TemporaryDirectory() as folder:
-            environment["NUMBA_NUM_THREADS"] = "1"
-            if cold:
-                environment["NUMBA_CACHE_DIR"] = folder
-                environment["NUMBA_CACHE_LOCATOR_CLASSES"] = "UserProvidedCacheLocator"
-            printed = subprocess.check_output(
-                [sys.executable, "-c", program], cwd=folder, env=environment
-            )
-        answers.append(np.array(json.loads(printed)))
-    return answers
-
-
 def compiling() -> None:
     """Report the wait for the compiler, the first time after installing."""
-    names = "`posterior` on `classic`", "then `expert`", "both"
-    before, now = (np.append(times, times.sum()) for times in both_releases(COMPILING, cold=True))
-    rows = [
-        [name, f"{old:.1f}", f"{new:.1f}", f"{new / old:.2f}"]
-        for name, old, new in zip(names, before, now, strict=True)
-    ]
-    report.table("solver-compiling", ["First use", "First release, s", "Now, s", "Ratio"], rows)
+    with tempfile.TemporaryDirectory() as cache:
+        environment = os.environ | {"NUMBA_NUM_THREADS": "1", "NUMBA_CACHE_DIR": cache}
+        printed = subprocess.check_output([sys.executable, "-c", COMPILING], env=environment)
+    first, second = json.loads(printed)
+    times = {"`posterior` on `classic`": first, "then `expert`": second, "both": first + second}
+    rows = [[name, f"{seconds:.1f}"] for name, seconds in times.items()]
+    report.table("solver-compiling", ["First use", "Seconds"], rows)
 
 
 def density() -> None:
     """Report the cost of a shot, checks included, and how that of a game grows with the board."""
-    names = "`classic`", "`salvo`", "`ten-ship`", "the classic fleet on 26×26"
-    before, now = both_releases(DENSITY)
-    rows = [
-        [name, f"{shots:.0f}", f"{old:.1f}", f"{new:.1f}", f"{new / old:.2f}"]
-        for name, (_, old), (shots, new) in zip(names, before, now, strict=True)
-    ]
-    header = ["Rules", "Shots a game", "First release, µs a shot", "Now, µs a shot", "Ratio"]
-    report.table("density-speed", header, rows)
+    boards = {f"`{name}`": Rules.preset(name) for name in ("classic", "salvo", "ten-ship")}
+    rows = []
+    for name, rules in (boards | {"the classic fleet on 26×26": Rules(26, 26)}).items():
+        envs, shooter = gym.make_vec("Battleship-v0", BATCH, rules=rules), load("density", rules, 0)
+        observations, playing, batches = envs.reset(seed=0)[0], np.ones(BATCH, bool), []
+        while playing.any():
+            batches.append(observations[playing])
+            observations, _, finished, _, _ = envs.step(shooter.act(observations))
+            playing &= ~finished
+        times = [sum(milliseconds(partial(shooter.act, b)) for b in batches) for _ in range(5)]
+        shots = sum(map(len, batches))
+        rows.append([name, f"{shots / BATCH:.0f}", f"{1e3 * min(times) / shots:.1f}"])
+    report.table("density-speed", ["Rules", "Shots a game", "µs a shot"], rows)
 
 
 if __name__ == "__main__":
