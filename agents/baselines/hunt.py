@@ -59,7 +59,11 @@ def _score_run(
 def _score_game(
     planes: Bytes, live: Floats, room: int, cols: int, work: Bytes, scores: Floats
 ) -> None:
-    """Fill one game's zeroed `scores`. The loops over all cells vectorise; the others are rare."""
+    """Fill one game's zeroed `scores`. The loops over all cells vectorise; the others are rare.
+
+    The first rows of `work` hold each cell's column and parity. A cell is *free* if a ship afloat
+    may lie on it, and *crowded* if the volley already calls a neighbour.
+    """
     cells = len(live)
     column, even, free, crowded = work[0], work[1], work[2], work[3]
     bows, across, down = work[4, :cells], work[5], work[6]
@@ -117,9 +121,8 @@ class HuntShooter(ScoringShooter):
     _parity = False
 
     def _score(self, planes: Bytes, live: Floats) -> Floats:
-        return _hunt_scores(
-            planes, live, placements(self.rules).lengths, self.rules.cols, self._parity
-        )
+        lengths = placements(self.rules).lengths
+        return _hunt_scores(planes, live, lengths, self.rules.cols, self._parity)
 
 
 class ParityShooter(HuntShooter):

@@ -1,4 +1,7 @@
-"""What the heuristics share: reading observations, and firing at the best score."""
+"""What the heuristics share: reading observations, and firing at the best score.
+
+A *live* hit is one on a ship afloat. `live` is `(batch, cells)`, roughly the probability of that.
+"""
 
 from abc import ABC, abstractmethod
 

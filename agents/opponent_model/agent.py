@@ -66,10 +66,8 @@ class AdaptingAgent:
 
     def with_sampling(self, temperature: float | None, seed: int | None) -> Self:
         """Return a copy whose network samples at another temperature, with the same model."""
-        agent, base = copy(self), self._player
-        agent._player = as_player(
-            base.agent.with_sampling(temperature, seed), base.rules, base.name
-        )
+        agent, network = copy(self), self._player.agent.with_sampling(temperature, seed)
+        agent._player = as_player(network, self._player.rules, self._player.name)
         agent._rng = self._rng if seed is None else np.random.default_rng(seed)
         return agent
 

@@ -1,4 +1,4 @@
-"""Learning curves."""
+"""The plot of one run's learning curve, and its parts that a comparison shares."""
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle
@@ -27,42 +27,42 @@ def draw_curve(curve: Sequence[Validation], baselines: Mapping[str, float], titl
     figure.set_layout_engine("none")  # fitting the margins would double the time to draw
     margins = {"left": 0.07, "right": 0.98, "bottom": 0.12, "top": 0.9, "wspace": 0.22}
     left, right = figure.subplots(1, 2, gridspec_kw=margins)
-    _draw_shots(left, curve, baselines)
-    left.set_ylabel("mean shots on held-out fleets")
+    has_wins = any(score.win_rate is not None for score in curve)
+    for axes in [left] if has_wins else [left, right]:
+        draw_shots(axes, curve, "this run")
+        for (name, shots), style in zip(baselines.items(), cycle(_LINE_STYLES)):
+            axes.axhline(shots, color="0.35", linestyle=style, linewidth=1, label=name)
     left.legend(fontsize="small", loc="upper right")
-    duels = [(s.steps, s.win_rate, s.win_ci95 or 0) for s in curve if s.win_rate is not None]
-    if wins := [(steps, 100 * rate, 100 * margin) for steps, rate, margin in duels]:
-        draw_band(right, wins, "this run")
+    if has_wins:
+        draw_wins(right, curve)
         right.axhline(50, color="0.35", linewidth=1)
-        right.set_ylabel("held-out games won (%)")
-        label_steps(right)
     else:
-        _draw_shots(right, curve, baselines)
         ours = min(score.mean_shots for score in curve)
         lowest = min(*(score.mean_shots - score.ci95 for score in curve), *baselines.values())
         right.set(ylabel="the same, close up", ylim=(0.995 * lowest, _CLOSE_UP * ours))
     return figure
 
 
-def _draw_shots(axes: "Axes", curve: Sequence[Validation], baselines: Mapping[str, float]) -> None:
-    draw_band(axes, [score[:3] for score in curve], "this run")
-    for (name, shots), style in zip(baselines.items(), cycle(_LINE_STYLES)):
-        axes.axhline(shots, color="0.35", linestyle=style, linewidth=1, label=name)
-    label_steps(axes)
+def draw_shots(axes: "Axes", curve: Sequence[Validation], label: str) -> None:
+    """Draw the mean shots of a curve."""
+    _draw_band(axes, [score[:3] for score in curve], label, "mean shots on held-out fleets")
 
 
-def draw_band(axes: "Axes", points: Sequence[Sequence[float]], label: str) -> None:
+def draw_wins(axes: "Axes", curve: Sequence[Validation]) -> None:
+    """Draw the win rates. A curve with none draws an empty line, so the next keeps its colour."""
+    duels = [(s.steps, s.win_rate, s.win_ci95 or 0) for s in curve if s.win_rate is not None]
+    points = [(steps, 100 * rate, 100 * margin) for steps, rate, margin in duels]
+    _draw_band(axes, points, "", "held-out games won (%)")
+
+
+def _draw_band(axes: "Axes", points: Sequence[Sequence[float]], label: str, ylabel: str) -> None:
     """Draw a line through points of steps, mean and 95% margin, with the margin as a band."""
+    from matplotlib.ticker import EngFormatter
+
     steps, means, margins = np.array(points).reshape(-1, 3).T
     (line,) = axes.plot(steps, means, marker="o", markersize=3, label=label)
     band = means - margins, means + margins
     axes.fill_between(steps, *band, color=line.get_color(), alpha=0.15, linewidth=0)
-
-
-def label_steps(axes: "Axes") -> None:
-    """Make the horizontal axis one of training steps."""
-    from matplotlib.ticker import EngFormatter
-
-    axes.set_xlabel("steps")
+    axes.set(xlabel="steps", ylabel=ylabel)
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(alpha=0.3)

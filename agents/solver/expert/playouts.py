@@ -44,69 +44,53 @@ def add_playouts(
     `counts` holds each game's number of layouts, or zero if unknown, and `hits` its number of hits.
     """
     games, lengths = np.flatnonzero((counts > 1) & (counts <= MAX_LAYOUTS)), evidence.lengths
+    if not len(games):
+        return
     ranked = np.argsort(-values[games], axis=1, kind="stable")[:, :CANDIDATES]
-    packed, table = placements(rules).packed, np.empty((HITS + 1, marginals[0].size), np.int64)
-    starts = np.zeros(len(lengths) + 1, np.int64)
+    # A column for each possible position, sorted by game and ship.
+    (index, ship, down, bow), width = (marginals[games] > 0).nonzero(), evidence.grid.width
+    packed = placements(rules).packed[ship, down * rules.cells + bow - bow // width]
+    covered = evidence.hits[games[index], ship, down, bow]
+    table = np.array([*packed.T, bow, np.where(down, width, 1), covered])
+    sizes = np.bincount(index * len(lengths) + ship).reshape(len(games), -1)
+    stops = sizes.cumsum().reshape(sizes.shape)
     possible, planned = features.here("chance") > 0, features.here("long plan") > PLANNED
-    for game, best in zip(games, ranked, strict=True):
+    for game, best, size, stop in zip(games, ranked, sizes, stops, strict=True):
         shots = best[values[game, best] > values[game, best[0]] - CANDIDATE_GAP]
-        if len(shots) == 1:
-            continue
-        if _tabulate(marginals, evidence, game, packed, table, starts) > MAX_COMBINATIONS:
+        if len(shots) == 1 or size.prod(dtype=float) > MAX_COMBINATIONS:
             continue
         cells = possible[game].nonzero()[0]
         columns = np.full(evidence.grid.size, CLOSED)
         columns[cells] = np.arange(len(cells))
         layouts = np.zeros((counts[game], len(cells)), np.int8)
-        _list_layouts(table, starts, lengths, hits[game], columns, layouts)
+        _list_layouts(table, stop - size, stop, lengths, hits[game], columns, layouts)
         misses = _play_out(layouts, columns[shots], planned[game, cells], lengths, rules.named_hits)
         values[game, shots] += (misses.max() - misses) / counts[game]
 
 
-@lean_kernel
-def _tabulate(
-    marginals: Floats, evidence: Evidence, game: int, packed: Ints, table: Ints, starts: Ints
-) -> float:
-    """List a game's possible positions in `table`, each ship's from `starts[ship]` on.
-
-    Returns the number of ways to pick one for each ship.
-    """
-    grid, listed, combinations = evidence.grid, 0, 1.0
-    for ship in range(len(packed)):
-        for down in range(marginals.shape[2]):
-            for bow in range(grid.size):
-                if marginals[game, ship, down, bow]:
-                    words = packed[ship, down * grid.rows * grid.cols + bow - bow // grid.width]
-                    table[HULL, listed], table[BERTH, listed] = words[0], words[1]
-                    table[BOW, listed], table[STRIDE, listed] = bow, grid.width if down else 1
-                    table[HITS, listed] = evidence.hits[game, ship, down, bow]
-                    listed += 1
-        starts[ship + 1] = listed
-        combinations *= listed - starts[ship]
-    return combinations
-
-
 @kernel
 def _list_layouts(
-    table: Ints, starts: Ints, lengths: Ints, hits: int, columns: Ints, layouts: Bytes
+    table: Ints, starts: Ints, stops: Ints, lengths: Ints, hits: int, columns: Ints, layouts: Bytes
 ) -> None:
-    """Fill `layouts`, which has a row for each that remains, with the ship on each column."""
+    """Fill `layouts`, which has a row for each that remains, with the ship on each column.
+
+    This is a backtracking search. Each ship chooses in `table` between its `starts` and `stops`.
+    """
     ships = len(lengths)
-    choices = np.zeros(ships, np.int64)
+    choices = starts - 1
     covered, needed = np.zeros(ships + 1, np.int64), np.zeros(ships + 1, np.int64)
     # The ships before `ship` must cover `needed[ship]` hits, since the others can cover no more.
     needed[ships] = hits
     for ship in range(ships - 1, -1, -1):
         most = 0
-        for choice in range(starts[ship], starts[ship + 1]):
+        for choice in range(starts[ship], stops[ship]):
             most = max(most, table[HITS, choice])
         needed[ship] = needed[ship + 1] - most
-    choices[0] = -1
     ship = listed = 0
     while ship >= 0 and listed < len(layouts):
         choices[ship] += 1
         choice = choices[ship]
-        if choice == starts[ship + 1]:
+        if choice == stops[ship]:
             ship -= 1
             continue
         covered[ship + 1] = covered[ship] + table[HITS, choice]

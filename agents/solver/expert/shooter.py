@@ -43,9 +43,6 @@ class VolleyVerdict(NamedTuple):
     best: tuple[int, ...]  # the cells that the expert would call, or the same if none are better
     best_value: float
 
-    worth = property(lambda self: self.value)
-    best_worth = property(lambda self: self.best_value)
-
 
 class ExpertShooter:
     """The built-in shooter that calculates most. It assumes that fleets are dealt uniformly.

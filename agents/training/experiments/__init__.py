@@ -1,4 +1,4 @@
-"""Sweeps: a grid of configs times seeds, run side by side."""
+"""Experiments of many runs: sweeps that train a grid of configs, and comparisons over seeds."""
 
 from .sweep_result import SweepError, SweepResult
 from .sweeps import sweep

@@ -15,7 +15,6 @@ from ...evaluation.statistics import plus_minus
 from ...support.results import MappingResult, Table
 from ..config import Config
 from ..config.settings import RUN_CONFIG, read_settings
-from ..resume_state import Validation
 from .plots import draw_rankings
 from .run_groups import RunGroup, label_of, read_group, value_text
 
@@ -25,6 +24,8 @@ if TYPE_CHECKING:
 # Runs that differ only in these are repeats of one experiment.
 _INCIDENTAL_KEYS = {"seed", "run_dir", "device", "threads", "save_interval", "checkpoint_interval"}
 _MAX_KEYS_IN_LABEL = 3
+_RANKED_APART = "Scores on different games do not compare, so each heading has its own ranking."
+_ONE_SEED = "With one seed, the interval is over games and leaves out the luck of training."
 
 
 @runtime_checkable
@@ -56,21 +57,12 @@ class Comparison(MappingResult[RunGroup]):
         rows, rankings = [], _rankings(self.values())
         apart = len(rankings) > 1
         for games, ranking in rankings.items():
-            lines = [[games + ":", *[""] * 4]] * apart
-            lines += [
-                ["  " * apart + g.label, str(len(g.folders)), *_cells(g.final)] for g in ranking
-            ]
-            rows += [line[: len(header)] for line in lines]
-        notes = {
-            "Scores on different games do not compare, so each heading has its own ranking.": apart,
-            "With one seed, the interval is over games and leaves out the luck of training.": any(
-                len(group.folders) == 1 for group in self.values()
-            ),
-        }
-        footer = " ".join(note for note, applies in notes.items() if applies)
-        return Table(
-            "Final scores on held-out games, with 95% intervals over seeds", header, rows, footer
-        )
+            rows += [[f"{games}:", "", "", "", ""]] * apart
+            rows += [["  " * apart + group.label, *_cells(group)] for group in ranking]
+        notes = [_RANKED_APART] * apart
+        notes += [_ONE_SEED] * any(len(group.folders) == 1 for group in self.values())
+        title = "Final scores on held-out games, with 95% intervals over seeds"
+        return Table(title, header, [row[: len(header)] for row in rows], " ".join(notes))
 
     def to_data(self) -> list[dict[str, Any]]:
         """Return each group's final figures, its mean curve and its runs' own curves."""
@@ -92,9 +84,15 @@ def _rankings(groups: Iterable[RunGroup]) -> dict[str, list[RunGroup]]:
     return rankings
 
 
-def _cells(score: Validation) -> list[str]:
+def _cells(group: RunGroup) -> list[str]:
+    score = group.final
     wins = "" if score.win_rate is None else f"{score.win_rate:.1%} ± {score.win_ci95 or 0:.1%}"
-    return [f"{score.steps:,}", plus_minus(score.mean_shots, score.ci95), wins]
+    return [
+        str(len(group.folders)),
+        f"{score.steps:,}",
+        plus_minus(score.mean_shots, score.ci95),
+        wins,
+    ]
 
 
 @checked

@@ -4,11 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from ...support.plotting import as_label, new_figure
-from ..plots import draw_band, label_steps
+from ..plots import draw_shots, draw_wins
 from .run_groups import RunGroup
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
     from matplotlib.figure import Figure, SubFigure
 
 MAX_CURVES = 10  # matplotlib has ten colours
@@ -42,31 +41,18 @@ def _draw_ranking(figure: "Figure | SubFigure", games: str, groups: Sequence[Run
     any_duels = any(group.final.win_rate is not None for group in shown)
     whole, close, *wins = figure.subplots(1, 2 + any_duels)
     for group in shown:
-        shots = [(score.steps, score.mean_shots, score.ci95) for score in group.curve]
         seeds = len(group.folders)
         label = as_label(group.label) + (f" ({seeds} seeds)" if seeds > 1 else "")
-        draw_band(whole, shots, label)
-        draw_band(close, shots, label)
+        for axes in (whole, close):
+            draw_shots(axes, group.curve, label)
         for axes in wins:
-            _draw_wins(axes, group)
-    for axes in figure.axes:
-        label_steps(axes)
+            draw_wins(axes, group.curve)
+            axes.set_ylim(0, 100)
     means = [score.mean_shots for group in shown for score in group.curve]
     low, high = (share * min(means) for share in _CLOSE_UP)
     # An interval over two or three seeds can be many times as wide as the curves' own range.
-    whole.set(ylabel="mean shots on held-out fleets", ylim=(0.95 * min(means), 1.03 * max(means)))
+    whole.set_ylim(0.95 * min(means), 1.03 * max(means))
     close.set(ylabel="the same, close up", ylim=(low, high))
     figure.legend(handles=whole.lines, loc="outside lower center", fontsize="small", frameon=False)
     best = f", best {len(shown)} of {len(groups)}" if len(shown) < len(groups) else ""
     figure.suptitle(f"Learning curves with 95% intervals, {as_label(games)}{best}")
-
-
-def _draw_wins(axes: "Axes", group: RunGroup) -> None:
-    """A group without win rates draws an empty line, so that the next keeps its colour."""
-    points = [
-        (score.steps, 100 * score.win_rate, 100 * (score.win_ci95 or 0))
-        for score in group.curve
-        if score.win_rate is not None
-    ]
-    draw_band(axes, points, "")
-    axes.set(ylabel="held-out duels won (%)", ylim=(0, 100))

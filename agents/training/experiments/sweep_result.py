@@ -1,4 +1,4 @@
-"""What `sweep` returns, and the table and the plot that it leaves in its folder."""
+"""What `sweep` returns or raises."""
 
 import csv
 import io
@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from battleship_env.errors import InputError
-from battleship_env.formats.files import write_atomically
 
 from .comparison import Comparison
 from .grid import Point
@@ -17,7 +16,7 @@ _NUMBER = re.compile(r"[-+]?[0-9.]+([eE][-+]?[0-9]+)?")
 
 
 class SweepResult(Comparison):
-    """A sweep's finished runs, grouped by labels such as `gamma=0.3`, best first.
+    """A sweep's finished runs, grouped by labels such as `gamma=0.3`, as in a `Comparison`.
 
     Attributes:
         folder: The sweep's folder, which holds one run folder for each combination and seed.
@@ -48,12 +47,6 @@ class SweepError(InputError):
     """Some runs of a sweep failed. `result` holds the others, which are stored."""
 
     result: SweepResult
-
-
-def write_report(result: SweepResult) -> None:
-    """Write `results.csv` and `curves.png` into the sweep's folder."""
-    write_atomically(result.folder / "results.csv", result.to_csv())
-    result.plot(result.folder / "curves.png", overwrite=True)
 
 
 def csv_text(text: str) -> str:

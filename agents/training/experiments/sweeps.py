@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from battleship_env.errors import InputError
 from battleship_env.formats.arguments import Between, checked
+from battleship_env.formats.files import write_atomically
 
 from ...support.executors import open_executor
 from ...support.jobs import WorkerError, check_sendable
@@ -19,7 +20,7 @@ from ..run_config import name_objects
 from ..run_folder import folder_of
 from .grid import MAX_RUNS, Overrides, Point, expand, read_grid
 from .sweep_folder import claim_sweep, is_finished, store_run, with_stored_settings
-from .sweep_result import SweepError, SweepResult, write_report
+from .sweep_result import SweepError, SweepResult
 from .worker import train_remotely
 
 
@@ -70,7 +71,8 @@ def sweep(
                 say("Note: another release began this sweep, so it keeps its own default settings")
         failures = _train_all(pending, executor, progress)
         if result := SweepResult(root, points):
-            write_report(result)
+            write_atomically(root / "results.csv", result.to_csv())
+            result.plot(root / "curves.png", overwrite=True)
     if failures:
         error = SweepError(_summary(failures, len(plans), progress))
         error.result = result

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from strategies import small_rules
 
 from battleship_agents import evaluate, load, tournament
-from battleship_agents.opponent_model import model as memory
+from battleship_agents.opponent_model import model
 from battleship_env import Game, InputError, PastGame, Rules
 from battleship_env.core.placements import placements
 from battleship_env.placement.biased import GibbsPlacer
@@ -97,7 +97,7 @@ def test_it_says_what_it_has_noticed(placer, phrase):
 
 def test_adapting_changes_nothing_and_keeps_nothing():
     agent, games, opening = load("league"), history(BOTTOM, 4), Game().observation(0)[None]
-    before, known = agent.scores(opening), len(memory._LATEST)
+    before, known = agent.scores(opening), len(model._LATEST)
     stepwise = [agent.adapted(games[: count + 1]) for count in range(4)][-1]
     assert (agent.adapted(games[1:]).scores(opening) != stepwise.scores(opening)).any()
     copied = pickle.loads(pickle.dumps(agent.adapted(games)))
@@ -105,7 +105,7 @@ def test_adapting_changes_nothing_and_keeps_nothing():
     assert (agent.scores(opening) == before).all()
     del games
     gc.collect()
-    assert len(memory._LATEST) <= known
+    assert len(model._LATEST) <= known
 
 
 @given(small_rules(), st.integers(0, 100))
