@@ -1,19 +1,22 @@
 """The review and the adviser: `python benchmarks/review.py [calibration] [advice]`."""
 
+import runpy
 import time
+from pathlib import Path
 
 import numpy as np
 import report
 
 from battleship_agents import load
 from battleship_agents.analysis.advice import advise
-from battleship_agents.analysis.review.win_probability import sample_positions, win_probabilities
+from battleship_agents.analysis.review.win_probability import win_probabilities
 from battleship_agents.analysis.watch import watch
 from battleship_agents.support.seeds import Purpose, stream
 from battleship_env import Rules
 from battleship_env.players.player import as_player
 from battleship_env.rules import PRESETS
 
+FIT_SCRIPT = Path(__file__).parents[1] / "scripts" / "fit_winning_chance.py"
 EDGES, SHARE = (0, 0.2, 0.4, 0.6, 0.8, 1), 0.1
 # The weights were fitted to `density` on the standard board, so the last four cases are unseen.
 CASES = (
@@ -27,7 +30,7 @@ CASES = (
 
 def calibration() -> None:
     """Set the chances that are given against how often the game is then won."""
-    rows = []
+    rows, sample_positions = [], runpy.run_path(str(FIT_SCRIPT))["sample_positions"]
     for number, (name, agent, rules, games) in enumerate(CASES):
         player, rng = as_player(load(agent, rules), rules), stream(Purpose.EVALUATION, 0, number)
         samples = sample_positions(player, games, SHARE, rng)

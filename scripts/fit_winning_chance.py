@@ -6,6 +6,7 @@ sets. It takes about half a minute. `benchmarks/review.py` checks the result on 
 
 import json
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,13 +15,15 @@ from battleship_agents.analysis.review.win_probability import (
     FEATURES,
     WEIGHTS_FILE,
     features,
-    sample_positions,
     turn_kind,
 )
 from battleship_agents.support.seeds import Purpose, stream
-from battleship_env import Rules
-from battleship_env.arrays import Bools, Floats
-from battleship_env.players.player import as_player
+from battleship_env import Plane, Rules
+from battleship_env.arrays import NOBODY, Bools, Bytes, Floats, Ints
+from battleship_env.core.state import Matches
+from battleship_env.placement.uniform import uniform_placer
+from battleship_env.players.player import Player, as_player
+from battleship_env.players.runner import Runner
 from battleship_env.rules import PRESETS
 
 GAMES, SHARE = 6000, 0.1
@@ -30,6 +33,36 @@ RULE_SETS = (
     Rules(extra_shot=True),
     Rules(salvo=True),
 )
+
+
+class Samples(NamedTuple):
+    """Positions for `win_probabilities`, each with its game and whether player 0 won that."""
+
+    observations: Bytes
+    turns: Ints
+    games: Ints
+    won: Bools
+
+
+def sample_positions(player: Player, games: int, share: float, rng: np.random.Generator) -> Samples:
+    """Return data to fit or check the model: a random `share` of the positions of self-play."""
+    matches, every = Matches(player.rules, games), np.arange(games)
+    runners, kept = [Runner(player, games) for _ in (0, 1)], []
+    matches.start(every, every % 2)
+    for seat, runner in enumerate(runners):
+        matches.place(seat, every, uniform_placer(player.rules).place(games, rng))
+        runner.begin(every, rng)
+    while (matches.winner == NOBODY).any():
+        for seat, runner in enumerate(runners):
+            if not len(which := every[matches.turn == seat]):
+                continue
+            taken = which[rng.random(len(which)) < share]
+            both = np.stack([matches.shooter_observations(each, taken) for each in (0, 1)], axis=1)
+            between = ~both[:, seat, Plane.CALLED].any(axis=(1, 2))
+            kept.append((both[between], np.full(between.sum(), seat), taken[between]))
+            matches.fire(seat, which, runner.choose(matches.info_state(seat), which, rng))
+    observations, turns, numbers = map(np.concatenate, zip(*kept, strict=True))
+    return Samples(observations, turns, numbers, matches.winner[numbers] == 0)
 
 
 def regress(terms: Floats, won: Bools) -> Floats:

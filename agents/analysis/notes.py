@@ -5,21 +5,10 @@ The referee knows none of this, so a record stays valid without it.
 
 from itertools import groupby
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    Field,
-    OnErrorOmit,
-    StrictBool,
-    StrictInt,
-    StrictStr,
-    ValidationError,
-    ValidatorFunctionWrapHandler,
-    field_validator,
-)
-from pydantic_core import PydanticUseDefault
+import pydantic
+from pydantic import AfterValidator, Field, OnErrorOmit, StrictBool, StrictInt, StrictStr
 
 from battleship_env import Game
 from battleship_env.errors import InputError, quote
@@ -44,7 +33,7 @@ _Name = Annotated[_AgentName, Field(max_length=MAX_NAME_LENGTH)]
 _ShotNumbers = tuple[OnErrorOmit[StrictInt], ...]
 
 
-class Notes(BaseModel, frozen=True):
+class Notes(pydantic.BaseModel, frozen=True):
     """The notes that we read. Users keep their own data there too, under any key.
 
     So a note of the wrong form is taken to be theirs, and has its default. Only a wrong `opponent`
@@ -71,25 +60,17 @@ class Notes(BaseModel, frozen=True):
     learning: StrictBool = False
     opponent_seed: Annotated[StrictInt, Field(ge=0)] | None = None
 
-    @field_validator(
-        *("watched", "names", "resigned", "hints", "heat_maps", "learning", "opponent_seed"),
-        mode="wrap",
-    )
-    @classmethod
-    def _default_if_invalid(cls, note: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        try:
-            return validate(note)
-        except ValidationError:
-            raise PydanticUseDefault from None
-
 
 def notes_of(game: Game) -> Notes:
     """Return a game's notes, checked."""
     try:
         return Notes.model_validate(game.notes)
-    except ValidationError:
-        name = quote(game.notes.get("opponent"))
-        raise InputError(f"the record's opponent must be an agent's name, not {name}") from None
+    except pydantic.ValidationError as error:
+        foreign = {each["loc"][0] for each in error.errors()}
+    if "opponent" in foreign:
+        name = quote(game.notes["opponent"])
+        raise InputError(f"the record's opponent must be an agent's name, not {name}")
+    return Notes.model_validate({k: note for k, note in game.notes.items() if k not in foreign})
 
 
 def opponent_of(game: Game) -> str:

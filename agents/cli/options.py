@@ -1,7 +1,7 @@
 """Options that several commands share, and what they do with a result."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -59,6 +59,12 @@ ConfigArgument = Annotated[
         help="A YAML file, a shipped config such as ppo, dqn or league, or a run folder.",
     ),
 ]
+
+
+def forwarded(arguments: dict[str, Any], *own: str) -> dict[str, Any]:
+    """Return a command's `locals()` for its library function, less its `own` and `Output`'s."""
+    kept = ("as_json", "plot", "force", *own)
+    return {name: value for name, value in arguments.items() if name not in kept}
 
 
 class Output:

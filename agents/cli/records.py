@@ -1,7 +1,7 @@
 """The commands that read saved games: `review` and `stats`."""
+# ruff: noqa: B008 - Typer reads each option from its parameter's default
 
 from pathlib import Path
-from typing import Annotated
 
 from typer import Argument, Option
 
@@ -9,35 +9,31 @@ from . import options
 
 
 def review(
-    file: Annotated[
-        Path | None, Argument(help="A saved game. The default is the last one played.")
-    ] = None,
+    file: Path | None = Argument(None, help="A saved game. The default is the last one played."),
     as_json: options.JsonOption = False,
-    maps: Annotated[
-        bool, Option("--maps", help="Print every shot's heat map, not only the costliest three.")
-    ] = False,
+    maps: bool = Option(
+        False, "--maps", help="Print every shot's heat map, not only the costliest three."
+    ),
     plot: options.PlotOption = None,
     force: options.ForceOption = False,
 ) -> None:
     """Say why a game was won or lost, and judge every shot."""
     from ..analysis.review import review
 
-    output = options.Output(as_json, plot, force)
-    output.write(review(file, progress=True), maps=maps)
+    options.Output(as_json, plot, force).write(review(file, progress=True), maps=maps)
 
 
 def stats(
     as_json: options.JsonOption = False,
-    every_game: Annotated[
-        bool, Option("--all", help="List every game, not only the latest ten.")
-    ] = False,
-    number: Annotated[
-        int | None, Option("--review", metavar="N", help="Review the game with this number.")
-    ] = None,
+    every_game: bool = Option(False, "--all", help="List every game, not only the latest ten."),
+    number: int | None = Option(
+        None, "--review", metavar="N", help="Review the game with this number."
+    ),
     plot: options.PlotOption = None,
     force: options.ForceOption = False,
 ) -> None:
     """Show your record: wins, streaks, accuracy and where you hide."""
+    from ..analysis.review import review
     from ..analysis.stats import stats
     from ..support.terminal import say
 
@@ -48,4 +44,4 @@ def stats(
     if number is None:
         output.write(result, every_game=every_game)
     else:
-        review(result.game(number).file, as_json=as_json, plot=plot, force=force)
+        output.write(review(result.game(number).file, progress=True))

@@ -1,4 +1,5 @@
 """The commands with a full screen: `play`, `watch` and `advise`."""
+# ruff: noqa: B008 - Typer reads each option from its parameter's default
 
 import gc
 import sys
@@ -15,42 +16,33 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def play(
-    opponent: Annotated[
-        str | None,
-        Option(
-            metavar="AGENT|human",
-            help="easy, medium or hard; a built-in name, a checkpoint, a run folder or "
-            "module:factory; or human, for two people at one keyboard. The default is hard, "
-            "or medium under custom rules.",
-        ),
-    ] = None,
+    opponent: str | None = Option(
+        None,
+        metavar="AGENT|human",
+        help="easy, medium or hard; a built-in name, a checkpoint, a run folder or "
+        "module:factory; or human, for two people at one keyboard. The default is hard, "
+        "or medium under custom rules.",
+    ),
     rules: options.RulesOption = None,
     seed: options.SeedOption = None,
-    save: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="Save the game here, rather than in your data folder."),
-    ] = None,
-    resume: Annotated[Path | None, Option(metavar="FILE", help="Carry on a saved game.")] = None,
-    carry_on: Annotated[
-        bool, Option("--continue", help="Carry on the last unfinished game.")
-    ] = False,
+    save: Path | None = Option(
+        None, metavar="FILE", help="Save the game here, rather than in your data folder."
+    ),
+    resume: Path | None = Option(None, metavar="FILE", help="Carry on a saved game."),
+    carry_on: bool = Option(False, "--continue", help="Carry on the last unfinished game."),
     plain: options.PlainOption = False,
-    first: Annotated[
-        str, Option(metavar="WHO", help="Who fires first: me, opponent, a --name, or random.")
-    ] = "random",
-    name: Annotated[
-        list[str] | None, Option(help="A person's name, for two people. Give it twice.")
-    ] = None,
-    learn: Annotated[
-        bool,
-        Option(
-            help="Let an opponent that can do so learn from your finished games. --seed "
-            "turns this off."
-        ),
-    ] = True,
-    forget: Annotated[
-        bool, Option("--forget", help="Make opponents forget your games so far. None is deleted.")
-    ] = False,
+    first: str = Option(
+        "random", metavar="WHO", help="Who fires first: me, opponent, a --name, or random."
+    ),
+    name: list[str] | None = Option(None, help="A person's name, for two people. Give it twice."),
+    learn: bool = Option(
+        True,
+        help="Let an opponent that can do so learn from your finished games. --seed "
+        "turns this off.",
+    ),
+    forget: bool = Option(
+        False, "--forget", help="Make opponents forget your games so far. None is deleted."
+    ),
     force: options.ForceOption = False,
     trust: options.TrustOption = False,
 ) -> None:
@@ -89,42 +81,32 @@ def watch(
             help="A built-in name, a checkpoint, a run folder or module:factory; or a saved game.",
         ),
     ],
-    opponent: Annotated[
-        str | None,
-        Argument(metavar="[AGENT]", help="Its opponent. Without one, nobody fires back."),
-    ] = None,
+    opponent: str | None = Argument(
+        None, metavar="[AGENT]", help="Its opponent. Without one, nobody fires back."
+    ),
     rules: options.RulesOption = None,
     seed: options.SeedOption = None,
-    save: Annotated[
-        Path | None, Option(metavar="FILE", help="Save the game as a .json record, for review.")
-    ] = None,
-    gif: Annotated[
-        Path | None, Option(metavar="FILE", help="Write the game as a .gif instead of showing it.")
-    ] = None,
-    chances: Annotated[
-        bool, Option("--chances", help="Map the chance of a ship, not each agent's own aim.")
-    ] = False,
+    save: Path | None = Option(
+        None, metavar="FILE", help="Save the game as a .json record, for review."
+    ),
+    gif: Path | None = Option(
+        None, metavar="FILE", help="Write the game as a .gif instead of showing it."
+    ),
+    chances: bool = Option(
+        False, "--chances", help="Map the chance of a ship, not each agent's own aim."
+    ),
     plain: options.PlainOption = False,
     force: options.ForceOption = False,
     trust: options.TrustOption = False,
 ) -> None:
     """Watch one agent or two play, or a saved game again."""
+    arguments = options.forwarded(locals(), "plain")
     from ..analysis.watch import watch
     from ..play.plain import prompts
     from ..support.terminal import say, shell_command
 
     with prompts.waiting("Preparing the game; the first one also compiles its code"):
-        replay = watch(
-            agent,
-            opponent,
-            rules=rules,
-            seed=seed,
-            save=save,
-            gif=gif,
-            chances=chances,
-            overwrite=force,
-            trust=trust,
-        )
+        replay = watch(**arguments, overwrite=force)
     if gif:
         replay.table().show()
         say(f"Wrote {gif}")
@@ -143,28 +125,21 @@ def watch(
 
 
 def advise(
-    calls: Annotated[
-        list[str] | None,
-        Argument(
-            metavar="[CALL]...",
-            help='Your shots so far with their answers, such as "B4 miss" or "C6 sunk Destroyer". '
-            "Without any, they are asked for one by one.",
-        ),
-    ] = None,
+    calls: list[str] | None = Argument(
+        None,
+        metavar="[CALL]...",
+        help='Your shots so far with their answers, such as "B4 miss" or "C6 sunk Destroyer". '
+        "Without any, they are asked for one by one.",
+    ),
     rules: options.RulesOption = None,
-    agent: Annotated[
-        str, Option("--agent", metavar="AGENT", help="Whom to ask for the shot.")
-    ] = "expert",
-    volley: Annotated[
-        int | None,
-        Option(metavar="N", help="Under salvo, your ships afloat, if you have lost any."),
-    ] = None,
-    save: Annotated[
-        Path | None, Option(metavar="FILE", help="Keep the answers in this .json file.")
-    ] = None,
-    resume: Annotated[
-        Path | None, Option(metavar="FILE", help="Carry on from saved answers, and add to them.")
-    ] = None,
+    agent: str = Option("expert", "--agent", metavar="AGENT", help="Whom to ask for the shot."),
+    volley: int | None = Option(
+        None, metavar="N", help="Under salvo, your ships afloat, if you have lost any."
+    ),
+    save: Path | None = Option(None, metavar="FILE", help="Keep the answers in this .json file."),
+    resume: Path | None = Option(
+        None, metavar="FILE", help="Carry on from saved answers, and add to them."
+    ),
     plain: options.PlainOption = False,
     as_json: options.JsonOption = False,
     plot: options.PlotOption = None,
@@ -172,7 +147,7 @@ def advise(
     trust: options.TrustOption = False,
 ) -> None:
     """Say where to fire next, on a real board or in another app."""
-    from ..play.advice_session import new_calls_path, open_advice_session
+    from ..play.advice_session import AdviceSession, new_calls_path
     from ..play.plain import prompts
     from ..support.terminal import say
 
@@ -180,7 +155,7 @@ def advise(
     # Where the calls were not put in quotes, each argument is only a word of one.
     typed = calls if calls and all(" " in each for each in calls) else ", ".join(calls or ())
     with prompts.waiting(f"Loading {agent}; the first time also compiles its code"):
-        session = open_advice_session(
+        session = AdviceSession(
             typed, rules, agent, volley, resume=resume, save=save, force=force, trust=trust
         )
     if calls or as_json or plot:

@@ -1,4 +1,5 @@
 """The commands that make and use runs: `train`, `sweep`, `compare` and `export`."""
+# ruff: noqa: B008 - Typer reads each option from its parameter's default
 
 import signal
 import sys
@@ -12,16 +13,14 @@ from . import options
 
 def train(
     config: options.ConfigArgument,
-    overrides: Annotated[
-        list[str] | None,
-        Argument(
-            metavar="KEY=VALUE",
-            help="Config keys to change, such as rules=salvo or total_timesteps=2e5.",
-        ),
-    ] = None,
-    resume: Annotated[
-        bool, Option("--resume", help="Carry on the run in run_dir, or the config's latest.")
-    ] = False,
+    overrides: list[str] | None = Argument(
+        None,
+        metavar="KEY=VALUE",
+        help="Config keys to change, such as rules=salvo or total_timesteps=2e5.",
+    ),
+    resume: bool = Option(
+        False, "--resume", help="Carry on the run in run_dir, or the config's latest."
+    ),
     trust: options.TrustOption = False,
     as_json: options.JsonOption = False,
 ) -> None:
@@ -45,38 +44,28 @@ def train(
 
 def sweep(
     config: options.ConfigArgument,
-    overrides: Annotated[
-        list[str] | None,
-        Argument(
-            metavar="KEY=A,B,C",
-            help="Config keys to change. Every combination of the listed values is run.",
-        ),
-    ] = None,
-    seeds: Annotated[int, Option(min=1, help="Seeds for each, from the config's seed up.")] = 1,
+    overrides: list[str] | None = Argument(
+        None,
+        metavar="KEY=A,B,C",
+        help="Config keys to change. Every combination of the listed values is run.",
+    ),
+    seeds: int = Option(1, min=1, help="Seeds for each, from the config's seed up."),
     workers: options.WorkersOption = None,
     scheduler: options.SchedulerOption = None,
     trust: options.TrustOption = False,
     as_json: options.JsonOption = False,
 ) -> None:
     """Train a grid of configs times seeds, on every core or a cluster, and rank the results."""
+    arguments = options.forwarded(locals())
     from ..training.experiments import SweepError, sweep
 
     output = options.Output(as_json)
     try:
-        result = sweep(
-            config,
-            overrides or [],
-            seeds=seeds,
-            workers=workers,
-            scheduler=scheduler,
-            trust=trust,
-            progress=True,
-        )
+        output.write(sweep(**arguments | {"overrides": overrides or []}, progress=True))
     except SweepError as error:
         if as_json or error.result:
             output.write(error.result)
         raise
-    output.write(result)
 
 
 def compare(
@@ -91,8 +80,7 @@ def compare(
     """Compare the learning curves of existing runs, averaged over seeds."""
     from ..training.experiments import comparison
 
-    output = options.Output(as_json, plot, force)
-    output.write(comparison.compare(runs))
+    options.Output(as_json, plot, force).write(comparison.compare(runs))
 
 
 def export(

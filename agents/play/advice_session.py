@@ -9,7 +9,6 @@ from battleship_env.errors import InputError
 from battleship_env.formats.files import FileGuard
 from battleship_env.game.calls import call_text, parse_calls
 from battleship_env.game.tracking import CallsLike, Tracker
-from battleship_env.players.player import Player
 from battleship_env.rules import RulesLike, as_rules, check_same_rules
 
 from ..analysis import saves
@@ -27,6 +26,8 @@ _SAVE = re.compile(r"(?i)save(?:\s+(.*))?")
 class AdviceSession:
     """Takes typed lines, keeps the advice up to date, and saves after every change.
 
+    It starts from the answers in `resume` and then `calls`. The arguments are those of the command.
+
     Attributes:
         player: The agent that advises.
         advice: The advice now.
@@ -34,10 +35,31 @@ class AdviceSession:
         save_error: Why they could not be saved last time, if they could not.
     """
 
-    def __init__(self, player: Player, advice: Advice, path: Path | None, guard: FileGuard) -> None:
-        self.player, self.advice, self.path, self._guard = player, advice, path, guard
+    def __init__(
+        self,
+        calls: CallsLike,
+        rules: RulesLike | None,
+        agent: AgentLike,
+        volley: int | None,
+        *,
+        resume: Path | None = None,
+        save: Path | None = None,
+        force: bool = False,
+        trust: bool = False,
+    ) -> None:
+        self.path, self._guard, self._earlier = save or resume, FileGuard(), list[Advice]()
         self.save_error: str | None = None
-        self._earlier: list[Advice] = []
+        is_own = bool(resume and self.path and self.path.resolve() == resume.resolve())
+        if save is not None:
+            check_output_path(save, (".json",), force or is_own, "save")
+        stored = Answers.read(resume, self._guard) if resume else None
+        if stored and rules is not None:
+            check_same_rules(f"the game in {resume}", stored.tracker.rules, as_rules(rules))
+        self.player = load_adviser(agent, stored.tracker.rules if stored else rules, trust)
+        answers = (stored or Answers(Tracker(self.player.rules))).extended(calls, volley)
+        self.advice = Advice.of(self.player, answers)
+        if calls or save:
+            self._save(overwrite=force and not is_own)
 
     def obey(self, line: str) -> str:
         """Carry out a line, and say what was done. A line that is refused changes nothing."""
@@ -54,7 +76,7 @@ class AdviceSession:
             reply = self._note(line)
         return f"{reply} {self._autosave()}".strip()
 
-    def save(self, *, overwrite: bool = False) -> None:
+    def _save(self, *, overwrite: bool = False) -> None:
         """Write the answers to `path`, if there is one, unless it has changed on disk."""
         if self.path is not None:
             self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -72,10 +94,10 @@ class AdviceSession:
         self.save_error, notice = None, ""
         try:
             try:
-                self.save()
+                self._save()
             except FileExistsError as error:
                 self.path = new_calls_path()
-                self.save()
+                self._save()
                 notice = f"{error}, so your answers are now kept in {self.path}"
         except OSError as error:
             self.save_error = f"The answers are not being saved: {error}"
@@ -124,41 +146,6 @@ class AdviceSession:
                 raise InputError(f"{path} already exists; choose another name")
             check_output_path(path, (".json",), True, "save")
             self.path = path
-
-
-def open_advice_session(
-    calls: CallsLike,
-    rules: RulesLike | None,
-    agent: AgentLike,
-    volley: int | None,
-    *,
-    resume: Path | None = None,
-    save: Path | None = None,
-    force: bool = False,
-    trust: bool = False,
-) -> AdviceSession:
-    """Load the agent, take in the answers that are saved in `resume` and then `calls`, and save."""
-    is_own = bool(save and resume and save.resolve() == resume.resolve())
-    if save is not None:
-        check_output_path(save, (".json",), force or is_own, "save")
-    guard = FileGuard()
-    stored = _read(resume, guard) if resume else None
-    if stored and rules is not None:
-        check_same_rules(f"the game in {resume}", stored.tracker.rules, as_rules(rules))
-    player = load_adviser(agent, stored.tracker.rules if stored else rules, trust)
-    advice = Advice.of(player, (stored or Answers(Tracker(player.rules))).extended(calls, volley))
-    session = AdviceSession(player, advice, save or resume, guard)
-    if calls or save:
-        session.save(overwrite=force and save is not None and not is_own)
-    return session
-
-
-def _read(path: Path, guard: FileGuard) -> Answers:
-    text = guard.read(path)
-    try:
-        return Answers.from_json(text)
-    except InputError as error:
-        raise InputError(f"cannot open {path}: {error}") from None
 
 
 def new_calls_path() -> Path:

@@ -4,10 +4,12 @@ import json
 import math
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from battleship_env import Outcome, Report, Rules, parse_cell
 from battleship_env.errors import InputError
+from battleship_env.formats.files import FileGuard
 from battleship_env.formats.versioned import read_stored
 from battleship_env.game.calls import call_text
 from battleship_env.game.tracking import CallsLike, Tracker
@@ -72,15 +74,19 @@ class Answers:
         return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
 
     @classmethod
-    def from_json(cls, text: str) -> "Answers":
+    def read(cls, path: Path, guard: FileGuard) -> "Answers":
         """Read the file, and check every answer again."""
-        stored = read_stored(text, _Stored, FORMAT, VERSION, "list of answers")
-        tracker = Tracker(rules := rules_from_data(stored.rules), stored.volley)
-        tracker.read([_as_written(call, rules) for call in stored.calls])
-        ends = _implied_ends(tracker) if stored.volley_ends is None else stored.volley_ends
-        for start, end in pairwise((0, *ends)):
-            if not start < end <= min(start + rules.max_volley, len(tracker.reports)):
-                raise InputError("volley_ends must split the answers into volleys")
+        text = guard.read(path)
+        try:
+            stored = read_stored(text, _Stored, FORMAT, VERSION, "list of answers")
+            tracker = Tracker(rules := rules_from_data(stored.rules), stored.volley)
+            tracker.read([_as_written(call, rules) for call in stored.calls])
+            ends = _implied_ends(tracker) if stored.volley_ends is None else stored.volley_ends
+            for start, end in pairwise((0, *ends)):
+                if not start < end <= min(start + rules.max_volley, len(tracker.reports)):
+                    raise InputError("volley_ends must split the answers into volleys")
+        except InputError as error:
+            raise InputError(f"cannot open {path}: {error}") from None
         return cls(tracker, ends)
 
 

@@ -8,17 +8,12 @@ its hunt. The features are their differences, over the standard deviation of the
 import json
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from battleship_env import Plane, Rules
-from battleship_env.arrays import NOBODY, Bools, Bytes, Floats, Ints
+from battleship_env.arrays import Bools, Bytes, Floats, Ints
 from battleship_env.core.placements import placements
-from battleship_env.core.state import Matches
-from battleship_env.placement.uniform import uniform_placer
-from battleship_env.players.player import Player
-from battleship_env.players.runner import Runner
 
 WEIGHTS_FILE = Path(__file__).with_name("win_probability.json")
 FEATURES = (
@@ -64,36 +59,6 @@ def features(observations: Bytes, turns: Ints, rules: Rules) -> Floats:
     lead = np.column_stack([paced[:, 1] - paced[:, 0], 1 - 2 * turns])
     deviation = np.sqrt((variance / guns).sum(axis=1, keepdims=True))
     return np.column_stack([lead / deviation, np.log(guns[:, 0] / guns[:, 1])])
-
-
-class Samples(NamedTuple):
-    """Positions for `win_probabilities`, each with its game and whether player 0 won that."""
-
-    observations: Bytes
-    turns: Ints
-    games: Ints
-    won: Bools
-
-
-def sample_positions(player: Player, games: int, share: float, rng: np.random.Generator) -> Samples:
-    """Return data to fit or check the model: a random `share` of the positions of self-play."""
-    matches, every = Matches(player.rules, games), np.arange(games)
-    runners, kept = [Runner(player, games) for _ in (0, 1)], []
-    matches.start(every, every % 2)
-    for seat, runner in enumerate(runners):
-        matches.place(seat, every, uniform_placer(player.rules).place(games, rng))
-        runner.begin(every, rng)
-    while (matches.winner == NOBODY).any():
-        for seat, runner in enumerate(runners):
-            if not len(which := every[matches.turn == seat]):
-                continue
-            taken = which[rng.random(len(which)) < share]
-            both = np.stack([matches.shooter_observations(each, taken) for each in (0, 1)], axis=1)
-            between = ~both[:, seat, Plane.CALLED].any(axis=(1, 2))
-            kept.append((both[between], np.full(between.sum(), seat), taken[between]))
-            matches.fire(seat, which, runner.choose(matches.info_state(seat), which, rng))
-    observations, turns, numbers = map(np.concatenate, zip(*kept, strict=True))
-    return Samples(observations, turns, numbers, matches.winner[numbers] == 0)
 
 
 @cache

@@ -12,8 +12,8 @@ from textual import events
 
 from battleship_agents import load, posterior
 from battleship_agents.analysis.advice import advise
-from battleship_agents.analysis.advice.answers import Answers, split_volleys
-from battleship_agents.play.advice_session import open_advice_session
+from battleship_agents.analysis.advice.answers import split_volleys
+from battleship_agents.play.advice_session import AdviceSession
 from battleship_agents.play.tui.screens.advice import AdviserScreen
 from battleship_env import Game, InputError, Plane, Rules, cell_name, observe, parse_cell
 from battleship_env.core.views import View
@@ -27,7 +27,7 @@ SALVO = Rules(6, 6, {"Cruiser": 3, "Destroyer": 2, "Tug": 2}, salvo=True, named_
 
 
 def session_for(rules=SMALL, agent="density", **files):
-    return open_advice_session((), rules, agent, None, **files)
+    return AdviceSession((), rules, agent, None, **files)
 
 
 def stored_calls(path):
@@ -234,12 +234,13 @@ def test_the_version_1_file_opens_and_takes_more_answers(cli):
 
 
 def test_the_version_2_file_keeps_its_volleys():
-    text = (STORED.parents[1] / "v3" / "calls.json").read_text()
-    answers = Answers.from_json(text)
+    path = STORED.parents[1] / "v3" / "calls.json"
+    answers = session_for(None, resume=path).advice.answers
     assert [len(volley) for volley in answers.volleys()] == [3, 2, 2, 2]
-    assert answers.to_json() == text
+    assert answers.to_json() == path.read_text()
+    Path("calls.json").write_text(json.dumps(json.loads(path.read_text()) | {"volley_ends": [4]}))
     with pytest.raises(InputError, match="volley_ends must split"):
-        Answers.from_json(json.dumps(json.loads(text) | {"volley_ends": [4]}))
+        session_for(None, resume=Path("calls.json"))
 
 
 def test_the_plain_form_takes_answers_and_keeps_them(battleship, data_folder):

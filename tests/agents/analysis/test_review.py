@@ -1,7 +1,9 @@
 """The review's figures, and `battleship review`."""
 
 import json
+import runpy
 from itertools import combinations
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -20,12 +22,13 @@ from battleship_agents.analysis.review.graph import graph
 from battleship_agents.analysis.review.players import PlayerReview, review_sides, review_steps
 from battleship_agents.analysis.review.shots import judge_shots
 from battleship_agents.analysis.review.timeline import Moment
-from battleship_agents.analysis.review.win_probability import sample_positions, win_probabilities
+from battleship_agents.analysis.review.win_probability import win_probabilities
 from battleship_agents.play.tui.screens.review import ReviewScreen
 from battleship_env import Game, Rules, Ship, cell_name
 from battleship_env.notation.layouts import parse_layout
 from battleship_env.players.player import as_player
 
+FIT_SCRIPT = Path(__file__).parents[3] / "scripts" / "fit_winning_chance.py"
 # A 2-ship on this board lies in four ways: the ends are hit with chance 1/4, the rest with 1/2.
 STRIP = Rules(1, 5, (Ship("[b]$\\frac$ Tug", 2),))
 SMALL = Rules(5, 5, (Ship("Long", 3), Ship("Short", 2)))
@@ -154,6 +157,7 @@ def test_the_story_gives_the_winners_lead_and_the_largest_swing_its_way(few_trie
 def test_the_chance_of_winning_is_fair_to_both_seats_and_calibrated(preset):
     rules = Rules.preset(preset)
     player = as_player(battleship_agents.load("density", rules), rules)
+    sample_positions = runpy.run_path(str(FIT_SCRIPT))["sample_positions"]
     known, turns, _, won = sample_positions(player, 300, 0.1, np.random.default_rng(0))
     chances = win_probabilities(known, turns, rules)
     assert chances + win_probabilities(known[:, ::-1], 1 - turns, rules) == pytest.approx(1)
