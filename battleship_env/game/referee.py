@@ -14,7 +14,8 @@ from ..errors import IllegalMoveError, InputError, MalformedCellError, quote
 from ..formats.arguments import Seed, checked
 from ..formats.files import FileGuard, StrPath
 from ..formats.values import whole_number
-from ..notation.layouts import LayoutLike, cell_name, layout_names, parse_cell, parse_layout
+from ..notation.cells import cell_name, parse_cell
+from ..notation.layouts import LayoutLike, layout_names, parse_layout
 from ..placement.uniform import uniform_placer
 from ..rules import RulesLike, as_rules
 from .record import Record
@@ -232,12 +233,9 @@ def _is_earlier(path: StrPath, new: Record) -> bool:
     except InputError:
         return False
     new = Record.from_json(new.to_json())  # its notes as they are stored
+    then = replace(new, shots=new.shots[: len(old.shots)], notes=old.notes)
     # Until firing starts, fleets can still move and so do not identify a game.
-    return (
-        all(old.ready)
-        and old.notes.items() <= new.notes.items()
-        and (old == replace(new, shots=new.shots[: len(old.shots)], notes=old.notes))
-    )
+    return all(old.ready) and old == then and old.notes.items() <= new.notes.items()
 
 
 def _player(player: int) -> int:

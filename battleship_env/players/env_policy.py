@@ -1,4 +1,8 @@
-"""Seating an agent at an environment that someone else steps."""
+"""An agent as a policy for an environment that its user steps.
+
+The runner needs an `InfoState`, and here there are only observations. So this works out from them
+when a game begins, which ship is to be placed, and what the last calls were.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -41,11 +45,14 @@ def take_seat(
 
 
 class EnvPolicy:
-    """An agent in its seat. It tells from an observation alone when a new game has begun."""
+    """What `take_seat` returns: a `Runner` with a slot for each row of the observations."""
 
     def __init__(self, player: Player, rng: np.random.Generator) -> None:
         self._player, self._rng = player, rng
         self._make_room(0)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_runner": state.pop("_side", None)} | state)  # as in release 0.2
 
     def __call__(
         self, observation: ArrayLike | Mapping[str, ArrayLike], mask: ArrayLike | None = None
@@ -92,14 +99,13 @@ class EnvPolicy:
         return np.asarray(mask, np.bool_).reshape(-1, shape[-1])
 
     def _act_as_shown(self, shown: Bytes, masks: Bools) -> Ints:
-        """Act on the agent's own view, in which a game begins with no cell shown."""
+        """Act on `(games, size)` of a flat view, in which a game begins with no cell shown."""
         rules = self._player.rules
-        info_state = _AsShown(rules, shown, self._boards, masks)
-        return self._fire(
-            info_state, masks.sum(axis=1) > 0, shown[:, : rules.cells].sum(axis=1) == 0
-        )
+        fresh = ~shown[:, : rules.cells].any(axis=1)
+        return self._fire(_AsShown(rules, shown, self._boards, masks), masks.any(axis=1), fresh)
 
     def _act_on_planes(self, planes: Bytes) -> Ints:
+        """Act on `(games, planes, cells)`: place the next ship where one is due, or else fire."""
         player, rules = self._player, self._player.rules
         is_open, placing = planes[:, Plane.OPEN], np.zeros(len(planes), np.bool_)
         positions = np.zeros(len(planes), np.int64)
@@ -129,7 +135,7 @@ class EnvPolicy:
 
 
 class _AsShown(InfoState):
-    """A info_state whose `planes` are finished observations of the one view that will be asked for."""
+    """Holds, in place of planes, finished observations of the one view that will be asked for."""
 
     def show(self, view: View, which: Ints | slice) -> Bytes:
         return self.planes[which]

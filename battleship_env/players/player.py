@@ -1,4 +1,4 @@
-"""An agent as the rest of the code meets it: read once, named, and checked on every answer."""
+"""The normalised agent: its contract is read once, and each of its answers is checked."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -24,21 +24,14 @@ class Player:
     """
 
     agent: Any
-    """The agent as it was given."""
-    name: str
-    """What messages call it."""
+    name: str  # what messages call it
     rules: Rules
     observation_view: View
-    placer: Placer | None
-    """How it hides its fleet, or None if that is dealt uniformly."""
-    has_state: bool
-    """Whether it remembers within a game."""
+    placer: Placer | None  # None if its fleets are uniform
+    has_state: bool  # whether it carries a recurrent state through a game
     has_scores: bool
-    adapts: bool
-    """Whether it remembers across games."""
-    together: Callable[..., Ints] | None
-    """Its `act_together`, if it has one."""
-
+    adapts: bool  # whether it models its opponent across games
+    together: Callable[..., Ints] | None  # its `act_together`
     _memory = True
     _rng: np.random.Generator | None = None
 
@@ -82,7 +75,7 @@ class Player:
             vars(self).update(vars(as_player(self, self.rules, self.name)))
 
     def act(self, observations: Bytes, rng: np.random.Generator | None = None) -> Ints:
-        """Return the agent's answer as it gives it."""
+        """Return the agent's answer unchecked, as `Shooter.act` does."""
         if not hasattr(self.agent, "act"):
             raise InputError(
                 f"{self.name} remembers within a game, so call its act_with_state, "
@@ -112,16 +105,6 @@ class Player:
         counts = np.bincount(self.checked(answer, _SAMPLED_SHOTS), minlength=self.rules.cells)
         return counts.astype(np.float64)
 
-    def ask(
-        self, info_state: InfoState, which: Ints, state: State | None, rng: np.random.Generator
-    ) -> tuple[Ints, State | None]:
-        """Return a cell for each of the games `which`, and their next state if it has one."""
-        observations = info_state.show(self.observation_view, which)
-        if not self.has_state:
-            return self.checked(self.act(observations, rng), len(which)), None
-        assert state is not None, "a game begins with fresh_state"
-        return self.choose(observations, info_state.masks(which), state, rng)
-
     def fresh_state(self, count: int, rng: np.random.Generator) -> State:
         """Return the state of `count` new games, for an agent that `has_state`."""
         with user_code(self.name, self.agent):
@@ -136,7 +119,7 @@ class Player:
     def choose(
         self, observations: Bytes, masks: Bools, state: State, rng: np.random.Generator
     ) -> tuple[Ints, State]:
-        """Return a cell for each game and the next state, for an agent that `has_state`."""
+        """Return `(games,)` checked cells and the next state, for an agent that `has_state`."""
         with user_code(self.name, self.agent):
             answer = self.agent.act_with_state(observations, masks, state, rng)
             if is_pair := isinstance(answer, tuple | list) and len(answer) == 2:
@@ -166,9 +149,8 @@ class Player:
             )
         cells = cells.astype(np.int64)
         if (row := first_outside(cells, self.rules.cells)) is not None:
-            raise IllegalMoveError(
-                f"{self.name} fired at cell {cells[row]}, which is off the board"
-            )
+            cell = cells[row]
+            raise IllegalMoveError(f"{self.name} fired at cell {cell}, which is off the board")
         return cells
 
     def after(self, history: Sequence[PastGame]) -> "Player":
@@ -182,14 +164,6 @@ class Player:
         if not is_agent(agent):
             raise InputError(f"{self.name}'s adapted must return an agent, not {quote(agent)}")
         return as_player(agent, self.rules, self.name)
-
-
-def store_rows(state: State, rows: Ints, values: State) -> State:
-    """Return `state` with `values` in those rows. Its type is widened so that they stay whole."""
-    if values.dtype != state.dtype:
-        state = state.astype(np.promote_types(state.dtype, values.dtype), copy=False)
-    state[rows] = values
-    return state
 
 
 def _can_widen(held: np.dtype[Any], given: np.dtype[Any]) -> bool:

@@ -7,15 +7,15 @@ nothing, and all else is optional:
     rules              The `Rules` that it was made for. It is refused under any others.
     placer             A `Placer` that hides its fleet, which is otherwise dealt uniformly.
     scores(observations)
-                       Its liking for each cell, as `(batch, rows, cols)` floats, none negative.
-    adapted(history)   Memory across games. Given the finished games against this opponent as
+                       A score for each cell, as `(batch, rows, cols)` floats, none negative.
+    adapted(history)   Opponent modelling. Given the finished games against this opponent as
                        `PastGame`s, oldest first, it returns the agent for the next game, and
                        changes nothing. The first game of a series is played without calling it.
     act_together(agents, observations, rng)
                        A static method that answers for many adapted agents of its class at once,
                        row `i` for `agents[i]`. Without it they are asked one at a time.
 
-`players.as_player` reads all this once, where an agent enters.
+`as_player` reads all this once, where an agent enters.
 """
 
 from dataclasses import dataclass

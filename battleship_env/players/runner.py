@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from copy import deepcopy
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from ..arrays import Bools, Ints
 from ..core.state import Matches
 from ..core.views import InfoState, View
 from ..errors import IllegalMoveError, user_code
-from ..notation.layouts import cell_name
-from .player import Player, store_rows
+from ..notation.cells import cell_name
+from .player import Player
 from .protocols import PastGame, State
 from .random_shooter import RandomShooter, pick_open
 
@@ -24,7 +24,7 @@ class Runner:
     """Plays a `Player` in `count` slots, and keeps its recurrent state and past games for each.
 
     A slot plays one game after another against one opponent: `begin`, `choose` for each shot, and
-    `finish`. Throughout, `which` holds the indices of slots, and a `InfoState` has a row for each slot.
+    `finish`. `which` always holds indices of slots, and an `InfoState` has a row for each slot.
 
     Args:
         player: The agent, as it is before it has met anyone.
@@ -36,18 +36,16 @@ class Runner:
     """
 
     def __init__(self, player: Player, count: int, series: int = 1) -> None:
-        self.player, self._count, self._series = player, count, series
+        self.player, self._count, self.series = player, count, series
         self.adapts = player.adapts and series > 1
         self._histories: defaultdict[int, list[PastGame]] = defaultdict(list)
         # Slots that have adapted have a player and a state each. The rest share one of each.
         self._adapted: dict[int, Player] = {}
-        self._adapted_states: dict[int, State] = {}
+        self._adapted_states: dict[int, State | None] = {}
         self._state: State | None = None
 
-    @property
-    def series(self) -> int:
-        """As given."""
-        return self._series
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"series": state.pop("_series", None)} | state)  # as in release 0.2
 
     @classmethod
     def resume(
@@ -55,7 +53,7 @@ class Runner:
     ) -> Self:
         """Return the runner of one game, in which `player` has made `calls` so far.
 
-        An agent with state is shown the info_state before each call, to rebuild that state. Where it
+        An agent with state is shown the position before each call, to rebuild that state. Where it
         would now choose otherwise, it is asked again with a mask that allows that cell alone.
         """
         runner = cls(player, 1)
@@ -92,26 +90,30 @@ class Runner:
             fresh = self.player.fresh_state(len(shared), rng)
             if self._state is None:
                 self._state = np.zeros((self._count, *fresh.shape[1:]), fresh.dtype)
-            self._state = store_rows(self._state, shared, fresh)
+            self._state = _store(self._state, shared, fresh)
         for slot in which.tolist() if self._adapted else ():
             if (player := self._adapted.get(slot)) and player.has_state:
                 self._adapted_states[slot] = player.fresh_state(1, rng)
 
     def choose(self, info_state: InfoState, which: Ints, rng: np.random.Generator) -> Ints:
-        """Return the cell that the player calls in each of the slots `which`."""
+        """Return `(len(which),)` cells on the board: the player's call in each of those slots."""
         if not self._adapted:
-            return self._ask(info_state, which, rng)
+            cells, self._state = _ask(self.player, info_state, which, self._state, which, rng)
+            return cells
         cells, adapted = np.empty(len(which), np.int64), np.isin(which, list(self._adapted))
-        if len(shared := which[~adapted]):
-            cells[~adapted] = self._ask(info_state, shared, rng)
+        if len(rest := which[~adapted]):
+            cells[~adapted], self._state = _ask(
+                self.player, info_state, rest, self._state, rest, rng
+            )
         groups: defaultdict[tuple[Callable[..., Ints], View], list[int]] = defaultdict(list)
         for row in np.flatnonzero(adapted).tolist():
-            slot = int(which[row])
+            slot, states = int(which[row]), self._adapted_states
             player = self._adapted[slot]
             if player.together and not player.has_state:
                 groups[player.together, player.observation_view].append(row)
             else:
-                cells[row] = self._ask_adapted(info_state, slot, rng)[0]
+                here, state = which[row : row + 1], states.get(slot)
+                (cells[row],), states[slot] = _ask(player, info_state, here, state, _ONLY, rng)
         for (together, view), rows in groups.items():
             agents = [self._adapted[slot].agent for slot in which[rows].tolist()]
             with user_code(self.player.name, together):
@@ -138,7 +140,7 @@ class Runner:
         for slot, game in zip(which.tolist(), games, strict=True):
             history = self._histories[slot]
             history.append(game)
-            if len(history) == self._series:
+            if len(history) == self.series:
                 history.clear()
             self._adapted.pop(slot, None)
             if (player := self.player.after(history)) is not self.player:
@@ -161,19 +163,29 @@ class Runner:
             self._histories.pop(slot, None)
             self._adapted.pop(slot, None)
 
-    def _ask(self, info_state: InfoState, which: Ints, rng: np.random.Generator) -> Ints:
-        """Ask the player as it was given about the slots `which`."""
-        if type(self.player.agent) is RandomShooter:  # it reads one plane, so none is copied
-            return pick_open(info_state.planes, which, rng.random(len(which)))
-        state = None if self._state is None else self._state[which]
-        cells, state = self.player.ask(info_state, which, state, rng)
-        if self._state is not None and state is not None:
-            self._state = store_rows(self._state, which, state)
-        return cells
 
-    def _ask_adapted(self, info_state: InfoState, slot: int, rng: np.random.Generator) -> Ints:
-        state = self._adapted_states.get(slot)
-        cells, state = self._adapted[slot].ask(info_state, np.array([slot]), state, rng)
-        if state is not None:
-            self._adapted_states[slot] = state.copy()
-        return cells
+def _ask(
+    player: Player,
+    info_state: InfoState,
+    which: Ints,
+    state: State | None,
+    rows: Ints,
+    rng: np.random.Generator,
+) -> tuple[Ints, State | None]:
+    """Ask about the games `which`, whose state is in those `rows`. Return cells and all of it."""
+    if type(player.agent) is RandomShooter:  # it reads one plane, so the rest are not copied
+        return pick_open(info_state.planes, which, rng.random(len(which))), state
+    observations = info_state.show(player.observation_view, which)
+    if not player.has_state:
+        return player.checked(player.act(observations, rng), len(which)), state
+    assert state is not None, "begin comes before the first shot"
+    cells, after = player.choose(observations, info_state.masks(which), state[rows], rng)
+    return cells, _store(state, rows, after)
+
+
+def _store(state: State, rows: Ints, values: State) -> State:
+    """Return `state` with `values` in those rows. Its type is widened so that they stay whole."""
+    if values.dtype != state.dtype:
+        state = state.astype(np.promote_types(state.dtype, values.dtype), copy=False)
+    state[rows] = values
+    return state

@@ -204,3 +204,9 @@ def test_an_agent_that_cannot_travel_is_named():
     agent.shots = (cell for cell in range(3))
     with pytest.raises(InputError, match=r"mine cannot be sent to workers.*generator"):
         evaluate({"mine": agent}, workers=1)
+
+
+def test_a_seat_can_be_pickled_in_mid_game():
+    env, seat = gym.make("Battleship-v0"), take_seat(Counter())
+    observation = env.step(seat(env.reset(seed=0)[0]))[0]
+    assert pickle.loads(pickle.dumps(seat))(observation) == seat(observation) == 1
