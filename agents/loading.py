@@ -29,14 +29,14 @@ _EXPERT_SHARPNESS = 6.0
 _AGENT_SUFFIXES = (".safetensors", ".zip")
 
 
-class StockModel(Protocol):
+class SB3Model(Protocol):
     """A stable-baselines3 model or policy, described without importing torch."""
 
     def predict(self, *args: Any, **kwargs: Any) -> Any:
         """Return actions and a state."""
 
 
-AgentLike = StrPath | Agent | StockModel
+AgentLike = StrPath | Agent | SB3Model
 PlacementLike = AgentLike | Placer
 
 
@@ -71,38 +71,30 @@ def load(
     """
     if isinstance(agent, str) and agent != (bare := without_memory(agent)):
         agent, memory = bare, memory is not False
-    wanted, name = None if rules is None else as_rules(rules), _name_of(agent)
+    wanted, name = None if rules is None else as_rules(rules), name_of(agent)
     path = find_checkpoint(agent, wanted or Rules()) if _is_name(agent) else None
-    builtin, made = builtin_name(agent), cast("Any", agent)
-    if path is None and not _is_stock_model(agent):
+    loaded: Any = path or agent
+    if path is None and not _is_sb3_model(agent):
         wanted = wanted or own_rules(agent, trust) or Rules()
         uniform_placer(wanted)  # refuses rules that cannot be played
-        if _is_name(agent):
-            made = _make(builtin, wanted, seed) if builtin else _call_factory(name, wanted, seed)
-            if not (is_agent(made) or _is_stock_model(made)):
-                raise InputError(
-                    f"{name} returned {quote(made)}, which has no act(observations, rng)"
-                )
-    if _is_stock_model(made) or (path and path.suffix.lower() == ".zip"):
+        loaded = _make(name, wanted, seed) if _is_name(agent) else agent
+    if _is_sb3_model(loaded) or (path and path.suffix.lower() == ".zip"):
         from .networks.sb3_import import load_sb3
 
         options = {"temperature": temperature, "trust": trust, "normalization": normalization}
-        loaded: Any = load_sb3(path or made, wanted, seed, **options)
+        loaded = load_sb3(loaded, wanted, seed, **options)
     elif normalization is not None:
         raise InputError(
             f"only a stable-baselines3 model has a normalization, and {name} is not one"
         )
     elif path is not None:
-        wanted = wanted or (Rules() if builtin else None)
+        wanted = wanted or (Rules() if builtin_name(agent) else None)
         loaded = load_shooter(path, wanted, seed, temperature, trust, name=name)
         if memory is None:  # only a league's network comes with a placer
             memory = getattr(loaded, "placer", None) is not None
-    elif builtin and temperature is None:
-        loaded = made
-    else:
-        loaded = as_player(
-            made, wanted, name, memory=memory, seed=None if _is_name(agent) else seed
-        )
+    elif temperature is not None or not builtin_name(agent):
+        own_seed = None if _is_name(agent) else seed  # a factory has been given it already
+        loaded = as_player(loaded, wanted or Rules(), name, memory=memory, seed=own_seed)
         loaded = loaded if temperature is None else _at_temperature(loaded, temperature, seed)
     return _with_memory(loaded, name, seed) if memory else cast("Shooter", loaded)
 
@@ -116,6 +108,7 @@ def _at_temperature(player: Player, temperature: float, seed: int | None) -> Pla
 
 
 def _with_memory(loaded: Any, name: str, seed: int | None) -> Shooter:
+    """Return the agent with an opponent model, unless it adapts already."""
     from .opponent_model import AdaptingAgent
 
     player = as_player(loaded, loaded.rules, name)
@@ -132,7 +125,7 @@ def own_rules(agent: AgentLike, trust: bool) -> Rules | None:
     agent = without_memory(agent) if isinstance(agent, str) else agent
     if _is_name(agent) and (builtin_name(agent) or not find_checkpoint(agent, Rules())):
         return None
-    stored = _is_name(agent) or _is_stock_model(agent)
+    stored = _is_name(agent) or _is_sb3_model(agent)
     rules = getattr(load(agent, trust=trust) if stored else agent, "rules", None)
     return rules if isinstance(rules, Rules) else None
 
@@ -152,12 +145,12 @@ def load_placer(placement: PlacementLike, rules: Rules, *, trust: bool = False) 
             return FixedPlacer(read_layout(path, rules))
         check_same_rules(os.fspath(placement), own_rules(placement, trust) or rules, rules)
         made = load(placement, rules, trust=trust)
-    elif _is_stock_model(placement):
+    elif _is_sb3_model(placement):
         made = load(made, rules)
     placer = getattr(made, "placer", None) or made
     if is_agent(placer) and not hasattr(placer, "place"):
         raise InputError(
-            f"{_name_of(placement)} has no placer; it would place uniformly, as `uniform` does"
+            f"{name_of(placement)} has no placer; it would place uniformly, as `uniform` does"
         )
     return as_placer(placer, rules)
 
@@ -166,7 +159,8 @@ def _is_name(agent: object) -> TypeGuard[StrPath]:
     return isinstance(agent, str | os.PathLike)
 
 
-def _name_of(agent: object) -> str:
+def name_of(agent: object) -> str:
+    """Return what messages and tables call an agent that was given no name."""
     if _is_name(agent):
         return os.fspath(agent)
     if isinstance(agent, Player):
@@ -174,7 +168,7 @@ def _name_of(agent: object) -> str:
     return agent.__name__ if isinstance(agent, type) else type(agent).__name__
 
 
-def _is_stock_model(agent: object) -> bool:
+def _is_sb3_model(agent: object) -> bool:
     return any(each.__module__.startswith("stable_baselines3.") for each in type(agent).__mro__)
 
 
@@ -186,7 +180,12 @@ def _holds_agent(path: Path) -> bool:
         return file.read(9)[4:] == b"\0\0\0\0{"
 
 
-def _make(name: str, rules: Rules, seed: int | None) -> Shooter:
+def _make(given: str, rules: Rules, seed: int | None) -> Any:
+    """Return the heuristic or solver of that name, or else what the factory of that name makes."""
+    if (name := builtin_name(given)) is None:
+        if is_agent(made := _call_factory(given, rules, seed)) or _is_sb3_model(made):
+            return made
+        raise InputError(f"{given} returned {quote(made)}, which has no act(observations, rng)")
     name = level_agent(name, rules) if name in LEVELS else name
     if name == "expert":
         from .solver import ExpertShooter

@@ -16,7 +16,7 @@ LEVELS = ("easy", "medium", "hard")
 _SHIPPED = Path(__file__).parent / "shipped"
 _LEARNED = ("dqn", "ppo", "student", "league")
 _NAMES = ("random", "hunt", "parity", "density", "dqn", "ppo", "student", "expert", "league")
-# Before these names were built in they meant a file or folder, and so they still do if one exists.
+# A path of one of these names wins, since programs may have used it before the name was built in.
 _YIELDING = ("student", "reference", *LEVELS)
 
 

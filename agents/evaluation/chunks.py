@@ -1,13 +1,13 @@
 """Splitting many games into fixed chunks, so that figures do not depend on who plays them."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from typing import Annotated, TypeVar
 
 from battleship_env import Rules
-from battleship_env.formats.arguments import Between
-from battleship_env.formats.values import whole_number
+from battleship_env.formats.arguments import Between, checked
 from battleship_env.players.runner import MAX_SERIES
 
 MAX_GAMES = 10_000_000
@@ -24,12 +24,11 @@ Part = TypeVar("Part")
 Advance = Callable[[int], None]
 
 
-def chunk_sizes(games: int, series: int = 1) -> list[int]:
+@checked
+def chunk_sizes(games: Games, series: Series = 1) -> list[int]:
     """Return the number of games in each chunk. The last series is played to its end."""
-    series = whole_number("series", series, 1, MAX_SERIES)
-    count = -(-whole_number("games", games, 1, MAX_GAMES) // series)
     width = max(_CHUNK_GAMES // series // 2 * 2, _CHUNK_SERIES)  # even, for mirrored games
-    whole, rest = divmod(count, width)
+    whole, rest = divmod(math.ceil(games / series), width)
     return [width * series] * whole + [rest * series] * (rest > 0)
 
 

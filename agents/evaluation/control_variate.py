@@ -31,7 +31,7 @@ _BARRED = -1  # ruled out before the first shot
 
 
 class _Maps(NamedTuple):
-    """Scratch space. A barred spot follows each row of the board, so that no ship wraps round."""
+    """Scratch maps of the padded board, whose cells are called spots. Entries are shot numbers."""
 
     called_at: Ints  # the shot that called each spot
     refuted_at: Ints  # the shot that showed that the ship is not on it
@@ -53,46 +53,41 @@ def without_luck(calls: Ints, shots: Ints, fleets: Bytes, rules: Rules) -> Float
     if len(shots) < MIN_GAMES:
         return shots.astype(np.float64)
     luck = luck_terms(calls, shots, fleets, rules)
-    # The last term is a constant. A ridge on the others is the same as a game more for each.
+    # Ridge regression on `(terms, games)`. The last term is the intercept, and a ridge on the
+    # others is the same as one more game for each.
     used = luck.T[luck.any(axis=0)]
     basis = np.zeros((len(used) + 1, len(shots) + len(used)))
     basis[:-1, : len(shots)], basis[-1, : len(shots)] = used, 1
     np.fill_diagonal(basis[:-1, len(shots) :], math.sqrt(_RIDGE))
+    norm = _orthonormalise(basis)
+    basis = basis[:, : len(shots)]
+    weights, leverage = np.einsum("tg,g", basis, shots), np.einsum("tg,tg->g", basis, basis)
+    # What is left of a game is its leave-one-out residual, plus the other games' intercept.
+    residuals = (shots - np.einsum("tg,t", basis, weights)) / (1 - leverage)
+    adjusted = residuals + (weights[-1] - basis[-1] * residuals) / norm
+    # The games share their weights, so they are a little correlated, and the variance of their mean
+    # is understated by about half the mean leverage. Spreading them by as much keeps the mean, and
+    # makes the usual interval cover 95% from `MIN_GAMES` on.
+    adjusted += (adjusted - adjusted.mean()) * (np.sqrt(1 + leverage.mean() / 2) - 1)
     # Rounded, because the last digits depend on the processor's vector instructions.
-    return _less_fitted_luck(basis, shots.astype(np.float64)).round(3)
+    return np.asarray(adjusted.round(3))
 
 
 @partial(kernel, fastmath=True)
-def _less_fitted_luck(basis: Floats, shots: Floats) -> Floats:
-    """Regress the shots on the rows of `basis`, which Gram-Schmidt makes orthonormal in place.
+def _orthonormalise(basis: Floats) -> float:
+    """Apply Gram-Schmidt to the rows in place, and return the norm that the last was divided by.
 
     This is a kernel because NumPy's algebra wakes threads that cost far more than the work.
     """
-    games = len(shots)
-    fitted, leverage = np.zeros(games), np.zeros(games)
     for term in range(len(basis)):
         for earlier in range(term):
             overlap = _dot(basis[term], basis[earlier])
             for game in range(basis.shape[1]):
                 basis[term, game] -= overlap * basis[earlier, game]
-        norm = np.sqrt(_dot(basis[term], basis[term]))
+        norm: float = np.sqrt(_dot(basis[term], basis[term]))
         for game in range(basis.shape[1]):
             basis[term, game] /= norm
-        weight = _dot(shots, basis[term])
-        for game in range(games):
-            fitted[game] += weight * basis[term, game]
-            leverage[game] += basis[term, game] ** 2
-    # What is left of a game is its error under the other games' weights, plus their constant.
-    for game in range(games):
-        error = (shots[game] - fitted[game]) / (1 - leverage[game])
-        fitted[game] = error + (weight - basis[-1, game] * error) / norm
-    # Each game's weights come from the others, so the games are a little correlated, and the
-    # variance of their mean is understated by about half the mean leverage. Spreading them by as
-    # much keeps the mean, and makes the usual interval cover 95% from `MIN_GAMES` on.
-    mean, spread = fitted.sum() / games, np.sqrt(1 + leverage.sum() / games / 2)
-    for game in range(games):
-        fitted[game] = mean + spread * (fitted[game] - mean)
-    return fitted
+    return norm
 
 
 @partial(lean_kernel, fastmath=True)
@@ -218,6 +213,7 @@ def _context(found_at: Ints, lengths: Ints, ship: int, shot: int) -> int:
 def _add_hidden(
     sums: Floats, context: int, luck: float, chance: float, share: float, time: float
 ) -> None:
+    """Add a shot's luck against an unhit ship, times each feature of the position."""
     root = np.sqrt(share)
     weights = (1.0, share, root, share * share, 2 * time, 2 * time * root, 1 / (1 + 50 * chance))
     for term in range(_HIDDEN_TERMS):
@@ -226,6 +222,7 @@ def _add_hidden(
 
 @lean_kernel
 def _add_wounded(sums: Floats, luck: float, chance: float, hits: int) -> None:
+    """Add a shot's luck against a ship that has been hit, times each feature."""
     first = 1.0 * (hits == 1)
     weights = (1.0, chance, first, chance * first)
     for term in range(_WOUNDED_TERMS):

@@ -28,7 +28,7 @@ def play_out(
     first: Ints,
     rng: np.random.Generator,
 ) -> None:
-    """Play one whole game in every match. A runner that has adapted hides a fleet of its own."""
+    """Play every match to its end on `(count, ships)` fleets, or an adapted runner's own."""
     every = np.arange(matches.count)
     matches.start(every, first)
     for seat, runner in enumerate(runners):
@@ -42,12 +42,6 @@ def play_out(
             runner.finish_matches(matches, seat, every)
 
 
-def _play_chunk(pair: Pair, series: int, rng: np.random.Generator, games: int) -> Bools:
-    adapts = series > 1 and any(player.adapts for player in pair)
-    sizes = batch_sizes(games // series, pair[0].rules, adapts)
-    return np.concatenate([_play_series(pair, series, count, rng) for count in sizes])
-
-
 def _play_series(pair: Pair, series: int, count: int, rng: np.random.Generator) -> Bools:
     """Return whether the first player won each game. Series 2k and 2k + 1 mirror each other.
 
@@ -57,10 +51,8 @@ def _play_series(pair: Pair, series: int, count: int, rng: np.random.Generator) 
     every, wins = np.arange(count), np.zeros((count, series), np.bool_)
     mirrored, twos = every % 2, every // 2
     swapped = mirrored * (not any(player.placer for player in pair))
-    runners, matches = (
-        [Runner(player, count, series) for player in pair],
-        Matches(pair[0].rules, count),
-    )
+    runners = [Runner(player, count, series) for player in pair]
+    matches = Matches(pair[0].rules, count)
     if any(runner.adapts for runner in runners):
         matches.keep_log()
     for game in range(series):
@@ -69,6 +61,12 @@ def _play_series(pair: Pair, series: int, count: int, rng: np.random.Generator) 
         play_out(matches, runners, dealt, (mirrored + game) % 2, rng)
         wins[:, game] = matches.winner == 0
     return wins.ravel()
+
+
+def _play_chunk(pair: Pair, series: int, rng: np.random.Generator, games: int) -> Bools:
+    adapts = series > 1 and any(player.adapts for player in pair)
+    sizes = batch_sizes(games // series, pair[0].rules, adapts)
+    return np.concatenate([_play_series(pair, series, count, rng) for count in sizes])
 
 
 def play_pairs(

@@ -20,7 +20,7 @@ from battleship_env.players.random_shooter import RandomShooter
 from battleship_env.rules import RulesLike, describe_rules
 
 from ..loading import PlacementLike, load_placer
-from ..support.plotting import finish
+from ..support.plotting import save_if_asked
 from ..support.results import MappingResult, Table
 from ..support.terminal import progress_bar
 from .chunks import Games, Series, chunk_sizes
@@ -159,7 +159,7 @@ class Evaluation(MappingResult[Score]):
     def plot_misses(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
         """Draw the misses spent hunting for ships and finishing them."""
         misses = {name: (s.hunting_misses, s.finishing_misses) for name, s in self.items()}
-        return finish(misses_figure(misses, self._title()), path, overwrite)
+        return save_if_asked(misses_figure(misses, self._title()), path, overwrite)
 
     def _returns_table(self) -> Table:
         # Three decimals suit POPGym's returns, which lie between -1 and 1.
@@ -248,7 +248,11 @@ def evaluate(
     if published and (rules is not None or max_shots is not None):
         raise InputError(f"{task} has its own rules and cap, so give neither rules nor max_shots")
     chosen, players = load_lineup(agents, published.rules if published else rules, trust)
-    terms = _task_terms(published, players) if published else _terms(repeats, max_shots, chosen)
+    terms = (
+        _task_options(published, players)
+        if published
+        else _repeat_options(repeats, max_shots, chosen)
+    )
     placer = load_placer(placement, chosen, trust=trust)
     with (
         workers_for(players | {"the placer": placer}, workers, scheduler) as executor,
@@ -265,7 +269,7 @@ def evaluate(
     return Evaluation(scores, chosen, label, series, seed, cap, task)
 
 
-def _terms(repeats: bool, max_shots: int | None, rules: Rules) -> RepeatOptions | None:
+def _repeat_options(repeats: bool, max_shots: int | None, rules: Rules) -> RepeatOptions | None:
     if max_shots is None:
         return RepeatOptions(default_max_steps(rules)) if repeats else None
     if not repeats:
@@ -273,7 +277,7 @@ def _terms(repeats: bool, max_shots: int | None, rules: Rules) -> RepeatOptions 
     return RepeatOptions(max_shots)
 
 
-def _task_terms(task: MemoryTask, players: Mapping[str, Player]) -> RepeatOptions:
+def _task_options(task: MemoryTask, players: Mapping[str, Player]) -> RepeatOptions:
     for name, player in players.items():
         # `random` reads nothing but where it has fired, and so is the floor without repeats.
         if player.observation_view is not View.HIT_ONLY and type(player.agent) is not RandomShooter:

@@ -1,6 +1,5 @@
 """Getting several agents ready to play: under one rule set, by name, and on workers."""
 
-import os
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager
@@ -11,7 +10,7 @@ from battleship_env import InputError, Rules
 from battleship_env.players.player import Player, as_player, is_agent
 from battleship_env.rules import RulesLike, as_rules
 
-from ..loading import AgentLike, load, own_rules
+from ..loading import AgentLike, load, name_of, own_rules
 from ..registry import builtin_name
 from ..support.executors import open_executor
 
@@ -35,14 +34,14 @@ def load_lineup(
 
 
 def workers_for(
-    passengers: Mapping[str, object], workers: int | None, scheduler: str | None
+    named: Mapping[str, object], workers: int | None, scheduler: str | None
 ) -> AbstractContextManager[Executor | None]:
-    """Open the executor that was asked for, once it is clear that all named can travel to it."""
+    """Open the executor that was asked for, once every agent or placer proves picklable."""
     if workers is not None or scheduler is not None:
         from ..support.jobs import check_sendable
 
-        for name, passenger in passengers.items():
-            check_sendable(name, passenger)
+        for name, thing in named.items():
+            check_sendable(name, thing)
     return open_executor(workers, scheduler)
 
 
@@ -53,15 +52,9 @@ def _named(agents: Any) -> dict[str, AgentLike]:
     if isinstance(agents, Mapping):
         pairs = [(str(name), agent) for name, agent in agents.items()]
     else:
-        pairs = [(_default_name(agent), agent) for agent in agents]
+        pairs = [(builtin_name(agent) or name_of(agent), agent) for agent in agents]
     named: dict[str, AgentLike] = {}
     for name, agent in pairs:
         labels = chain([name], (f"{name} ({copy})" for copy in count(2)))
         named[next(label for label in labels if label not in named)] = agent
     return named
-
-
-def _default_name(agent: AgentLike) -> str:
-    if isinstance(agent, str | os.PathLike):
-        return builtin_name(agent) or os.fspath(agent)
-    return agent.name if isinstance(agent, Player) else type(agent).__name__

@@ -36,7 +36,7 @@ class RepeatOptions(NamedTuple):
 
 
 class SoloResults(NamedTuple):
-    """What happened in each game."""
+    """What happened in each game, as `(games,)` arrays."""
 
     shots: Ints
     finishing_misses: Ints
@@ -58,7 +58,7 @@ def play_fleets(
     uniform: bool = False,
     repeats: RepeatOptions | None = None,
 ) -> SoloResults:
-    """Play one game against each layout. Each `series` layouts in a row are one opponent's.
+    """Play a game against each of `(games, ships)` layouts, each `series` of them one opponent's.
 
     Say whether the layouts were dealt uniformly, since luck can be measured only then.
     """
@@ -69,9 +69,8 @@ def play_fleets(
     batches = []
     for batch in np.split(layouts, ends[:-1]):
         runner = Runner(player, len(batch) // rounds, rounds)
-        games = [
-            _play_round(runner, batch[n::rounds], rng, uniform, repeats) for n in range(rounds)
-        ]
+        play = partial(_play_round, runner, rng=rng, uniform=uniform, repeats=repeats)
+        games = [play(batch[game::rounds]) for game in range(rounds)]
         batches.append([np.stack(each, axis=1).ravel() for each in zip(*games, strict=True)])
     return SoloResults(*map(np.concatenate, zip(*batches, strict=True)))
 
@@ -110,9 +109,8 @@ def _play_round(
     if runner.adapts:
         orders = (order[:last].astype(np.int64) for order, last in zip(calls, shots, strict=True))
         games = zip(layouts.astype(np.int64), orders, (~active).tolist(), strict=True)
-        runner.finish(
-            every, (PastGame(None, fleet, order, order[:0], won) for fleet, order, won in games)
-        )
+        past = (PastGame(None, fleet, order, order[:0], won) for fleet, order, won in games)
+        runner.finish(every, past)
     adjusted: Floats = shots.astype(np.float64)
     if uniform and not repeats:
         adjusted = without_luck(calls, shots, boards.hidden_fleets(), rules)
@@ -135,9 +133,8 @@ def _count_finishing_misses(
         for ship, length in enumerate(lengths):
             wounded |= 0 < boards[game].health[ship] < length
         cell = cells[game]
-        misses[game] += wounded & (
-            (ship_at[game, cell] == NOBODY) | (planes[game, OPEN, cell] == 0)
-        )
+        wasted = (ship_at[game, cell] == NOBODY) | (planes[game, OPEN, cell] == 0)
+        misses[game] += wounded & wasted
 
 
 def _play_chunk(

@@ -19,7 +19,7 @@ from .chunks import Games, Series, chunk_sizes
 from .duels import play_pairs, win_interval
 from .lineup import Agents, load_lineup, workers_for
 from .plots import win_rates_figure
-from .ratings import ratings
+from .statistics import bradley_terry
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -46,7 +46,7 @@ class Tournament(Result):
         """Each agent's Bradley-Terry rating on the Elo scale, strongest first."""
         names = list(dict.fromkeys(one for one, _ in self.wins))
         totals = [[np.sum(self.wins.get((one, other), 0)) for other in names] for one in names]
-        rated = zip(names, ratings(np.array(totals, float)).tolist(), strict=True)
+        rated = zip(names, bradley_terry(np.array(totals, float)).tolist(), strict=True)
         return dict(sorted(rated, key=lambda entry: -entry[1]))
 
     def win_rate(self, agent: str, opponent: str) -> float:

@@ -7,9 +7,8 @@ from strategies import PRESETS
 
 from battleship_agents import evaluate, load
 from battleship_agents.evaluation.duels import play_duels, win_interval
-from battleship_agents.evaluation.ratings import ratings
 from battleship_agents.evaluation.solo import play_fleets
-from battleship_agents.evaluation.statistics import mean_and_margin, share_interval
+from battleship_agents.evaluation.statistics import bradley_terry, mean_and_margin, share_interval
 from battleship_agents.support.seeds import Purpose, stream
 from battleship_env import Rules
 from battleship_env.notation.layouts import parse_layout
@@ -136,8 +135,8 @@ def test_seats_and_fleets_are_swapped():
 def test_ratings_recover_known_strengths():
     true = np.array([1700.0, 1500.0, 1300.0])
     chance = 1 / (1 + 10 ** ((true[None] - true[:, None]) / 400))
-    assert ratings(1e6 * chance * (1 - np.eye(3))) == pytest.approx(true, abs=0.1)
-    assert np.isfinite(ratings(np.array([[0, 1e7], [0, 0]]))).all()
+    assert bradley_terry(1e6 * chance * (1 - np.eye(3))) == pytest.approx(true, abs=0.1)
+    assert np.isfinite(bradley_terry(np.array([[0, 1e7], [0, 0]]))).all()
 
 
 def test_intervals():

@@ -41,6 +41,21 @@ def test_results_keep_names_as_text_and_replace_no_file(tmp_path):
             result.plot(tmp_path / "a.png")
 
 
+def test_plots_show_the_figures():
+    results = evaluate(["random", "hunt"], games=20)
+    for line, score in zip(results.plot().axes[0].lines, results.values(), strict=True):
+        assert line.get_ydata() == pytest.approx(
+            [100 * np.mean(score.shots <= x) for x in line.get_xdata()]
+        )
+    widths = [bar.get_width() for bar in results.plot_misses().axes[0].patches]
+    assert widths[1::2] == pytest.approx(
+        [results["hunt"].hunting_misses, results["hunt"].finishing_misses]
+    )
+    table = tournament(["hunt", "parity"], games=20)
+    shown = table.plot().axes[0].images[0].get_array()
+    assert shown[0, 1] == pytest.approx(100 * table.win_rate(*table.ratings))
+
+
 def test_rules_and_agents_come_in_any_form(tmp_path):
     fields = {"rows": 4, "cols": 5, "fleet": [3, 2]}
     (tmp_path / "r.yaml").write_text(json.dumps(fields))
