@@ -4,18 +4,17 @@ import json
 import logging
 import os
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from battleship_env import Plane
+from battleship_env import InputError, Plane
 from battleship_env.arrays import Floats
 from battleship_env.envs.duel import BattleshipDuelVectorEnv
-from battleship_env.errors import InputError, user_code
+from battleship_env.errors import user_code
 from battleship_env.formats.arguments import checked
 from battleship_env.formats.files import StrPath, write_atomically
 from battleship_env.rules import RulesLike, rules_to_data
@@ -44,7 +43,7 @@ def export(
     trust: bool = False,
     progress: bool = False,
 ) -> Path:
-    """Write an agent's network as ONNX, once onnxruntime has given the same outputs as it does.
+    """Write an agent's network as ONNX, once onnxruntime agrees with it, and return the path.
 
     The model takes `observations`, float32 of shape `(batch, planes, rows, cols)` for any batch.
     It gives `preferences` and `occupancy`, both `(batch, cells)`, and `value`, `(batch,)`. Closed
@@ -57,17 +56,12 @@ def export(
         overwrite: Replaces a file that exists.
         trust: Allows files that can run code, as in `load`.
         progress: Says on standard error what is being waited for.
-
-    Returns:
-        The file's path.
     """
     path = Path(file).expanduser()
     check_output_path(path, [".onnx"], overwrite, "write")
     if missing := [package for package in _PACKAGES if not find_spec(package)]:
         raise InputError(f'exporting needs {", ".join(missing)}: pip install ".[export]"')
     shooter = load(agent, rules, trust=trust)
-
-    import torch
 
     from .networks.feed_forward import Network, first_weight
 
@@ -80,7 +74,7 @@ def export(
         )
     if progress:
         say("Converting the network and checking the result, which takes some seconds.")
-    observations = torch.from_numpy(_sample_positions(network)).to(first_weight(network).device)
+    observations = first_weight(network).float().new_tensor(_sample_positions(network))
     with user_code(f"exporting the network {network.trunk_name}", network.trunk):
         model = _convert(network.eval(), observations, getattr(shooter, "temperature", 0.0))
         _check(model, network, observations)
@@ -101,7 +95,11 @@ def _sample_positions(network: "Network") -> Floats:
 def _convert(network: "Network", observations: "Tensor", temperature: float) -> bytes:
     import torch
 
-    with _exporter_silenced():
+    # The exporter logs and warns about its own workings, which no user can act on.
+    logger = logging.getLogger("torch.onnx")
+    with ExitStack() as restore, warnings.catch_warnings(action="ignore"):
+        restore.callback(logger.setLevel, logger.level)
+        logger.setLevel(logging.ERROR)
         program = torch.onnx.export(
             network,
             (observations[:3],),
@@ -128,26 +126,10 @@ def _convert(network: "Network", observations: "Tensor", temperature: float) -> 
 def _check(model: bytes, network: "Network", observations: "Tensor") -> None:
     """Compare the outputs on batches of other sizes than the one that was traced."""
     import onnxruntime
-    import torch
 
     session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
     for batch in (observations[:1], observations):
-        with torch.no_grad():
-            wanted = network(batch)
         found = session.run(None, {"observations": batch.cpu().numpy()})
-        for theirs, ours in zip(found, wanted, strict=True):
-            if not np.allclose(theirs, ours.cpu().numpy(), _TOLERANCE, _TOLERANCE):
+        for theirs, ours in zip(found, network(batch), strict=True):
+            if not np.allclose(theirs, ours.numpy(force=True), _TOLERANCE, _TOLERANCE):
                 raise InputError("the ONNX model's outputs differ from the network's")
-
-
-@contextmanager
-def _exporter_silenced() -> Iterator[None]:
-    """The exporter logs and warns about its own workings, which no user can act on."""
-    logger = logging.getLogger("torch.onnx")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        logger.setLevel(level)

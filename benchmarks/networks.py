@@ -19,7 +19,7 @@ import torch
 from battleship_agents import load
 from battleship_agents.evaluation.solo import count_shots
 from battleship_agents.evaluation.statistics import mean_and_margin, plus_minus
-from battleship_agents.networks.checkpoints import TrainedElsewhereWarning
+from battleship_agents.networks.checkpoints.conversion import TrainedElsewhereWarning
 from battleship_agents.networks.fused.lanes import LANES, as_lanes, lane_arrays
 from battleship_agents.networks.fused.operations import SET, multiply
 from battleship_agents.support.threads import limit_threads
@@ -105,7 +105,9 @@ def limit() -> None:
     fused, cells = network.fused(), network.rules.cells
     # Each weight of a matrix is used once for each cell, and going backward twice, except that no
     # gradient is wanted of the observations.
-    sizes = {name: w.numel() for name in fused.names if (w := network.get_parameter(name)).ndim}
+    sizes = {
+        name: w.numel() for name in fused.parameters if (w := network.get_parameter(name)).ndim
+    }
     forward = BATCH * cells * sum(sizes.values())
     backward = 2 * forward - BATCH * cells * sum(sizes[name] for name in sizes if "embed" in name)
     heads, tape = fused.record(seen, 1)

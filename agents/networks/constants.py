@@ -11,7 +11,7 @@ SUMMARIES = 3
 """The maps through which a placement layer tells each cell about the rest of the board."""
 GAIN = 4.0
 """Scores must grow large to rule a position out, and without a gain would get there slowly."""
-PATCH_GAIN = 8.0
+FILTER_GAIN = 8.0
 FLOOR = 1e-4
 """Added to a chance to keep its logarithm finite."""
 LOG_SCALE = 0.25
@@ -19,14 +19,14 @@ LOG_SCALE = 0.25
 VALUE_INPUTS, VALUE_UNITS = 6, 32
 CORRECTION_SCALE = 0.25
 MASKED_LOGIT = -1e6
-"""The preference for a closed cell. It is finite, since infinities turn gradients into NaN."""
+"""The logit of a closed cell. It is finite, since infinities turn gradients into NaN."""
 
 
 def map_count(ships: int) -> int:
-    """Return the number of maps that `inputs.board_maps` gives."""
+    """Return the number of maps that `features.board_maps` gives."""
     return len(MAPS) + ships + 1 + RINGS
 
 
 def status_count(ships: int, duel: bool) -> int:
-    """Return the number of values that `inputs.status` gives."""
+    """Return the number of values that `features.status` gives."""
     return ships + 1 + (2 * ships + 1 if duel else 0)

@@ -8,16 +8,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from battleship_env import Plane, Rules
+from battleship_env import InputError, Plane, Rules
 from battleship_env.core.observation import observation_shape
-from battleship_env.errors import InputError
+from battleship_env.errors import user_code
 
 from ..support.importing import import_callable
 from .constants import CORRECTION_SCALE, MASKED_LOGIT, VALUE_INPUTS, VALUE_UNITS
-from .fused import fused_network, kernels_run
+from .fused import kernels_for
 from .fused.autograd import Structure, fused_heads, kernels_can_read
 from .options import FUSED_TRUNKS, trunk_options, view_name
-from .out_of_memory import is_out_of_memory
+from .out_of_memory import explain_out_of_memory
 from .rng import isolated_rng
 from .trunks.generic import ConvTrunk, MlpTrunk
 from .trunks.placement import AdaptiveTrunk, PlacementTrunk
@@ -36,12 +36,9 @@ TRUNKS: dict[str, Callable[..., nn.Module]] = {
 class NetworkOutput(NamedTuple):
     """The heads' outputs for a batch of observations."""
 
-    preferences: Tensor
-    """`(batch, cells)`: the logit of each shot, or `MASKED_LOGIT`."""
-    occupancy: Tensor
-    """`(batch, cells)`: the logit of a ship lying on each cell."""
-    value: Tensor
-    """`(batch,)`: the state value."""
+    preferences: Tensor  # (batch, cells): the logit of each shot, or MASKED_LOGIT
+    occupancy: Tensor  # (batch, cells): the logit of a ship lying on each cell
+    value: Tensor  # (batch,): the state value
 
 
 class Network(nn.Module):
@@ -85,8 +82,8 @@ class Network(nn.Module):
                 f"this network reads the {self.view} view, of shape "
                 f"(batch, {planes}, {board[0]}, {board[1]}), not {tuple(observations.shape)}"
             )
-        if kernels_can_read(observations) and (found := self._kernels(torch.is_grad_enabled())):
-            heads = fused_heads(found[0], self.heads_in_torch, found[1], observations)
+        if kernels_can_read(observations) and (fused := self.fused(torch.is_grad_enabled())):
+            heads = fused_heads(fused, self.heads_in_torch, observations)
         else:
             heads = self.heads_in_torch(observations)
         return NetworkOutput(heads[0], heads[1], self.value_head(heads[2])[:, 0])
@@ -95,29 +92,21 @@ class Network(nn.Module):
         """Define the network: return the preferences, the occupancy and the value head's input."""
         observations = observations[:, : self.observation_shape[0]].to(first_weight(self).dtype)
         heads = self.cell_head(self.trunk(observations).flatten(2).transpose(1, 2))
-        precision = torch.promote_types(
-            heads.dtype, torch.float32
-        )  # `MASKED_LOGIT` overflows a half
+        precision = torch.promote_types(heads.dtype, torch.float32)  # a half cannot hold the mask
         occupancy, correction = (heads[..., index].to(precision, copy=True) for index in (0, 1))
         # An exported `logsigmoid` would be the log of a sigmoid, which underflows for rare ships.
         preferences = CORRECTION_SCALE * correction - functional.softplus(-occupancy)
         closed = observations[:, Plane.OPEN].flatten(1) == 0
         return preferences.masked_fill(closed, MASKED_LOGIT), occupancy, heads.mean(1)[:, 2:]
 
-    def fused(self) -> "FusedNetwork | None":
-        """Return the present weights packed for the kernels, or None if torch must run them."""
-        return found[0] if (found := self._kernels(gradients=False)) else None
-
-    def _kernels(self, gradients: bool) -> "tuple[FusedNetwork, dict[str, Tensor]] | None":
-        """Choose the back end. Return the kernels and their parameters, or None for torch."""
+    def fused(self, gradients: bool = False) -> "FusedNetwork | None":
+        """Choose the back end: return the present weights packed for kernels, or None for torch."""
         rules, trunk = self.rules, self.trunk_name
         if trunk not in FUSED_TRUNKS:
             return None
         now, as_built = Structure(self), _as_built(rules, trunk, self.view, **self.options)
-        if not (now.matches(as_built) and kernels_run(trunk, gradients=gradients)):
-            return None
-        arrays = {name: each.detach().numpy() for name, each in now.parameters.items()}
-        return fused_network(rules, trunk, self.options, self.view, arrays), now.parameters
+        kernels = kernels_for(trunk, gradients=gradients) if now.matches(as_built) else None
+        return kernels and kernels(rules, trunk, self.options, self.view, now.parameters)
 
 
 @lru_cache(maxsize=16)
@@ -149,14 +138,11 @@ def _build_trunk(
 ) -> tuple[nn.Module, int]:
     """Return the trunk, and the number of channels that a trial pass shows it to give."""
     make = partial(TRUNKS[name], duel=duel) if name in TRUNKS else import_callable(name)
-    try:
+    too_large = f"the network {name} is too large for this machine"
+    with explain_out_of_memory(too_large), user_code(f"the network {name}"):
         trunk = make(rules, **options)
         with torch.no_grad():
             shape = tuple(trunk.eval()(torch.zeros(2, *observation_shape(rules, duel=duel))).shape)
-    except Exception as error:
-        if is_out_of_memory(error):
-            raise MemoryError(f"the network {name} is too large for this machine") from error
-        raise InputError(f"the network {name} failed: {type(error).__name__}: {error}") from error
     if len(shape) != 4 or (shape[0], *shape[2:]) != (2, rules.rows, rules.cols):
         raise InputError(
             f"the network {name} must return (batch, channels, {rules.rows}, {rules.cols}) "

@@ -9,19 +9,15 @@ from typing import Any
 
 import torch
 from gymnasium import spaces
-from sb3_contrib.common.maskable.distributions import (
-    MaskableCategorical,
-    MaskableCategoricalDistribution,
-    MaskableDistribution,
-)
+from sb3_contrib.common.maskable import distributions
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
-from battleship_env import DuelPlane, Rules
+from battleship_env import DuelPlane, InputError, Rules
 from battleship_env.core.observation import observation_shape
 from battleship_env.envs.labels import label_of
-from battleship_env.errors import InputError, quote
+from battleship_env.errors import quote
 from battleship_env.rules import RulesLike, as_rules, describe_rules, rules_to_data
 
 from ..support.importing import import_path_of
@@ -29,6 +25,8 @@ from .constants import MASKED_LOGIT
 from .feed_forward import Network
 from .fused.autograd import is_tracing
 from .options import trunk_name
+
+Distribution = distributions.MaskableCategoricalDistribution
 
 
 class BattleshipPolicy(MaskableActorCriticPolicy):
@@ -115,7 +113,7 @@ class BattleshipPolicy(MaskableActorCriticPolicy):
         distribution, values = self._read(obs, action_masks)
         return values, distribution.log_prob(actions), distribution.entropy()
 
-    def get_distribution(self, obs: Any, action_masks: Any = None) -> MaskableDistribution:
+    def get_distribution(self, obs: Any, action_masks: Any = None) -> Distribution:
         """Return the distribution over actions."""
         return self._read(obs, action_masks)[0]
 
@@ -123,7 +121,7 @@ class BattleshipPolicy(MaskableActorCriticPolicy):
         """Return the positions' values: `(batch, 1)`."""
         return self._read(obs, None)[1]
 
-    def _read(self, observations: Tensor, masks: Any) -> tuple[MaskableDistribution, Tensor]:
+    def _read(self, observations: Tensor, masks: Any) -> tuple[Distribution, Tensor]:
         if not is_tracing() and (observations.min() < 0 or observations.max() > 1):
             raise InputError(
                 "BattleshipPolicy reads planes of 0 and 1, but was given other values. If they "
@@ -136,9 +134,9 @@ class BattleshipPolicy(MaskableActorCriticPolicy):
             shots = torch.cat([logits, torch.full_like(logits, MASKED_LOGIT)], dim=1)
             positions = next_ship.float() @ self.placing
             logits = torch.where(next_ship.bool().any(1, keepdim=True), positions, shots)
-        distribution = MaskableCategoricalDistribution(logits.shape[1])
+        distribution = Distribution(logits.shape[1])
         checks = False if is_tracing() else None  # a graph cannot branch on values
-        distribution.distribution = MaskableCategorical(None, logits, checks, masks)
+        distribution.distribution = distributions.MaskableCategorical(None, logits, checks, masks)
         return distribution, output.value[:, None]
 
 

@@ -1,4 +1,4 @@
-"""A network that must remember the game, around a memory module that can be exchanged.
+"""The recurrent network: an encoder, an exchangeable memory module, and dense heads.
 
 A memory module is built as `Class(channels, **options)` and has an integer `state_size`. Its
 `forward(inputs, state)` takes one step: from `(batch, channels)` inputs and a
@@ -14,13 +14,11 @@ import torch
 from torch import Tensor, nn
 
 from battleship_env import Rules
-from battleship_env.arrays import Bytes, Floats
 from battleship_env.core.views import View, view_shape
 from battleship_env.errors import InputError, quote, user_code
 from battleship_env.formats.values import whole_number
 
 from ..support.importing import import_callable
-from .feed_forward import first_weight
 from .options import memory_name, memory_options
 
 
@@ -69,16 +67,13 @@ MEMORIES: dict[str, Callable[..., nn.Module]] = {
 
 
 class RecurrentOutput(NamedTuple):
-    """What the network makes of `(steps, games)` observations."""
+    """The network's outputs for `(steps, games)` observations."""
 
-    preferences: Tensor
-    """`(steps, games, cells)`: the logit of each shot, unmasked."""
-    value: Tensor
-    """`(steps, games)`: the value of the position."""
+    preferences: Tensor  # (steps, games, cells): the logit of each shot, unmasked
+    value: Tensor  # (steps, games): the state value
     features: Tensor
     """`(steps, games, channels)`: the memory's outputs, which the occupancy head reads."""
-    state: Tensor
-    """`(games, state_size)`: the state after the last step."""
+    state: Tensor  # (games, state_size): the state after the last step
 
 
 class RecurrentNetwork(nn.Module):
@@ -112,21 +107,8 @@ class RecurrentNetwork(nn.Module):
         with user_code(f"the memory {self.memory_name}", self.memory):
             features, state = self._unroll(inputs, state, starts)
         hidden = self.hidden(features)
-        return RecurrentOutput(
-            self.policy_head(hidden), self.value_head(hidden)[..., 0], features, state
-        )
-
-    @torch.no_grad()
-    def infer(self, observations: Bytes, state: Floats) -> tuple[Floats, Floats, Floats]:
-        """Take one step on arrays. Return the logits, each cell's chance and the next state."""
-        like = first_weight(self)
-        output = self(
-            torch.from_numpy(observations[None]).to(like), torch.from_numpy(state).to(like)
-        )
-        chances = self.occupancy_head(output.features[0]).sigmoid()
-        parts = output.preferences[0], chances, output.state
-        logits, chances, state = (each.double().cpu().numpy() for each in parts)
-        return logits, chances, state
+        logits, values = self.policy_head(hidden), self.value_head(hidden)[..., 0]
+        return RecurrentOutput(logits, values, features, state)
 
     def _unroll(
         self, inputs: Tensor, state: Tensor, starts: Tensor | None

@@ -1,6 +1,5 @@
 """Networks as agents. Only a network that runs in torch imports it."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from copy import copy
 from pathlib import Path
@@ -9,15 +8,14 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from battleship_env import Placer, Plane, Rules, Shooter, View
+from battleship_env import InputError, Placer, Plane, Rules, View
 from battleship_env.arrays import Bools, Bytes, Floats, Ints
 from battleship_env.core.validation import checked_observations, shooter_planes
 from battleship_env.core.views import view_shape
-from battleship_env.errors import InputError
 from battleship_env.rules import describe_rules
 
 from ..support.threads import usable_threads
-from .checkpoints import Checkpoint, load_checkpoint
+from .checkpoints import Checkpoint
 from .options import FUSED_TRUNKS
 from .out_of_memory import explain_out_of_memory
 
@@ -37,23 +35,21 @@ def load_shooter(
     seed: int | None,
     temperature: float | None,
     trust: bool,
-    *,
-    name: str | None = None,
-) -> Shooter:
-    """Return the agent in a checkpoint file. The arguments are those of `load_checkpoint`."""
+    name: str,
+) -> "SoftmaxAgent":
+    """Return the agent in a checkpoint file, for `rules`. Messages call it `name`."""
+    from .checkpoints.reader import load_checkpoint
+
     checkpoint = load_checkpoint(path, rules, trust=trust, name=name)
-    return make_shooter(checkpoint).with_sampling(temperature, seed)  # type: ignore[return-value]
+    return make_shooter(checkpoint).with_sampling(temperature, seed)
 
 
-def make_shooter(checkpoint: Checkpoint) -> "NetworkShooter | RecurrentShooter":
+def make_shooter(checkpoint: Checkpoint) -> Any:
     """Return the agent that a checkpoint holds."""
     # A module, unlike a checkpoint, takes a class from a notebook along to a worker.
     network: Any = checkpoint if checkpoint.trunk_name in FUSED_TRUNKS else checkpoint.module()
-    shooter = (
-        RecurrentShooter(network, checkpoint.temperature)
-        if checkpoint.recurrent
-        else NetworkShooter(network, network.rules, checkpoint.temperature, None, checkpoint.placer)
-    )
+    shooter: Any = RecurrentShooter(network) if checkpoint.recurrent else NetworkShooter(network)
+    shooter.temperature, shooter.placer = checkpoint.temperature, checkpoint.placer
     shooter.training = checkpoint.training
     return shooter
 
@@ -94,15 +90,15 @@ class SoftmaxAgent:
     Attributes:
         temperature: The softmax temperature that it samples with; 0 is greedy.
         training: The `steps` and the `config` of the run that made it, if they are known.
+        placer: How it hides its fleet, or None for uniformly.
     """
 
     training: Mapping[str, Any] = {}
+    placer: Placer | None = None
 
-    def __init__(
-        self, rules: Rules, view: str, temperature: float, seed: int | None = None
-    ) -> None:
+    def __init__(self, rules: Rules, view: str, temperature: float = 0.0) -> None:
         self.rules, self.observation_view, self.temperature = rules, view, temperature
-        self._rng = np.random.default_rng(seed)
+        self._rng = np.random.default_rng()
 
     def with_sampling(self, temperature: float | None, seed: int | None) -> Self:
         """Return a copy that shares the network. An argument of None changes nothing."""
@@ -114,7 +110,7 @@ class SoftmaxAgent:
         return agent
 
 
-class StatelessShooter(SoftmaxAgent, ABC):
+class StatelessAgent(SoftmaxAgent):
     """The base of agents that see the whole board, and keep no state."""
 
     def act(self, observations: Bytes, rng: np.random.Generator | None = None) -> Ints:
@@ -137,7 +133,7 @@ class StatelessShooter(SoftmaxAgent, ABC):
         with explain_out_of_memory(
             "the network ran out of memory; it is too large for this machine"
         ):
-            preferences = _refuse_nan(self._prefer_all(distinct))[twins].astype(np.float64)
+            preferences = _refuse_nan(self._logits(distinct))[twins].astype(np.float64)
         return np.where(planes[:, Plane.OPEN].reshape(preferences.shape), preferences, -np.inf)
 
     def _planes(self, observations: Bytes) -> Bytes:
@@ -151,31 +147,24 @@ class StatelessShooter(SoftmaxAgent, ABC):
             )
         return planes
 
-    def _prefer_all(self, planes: Bytes) -> Floats:
-        preferences = np.empty((len(planes), self.rules.cells))
+    def _logits(self, planes: Bytes) -> Floats:
+        """Return `(batch, cells)` logits, by a subclass's `_forward` on slices of the batch."""
+        logits = np.empty((len(planes), self.rules.cells))
         size = max(_SLICE_CELLS // self.rules.cells, 1)
         for start in range(0, len(planes), size):
-            preferences[start : start + size] = self._prefer_in_torch(planes[start : start + size])
-        return preferences
+            logits[start : start + size] = self._forward(planes[start : start + size])
+        return logits
 
-    @abstractmethod
-    def _prefer_in_torch(self, planes: Bytes) -> Floats:
-        """Return `(batch, cells)` logits."""
+    def _forward(self, planes: Bytes) -> Floats:
+        raise NotImplementedError
 
 
-class NetworkShooter(StatelessShooter):
-    """Plays a feed-forward network, and hides its fleet with `placer` if it has one."""
+class NetworkShooter(StatelessAgent):
+    """Plays a feed-forward network, which a checkpoint can stand in for until torch is needed."""
 
-    def __init__(
-        self,
-        network: "Network | Checkpoint",
-        rules: Rules,
-        temperature: float = 0.0,
-        seed: int | None = None,
-        placer: Placer | None = None,
-    ) -> None:
-        super().__init__(rules, network.view, temperature, seed)
-        self._network, self.placer = network, placer
+    def __init__(self, network: "Network | Checkpoint", rules: Rules | None = None) -> None:
+        super().__init__(rules or network.rules, network.view)
+        self._network = network
 
     @property
     def network(self) -> "Network":
@@ -189,13 +178,13 @@ class NetworkShooter(StatelessShooter):
         self._network = network
         self.observation_view = getattr(network, "view", self.observation_view)
 
-    def _prefer_all(self, planes: Bytes) -> Floats:
+    def _logits(self, planes: Bytes) -> Floats:
         # A user's wrapper or compiled module may forward `fused`, and must not be bypassed.
         if hasattr(type(self._network), "fused") and (fused := self._network.fused()):
             return fused.predict(planes, usable_threads()).preferences
-        return super()._prefer_all(planes)
+        return super()._logits(planes)
 
-    def _prefer_in_torch(self, planes: Bytes) -> Floats:
+    def _forward(self, planes: Bytes) -> Floats:
         import torch
 
         from .feed_forward import first_weight
@@ -206,17 +195,10 @@ class NetworkShooter(StatelessShooter):
         return preferences
 
 
-class StatefulShooter(SoftmaxAgent, ABC):
+class StatefulAgent(SoftmaxAgent):
     """The base of agents whose state is a row of float32 for each game, which begins as zeros."""
 
-    @property
-    @abstractmethod
-    def state_size(self) -> int:
-        """The length of a game's row."""
-
-    @abstractmethod
-    def _step(self, observations: Bytes, masks: Bools, state: Singles) -> tuple[Floats, Singles]:
-        """Return `(batch, cells)` logits, and the next state."""
+    state_size: int
 
     def initial_state(self, count: int, rng: np.random.Generator) -> Singles:
         """Return the state of `count` new games."""
@@ -229,6 +211,10 @@ class StatefulShooter(SoftmaxAgent, ABC):
         observations, masks, state = self._checked(observations, masks, state)
         logits, state = self._step(observations, masks, state)
         return select_actions(np.where(masks, logits, -np.inf), self.temperature, rng), state
+
+    def _step(self, observations: Bytes, masks: Bools, state: Singles) -> tuple[Floats, Singles]:
+        """Return `(batch, cells)` logits, and the next state."""
+        raise NotImplementedError
 
     def _checked(
         self, observations: ArrayLike, masks: ArrayLike, state: ArrayLike
@@ -251,17 +237,12 @@ class StatefulShooter(SoftmaxAgent, ABC):
         return seen.astype(np.int8), allowed.astype(np.bool_), kept.astype(np.float32)
 
 
-class RecurrentShooter(StatefulShooter):
+class RecurrentShooter(StatefulAgent):
     """Plays a recurrent network. It obeys the masks that it is given, however it was trained."""
 
     def __init__(self, network: "RecurrentNetwork", temperature: float = 0.0) -> None:
         super().__init__(network.rules, network.view, temperature)
-        self.network = network
-
-    @property
-    def state_size(self) -> int:
-        """The length of the memory module's state."""
-        return self.network.state_size
+        self.network, self.state_size = network, network.state_size
 
     def probe(self, observations: Bytes, masks: Bools, state: Singles) -> Floats:
         """Return what the occupancy head reads out of the memory once it has seen `observations`.
@@ -269,9 +250,21 @@ class RecurrentShooter(StatefulShooter):
         The result is `(batch, rows, cols)`: the chance that a ship lies on each cell.
         """
         observations, _, state = self._checked(observations, masks, state)
-        chances = self.network.eval().infer(observations, state)[1]
+        chances = self._forward(observations, state)[2]
         return chances.reshape(-1, self.rules.rows, self.rules.cols)
 
     def _step(self, observations: Bytes, masks: Bools, state: Singles) -> tuple[Floats, Singles]:
-        logits, _, after = self.network.eval().infer(observations, state)
+        logits, after, _ = self._forward(observations, state)
         return logits, after.astype(np.float32)
+
+    def _forward(self, observations: Bytes, state: Singles) -> list[Floats]:
+        """Take one step. Return the logits, the next state and each cell's chance of a ship."""
+        import torch
+
+        from .feed_forward import first_weight
+
+        network, like = self.network.eval(), first_weight(self.network)
+        with torch.no_grad():
+            output = network(*(torch.from_numpy(a).to(like) for a in (observations[None], state)))
+            chances = network.occupancy_head(output.features[0]).sigmoid()
+        return [t.double().cpu().numpy() for t in (output.preferences[0], output.state, chances)]

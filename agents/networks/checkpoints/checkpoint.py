@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from battleship_env import Rules, View
+from battleship_env import InputError, Rules
 from battleship_env.arrays import Floats
-from battleship_env.errors import InputError
+from battleship_env.core.views import as_view
 from battleship_env.placement.biased import GibbsPlacer, MixturePlacer
 from battleship_env.rules import MAX_SIDE, rules_to_data
 
-from ..fused import fused_network, kernels_run
+from ..fused import kernels_for
 from ..fused.layout import parameter_shapes
 from ..options import FUSED_TRUNKS, TRUNK_DEFAULTS
 from .container import with_prefix, write_tensors
@@ -66,9 +66,7 @@ class Checkpoint:
         """Copy a module's present weights."""
         recurrent = hasattr(network, "memory_name")
         name = str(network.memory_name if recurrent else network.trunk_name)
-        weights: dict[str, Any] = {
-            k: each.cpu().clone() for k, each in network.state_dict().items()
-        }
+        weights: dict[str, Any] = {k: v.cpu().clone() for k, v in network.state_dict().items()}
         if name in TRUNK_DEFAULTS:
             weights = {key: each.float().numpy() for key, each in weights.items()}
         arguments = network.rules, name, network.options, str(network.view)
@@ -84,9 +82,9 @@ class Checkpoint:
 
         with isolated_rng():
             network = (
-                RecurrentNetwork(self.rules, View(self.view), self.trunk_name, self.options)
+                RecurrentNetwork(self.rules, as_view(self.view), self.trunk_name, self.options)
                 if self.recurrent
-                else Network(self.rules, self.trunk_name, self.options, self.view)
+                else Network(*self._arguments)
             )
         if not untrained:
             load_weights(network, {k: torch.asarray(v, copy=True) for k, v in self.weights.items()})
@@ -94,16 +92,20 @@ class Checkpoint:
 
     def fused(self) -> "FusedNetwork | None":
         """Return the weights packed for the kernels, or None if torch must run them."""
-        if not kernels_run(self.trunk_name, gradients=False):
-            return None
-        return fused_network(self.rules, self.trunk_name, self.options, self.view, self.weights)
+        kernels = kernels_for(self.trunk_name)
+        return kernels and kernels(*self._arguments, self.weights)
 
-    def check(self) -> None:
+    def checked(self) -> Self:
         """Refuse weights that do not fit. A trunk that has kernels needs no torch to pass."""
         shapes = {name: each.shape for name, each in self.weights.items()}
-        arguments = self.rules, self.trunk_name, self.options, self.view
-        if self.trunk_name not in FUSED_TRUNKS or shapes != parameter_shapes(*arguments):
+        has_kernels = self.trunk_name in FUSED_TRUNKS and not self.recurrent
+        if not (has_kernels and shapes == parameter_shapes(*self._arguments)):
             self.module()  # which says what is wrong
+        return self
+
+    @property
+    def _arguments(self) -> tuple[Rules, str, dict[str, Any], str]:
+        return self.rules, self.trunk_name, self.options, self.view
 
     def save(self, path: Path) -> None:
         """Write the file atomically, in the oldest version that holds it, for older releases."""

@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from battleship_env import Rules
+from battleship_env import InputError, Rules
 from battleship_env.arrays import Ints
-from battleship_env.errors import InputError
 from battleship_env.placement.biased import GibbsPlacer, MixturePlacer
 from battleship_env.placement.uniform import uniform_placer
 from battleship_env.rules import check_same_rules, describe_rules, same_game
@@ -44,8 +43,7 @@ def transfer(checkpoint: Checkpoint, rules: Rules | None, name: str) -> Checkpoi
         is_built_in = checkpoint.trunk_name in TRUNK_DEFAULTS
         weights = _reordered(checkpoint, rules) if is_built_in else checkpoint.weights
         placer = checkpoint.placer and _moved_placer(checkpoint.placer, rules)
-        moved = replace(checkpoint, rules=rules, weights=weights, placer=placer)
-        moved.check()
+        moved = replace(checkpoint, rules=rules, weights=weights, placer=placer).checked()
     except InputError as error:
         raise InputError(f"{trained}: {error}") from None
     if not same_game(own, rules):

@@ -67,26 +67,20 @@ def kernels_can_read(observations: Tensor) -> bool:
 
 
 def fused_heads(
-    fused: "FusedNetwork", definition: _Definition, weights: dict[str, Tensor], observations: Tensor
+    fused: "FusedNetwork", definition: _Definition, observations: Tensor
 ) -> tuple[Tensor, ...]:
     """Return `definition(observations)`, computed and differentiated by the kernels."""
-    observations, names = observations.char(), fused.names
-    if torch.is_grad_enabled() and any(weights[name].requires_grad for name in names):
-        inputs = fused, definition, observations, *(weights[name] for name in names)
-        return tuple(_Fused.apply(*inputs))  # type: ignore[no-untyped-call]
+    observations, parameters = observations.char(), fused.parameters.values()
+    if torch.is_grad_enabled() and any(each.requires_grad for each in parameters):
+        return tuple(_Fused.apply(fused, definition, observations, *parameters))  # type: ignore[no-untyped-call]
     outputs = fused.predict(observations.numpy(), torch.get_num_threads())
     return tuple(map(torch.from_numpy, outputs))
 
 
 class _Fused(torch.autograd.Function):
     @staticmethod
-    def forward(
-        context: Any,
-        fused: "FusedNetwork",
-        definition: _Definition,
-        observations: Tensor,
-        *parameters: Tensor,
-    ) -> tuple[Tensor, ...]:
+    def forward(context: Any, *inputs: Any) -> tuple[Tensor, ...]:
+        fused, definition, observations, *parameters = inputs
         heads, tape = fused.record(observations.numpy(), torch.get_num_threads())
         context.fused, context.definition = fused, definition
         # Saved as tensors, so that torch frees them as soon as the backward pass is over.
@@ -97,7 +91,7 @@ class _Fused(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, *d_heads: Tensor) -> tuple[Tensor | None, ...]:
         fused, (observations, *saved) = context.fused, context.saved_tensors
-        parameters, kept = saved[: len(fused.names)], saved[len(fused.names) :]
+        parameters, kept = saved[: len(fused.parameters)], saved[len(fused.parameters) :]
         if torch.is_grad_enabled():  # a gradient of this gradient is wanted, which takes torch
             heads = context.definition(observations)
             wanted = [each for each in parameters if each.requires_grad]

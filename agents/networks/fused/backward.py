@@ -5,36 +5,26 @@ from typing import NamedTuple
 from battleship_env.arrays import Floats
 from battleship_env.core.jit import kernel
 
-from ..constants import CORRECTION_SCALE, FLOOR, GAIN, LOG_SCALE, PATCH_GAIN, SUMMARIES
+from ..constants import CORRECTION_SCALE, FILTER_GAIN, FLOOR, GAIN, LOG_SCALE, SUMMARIES
 from .forward import OPEN_INPUT, SHIP_INPUTS, apply_gains
 from .lanes import LANES, LaneArray, as_lanes, exp, helper, maximum, sum_of_lanes
 from .layout import Heads, PackedWeights, Tables, Tape
 from .operations import ADD, SET, add_gradient, dot, fill, gather, multiply, spread, to_lanes
 
 
-class Work(NamedTuple):
-    """Room for the gradients of one group's activations, as lanes."""
+class Workspace(NamedTuple):
+    """Scratch arrays for the gradients of one group's activations, as lanes."""
 
-    d_heads: Floats
-    """`(2 + VALUE_INPUTS, cells)`."""
-    d_for_value: Floats
-    """`(VALUE_INPUTS,)`."""
-    occupancy: Floats
-    """`(cells,)`."""
-    d_features: Floats
-    """`(channels, padded(cells))`."""
-    d_update: Floats
-    """`(channels, padded(cells))`."""
-    d_maps: Floats
-    """`(planes of a stage before the ones, cells)`."""
-    d_scores: Floats
-    """`(ships + SUMMARIES, cells)`."""
-    d_chances: Floats
-    """`(positions,)`."""
-    d_amounts: Floats
-    """`(waves ** 2, SUMMARIES)`."""
-    by_game: Floats
-    """A matrix as long and as wide as any matrix of weights."""
+    d_heads: Floats  # (2 + VALUE_INPUTS, cells)
+    d_for_value: Floats  # (VALUE_INPUTS,)
+    occupancy: Floats  # (cells,)
+    d_features: Floats  # (channels, padded(cells))
+    d_update: Floats  # (channels, padded(cells))
+    d_maps: Floats  # (planes of a stage before the ones, cells)
+    d_scores: Floats  # (ships + SUMMARIES, cells)
+    d_chances: Floats  # (positions,)
+    d_amounts: Floats  # (waves ** 2, SUMMARIES)
+    by_game: Floats  # A matrix as long and as wide as any matrix of weights
 
 
 @helper
@@ -86,7 +76,7 @@ def _add_to_gains(d_filtered: LaneArray, amounts: LaneArray, cells: int, d_gains
         for i in range(waves):
             for j in range(waves):
                 both = d_filtered[i * waves + j, summary] * amounts[i * waves + j, summary]
-                d_gain = sum_of_lanes(both) * (PATCH_GAIN / cells)
+                d_gain = sum_of_lanes(both) * (FILTER_GAIN / cells)
                 d_gains[summary, i, j] += d_gain
                 d_gains[summary, j, i] += d_gain
 
@@ -100,7 +90,7 @@ def backward(
     weights: PackedWeights,
     board: Tables,
     tape: Tape,
-    work: Work,
+    work: Workspace,
     d_weights: PackedWeights,
 ) -> None:
     """Add to `d_weights` the gradients from the groups `start` to `stop` of the tape."""

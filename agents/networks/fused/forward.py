@@ -1,6 +1,6 @@
 """The forward pass of the placement network, for one group of games at a time.
 
-It follows `inputs.py`, `placement.py` and `Network.heads_in_torch`, which define the network.
+It follows the modules of `trunks/` and `Network.heads_in_torch`, which define the network.
 """
 
 import math
@@ -11,12 +11,12 @@ from battleship_env.core.observation import AFLOAT, CALLED, HIT, MISS, OPEN, SHI
 
 from ..constants import (
     CORRECTION_SCALE,
+    FILTER_GAIN,
     FLOOR,
     GAIN,
     LOG_SCALE,
     MAPS,
     MASKED_LOGIT,
-    PATCH_GAIN,
     RINGS,
     SUMMARIES,
 )
@@ -88,10 +88,10 @@ def _softmax(values: LaneArray) -> None:
 
 
 @helper
-def _believe(
+def _position_softmax(
     scores: LaneArray, covers: Ints, all_hit: LaneArray, weight: float, chances: LaneArray
 ) -> None:
-    """Turn one ship's scores for cells into a chance for each of its positions."""
+    """Turn one ship's `(cells,)` scores into a softmax over its `(positions,)`."""
     gather(scores, covers, chances)
     for position in range(len(chances)):
         chances[position] = GAIN * (chances[position] + GAIN * weight * all_hit[position])
@@ -117,13 +117,13 @@ def apply_gains(amounts: LaneArray, gains: Floats, cells: int, out: LaneArray) -
     for summary in range(SUMMARIES):
         for i in range(waves):
             for j in range(waves):
-                gain = (gains[summary, i, j] + gains[summary, j, i]) * (PATCH_GAIN / cells)
+                gain = (gains[summary, i, j] + gains[summary, j, i]) * (FILTER_GAIN / cells)
                 out[i * waves + j, summary] = gain * amounts[i * waves + j, summary]
 
 
 @helper
-def _prefer(heads: LaneArray, is_open: LaneArray) -> None:
-    """Replace the correction, which follows the occupancy in `heads`, by the preference."""
+def _shot_logits(heads: LaneArray, is_open: LaneArray) -> None:
+    """Replace the correction in `heads[1]` by log sigmoid(occupancy) + correction, masked."""
     for cell in range(len(is_open)):
         logit = heads[0, cell]
         below = maximum(0 - logit, 0)
@@ -182,7 +182,9 @@ def forward(
                 chances = as_lanes(tape.chances)[slot, kept, first:last]
                 own = inputs[SHIP_INPUTS + ship]
                 add_scaled(scores[ship], GAIN * weights.own_plane[layer], own)
-                _believe(scores[ship], covers, all_hit[first:last], weights.all_hit[layer], chances)
+                _position_softmax(
+                    scores[ship], covers, all_hit[first:last], weights.all_hit[layer], chances
+                )
                 spread(chances, covers, stage[ship])
             _add_sum_and_logs(stage, ships)
             summaries = stage[ones - SUMMARIES : ones].T
@@ -195,7 +197,7 @@ def forward(
             stage = following
 
         multiply(weights.head, stage[ones:], heads, SET, heads)
-        _prefer(heads, inputs[OPEN_INPUT])
+        _shot_logits(heads, inputs[OPEN_INPUT])
         for index in range(len(work[3])):
             as_lanes(work[3])[index] = total(heads[2 + index]) / cells
         from_lanes(work[1][0], out.occupancy[games])

@@ -20,7 +20,7 @@ from battleship_env.core.placements import placements
 from battleship_env.placement.biased import WAVES, waves
 
 from ..constants import (
-    PATCH_GAIN,
+    FILTER_GAIN,
     RINGS,
     SUMMARIES,
     VALUE_INPUTS,
@@ -33,20 +33,13 @@ from ..constants import (
 class PackedWeights(NamedTuple):
     """A network's weights up to its value head, or their gradients."""
 
-    embed: Floats
-    """`(channels, inputs + 1)`, with the bias last."""
-    read: Floats
-    """`(layers, ships + SUMMARIES, 1 + channels)`."""
-    own_plane: Floats
-    """`(layers,)`."""
-    all_hit: Floats
-    """`(layers,)`."""
-    gains: Floats
-    """`(layers, SUMMARIES, waves, waves)`. A mean is a filter on one wave, the flat one."""
-    update: Floats
-    """`(layers, channels, planes of a stage)`."""
-    head: Floats
-    """`(2 + VALUE_INPUTS, 1 + channels)`."""
+    embed: Floats  # (channels, inputs + 1), with the bias last
+    read: Floats  # (layers, ships + SUMMARIES, 1 + channels)
+    own_plane: Floats  # (layers,)
+    all_hit: Floats  # (layers,)
+    gains: Floats  # (layers, SUMMARIES, waves, waves). A mean is a filter on one wave, the flat one
+    update: Floats  # (layers, channels, planes of a stage)
+    head: Floats  # (2 + VALUE_INPUTS, 1 + channels)
 
 
 def empty_weights(rules: Rules, trunk: str, options: Mapping[str, int], view: str) -> PackedWeights:
@@ -59,7 +52,7 @@ def empty_weights(rules: Rules, trunk: str, options: Mapping[str, int], view: st
         read=np.empty((layers, ships + SUMMARIES, 1 + channels), np.float32),
         own_plane=np.empty(layers, np.float32),
         all_hit=np.empty(layers, np.float32),
-        gains=np.full((layers, SUMMARIES, side, side), 0.5 / PATCH_GAIN, np.float32),
+        gains=np.full((layers, SUMMARIES, side, side), 0.5 / FILTER_GAIN, np.float32),
         update=np.empty((layers, channels, 2 * (ships + 1) + SUMMARIES + 1 + channels), np.float32),
         head=np.empty((2 + VALUE_INPUTS, 1 + channels), np.float32),
     )
@@ -103,20 +96,13 @@ def named_views(weights: PackedWeights) -> dict[str, Floats]:
 class Tables(NamedTuple):
     """What the kernels need to know of the rules."""
 
-    lengths: Ints
-    """`(ships,)`."""
-    starts: Ints
-    """`(ships + 1,)`: where each ship's positions begin in the list of all positions."""
-    covers: Ints
-    """`(positions, longest ship)`: the cells of each position, padded."""
-    colours: Floats
-    """`(cells,)`: 1 and -1 in a checkerboard."""
-    rings: Floats
-    """`(RINGS, cells)`."""
-    to_waves: Floats
-    """`(waves ** 2, cells)`."""
-    from_waves: Floats
-    """The transpose of `to_waves`."""
+    lengths: Ints  # (ships,)
+    starts: Ints  # (ships + 1,): where each ship's positions begin in the list of all positions
+    covers: Ints  # (positions, longest ship): the cells of each position, padded
+    colours: Floats  # (cells,): 1 and -1 in a checkerboard
+    rings: Floats  # (RINGS, cells)
+    to_waves: Floats  # (waves ** 2, cells)
+    from_waves: Floats  # The transpose of to_waves
 
 
 @lru_cache(maxsize=16)
@@ -152,24 +138,16 @@ class Tape(NamedTuple):
     and so stay in the processor's cache.
     """
 
-    inputs: Floats
-    """`(groups, inputs + 1, cells)`."""
-    all_hit: Floats
-    """`(groups, positions)`: 1 where a ship afloat would be hit from end to end."""
-    stages: Floats
-    """`(groups, layers + 1, planes of a stage, padded(cells))`."""
-    chances: Floats
-    """`(groups, layers, positions)`."""
-    amounts: Floats
-    """`(groups, layers, waves ** 2, SUMMARIES)`: how much of each wave each summary holds."""
+    inputs: Floats  # (groups, inputs + 1, cells)
+    all_hit: Floats  # (groups, positions): 1 where a ship afloat would be hit from end to end
+    stages: Floats  # (groups, layers + 1, planes of a stage, padded(cells))
+    chances: Floats  # (groups, layers, positions)
+    amounts: Floats  # (groups, layers, waves ** 2, SUMMARIES): each summary's cosine coefficients
 
 
 class Heads(NamedTuple):
     """What the forward pass gives for a batch, or the gradients of that."""
 
-    preferences: Floats
-    """`(batch, cells)`."""
-    occupancy: Floats
-    """`(batch, cells)`."""
-    for_value: Floats
-    """`(batch, VALUE_INPUTS)`, the input of the value head."""
+    preferences: Floats  # (batch, cells)
+    occupancy: Floats  # (batch, cells)
+    for_value: Floats  # (batch, VALUE_INPUTS), the input of the value head

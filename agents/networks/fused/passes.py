@@ -4,6 +4,7 @@ import _thread
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from battleship_env.arrays import Bytes, Floats
 from battleship_env.core.observation import observation_shape
 
 from ..constants import SUMMARIES, VALUE_INPUTS
-from .backward import Work, backward
+from .backward import Workspace, backward
 from .forward import forward
 from .lanes import LANES, lane_arrays
 from .layout import Heads, PackedWeights, Tape, board_tables, empty_weights, named_views, padded
@@ -28,34 +29,25 @@ class FusedNetwork:
     """A network's weights, packed for the kernels. It has all but the value head.
 
     Attributes:
-        names: The keys of the state dict that it holds, in the order of `gradients`.
+        parameters: The arrays or tensors that it was packed from, in the order of `gradients`.
     """
 
     def __init__(
-        self,
-        rules: Rules,
-        trunk: str,
-        options: Mapping[str, int],
-        view: str,
-        parameters: Mapping[str, Floats],
+        self, rules: Rules, trunk: str, options: dict[str, int], view: str, state: Mapping[str, Any]
     ) -> None:
         self._shape = observation_shape(rules, duel=view == "duel")
         self._weights = empty_weights(rules, trunk, options, view)
         self._board = board_tables(rules, self._weights.gains.shape[-1])
         parts = named_views(self._weights)
-        for name, part in parts.items():
-            part[...] = parameters[name]
-        self.names = list(parts)
-
-    def predict(self, observations: Bytes, threads: int) -> Heads:
-        """Return the outputs for `(batch, planes, rows, cols)` observations."""
-        return self._forward(observations, threads, None)
+        self.parameters = {name: state[name] for name in parts}
+        for part, each in zip(parts.values(), self.parameters.values(), strict=True):
+            part[...] = each if isinstance(each, np.ndarray) else each.detach().numpy()
 
     def record(self, observations: Bytes, threads: int) -> tuple[Heads, Tape]:
         """Return the outputs, and the activations that `gradients` needs."""
         groups = -(-len(observations) // LANES)
         tape = Tape(*lane_arrays(*self._tape_shapes(groups, len(self._weights.read))))
-        return self._forward(observations, threads, tape), tape
+        return self.predict(observations, threads, tape), tape
 
     def gradients(
         self, tape: Tape, occupancy: Floats, d_out: Heads, threads: int
@@ -80,16 +72,16 @@ class FusedNetwork:
         by_part = [np.zeros((len(parts), *each.shape), np.float32) for each in weights]
 
         def run(mine: Iterator[_Part]) -> None:
-            work = Work(*lane_arrays(*shapes))
+            work = Workspace(*lane_arrays(*shapes))
             for number, start, stop in mine:
                 d_weights = PackedWeights(*(each[number] for each in by_part))
                 backward(d_out, occupancy, start, stop, weights, board, tape, work, d_weights)
 
         _share(run, parts, threads)
-        summed = PackedWeights(*(each.sum(axis=0) for each in by_part))
-        return named_views(summed)
+        return named_views(PackedWeights(*(each.sum(axis=0) for each in by_part)))
 
-    def _forward(self, observations: Bytes, threads: int, tape: Tape | None) -> Heads:
+    def predict(self, observations: Bytes, threads: int, tape: Tape | None = None) -> Heads:
+        """Run `(batch, planes, rows, cols)` observations, keeping the activations on any `tape`."""
         planes, rows, cols = self._shape
         if observations.shape[2:] != (rows, cols) or observations.shape[1] < planes:
             raise ValueError(f"observations of shape {observations.shape} lack {self._shape}")

@@ -11,15 +11,14 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from battleship_env import Plane, Rules
+from battleship_env import InputError, Plane, Rules
 from battleship_env.arrays import Bools, Bytes, Ints
 from battleship_env.core.views import View, view_shape
-from battleship_env.errors import InputError, quote
+from battleship_env.errors import quote
 from battleship_env.rules import describe_rules
 
 from ..shooters import Singles
-from .normalization import NormalizationStats
-from .source import MASK, PLANES, SourceModel, planes_of
+from .source import MASK, PLANES, NormalizationStats, SourceModel, planes_of
 
 MAX_FRAMES = 64
 
@@ -51,8 +50,7 @@ class Preprocessor:
     actions: int
     arrangement: InputLayout
     statistics: dict[str, NormalizationStats]
-    keys: tuple[str, ...]
-    """The keys of a dict observation, or none for an array."""
+    keys: tuple[str, ...]  # those of a dict observation, or none for an array
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -91,13 +89,21 @@ class Preprocessor:
 
 
 def infer_preprocessor(
-    trained: SourceModel, rules: Rules, statistics: dict[str, NormalizationStats]
+    model: SourceModel, rules: Rules, statistics: dict[str, NormalizationStats]
 ) -> Preprocessor:
     """Return how to feed a model under `rules`, or say why its spaces fit no view."""
-    name, space = trained.name, trained.policy.observation_space
-    actions = _action_count(trained, rules)
+    name, choices = model.name, model.policy.action_space
+    space: Any = model.policy.observation_space
+    actions = rules.cells if choices == spaces.Discrete(rules.cells) else 2 * rules.cells
+    if choices != spaces.Discrete(actions):
+        raise InputError(
+            f"{name} chooses from {quote(choices)}, but under {describe_rules(rules)} rules the "
+            f"actions are Discrete({rules.cells}), or Discrete({actions}) with place_ships. "
+            "Name the rules that it was trained under"
+        )
     keys = tuple(space.spaces) if isinstance(space, spaces.Dict) else ()
-    if keys and not (set(keys) - {MASK} == {PLANES} and _mask_fits(space, actions)):
+    mask_fits = MASK not in keys or space[MASK].shape == (actions,)
+    if keys and not (set(keys) - {MASK} == {PLANES} and mask_fits):
         raise InputError(
             f"{name} reads {quote(space, 200)}, but the only dict that can be shown is "
             f"aec_env's: `{PLANES}`, and an `{MASK}` of {actions} actions"
@@ -108,7 +114,7 @@ def infer_preprocessor(
     fitting = [
         Preprocessor(rules, actions, each, statistics, keys)
         for view in (views if is_array else ())
-        for each in _arrangements(view, rules, actions, math.prod(shape))
+        for each in _layouts(view, rules, actions, math.prod(shape))
         if each.order.shape == shape
     ]
     if not fitting:
@@ -118,32 +124,13 @@ def infer_preprocessor(
             f"fit no view under {describe_rules(rules)} rules, whether flattened or stacked: "
             f"{shapes}. Name the rules that it was trained under"
         )
-    named = trained.label and trained.label.view
+    named = model.label and model.label.view
     fitting.sort(key=lambda each: (each.arrangement.view != named, each.arrangement.frames))
-    if PLANES in statistics:
-        inputs = _with_statistics(name, fitting, statistics[PLANES])
-    else:
-        inputs = _like_last_input(name, fitting, planes_of(trained.last_input))
-    return replace(inputs, arrangement=_with_padding(inputs, trained))
+    inputs = _first_that_fits(fitting, model)
+    return replace(inputs, arrangement=_with_padding(inputs, model))
 
 
-def _action_count(trained: SourceModel, rules: Rules) -> int:
-    space = trained.policy.action_space
-    for count in (rules.cells, 2 * rules.cells):
-        if space == spaces.Discrete(count):
-            return count
-    raise InputError(
-        f"{trained.name} chooses from {quote(space)}, but under {describe_rules(rules)} rules the "
-        f"actions are Discrete({rules.cells}), or Discrete({2 * rules.cells}) with place_ships. "
-        "Name the rules that it was trained under"
-    )
-
-
-def _mask_fits(space: Any, actions: int) -> bool:
-    return MASK not in space.spaces or space[MASK].shape == (actions,)
-
-
-def _arrangements(view: View, rules: Rules, actions: int, size: int) -> Iterator[InputLayout]:
+def _layouts(view: View, rules: Rules, actions: int, size: int) -> Iterator[InputLayout]:
     """Do to an array of indices what the usual wrappers do to observations."""
     shape = view_shape(view, rules)
     one = np.arange(math.prod(shape))
@@ -160,22 +147,17 @@ def _arrangements(view: View, rules: Rules, actions: int, size: int) -> Iterator
     yield InputLayout(view, 1, np.concatenate([mask, one]))  # the same with its keys sorted
 
 
-def _with_statistics(
-    name: str, fitting: list[Preprocessor], statistics: NormalizationStats
-) -> Preprocessor:
-    for inputs in fitting:
-        if statistics.mean.size in (inputs.arrangement.order.size, math.prod(inputs.shape)):
-            return inputs
-    raise InputError(
-        f"the VecNormalize statistics have shape {statistics.mean.shape}, but {name} reads "
-        f"observations of shape {fitting[0].arrangement.order.shape}; they are another model's"
-    )
-
-
-def _like_last_input(
-    name: str, fitting: list[Preprocessor], last: NDArray[Any] | None
-) -> Preprocessor:
-    """Choose by the model's last input in training, which also betrays a wrapper of the user's."""
+def _first_that_fits(fitting: list[Preprocessor], model: SourceModel) -> Preprocessor:
+    """Choose by the statistics or the last input, which also betrays a wrapper of the user's."""
+    name, last = model.name, model.last_input()
+    if statistics := fitting[0].statistics.get(PLANES):
+        for inputs in fitting:
+            if statistics.mean.size in (inputs.arrangement.order.size, math.prod(inputs.shape)):
+                return inputs
+        raise InputError(
+            f"the VecNormalize statistics have shape {statistics.mean.shape}, but {name} reads "
+            f"observations of shape {fitting[0].arrangement.order.shape}; they are another model's"
+        )
     if last is None:
         return fitting[0]
     if not np.isin(last, (0, 1)).all():
@@ -185,7 +167,10 @@ def _like_last_input(
             "can be repeated here; for another, write an agent that applies it"
         )
     for inputs in fitting:
-        if not inputs.arrangement.view.has_planes or _holds_a_board(inputs, last):
+        if not inputs.arrangement.view.has_planes:
+            return inputs
+        states = inputs.frames_of(last)[:, -1, : Plane.SINKING].sum(axis=1)
+        if (states == 1).all(axis=(1, 2)).any():  # read this way, each cell is in one state
             return inputs
     raise InputError(
         f"{name} reads the right shape for {describe_rules(fitting[0].rules)} rules, but its last "
@@ -194,15 +179,9 @@ def _like_last_input(
     )
 
 
-def _holds_a_board(inputs: Preprocessor, last: NDArray[Any]) -> bool:
-    """Whether, read this way, the newest observation has each cell in exactly one state."""
-    states = inputs.frames_of(last)[:, -1, : Plane.SINKING].sum(axis=1)
-    return bool((states == 1).all(axis=(1, 2)).any())
-
-
-def _with_padding(inputs: Preprocessor, trained: SourceModel) -> InputLayout:
+def _with_padding(inputs: Preprocessor, model: SourceModel) -> InputLayout:
     """Find what a game's first stack was filled with, which no space records."""
-    arrangement, env = inputs.arrangement, trained.env
+    arrangement, env = inputs.arrangement, model.attributes.get("env")
     # `VecFrameStack` fills with zeros, and only `FrameStackObservation` gives frames an axis.
     if arrangement.frames == 1 or not (arrangement.repeats_first or arrangement.order.ndim == 1):
         return arrangement
@@ -216,7 +195,7 @@ def _with_padding(inputs: Preprocessor, trained: SourceModel) -> InputLayout:
     has_planes = arrangement.view.has_planes
     if not (has_planes or inputs.rules.has_volleys):  # a game's first observation is zeros too
         return arrangement
-    last = planes_of(trained.last_unscaled if PLANES in inputs.statistics else trained.last_input)
+    last = model.last_input(unscaled=PLANES in inputs.statistics)
     if last is not None and last.shape[1:] != arrangement.order.shape:
         return arrangement  # it was normalised first, and so stacked by `VecFrameStack`
     for stack in () if last is None else inputs.frames_of(last):  # look for a game just begun
@@ -226,7 +205,7 @@ def _with_padding(inputs: Preprocessor, trained: SourceModel) -> InputLayout:
             return arrangement._replace(repeats_first=True)
     guess = "its first observation" if arrangement.repeats_first else "zeros"
     warnings.warn(
-        f"{trained.name} does not show how its stack of frames was padded, so each game's stack "
+        f"{model.name} does not show how its stack of frames was padded, so each game's stack "
         f"begins full of {guess}. If it was padded otherwise, load the model with its "
         "environment, as in PPO.load(file, env), and pass that",
         stacklevel=2,

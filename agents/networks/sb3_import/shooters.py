@@ -1,6 +1,6 @@
-"""A stock policy as an agent: it fires, remembers if it was trained to, and may place its fleet."""
+"""An SB3 policy as an agent: it fires, remembers if it was trained to, and may place its fleet."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -16,12 +16,12 @@ from battleship_env.errors import user_code
 
 from ...support.seeds import draw_seed
 from ..policy import BattleshipPolicy
-from ..shooters import Singles, SoftmaxAgent, StatefulShooter, StatelessShooter, select_actions
+from ..shooters import Singles, SoftmaxAgent, StatefulAgent, StatelessAgent, select_actions
 from .preprocessing import Preprocessor
 
 
 class SB3Policy:
-    """Any stock policy, as one function from observations and state to preferences.
+    """Any SB3 policy, as one function from observations and state to logits.
 
     A game's state is a flag that it has begun, the earlier observations of a stack, and an LSTM's
     hidden and cell states. It is empty for a policy that has neither a stack nor an LSTM.
@@ -39,11 +39,7 @@ class SB3Policy:
         kept = inputs.earlier_size + memory
         self.state_size = 1 + kept if kept else 0
 
-    def new_state(self, count: int) -> Singles:
-        """Return the state of `count` new games."""
-        return np.zeros((count, self.state_size), np.float32)
-
-    def prefer(self, observations: Bytes, masks: Bools, state: Singles) -> tuple[Floats, Singles]:
+    def step(self, observations: Bytes, masks: Bools, state: Singles) -> tuple[Floats, Singles]:
         """Return each action's logit or value, `-inf` where it is masked, and the next state."""
         masks = np.pad(masks, ((0, 0), (0, self.inputs.actions - masks.shape[1])))
         begun, earlier, memory = np.split(state, [1, 1 + self.inputs.earlier_size], axis=1)
@@ -68,10 +64,21 @@ class SB3Policy:
             return policy.quantile_net(batch).mean(dim=1), memory
         return policy.action_net(policy.extract_features(batch, policy.features_extractor)), memory
 
-    def placing_games(self, count: int, seed: int) -> tuple[BattleshipDuelVectorEnv, Bytes]:
-        """Return duels in which no ship is placed yet, and their first observations."""
+    def place(
+        self, count: int, seed: int, choose: Callable[[int, Floats], Ints]
+    ) -> tuple[Ints, Singles]:
+        """Play the placing of `count` duels, with `choose(ship, logits)` giving the positions.
+
+        Return the `(count, ships)` layouts, and the state that the first shot is fired from.
+        """
         games = BattleshipDuelVectorEnv(count, self.rules, place_ships=True)
-        return games, games.reset(seed=seed)[0]
+        observations, positions = games.reset(seed=seed)[0], []
+        state = np.zeros((count, self.state_size), np.float32)
+        for ship in range(len(self.rules.fleet)):
+            logits, state = self.step(observations, games.action_masks(), state)
+            positions.append(choose(ship, logits))
+            observations = games.step(positions[-1])[0]
+        return np.stack(positions, axis=1), state
 
 
 class SB3Placer:
@@ -86,22 +93,20 @@ class SB3Placer:
 
     def place(self, count: int, rng: np.random.Generator) -> Ints:
         """Return `(count, ships)` positions."""
-        return np.stack(list(self._positions(count, rng)), axis=1)
 
-    def _positions(self, count: int, rng: np.random.Generator) -> Iterator[Ints]:
-        games, observations = self._policy.placing_games(count, draw_seed(rng))
-        state = self._policy.new_state(count)
-        for _ in self.rules.fleet:
-            preferences, state = self._policy.prefer(observations, games.action_masks(), state)
-            yield (positions := select_actions(preferences, self._temperature, rng))
-            observations = games.step(positions)[0]
+        def choose(ship: int, logits: Floats) -> Ints:
+            return select_actions(logits, self._temperature, rng)
+
+        return self._policy.place(count, draw_seed(rng), choose)[0]
 
 
-class _StockAgent(SoftmaxAgent):
+class _SB3Agent(SoftmaxAgent):
+    """Its `network` is that of a `BattleshipPolicy`, for `export` and `init_from`, or None."""
+
     def __init__(self, policy: SB3Policy) -> None:
-        super().__init__(policy.rules, policy.view, 0.0)
+        super().__init__(policy.rules, policy.view)
         self.placer = SB3Placer(policy, None) if policy.places else None
-        self.network, self._policy = policy.network, policy
+        self.network, self.state_size, self._policy = policy.network, policy.state_size, policy
 
     def with_sampling(self, temperature: float | None, seed: int | None) -> Self:
         agent = super().with_sampling(temperature, seed)
@@ -110,33 +115,22 @@ class _StockAgent(SoftmaxAgent):
         return agent
 
 
-class SB3Shooter(_StockAgent, StatelessShooter):
-    """Plays a policy that sees the board and keeps nothing between shots.
+class SB3Shooter(_SB3Agent, StatelessAgent):
+    """Plays a policy that sees the board and keeps nothing between shots."""
 
-    Attributes:
-        network: The network of a `BattleshipPolicy`, for `export` and `init_from`, or None.
-    """
-
-    def _prefer_in_torch(self, planes: Bytes) -> Floats:
+    def _forward(self, planes: Bytes) -> Floats:
         masks = planes[:, Plane.OPEN].reshape(len(planes), -1) == 1
-        preferences = self._policy.prefer(planes, masks, self._policy.new_state(len(planes)))[0]
-        return preferences[:, : self.rules.cells]
-
-    _run = _prefer_in_torch  # pickled agents name it
+        logits, _ = self._policy.step(planes, masks, np.zeros((len(planes), 0), np.float32))
+        return logits[:, : self.rules.cells]
 
 
-class StatefulSB3Shooter(_StockAgent, StatefulShooter):
+class StatefulSB3Shooter(_SB3Agent, StatefulAgent):
     """Plays a policy that has a stack or an LSTM, or whose view does not hold the mask."""
-
-    @property
-    def state_size(self) -> int:
-        """The length of the policy's state."""
-        return self._policy.state_size
 
     def _step(self, observations: Bytes, masks: Bools, state: Singles) -> tuple[Floats, Singles]:
         if self._policy.places and (fresh := state[:, 0] == 0).any():
             state[fresh] = self._after_placing(observations[fresh])
-        logits, state = self._policy.prefer(observations, masks, state)
+        logits, state = self._policy.step(observations, masks, state)
         return logits[:, : self.rules.cells], state
 
     def _after_placing(self, observations: Bytes) -> Singles:
@@ -145,9 +139,4 @@ class StatefulSB3Shooter(_StockAgent, StatefulShooter):
         own = observations[:, Plane.SHIPS + ships :][:, :ships] == 1
         down = own.any(axis=3).sum(axis=2) > 1
         layouts = own.reshape(count, ships, -1).argmax(axis=2) + self.rules.cells * down
-        games, seen = self._policy.placing_games(count, seed=0)
-        state = self._policy.new_state(count)
-        for positions in layouts.T:
-            state = self._policy.prefer(seen, games.action_masks(), state)[1]
-            seen = games.step(positions)[0]
-        return state
+        return self._policy.place(count, 0, lambda ship, _: layouts[:, ship])[1]

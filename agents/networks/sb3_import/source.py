@@ -1,20 +1,25 @@
-"""Getting a policy, and what is known of its training, out of a zip or a model in memory."""
+"""Getting a policy, and the clues to what it was shown, out of a zip or a model in memory."""
 
 import copy
-from dataclasses import dataclass
+import os
+import pickle
+import re
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 from gymnasium import spaces
+from numpy.typing import NDArray
 from sb3_contrib.ars.policies import ARSPolicy
-from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.utils import ConstantSchedule
-from stable_baselines3.common.vec_env import VecEnv
+from stable_baselines3.common.vec_env import VecNormalize, unwrap_vec_normalize
 
+from battleship_env.arrays import Floats
 from battleship_env.envs.labels import Label, label_of
-from battleship_env.errors import InputError, is_ours, quote, user_code
+from battleship_env.errors import InputError, quote, user_code
 
 from ..rng import isolated_rng
 
@@ -25,29 +30,69 @@ _SCHEDULES = ("learning_rate", "lr_schedule", "clip_range", "clip_range_vf", "ex
 _UNREAD = dict.fromkeys((*_SCHEDULES, "_last_lstm_states"))
 
 
+class NormalizationStats(NamedTuple):
+    """How `VecNormalize` scales one array."""
+
+    mean: Floats
+    deviation: Floats
+    clip: float
+
+    def apply(self, rows: NDArray[Any]) -> NDArray[np.float32]:
+        """Normalise a batch whose rows each have as many numbers as `mean`."""
+        scaled = (rows.reshape(-1, *self.mean.shape) - self.mean) / self.deviation
+        return np.asarray(scaled.clip(-self.clip, self.clip), np.float32).reshape(rows.shape)
+
+
 @dataclass(frozen=True)
 class SourceModel:
-    """A policy of our own to keep, and the clues to what it was shown.
-
-    Attributes:
-        name: What messages call it.
-        policy: A copy on the CPU, in evaluation mode.
-        label: The rules and view that its environment named.
-        last_input: The last batch of observations that it was given in training.
-        last_unscaled: That batch as it entered `VecNormalize`, or None if there was none.
-        config: Its config, if it is from one of our own runs.
-        env: Its environment, if the model still has it.
-        path: The zip that it came from.
-    """
+    """A frozen copy of a policy on the CPU, with the `attributes` that SB3 keeps of its model."""
 
     name: str
     policy: BasePolicy
-    label: Label | None
-    last_input: Any = None
-    last_unscaled: Any = None
-    config: Any = None
-    env: VecEnv | None = None
+    attributes: dict[str, Any] = field(default_factory=dict)
     path: Path | None = None
+
+    @property
+    def label(self) -> Label | None:
+        """The rules and the view that its environment named."""
+        label, env = label_of(planes_of(self.policy.observation_space)), self.attributes.get("env")
+        return label or (env and label_of(planes_of(env.unwrapped.observation_space)))
+
+    def last_input(self, *, unscaled: bool = False) -> Any:
+        """Return its last batch in training, or that batch before any `VecNormalize`, or None."""
+        return planes_of(self.attributes.get("_last_original_obs" if unscaled else "_last_obs"))
+
+    def statistics(self, source: object, trust: bool) -> dict[str, NormalizationStats]:
+        """Return the statistics of each normalised key, from `source` or wherever they are."""
+        if source is None and (env := self.attributes.get("env")):
+            source = unwrap_vec_normalize(env)
+        last = self.last_input()
+        if source is None and (last is None or not np.isin(last, (0, 1)).all()):
+            source = self.path and _statistics_beside(self.path)
+            if source is None and self.last_input(unscaled=True) is not None:
+                beside = ", or save them as vecnormalize.pkl beside the zip" if self.path else ""
+                raise InputError(
+                    f"{self.name} was trained under VecNormalize, whose statistics a saved model "
+                    f"does not hold. Give them with load(..., normalization=FILE){beside}"
+                )
+        if isinstance(source, str | os.PathLike):
+            _require_trust(path := Path(source).expanduser(), trust)
+            try:
+                source = pickle.loads(path.read_bytes())
+            except Exception as error:
+                raise InputError(f"cannot load {path} as a saved VecNormalize: {error}") from error
+        if not isinstance(source, VecNormalize | None):
+            raise InputError(
+                f"normalization must be a VecNormalize or its file, not {quote(source)}"
+            )
+        if source is None or not source.norm_obs:
+            return {}
+        running = source.obs_rms if isinstance(source.obs_rms, dict) else {PLANES: source.obs_rms}
+        epsilon, clip = source.epsilon, source.clip_obs
+        return {
+            key: NormalizationStats(each.mean.copy(), np.sqrt(each.var + epsilon), clip)
+            for key, each in running.items()
+        }
 
 
 def planes_of(observations: Any) -> Any:
@@ -56,18 +101,9 @@ def planes_of(observations: Any) -> Any:
     return observations.get(PLANES) if is_dict else observations
 
 
-def require_trust(path: Path, trust: bool) -> None:
-    """Refuse to unpickle a file without the user's word."""
-    if not trust:
-        raise InputError(
-            f"{path} is a stable-baselines3 file. Loading one unpickles it, which can run any "
-            "code. If you trust where it came from, pass --trust (trust=True in Python)"
-        )
-
-
 def read_zip(path: Path, trust: bool) -> SourceModel:
     """Build the policy alone. An algorithm's own `load` would reseed the global generators."""
-    require_trust(path, trust)
+    _require_trust(path, trust)
     try:
         data, weights, _ = load_from_zip_file(path, custom_objects=_UNREAD, device="cpu")
         if data is None:
@@ -80,9 +116,7 @@ def read_zip(path: Path, trust: bool) -> SourceModel:
         policy.load_state_dict(weights["policy"])
     except Exception as error:
         raise InputError(f"cannot load {path} as a stable-baselines3 model: {error}") from error
-    return SourceModel(
-        str(path), _frozen(policy), label_of(planes_of(space)), *_clues(data), path=path
-    )
+    return SourceModel(str(path), _frozen(policy), data, path)
 
 
 def read_model(model: object) -> SourceModel:
@@ -92,18 +126,7 @@ def read_model(model: object) -> SourceModel:
     if not isinstance(policy, BasePolicy):
         raise InputError(f"{quote(model)} is not a stable-baselines3 model or policy")
     with user_code(f"copying {name}"):
-        policy = _frozen(policy)
-    label = label_of(planes_of(policy.observation_space))
-    if not isinstance(model, BaseAlgorithm):
-        return SourceModel(name, policy, label)
-    if label is None and model.env is not None:
-        label = label_of(planes_of(model.env.unwrapped.observation_space))
-    return SourceModel(name, policy, label, *_clues(vars(model)), model.env)
-
-
-def _clues(attributes: dict[str, Any]) -> tuple[Any, Any, Any]:
-    last, unscaled, config = map(attributes.get, ("_last_obs", "_last_original_obs", "config"))
-    return last, unscaled, config if is_ours(config) else None
+        return SourceModel(name, _frozen(policy), {} if model is policy else vars(model))
 
 
 def _frozen(policy: BasePolicy) -> BasePolicy:
@@ -113,3 +136,20 @@ def _frozen(policy: BasePolicy) -> BasePolicy:
     own = copy.deepcopy(policy, left_out).cpu().requires_grad_(False)
     own.set_training_mode(False)
     return own
+
+
+def _require_trust(path: Path, trust: bool) -> None:
+    if not trust:
+        raise InputError(
+            f"{path} is a stable-baselines3 file. Loading one unpickles it, which can run any "
+            "code. If you trust where it came from, pass --trust (trust=True in Python)"
+        )
+
+
+def _statistics_beside(model: Path) -> Path | None:
+    """Look where `CheckpointCallback`, custom and RL Baselines3 Zoo put the statistics."""
+    folder, stem = model.parent, model.stem
+    checkpoint = re.sub(r"(_\d+_steps)?$", r"_vecnormalize\1.pkl", stem, count=1)
+    names = [checkpoint, f"{stem}/vecnormalize.pkl", "vecnormalize.pkl", "vec_normalize.pkl"]
+    files = [*(folder / name for name in names), *folder.glob("Battleship*-v0/vecnormalize.pkl")]
+    return next(filter(Path.is_file, files), None)

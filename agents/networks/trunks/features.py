@@ -1,4 +1,4 @@
-"""The observation as maps of the board, which is what a network over cells needs."""
+"""The trunks' input features: maps of the board, and numbers about the whole game."""
 
 import torch
 from torch import Tensor
@@ -21,7 +21,7 @@ def parity_plane(observations: Tensor) -> Tensor:
 
 
 def board_maps(observations: Tensor, ships: int) -> Tensor:
-    """Return the planes that are maps, the leading colour, and the outer rings of the board."""
+    """Return `(batch, maps, rows, cols)`: the planes that are maps, the parity and the rings."""
     rows, cols = (torch.arange(n, device=observations.device) for n in observations.shape[2:])
     rim = torch.minimum(rows.minimum(rows.flip(0))[:, None], cols.minimum(cols.flip(0)))
     rings = rim == torch.arange(RINGS, device=rim.device)[:, None, None]

@@ -1,4 +1,4 @@
-"""Ordinary networks, which know nothing of ships."""
+"""Convolutional and dense trunks, which know nothing of ships."""
 
 import torch
 from torch import Tensor, nn

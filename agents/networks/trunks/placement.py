@@ -20,7 +20,16 @@ from battleship_env import Plane, Rules
 from battleship_env.core.placements import placements
 from battleship_env.placement.biased import WAVES, waves
 
-from ..constants import FLOOR, GAIN, LOG_SCALE, MAPS, PATCH_GAIN, SUMMARIES, map_count, status_count
+from ..constants import (
+    FILTER_GAIN,
+    FLOOR,
+    GAIN,
+    LOG_SCALE,
+    MAPS,
+    SUMMARIES,
+    map_count,
+    status_count,
+)
 from .features import board_maps, status
 
 _OFF_BOARD = -1e4
@@ -62,17 +71,14 @@ class _PositionSums(nn.Module):
 
 
 class _MeanPool(nn.Module):
-    """Tells every cell the same about the whole board."""
+    """Global average pooling of `(maps, rows, cols, batch)`, broadcast back over the board."""
 
     def forward(self, maps: Tensor) -> Tensor:
         return maps.mean((1, 2), keepdim=True).expand_as(maps)
 
 
 class _CosineFilter(nn.Module):
-    """Tells each cell about the parts of the board that are near it or mirror it.
-
-    It is a learned filter on the slowest cosine waves, and begins as the mean.
-    """
+    """A learned filter on the lowest frequencies of the board's DCT. It begins as the mean."""
 
     basis: Tensor
 
@@ -82,15 +88,17 @@ class _CosineFilter(nn.Module):
         self.register_buffer("basis", torch.kron(down, across), persistent=False)
         self.gains = nn.Parameter(torch.zeros(SUMMARIES, WAVES, WAVES))
         with torch.no_grad():
-            self.gains[:, 0, 0] = 0.5 / PATCH_GAIN
+            self.gains[:, 0, 0] = 0.5 / FILTER_GAIN
 
     def forward(self, maps: Tensor) -> Tensor:
         gains = (self.gains + self.gains.transpose(1, 2)).flatten(1)[..., None]  # symmetric
-        amounts = self.basis @ maps.flatten(1, 2) * (gains * PATCH_GAIN / self.basis.shape[1])
+        amounts = self.basis @ maps.flatten(1, 2) * (gains * FILTER_GAIN / self.basis.shape[1])
         return (self.basis.t() @ amounts).view_as(maps)
 
 
 class _Layer(nn.Module):
+    """A residual layer. `own` is the ships' planes, and `all_hit` marks fully hit positions."""
+
     def __init__(self, ships: int, channels: int, pool: nn.Module) -> None:
         super().__init__()
         self.pool = pool
@@ -150,7 +158,7 @@ class PlacementTrunk(nn.Module):
 
 
 class AdaptiveTrunk(PlacementTrunk):
-    """A placement network that can guess, from the ships found, where their owner likes to hide."""
+    """A placement trunk whose filters let it infer a placement bias from the ships found."""
 
     def _pool(self, rules: Rules) -> nn.Module:
         return _CosineFilter(rules)

@@ -16,7 +16,8 @@ from strategies import PRESETS, make_rules
 
 from battleship_agents import evaluate, load
 from battleship_agents.evaluation.solo import count_shots
-from battleship_agents.networks.checkpoints import Checkpoint, load_checkpoint
+from battleship_agents.networks.checkpoints import Checkpoint
+from battleship_agents.networks.checkpoints.reader import load_checkpoint
 from battleship_agents.networks.feed_forward import Network
 from battleship_agents.networks.options import memory_options
 from battleship_agents.networks.out_of_memory import explain_out_of_memory

@@ -13,14 +13,10 @@ from strategies import make_rules
 
 from battleship_agents import load
 from battleship_agents.evaluation.solo import count_shots
-from battleship_agents.networks.checkpoints import (
-    Checkpoint,
-    TrainedElsewhereWarning,
-    carry_over,
-    load_checkpoint,
-    transfer,
-)
+from battleship_agents.networks.checkpoints import Checkpoint, carry_over, transfer
 from battleship_agents.networks.checkpoints.container import read_file
+from battleship_agents.networks.checkpoints.conversion import TrainedElsewhereWarning
+from battleship_agents.networks.checkpoints.reader import load_checkpoint
 from battleship_agents.networks.feed_forward import Network
 from battleship_agents.networks.trunks.features import status
 from battleship_agents.registry import find_checkpoint

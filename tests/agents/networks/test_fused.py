@@ -208,7 +208,7 @@ CHANGES = {
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_changed_network_plays_and_learns_in_torch(change):
     network = random_network(RULES["fits one way"])
-    shooter, observations = NetworkShooter(network, network.rules), openings(network, 3)
+    shooter, observations = NetworkShooter(network), openings(network, 3)
     before = shooter.preferences(observations.numpy())
     with torch.no_grad():
         CHANGES[change](network)
@@ -237,7 +237,7 @@ def test_global_and_backward_hooks_fire():
 @pytest.mark.parametrize("dtype", [torch.float64, torch.float16, torch.bfloat16], ids=str)
 def test_a_network_of_another_dtype_plays_alike(trunk, dtype):
     network = random_network(RULES["fits one way"], trunk, view="duel")
-    shooter, observations = NetworkShooter(network, network.rules), openings(network, 3).numpy()
+    shooter, observations = NetworkShooter(network), openings(network, 3).numpy()
     before = shooter.preferences(observations)
     network.to(dtype)
     assert np.allclose(shooter.preferences(observations), before, atol=0.1)
@@ -269,16 +269,16 @@ def test_torchs_function_transforms_work():
 
 @pytest.mark.parametrize("kernel", ["forward", "backward"])
 def test_where_a_kernel_does_not_compile_torch_runs_after_one_warning(kernel, monkeypatch, request):
-    request.addfinalizer(backend._compiles.cache_clear)
+    request.addfinalizer(backend._compiled.cache_clear)
     opening = gym.make_vec("Battleship-v0", 1).reset(seed=0)[0]
     wanted, network = load("ppo").preferences(opening), random_network(RULES["fits one way"])
-    backend._compiles.cache_clear()
+    backend._compiled.cache_clear()
     monkeypatch.setattr(passes, kernel, numba.njit(lambda *arrays: arrays.unknown))
     with warnings.catch_warnings(record=True, action="always") as warned:
         assert np.allclose(load("ppo").preferences(opening), wanted, atol=1e-4)
         for _ in range(2):
             network(random_bits(network, 3)).occupancy.sum().backward()
-        assert not backend.kernels_run("placement")
+        assert not backend.kernels_for("placement", gradients=True)
     assert ["networks run in torch" in str(each.message) for each in warned] == [True]
     assert network.trunk.embed.weight.grad.any()
 
