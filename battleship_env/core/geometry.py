@@ -1,4 +1,4 @@
-"""The geometry that every kernel shares: boxes, clashes, wrecks and the board's symmetries.
+"""The geometry that every kernel shares: boxes, clashes, sunk ships and the board's symmetries.
 
 A ship's *box* is its top, left, bottom and right, all inclusive. The *margin* is the water that
 must lie between two ships: 1 where they may not touch, and otherwise 0. Two ships *clash* when the
@@ -38,7 +38,7 @@ def box_at(down: int, top: int, left: int, length: int) -> Box:
 
 
 @lean_kernel
-def gap(one: Box, other: Box) -> int:
+def gap(one: Box | Ints, other: Box | Ints) -> int:
     """Return the king's moves between two boxes: 1 if they touch, 0 or less if they overlap."""
     rows = np.maximum(one[0] - other[2], other[0] - one[2])
     cols = np.maximum(one[1] - other[3], other[1] - one[3])
@@ -82,7 +82,7 @@ def sunk_ship_bows(
 ) -> range:
     """Return the bows, in one direction, of the ship that may have sunk on the cell `sinking`.
 
-    The wreck's other cells are `hits` that no other ship has `taken`; both are flat planes. The
+    The ship's other cells are `hits` that no other ship has `taken`; both are flat planes. The
     range's step is the stride along the ship.
     """
     row, col = divmod(sinking, cols)

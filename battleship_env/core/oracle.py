@@ -1,9 +1,10 @@
-"""Where each ship could have been, given the shots so far and where the other ships really lie.
+"""The oracle: each ship's posterior given the shots so far and where the other ships really lie.
 
 Moving one ship to any position that keeps its hits and takes no others changes no answer that the
 shooter has had. If fleets are dealt uniformly, all those positions are equally likely. Averaging a
-figure over them therefore keeps its mean and removes most of its luck, and it needs no joint count
-of layouts. This reads the hidden fleet, so it serves labels and measurements and never a player.
+figure over them (Rao-Blackwellisation) keeps its mean and removes most of its variance, with no
+joint count of layouts. This reads the hidden fleet, so it serves labels and measurements and never
+a player.
 """
 
 from typing import NamedTuple
@@ -38,7 +39,7 @@ class OraclePosterior(NamedTuple):
 def oracle_posterior(
     is_open: Bools | Bytes, fleets: Bytes, rules: Rules, uniform: bool
 ) -> OraclePosterior:
-    """Return what could have been in each game.
+    """Return each ship's conditional posterior in each game.
 
     Args:
         is_open: `(batch, cells)`, set on the cells that may still be fired at.
@@ -53,11 +54,11 @@ def oracle_posterior(
         raise InputError(f"a fleet's cells are numbered from 0 to {len(rules.fleet)}")
     counts = np.zeros((2, len(fleets), len(rules.fleet)), np.int64)
     chances = np.zeros((*counts.shape[1:], rules.cells), np.float32)
-    seen = OraclePosterior(chances, counts[0], counts[1], np.count_nonzero(is_open, axis=1))
+    found = OraclePosterior(chances, counts[0], counts[1], np.count_nonzero(is_open, axis=1))
     arrays = np.ascontiguousarray(is_open, np.bool_), np.ascontiguousarray(fleets, np.int8)
     lengths = placements(rules).lengths
-    _move_ships(*arrays, lengths, rules.cols, not rules.touching, uniform, seen)
-    return seen
+    _move_ships(*arrays, lengths, rules.cols, not rules.touching, uniform, found)
+    return found
 
 
 @kernel
@@ -68,10 +69,10 @@ def _move_ships(
     cols: int,
     apart: bool,
     uniform: bool,
-    seen: OraclePosterior,
+    found: OraclePosterior,
 ) -> None:
-    """Fill in `seen`, from zeros. Each row and then each column is a line of bits."""
-    chances, positions, hits, _ = seen
+    """Fill in `found`, from zeros. Each row and then each column is a line of bits."""
+    chances, positions, hits, _ = found
     cells = fleets.shape[1]
     rows, claims = cells // cols, np.zeros(cells, np.int8)
     # By claim, `SEVERAL` last: the cells that its ship may use, those hit, and the count of those.

@@ -1,7 +1,7 @@
-"""Telling wrecks from ships still afloat, by public facts alone.
+"""Telling the cells of sunk ships from hits on ships afloat, by constraint propagation.
 
 A sinking names its ship but not that ship's other cells, so where ships touch those can be in
-doubt.
+doubt. Only public facts are used.
 """
 
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from .geometry import sunk_ship_bows
 from .jit import lean_kernel
 from .observation import AFLOAT, HIT, SHIPS, SINKING
 
-PASSES = 2  # the second lets each wreck that is certain settle those before it
+PASSES = 2  # the second lets each sunk ship that is certain settle those before it
 
 
 class SunkShips(NamedTuple):
@@ -26,20 +26,20 @@ class SunkShips(NamedTuple):
 
 
 def locate_sunk_ships(planes: Bytes, lengths: Ints, cols: int) -> SunkShips:
-    """Read checked observations of shape `(batch, planes, cells)`."""
+    """Read checked `(batch, planes, cells)` observations of ships with these `lengths`."""
     count, _, cells = planes.shape
-    wrecks = SunkShips(np.zeros((count, cells), np.int8), planes[:, HIT].astype(np.float32))
-    _settle(planes, lengths, cols, *wrecks, np.zeros(cells, np.int8))
-    return wrecks
+    sunk = SunkShips(np.zeros((count, cells), np.int8), planes[:, HIT].astype(np.float32))
+    _settle(planes, lengths, cols, *sunk, np.zeros(cells, np.int8))
+    return sunk
 
 
 @lean_kernel
 def _settle(
     planes: Bytes, lengths: Ints, cols: int, owners: Bytes, live: Floats, tally: Bytes
 ) -> None:
-    """Take from each hit in `live` the share of each wreck's positions that cover it.
+    """Take from each hit in `live` the share of each sunk ship's positions that cover it.
 
-    `tally` counts those positions, and is all zeros between one wreck and the next.
+    `tally` counts those positions, and is all zeros between one sunk ship and the next.
     """
     for game in range(len(planes)):
         for turn in range(PASSES * len(lengths)):

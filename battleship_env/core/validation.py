@@ -97,20 +97,20 @@ def _first_fault(batch: Bytes, ships: int) -> tuple[int, int]:
             continue
         if bits != 1:
             return row, NOT_BINARY
-        wrecks = listed = np.int16(0)
+        sinkings = listed = np.int16(0)
         for cell in range(cells):
             hit, sinking = batch[row, HIT, cell], batch[row, SINKING, cell]
             water = batch[row, MISS, cell] + batch[row, CLEARED, cell]
             unanswered = batch[row, OPEN, cell] + batch[row, CALLED, cell]
             states = np.int8(states | (hit + water + unanswered) ^ 1 | sinking & ~hit)
-            wrecks = np.int16(wrecks + sinking)
+            sinkings = np.int16(sinkings + sinking)
             listed = np.int16(listed + batch[row, AFLOAT, cell])
         if states:
             return row, CELL_STATES
         afloat = 0
         for ship in range(ships):
             afloat += int(batch[row, AFLOAT, ship])
-        if listed != afloat or wrecks != ships - afloat:
+        if listed != afloat or sinkings != ships - afloat:
             return row, SINKINGS
         for ship in range(ships):
             own = np.int16(batch[row, AFLOAT, ship])

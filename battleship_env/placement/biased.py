@@ -1,4 +1,4 @@
-"""Placers with a taste: for some positions, and for some distances between ships."""
+"""Non-uniform fleets: a Gibbs distribution over positions and gaps, sampled by Metropolis."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from ..core.geometry import Box, gap
+from ..core.geometry import gap
 from ..core.jit import kernel, lean_kernel
 from ..core.placements import placements
 from ..errors import InputError
 from ..rules import MAX_SIDE, Rules
 from .uniform import uniform_placer
 
-_MOVES_PER_SHIP = 120
+_SWEEPS = 120
 WAVES = 5
 
 
@@ -23,46 +23,31 @@ def waves(side: int) -> Floats:
 
 
 @lean_kernel
-def _box(box: Ints, ship: int, position: int) -> Box:
-    return (
-        box[ship, position, 0],
-        box[ship, position, 1],
-        box[ship, position, 2],
-        box[ship, position, 3],
-    )
-
-
-@lean_kernel
-def _spacing_score(box: Ints, layout: Ints, ship: int, position: int, spacing: Floats) -> float:
-    """Sum `spacing` over the gaps between `ship`, at `position`, and every other ship."""
-    score, own = 0.0, _box(box, ship, position)
+def _gap_logit(boxes: Ints, layout: Ints, ship: int, position: int, logits: Floats) -> float:
+    """Sum `logits` over the gaps between `ship`, at `position`, and every other ship."""
+    total, own = 0.0, boxes[ship, position]
     for other in range(len(layout)):
         if other != ship:
-            score += spacing[max(gap(own, _box(box, other, layout[other])), 0)]
-    return score
+            total += logits[max(gap(own, boxes[other, layout[other]]), 0)]
+    return total
 
 
 @kernel
-def _shuffle(
-    layouts: Ints,
-    box: Ints,
-    fits: Bools,
-    position_logits: Floats,
-    spacing: Floats,
-    rng: np.random.Generator,
+def _metropolis(
+    layouts: Ints, boxes: Ints, valid: Bools, logits: Floats, gaps: Floats, rng: np.random.Generator
 ) -> None:
-    """Run Metropolis moves on each layout in place, offering one ship at a time a new position."""
-    ships, positions = fits.shape
+    """Move `(count, ships)` layouts in place, proposing a position for each ship in turn."""
+    ships, positions = valid.shape
     for layout in layouts:
-        for _ in range(_MOVES_PER_SHIP):
+        for _ in range(_SWEEPS):
             for ship in range(ships):
                 old, new = layout[ship], int(rng.random() * positions)
-                if not fits[ship, new]:
+                if not valid[ship, new]:
                     continue
-                gain = position_logits[ship, new] + _spacing_score(box, layout, ship, new, spacing)
+                gain = logits[ship, new] + _gap_logit(boxes, layout, ship, new, gaps)
                 if gain == -np.inf:
                     continue
-                gain -= position_logits[ship, old] + _spacing_score(box, layout, ship, old, spacing)
+                gain -= logits[ship, old] + _gap_logit(boxes, layout, ship, old, gaps)
                 if gain >= 0 or rng.random() < np.exp(gain):
                     layout[ship] = new
 
@@ -75,15 +60,15 @@ def _renamed(state: dict[str, Any]) -> dict[str, Any]:
 
 @dataclass(frozen=True, eq=False)
 class GibbsPlacer:
-    """A placer under which a layout's chance grows as the exponential of its score.
+    """A placer under which a layout's log-probability is the sum of its logits, plus a constant.
 
     Layouts start uniform and are moved toward that distribution, so they are always legal, and a
-    taste that the rules cannot satisfy in full is met as far as it can be.
+    bias that the rules cannot satisfy in full is met as far as it can be.
 
     Attributes:
         rules: The rules that the layouts obey.
-        position_logits: `(ships, 2 * cells)`, the score for each ship in each position.
-        gap_logits: `(MAX_SIDE,)`, the score for each pair of ships by the gap between them.
+        position_logits: `(ships, 2 * cells)`, for each ship in each position.
+        gap_logits: `(MAX_SIDE,)`, for each pair of ships by the gap between them.
     """
 
     rules: Rules
@@ -107,7 +92,7 @@ class GibbsPlacer:
     def from_cells(
         cls, rules: Rules, cell_scores: Floats | None = None, spacing: Floats | None = None
     ) -> "GibbsPlacer":
-        """Score a position by the mean of `(rows, cols)` scores over its cells."""
+        """Give each position the mean of `(rows, cols)` logits over its cells."""
         scores = np.zeros(rules.cells) if cell_scores is None else cell_scores.ravel()
         table = placements(rules)
         position_logits = [
@@ -122,7 +107,7 @@ class GibbsPlacer:
         table = placements(self.rules)
         layouts = np.ascontiguousarray(uniform_placer(self.rules).place(count, rng))
         spacing = np.where(np.arange(MAX_SIDE) <= table.margin, -np.inf, self.gap_logits)
-        _shuffle(
+        _metropolis(
             layouts, table.boxes, table.valid, self.position_logits.astype(np.float64), spacing, rng
         )
         return layouts
@@ -130,7 +115,7 @@ class GibbsPlacer:
 
 @dataclass(frozen=True, eq=False)
 class MixturePlacer:
-    """A placer that draws each layout from one of several habits, with the given shares."""
+    """A placer that draws each layout from one of its components, with the given shares."""
 
     components: tuple[GibbsPlacer, ...]
     shares: Floats

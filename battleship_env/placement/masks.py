@@ -15,22 +15,22 @@ SEARCH_BUDGET = 100_000  # positions tried in completing the fleet after one can
 
 
 @lean_kernel
-def _is_clear(words: Ints, layout: Ints, ship: int) -> bool:
+def _is_clear(packed: Ints, layout: Ints, ship: int) -> bool:
     """Whether `ship` clashes with none of the ships before it."""
     for other in range(ship - 1, -1, -1):
-        if clash(words[ship, layout[ship], 0], words[other, layout[other], 1]):
+        if clash(packed[ship, layout[ship], 0], packed[other, layout[other], 1]):
             return False
     return True
 
 
 @kernel
-def _can_complete(words: Ints, fits: Bools, layout: Ints, placed: int) -> bool:
+def _can_complete(packed: Ints, valid: Bools, layout: Ints, placed: int) -> bool:
     """Search depth first for positions of the ships from `placed` on, within the budget.
 
     The search that the next step makes along a completion found here is a part of this one, so
     it succeeds within the budget too. That is why a masked placement cannot get stuck.
     """
-    ships, positions = fits.shape
+    ships, positions = valid.shape
     ship = placed
     layout[placed:] = -1
     for _ in range(SEARCH_BUDGET):
@@ -40,20 +40,20 @@ def _can_complete(words: Ints, fits: Bools, layout: Ints, placed: int) -> bool:
         if layout[ship] == positions:
             layout[ship] = -1
             ship -= 1
-        elif fits[ship, layout[ship]] and _is_clear(words, layout, ship):
+        elif valid[ship, layout[ship]] and _is_clear(packed, layout, ship):
             ship += 1
     return bool(ship == ships)
 
 
 @kernel
-def _masks(words: Ints, fits: Bools, layouts: Ints, placed: Ints) -> Bools:
-    masks = np.zeros((len(layouts), fits.shape[1]), np.bool_)
+def _masks(packed: Ints, valid: Bools, layouts: Ints, placed: Ints) -> Bools:
+    masks = np.zeros((len(layouts), valid.shape[1]), np.bool_)
     for row, layout in enumerate(layouts):
         ship = placed[row]
-        for position in np.flatnonzero(fits[ship]):
+        for position in np.flatnonzero(valid[ship]):
             layout[ship] = position
-            if _is_clear(words, layout, ship):
-                masks[row, position] = _can_complete(words, fits, layout, ship + 1)
+            if _is_clear(packed, layout, ship):
+                masks[row, position] = _can_complete(packed, valid, layout, ship + 1)
     return masks
 
 
@@ -75,7 +75,7 @@ def first_ship_mask(rules: Rules) -> Bools:
 
 
 def placing_masks(rules: Rules, layouts: Ints, placed: Ints) -> Bools:
-    """Return the positions open to each row's next ship, given its first `placed` ships."""
+    """Return `(count, 2 * cells)`: where each layout's next ship may go after `placed` ships."""
     masks = np.tile(first_ship_mask(rules), (len(layouts), 1))
     begun = placed > 0
     masks[begun] = _search(rules, layouts[begun], placed[begun])

@@ -1,4 +1,4 @@
-"""The one way to get checked layouts from any placer."""
+"""The placer contract, and the one way to get checked layouts from any placer."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -10,7 +10,7 @@ from ..core.placements import placements
 from ..rules import MAX_SIDE, Rules
 from .biased import GibbsPlacer
 
-_INSIST = 20.0  # a score so large that a taste gives way only where the rules force it to
+_INSIST = 20.0  # a logit so large that a style gives way only where the rules force it to
 
 
 def rim_distance(rules: Rules) -> Ints:
@@ -46,12 +46,3 @@ BIASED_STYLES: dict[str, Callable[[Rules], GibbsPlacer]] = {
     "human": _human,
 }
 STYLES = ("uniform", *BIASED_STYLES)
-
-
-def __getattr__(name: str) -> object:
-    """Find `LayoutBuffer` here too, where pickled environments of the first release look for it."""
-    if name != "LayoutBuffer":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from .placers import LayoutBuffer
-
-    return LayoutBuffer

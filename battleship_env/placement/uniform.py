@@ -1,4 +1,4 @@
-"""Dealing fleets uniformly over all legal layouts.
+"""Dealing fleets uniformly over all legal layouts, by rejection sampling.
 
 Redrawing the whole fleet on any clash is uniform, but a ten-ship fleet then takes about 4,000
 tries. So the two longest ships, the anchors, are drawn as a pair, with a chance proportional to
@@ -23,8 +23,8 @@ _PILOT_FLEETS = 20
 
 
 @lean_kernel
-def _next_chance(state: np.uint64) -> tuple[np.uint64, float]:
-    """Advance SplitMix64, and return a chance in [0, 1). A call into NumPy costs far more."""
+def _next_uniform(state: np.uint64) -> tuple[np.uint64, float]:
+    """Advance SplitMix64, and return a draw from [0, 1). A call into NumPy costs far more."""
     state += np.uint64(0x9E3779B97F4A7C15)
     bits = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
@@ -34,7 +34,7 @@ def _next_chance(state: np.uint64) -> tuple[np.uint64, float]:
 
 @kernel
 def _deal(
-    words: Ints,
+    packed: Ints,
     counts: Ints,
     pair_cdf: Floats,
     guide: Ints,
@@ -44,7 +44,7 @@ def _deal(
 ) -> Ints:
     """Deal up to `fleets` layouts in `tries` tries, as indices into each ship's positions.
 
-    `words` holds the packed boxes, longest ship first. `guide[i]` is the first anchor pair
+    `packed` holds the packed boxes, longest ship first. `guide[i]` is the first anchor pair
     whose cumulative chance passes `i / len(guide)`, which saves a binary search.
     """
     ships = len(counts)
@@ -53,24 +53,24 @@ def _deal(
     dealt = 0
     while dealt < fleets and tries > 0:
         tries -= 1
-        state, chance = _next_chance(state)
-        pair = guide[int(chance * len(guide))]
-        while pair_cdf[pair] <= chance:
+        state, draw = _next_uniform(state)
+        pair = guide[int(draw * len(guide))]
+        while pair_cdf[pair] <= draw:
             pair += 1
         picks[dealt, 0], picks[dealt, 1] = divmod(pair, counts[1])
-        berths[0], berths[1] = words[0, picks[dealt, 0], 1], words[1, picks[dealt, 1], 1]
-        ship, spoilt = 2, False
-        while ship < ships and not spoilt:
-            state, chance = _next_chance(state)
-            pick = int(chance * counts[ship])
-            hull = words[ship, pick, 0]
+        berths[0], berths[1] = packed[0, picks[dealt, 0], 1], packed[1, picks[dealt, 1], 1]
+        ship, rejected = 2, False
+        while ship < ships and not rejected:
+            state, draw = _next_uniform(state)
+            pick = int(draw * counts[ship])
+            hull = packed[ship, pick, 0]
             if clash(hull, berths[0]) | clash(hull, berths[1]):
                 continue
             for other in range(2, ship):
-                spoilt |= clash(hull, berths[other])
-            picks[dealt, ship], berths[ship] = pick, words[ship, pick, 1]
+                rejected |= clash(hull, berths[other])
+            picks[dealt, ship], berths[ship] = pick, packed[ship, pick, 1]
             ship += 1
-        dealt += not spoilt
+        dealt += not rejected
     return picks[:dealt]
 
 
@@ -81,14 +81,14 @@ class UniformPlacer:
         self.rules = rules
         table = placements(rules)
         order = np.argsort(-table.lengths, kind="stable")
-        lengths, fits = table.lengths[order], table.valid[order]
+        lengths, valid = table.lengths[order], table.valid[order]
         self._fleet_order = np.argsort(order)
-        self._counts = fits.sum(axis=1)
-        self._positions = np.argsort(~fits, axis=1, kind="stable").astype(np.int16)
+        self._counts = valid.sum(axis=1)
+        self._positions = np.argsort(~valid, axis=1, kind="stable").astype(np.int16)
         if len(order) == 1:
             return
         box = table.boxes[order[:, None], self._positions]
-        self._words = table.packed[order[:, None], self._positions]
+        self._packed = table.packed[order[:, None], self._positions]
         weights = self._anchor_weights(box.astype(np.int8), lengths).ravel()
         if not weights.any():
             raise InputError(f"the fleet cannot be laid out under {describe_rules(rules)} rules")
@@ -121,7 +121,7 @@ class UniformPlacer:
         if len(self._counts) == 1:
             return rng.integers(self._counts[0], size=(count, 1))
         state = np.uint64(rng.bit_generator.random_raw())
-        tables = self._words, self._counts, self._pair_cdf, self._guide
+        tables = self._packed, self._counts, self._pair_cdf, self._guide
         with np.errstate(over="ignore"):  # SplitMix64 wraps round, which warns when not compiled
             return _deal(*tables, count, tries, state)
 
