@@ -35,7 +35,6 @@ from .observation import (
 )
 from .rewards import Rewards
 
-WATER = NOBODY
 # Indices into `Rewards`. The first three also stand for the outcomes of a shot.
 MISSED, STRUCK, SANK, WON, LOST, ILLEGAL = range(len(Rewards._fields))
 _LOOKAHEAD = 16  # games: enough work to hide a read from main memory
@@ -46,9 +45,11 @@ def _record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
     return np.dtype((np.record, np.dtype(list(fields), align=True)))
 
 
+# The attributes of `Rules` that kernels read.
+_NUMBERS, _FLAGS = ("rows", "cols"), ("touching", "named_hits", "extra_shot", "salvo")
 SPEC = _record(
-    *((name, np.int32) for name in ("rows", "cols", "ships", "max_steps")),
-    *((name, np.bool_) for name in ("touching", "named_hits", "extra_shot", "salvo")),
+    *((name, np.int32) for name in (*_NUMBERS, "ships", "max_steps")),
+    *((name, np.bool_) for name in _FLAGS),
     ("lengths", np.int8, MAX_SHIPS),
     ("rewards", np.float64, len(Rewards._fields)),
 )
@@ -71,7 +72,7 @@ Record = Any  # one element of an array of SPEC, BOARD or MATCH
 def make_spec(rules: Rules, rewards: Rewards, max_steps: int) -> Records:
     """Pack the rules and rewards for the kernels."""
     spec = np.zeros(1, SPEC)
-    for name in ("rows", "cols", "touching", "named_hits", "extra_shot", "salvo"):
+    for name in (*_NUMBERS, *_FLAGS):
         spec[name] = getattr(rules, name)
     spec["ships"], spec["max_steps"], spec["rewards"] = len(rules.fleet), max_steps, rewards
     spec["lengths"][0, : len(rules.fleet)] = rules.lengths
@@ -79,9 +80,9 @@ def make_spec(rules: Rules, rewards: Rewards, max_steps: int) -> Records:
 
 
 @lean_kernel
-def _load_volley(rules: Record, board: Record, planes: Bytes, guns: int) -> None:
-    """Give the shooter its next volley: a shot per gun under salvo, otherwise one."""
-    board.shots_left = min(guns if rules.salvo else min(guns, 1), board.open)
+def _load_volley(rules: Record, board: Record, planes: Bytes, afloat: int) -> None:
+    """Size the next volley of a shooter that has `afloat` ships left. With none it has no shot."""
+    board.shots_left = min(afloat if rules.salvo else min(afloat, 1), board.open)
     # Without salvo the plane is left alone for the whole game, which saves a cache miss a shot.
     if rules.salvo or board.shots == 0 or board.shots_left == 0:
         for shot in range(rules.ships):
@@ -90,6 +91,7 @@ def _load_volley(rules: Record, board: Record, planes: Bytes, guns: int) -> None
 
 @lean_kernel
 def _clear(rules: Record, board: Record, ship_at: Bytes, planes: Bytes) -> None:
+    """Leave a board with no ship placed and no shot fired."""
     board.steps = board.shots = board.hits = board.placed = board.called = 0
     board.open, board.afloat = len(ship_at), rules.ships
     board.last_call, board.answered = NOBODY, 0
@@ -243,30 +245,6 @@ def step_solo(
 
 
 @lean_kernel
-def step_solo_row(
-    spec: Records,
-    boards: Records,
-    ship_at: Bytes,
-    planes: Bytes,
-    cells: Ints,
-    index: int,
-    rewards: Floats,
-    flags: Bools,
-) -> None:
-    """Step one game of a batch. Fill in its reward and flags: terminated, truncated, illegal."""
-    # In a large batch, all that a shot touches is far from the cache, so it is asked for early.
-    ahead = index + _LOOKAHEAD
-    if ahead < len(boards):
-        prefetch(boards, ahead)
-        prefetch(ship_at[ahead], cells[ahead])
-        prefetch(planes[ahead, OPEN], cells[ahead])
-        prefetch(planes[ahead, MISS], cells[ahead])
-    cell: Any = np.uint32(cells[index])  # unsigned, which spares tests for negative indices
-    step = step_solo(spec, boards, ship_at, planes, index, cell)
-    rewards[index], flags[0, index], flags[1, index], flags[2, index] = step[:4]
-
-
-@lean_kernel
 def step_solo_batch(
     spec: Records,
     boards: Records,
@@ -277,10 +255,19 @@ def step_solo_batch(
     rewards: Floats,
     flags: Bools,
 ) -> None:
-    """Step each active game."""
+    """Step each active game. Fill in `rewards`, and `flags`: terminated, truncated and illegal."""
     for index in range(len(boards)):
+        # In a large batch, all that a shot touches is far from the cache, so it is asked for early.
+        ahead = index + _LOOKAHEAD
+        if ahead < len(boards):
+            prefetch(boards, ahead)
+            prefetch(ship_at[ahead], cells[ahead])
+            prefetch(planes[ahead, OPEN], cells[ahead])
+            prefetch(planes[ahead, MISS], cells[ahead])
         if active[index]:
-            step_solo_row(spec, boards, ship_at, planes, cells, index, rewards, flags)
+            cell: Any = np.uint32(cells[index])  # unsigned, which spares tests for negative indices
+            step = step_solo(spec, boards, ship_at, planes, index, cell)
+            rewards[index], flags[0, index], flags[1, index], flags[2, index] = step[:4]
 
 
 @lean_kernel
@@ -288,6 +275,45 @@ def write_masks(planes: Bytes, masks: Bytes) -> None:
     """Copy each board's open cells into `(boards, cells)` masks."""
     for index in range(len(planes)):
         copy_row(masks[index], planes[index, OPEN])
+
+
+@lean_kernel
+def write_counts(boards: Records, counts: Ints) -> None:
+    """Copy each board's shots and hits into `(2, boards)` counts."""
+    for index in range(len(boards)):
+        counts[0, index], counts[1, index] = boards[index].shots, boards[index].hits
+
+
+@lean_kernel
+def step_and_report(
+    spec: Records,
+    boards: Records,
+    ship_at: Bytes,
+    planes: Bytes,
+    cells: Ints,
+    done: Bools,
+    rewards: Floats,
+    flags: Bools,
+    counts: Ints,
+    masks: Bytes,
+    show_mask: bool,
+) -> None:
+    """Step each game but those that were `done`, update `done`, and fill in the arrays after it.
+
+    `flags` has the three rows of `step_solo_batch`, and then rows that are all True.
+    """
+    rewards[:], flags[:3], active = 0, False, flags[3]
+    for index in range(len(boards)):
+        active[index] = not done[index]
+    step_solo_batch(spec, boards, ship_at, planes, cells, active, rewards, flags)
+    for index in range(len(boards)):
+        done[index] = flags[0, index] | flags[1, index]
+    flags[3:] = True
+    write_counts(boards, counts)
+    if show_mask:
+        write_masks(planes, masks)
+    else:
+        masks.fill(1)
 
 
 @lean_kernel
@@ -351,7 +377,7 @@ def _fire_in_match(
         return reward
     for shot in range(answered):
         planes[home, INCOMING, board.volley[shot]] = 1
-    # A player's guns are the ships afloat on the board that the other player fires at.
+    # A player's own ships are on the board that the other player fires at.
     _load_volley(rules, board, planes[target], boards[home].afloat if board.afloat else 0)
     if rules.salvo or board.afloat == 0:
         _load_volley(rules, boards[home], planes[home], board.afloat)

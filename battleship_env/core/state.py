@@ -23,28 +23,25 @@ def default_max_steps(rules: Rules) -> int:
     return 2 * rules.cells + len(rules.fleet)
 
 
-class _Boards:
-    """The engine's four arrays."""
+class Boards:
+    """The engine's four arrays for `count` games, with a board for each player who fires."""
 
+    players: int
     default_rewards: Rewards
 
     def __init__(
-        self,
-        rules: Rules,
-        count: int,
-        shape: tuple[int, int, int],
-        rewards: Rewards,
-        max_steps: int | None,
+        self, rules: Rules, count: int, duel: bool, rewards: Rewards, max_steps: int | None
     ) -> None:
-        if count * shape[0] * rules.cells > MAX_BATCH_BYTES:
+        self.rules, self.count, self.shape = rules, count, observation_shape(rules, duel=duel)
+        count, planes = count * self.players, self.shape[0]
+        if count * planes * rules.cells > MAX_BATCH_BYTES:
             raise InputError(
                 f"{count:,} boards are over the limit of {MAX_BATCH_BYTES >> 30} GiB of "
                 "observations; use fewer environments"
             )
-        self.rules, self.shape = rules, shape
         self.boards: Records = np.zeros(count, engine.BOARD)
         self.ship_at: Bytes = np.full((count, rules.cells), NOBODY, np.int8)
-        self.planes: Bytes = np.zeros((count, shape[0], rules.cells), np.int8)
+        self.planes: Bytes = np.zeros((count, planes, rules.cells), np.int8)
         self.arrays = (np.zeros(1, engine.SPEC), self.boards, self.ship_at, self.planes)
         self.configure(rewards, max_steps)
 
@@ -54,6 +51,23 @@ class _Boards:
         self.rewards = rewards
         self.max_steps = max_steps or default_max_steps(self.rules)
         self.arrays[0][:] = engine.make_spec(self.rules, rewards, self.max_steps)
+
+    def side(self, player: int) -> slice:
+        """Return the boards that `player` fires at, which hold its enemy's fleet."""
+        return slice(player * self.count, (player + 1) * self.count)
+
+    def observations(self, player: int = 0) -> Bytes:
+        """Return a live view of what `player` sees: `(count, planes, rows, cols)`."""
+        return self.planes[self.side(player)].reshape(-1, *self.shape)
+
+    def info_state(self, player: int = 0) -> InfoState:
+        """Return what `player` knows. It stays up to date."""
+        return self._info_states[player]
+
+    @cached_property
+    def _info_states(self) -> list[InfoState]:
+        sides = map(self.side, range(self.players))
+        return [InfoState(self.rules, self.planes[side], self.boards[side]) for side in sides]
 
     def open_cells(self, boards: slice = slice(None)) -> Bytes:
         """Return a new `(boards, cells)` array with 1 for each open cell."""
@@ -66,20 +80,26 @@ class _Boards:
         """Return a new `(boards, cells)` array with `WATER`, or `i + 1` for ship `i`."""
         return self.ship_at[boards] + np.int8(1)
 
+    def __getstate__(self) -> dict[str, Any]:
+        # A view would come back as an array of its own.
+        return {name: value for name, value in vars(self).items() if name != "_info_states"}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
-        if self.boards.dtype != engine.BOARD:  # the first release kept no last call
+        vars(self).update(state, count=len(state["boards"]) // self.players)
+        if (self.arrays[0].dtype, self.boards.dtype) != (engine.SPEC, engine.BOARD):
+            # The records have gained fields since this was pickled.
             stored, self.boards = self.boards, np.zeros(len(self.boards), engine.BOARD)
             self.boards["last_call"] = NOBODY
             for name in stored.dtype.names or ():
                 self.boards[name] = stored[name]
-            self.arrays = (self.arrays[0], self.boards, self.ship_at, self.planes)
+            spec = engine.make_spec(self.rules, self.rewards, self.max_steps)
+            self.arrays = (spec, self.boards, self.ship_at, self.planes)
 
 
-class SoloBoards(_Boards):
+class SoloBoards(Boards):
     """`count` one-player games. With `duel`, each also shows a fleet that nobody fires at."""
 
-    default_rewards = SOLO_REWARDS
+    players, default_rewards = 1, SOLO_REWARDS
 
     def __init__(
         self,
@@ -90,7 +110,7 @@ class SoloBoards(_Boards):
         *,
         duel: bool = False,
     ) -> None:
-        super().__init__(rules, count, observation_shape(rules, duel=duel), rewards, max_steps)
+        super().__init__(rules, count, duel, rewards, max_steps)
 
     def start(self, which: Ints, layouts: Ints, own_layouts: Ints | None = None) -> None:
         """Hide one legal layout on each board in `which`. `own_layouts` go with `duel`."""
@@ -106,19 +126,11 @@ class SoloBoards(_Boards):
         engine.step_solo_batch(*self.arrays, cells, active, rewards, flags)
         return rewards, flags[0], flags[1], flags[2]
 
-    def observations(self) -> Bytes:
-        """Return a live view of all observations: `(count, planes, rows, cols)`."""
-        return self.planes.reshape(-1, *self.shape)
 
-    def info_state(self) -> InfoState:
-        """Return what the shooter knows. It stays up to date."""
-        return InfoState(self.rules, self.planes, self.boards)
-
-
-class Matches(_Boards):
+class Matches(Boards):
     """`count` two-player games."""
 
-    default_rewards = DUEL_REWARDS
+    players, default_rewards = 2, DUEL_REWARDS
     _log: Ints | None = None
 
     def __init__(
@@ -128,8 +140,7 @@ class Matches(_Boards):
         rewards: Rewards = DUEL_REWARDS,
         max_steps: int | None = None,
     ) -> None:
-        super().__init__(rules, 2 * count, observation_shape(rules, duel=True), rewards, max_steps)
-        self.count = count
+        super().__init__(rules, count, True, rewards, max_steps)
         self.matches: Records = np.zeros(count, engine.MATCH)
 
     @property
@@ -142,10 +153,6 @@ class Matches(_Boards):
         """Who has won each match, or `NOBODY`."""
         return self.matches["winner"]
 
-    def side(self, player: int) -> slice:
-        """Return the boards that `player` fires at, which hold the other player's fleet."""
-        return slice(player * self.count, (player + 1) * self.count)
-
     def placed(self, player: int) -> Ints:
         """Return how many ships `player` has placed in each match."""
         return self.boards["placed"][self.side(1 - player)]
@@ -154,26 +161,9 @@ class Matches(_Boards):
         """Return `player`'s positions in each match. Only those placed mean anything."""
         return self.boards["layout"][self.side(1 - player), : len(self.rules.fleet)]
 
-    def observations(self, player: int) -> Bytes:
-        """Return a live view of what `player` sees, own grid included."""
-        return self.planes[self.side(player)].reshape(-1, *self.shape)
-
     def shooter_observations(self, player: int, which: Ints) -> Bytes:
         """Return a copy of `player`'s one-player planes in the matches `which`."""
         return self.observations(player)[which, : Plane.SHIPS + len(self.rules.fleet)]
-
-    def info_state(self, player: int) -> InfoState:
-        """Return what `player` knows."""
-        return self._sights[player]
-
-    @cached_property
-    def _sights(self) -> list[InfoState]:
-        sides = map(self.side, (0, 1))
-        return [InfoState(self.rules, self.planes[side], self.boards[side]) for side in sides]
-
-    def __getstate__(self) -> dict[str, Any]:
-        # A view would come back as an array of its own.
-        return {name: value for name, value in vars(self).items() if name != "_sights"}
 
     def start(self, which: Ints, first: Ints) -> None:
         """Empty the grids of the matches `which`, and name who will fire first in each."""
@@ -187,7 +177,10 @@ class Matches(_Boards):
     def fire(self, player: int, which: Ints, cells: Ints) -> tuple[Floats, Bools]:
         """Fire one shot of `player` per match. Return the rewards, and which shots were illegal."""
         if self._log is not None:
-            self._note(player * self.count + which, cells)
+            boards = player * self.count + which
+            shots = self.boards["shots"][boards]  # so an illegal call is overwritten by the next
+            room = shots < self.rules.cells
+            self._log[boards[room], shots[room]] = cells[room]
         rewards, illegal = np.zeros(len(which)), np.zeros(len(which), np.bool_)
         engine.step_matches(*self.arrays, self.matches, player, which, cells, rewards, illegal)
         return rewards, illegal
@@ -196,20 +189,9 @@ class Matches(_Boards):
         """Keep the order of the shots from now on, which `layout_and_shots` needs."""
         self._log = np.zeros(self.ship_at.shape, np.int16)
 
-    def _note(self, boards: Ints, cells: Ints) -> None:
-        """Log calls that are about to be made. An illegal one is overwritten by the next."""
-        assert self._log is not None
-        shots = self.boards["shots"][boards]
-        room = shots < self.rules.cells
-        self._log[boards[room], shots[room]] = cells[room]
-
     def layout_and_shots(self, player: int, match: int) -> tuple[Ints, Ints]:
         """Return the layout that `player` fired at, and its shots in order. It needs `keep_log`."""
         assert self._log is not None
         board = player * self.count + match
-        record = self.boards[board]
-        layout, shots = (
-            record["layout"][: len(self.rules.fleet)],
-            self._log[board, : record["shots"]],
-        )
-        return layout.astype(np.int64), shots.astype(np.int64)
+        shots = self._log[board, : self.boards["shots"][board]]
+        return self.layouts(1 - player)[match].astype(np.int64), shots.astype(np.int64)

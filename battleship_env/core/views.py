@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Bytes, Ints, Records
+from ..arrays import NOBODY, Bools, Bytes, Ints, Records
 from ..errors import InputError
 from ..formats.values import match_name
 from ..rules import Rules, describe_rules
-from .jit import specialised
-from .last_shot import last_shot_size, write_hit_only, write_last_shot
-from .observation import Plane, observation_shape
+from .engine import MISSED, SANK, STRUCK
+from .jit import lean_kernel, specialised
+from .observation import OPEN, SHIPS, SHOTS_LEFT, observation_shape
+
+OUTCOMES = len((MISSED, STRUCK, SANK))
 
 
 class View(StrEnum):
@@ -60,23 +62,21 @@ def view_shape(view: View, rules: Rules) -> tuple[int, ...]:
     if view is View.HIT_ONLY:
         return (rules.cells + 1,)
     if view is View.LAST_SHOT:
-        return (last_shot_size(rules),)
+        answer = rules.cells + OUTCOMES + len(rules.fleet)
+        return (rules.max_volley * (answer + 1) if rules.has_volleys else answer,)
     return observation_shape(rules, duel=view is View.DUEL)
 
 
 def _flat_writer(view: View, rules: Rules) -> tuple[Callable[..., None], tuple[int, ...]]:
     """Return the kernel that writes a view without planes, and the rules that it takes last."""
     if check_view(view, rules) is View.HIT_ONLY:
-        return write_hit_only, ()
-    return write_last_shot, (
-        len(rules.fleet),
-        rules.named_hits,
-        rules.max_volley * rules.has_volleys,
-    )
+        return _write_hit_only, ()
+    volley = rules.max_volley if rules.has_volleys else 0
+    return _write_last_shot, (len(rules.fleet), rules.named_hits, volley)
 
 
 class InfoState(NamedTuple):
-    """What one side knows in each of a batch of games. The arrays are live: never write to them.
+    """A player's information state in a batch of games. Its arrays are live: never write to them.
 
     Attributes:
         rules: The rules of the games.
@@ -118,12 +118,67 @@ class InfoState(NamedTuple):
         return show
 
     def without_masks(self) -> "InfoState":
-        """Return the same info_state with masks that allow every cell, and so say nothing."""
+        """Return the same state with masks that allow every cell, and so say nothing."""
         return self._replace(allowed=np.broadcast_to(True, (len(self.boards), self.rules.cells)))
 
     def masks(self, which: Ints) -> Bools:
         """Return True for each open cell of the games `which`."""
         if self.allowed is not None:
             return self.allowed[which]
-        masks: Bools = self.planes[which, Plane.OPEN].view(np.bool_)
+        masks: Bools = self.planes[which, OPEN].view(np.bool_)
         return masks
+
+
+# These kernels fill `shown`, `(len(rows), size)`, for the games `rows`. They read the shooter's
+# planes and its own calls, and never the hidden fleet.
+
+
+@lean_kernel
+def _erase(shown: Bytes) -> None:
+    for row in range(len(shown)):
+        for index in range(shown.shape[1]):
+            shown[row, index] = 0
+
+
+@lean_kernel
+def _write_hit_only(planes: Bytes, boards: Records, rows: Ints, shown: Bytes) -> None:
+    """Write the last cell called, and whether that call was answered with a hit."""
+    _erase(shown)
+    cells = planes.shape[2]
+    for row, game in enumerate(rows):
+        board = boards[game]
+        if board.last_call != NOBODY:
+            shown[row, board.last_call] = 1
+            shown[row, cells] = (board.answered > 0) & (board.outcomes[0] != MISSED)
+
+
+@lean_kernel
+def _write_last_shot(
+    planes: Bytes,
+    boards: Records,
+    rows: Ints,
+    shown: Bytes,
+    ships: int,
+    named_hits: bool,
+    volley: int,
+) -> None:
+    """Write each answer that the last call brought or, if it brought none, the bare cell.
+
+    `volley` is the size of a full volley, or 0 where each shot is answered at once.
+    """
+    _erase(shown)
+    cells = planes.shape[2]
+    width = cells + OUTCOMES + ships
+    for row, game in enumerate(rows):
+        board, known = boards[game], planes[game]
+        if board.answered == 0 and board.last_call != NOBODY:
+            shown[row, board.last_call] = 1
+        for shot in range(min(board.answered, max(volley, 1))):
+            cell, outcome = board.volley[shot], board.outcomes[shot]
+            answer = shown[row, shot * width :]
+            answer[cell] = answer[cells + outcome] = 1
+            if outcome == SANK or named_hits:
+                for ship in range(ships):
+                    answer[cells + OUTCOMES + ship] = known[SHIPS + ship, cell]
+        for shot in range(volley):
+            shown[row, volley * width + shot] = known[SHOTS_LEFT, shot]

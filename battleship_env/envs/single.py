@@ -84,7 +84,7 @@ class SingleEnv(Adapter, gym.Env[Bytes, np.int64]):  # type: ignore[misc]
     def _observe(self, illegal: bool) -> tuple[Bytes, Info]:
         if self._render_mode == "human":
             self.render()
-        boards, observation = self._task.info_state().boards, self._task.observations()[0]
+        boards, observation = self._task.boards.info_state().boards, self._task.observations()[0]
         return observation.astype(self.observation_space.dtype), {
             "action_mask": self._task.shown_masks()[0],
             "shots": boards["shots"].item(),

@@ -1,7 +1,7 @@
 """`Battleship-v0`: sink a hidden fleet in as few shots as possible."""
 
 from collections.abc import Callable, Mapping
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, SupportsIndex, cast
 
 import numpy as np
@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, DTypeLike
 
 from ..arrays import Bools, Bytes, Floats, Ints
-from ..core.engine import step_solo
+from ..core.engine import step_and_report, step_solo
 from ..core.jit import specialised
 from ..core.observation import OPEN
 from ..core.rewards import SOLO_REWARDS, resolve_rewards
@@ -23,7 +23,6 @@ from ..placement.uniform import uniform_placer
 from ..rules import RulesLike, as_rules
 from .adapter import Info
 from .single import SingleEnv, checked_action
-from .solo_step import step_and_report
 from .task import Step, Task
 from .vector import BatchEnv, batch_infos, checked_num_envs, step_cap
 
@@ -31,6 +30,8 @@ _NEXT_STEP = AutoresetMode.NEXT_STEP
 
 
 class _Solo(Task):
+    """A batch of one-player games."""
+
     options = ("layout",)
     boards: SoloBoards
     view = View.BOARD
@@ -79,21 +80,14 @@ class _Solo(Task):
         return self.boards.step(actions, active)
 
     def info_state(self) -> InfoState:
-        return self._sight
-
-    @cached_property
-    def _sight(self) -> InfoState:
-        info_state = self.boards.info_state()
-        return info_state if self.show_mask else info_state.without_masks()
+        known = self.boards.info_state()
+        return known if self.show_mask else known.without_masks()
 
     def masks(self) -> Bytes:
         return self.boards.open_cells()
 
     def shown_masks(self) -> Bytes:
         return self.masks() if self.show_mask else np.ones(self.boards.ship_at.shape, np.int8)
-
-    def hidden_fleets(self) -> Bytes:
-        return self.boards.hidden_fleets()
 
     def grids(self, row: int) -> list[Ints]:
         # The game ends only when every ship is hit, so there is never anything left to reveal.
@@ -103,24 +97,28 @@ class _Solo(Task):
 class BattleshipEnv(SingleEnv):
     """Sink a hidden fleet in as few shots as possible.
 
-    Actions:
-        `Discrete(rows * cols)`, the cell to fire at. `info["action_mask"]` and `action_masks()`
-        give the open cells. Firing at a closed one changes nothing and sets
-        `info["illegal_action"]`. Under salvo each step calls one cell of the volley.
+    Action space:
+        `Discrete(rows * cols)`, the cell to fire at. Firing at a closed cell changes nothing.
+        Under salvo each step calls one cell of the volley.
 
-    Observations:
-        `MultiBinary((8 + ships, rows, cols))`; `Plane` names the planes. `View` describes
-        the other views.
+    Observation space:
+        `MultiBinary((8 + ships, rows, cols))`, whose planes `Plane` names. `View` has the others.
 
     Rewards:
         -1 a shot, paid when the shot is answered, so the return is minus the number of shots.
 
+    Starting state:
+        Every cell is open. The fleet is drawn from `placement`, or is the reset option `layout`.
+
     Episode end:
         Terminates when the whole fleet is sunk. Truncates after `max_steps` steps.
 
+    Information:
+        `action_mask`, int8 with 1 on each open cell; `shots` and `hits` so far; `illegal_action`.
+
     Args:
         rules: A preset's name, a `Rules`, a mapping of its fields or a file.
-        placement: A style's name or a `Placer`. `reset(options={"layout": ...})` overrides it.
+        placement: A style's name or a `Placer`.
         rewards: Values for any of `miss`, `hit`, `sunk`, `win` and `illegal`.
         strict: Raise `IllegalMoveError` for a closed cell.
         max_steps: The step cap. Only illegal actions can reach the default.
@@ -225,7 +223,7 @@ class BattleshipVectorEnv(BatchEnv):
         )
 
     def step(self, actions: ArrayLike) -> tuple[Bytes, Floats, Bools, Bools, Info]:
-        """Fire in each game. The usual case is one kernel call, in place of many into NumPy."""
+        """Fire in each game. The usual case is one kernel call, which saves a sixth of the time."""
         if self._strict or self._time_limit or self.metadata["autoreset_mode"] is not _NEXT_STEP:
             return super().step(actions)
         cells, task, count = self._checked(actions), cast("_Solo", self._task), self.num_envs
@@ -233,8 +231,7 @@ class BattleshipVectorEnv(BatchEnv):
             task.reset(restart, self.np_random, {})
         rewards, flags = np.empty(count), np.empty((7, count), np.bool_)
         counts, masks = np.empty((2, count), np.int64), np.empty((count, task.actions), np.int8)
-        step_and_report(
-            *task.boards.arrays, task.show_mask, cells, self._done, rewards, flags, counts, masks
-        )
-        infos = batch_infos(masks, counts[0], counts[1], flags[2], flags[3:])
+        arrays = cells, self._done, rewards, flags, counts, masks
+        step_and_report(*task.boards.arrays, *arrays, task.show_mask)
+        infos = batch_infos(masks, counts, flags[2], flags[3:])
         return self._observe(), rewards, flags[0], flags[1], infos

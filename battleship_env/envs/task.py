@@ -9,21 +9,24 @@ import numpy as np
 
 from ..arrays import Bools, Bytes, Floats, Ints
 from ..core.rewards import resolve_rewards
-from ..core.state import Matches, SoloBoards
+from ..core.state import Boards
 from ..core.views import InfoState, View
 from ..errors import IllegalMoveError, InputError, quote
 from ..formats.values import unknown
-from ..notation.layouts import cell_name
+from ..notation.cells import cell_name
 from ..rules import Rules
 
 Step = tuple[Floats, Bools, Bools, Bools]
 
 
 class Task(ABC):
-    """A batch of games as one agent meets them: the one-player game, or the duel."""
+    """A batch of games as player 0 meets them: the one-player game, or the duel.
+
+    A property with a setter is a setting that an environment lets its user change.
+    """
 
     rules: Rules
-    boards: SoloBoards | Matches
+    boards: Boards
     actions: int
     options: tuple[str, ...]
     view: View
@@ -59,34 +62,33 @@ class Task(ABC):
         """Act in the active rows. Return rewards, terminated, truncated and illegal."""
 
     @abstractmethod
-    def info_state(self) -> InfoState:
-        """Return what the agent knows."""
-
-    @abstractmethod
     def masks(self) -> Bytes:
         """Return a new `(count, actions)` array with 1 for each legal action."""
 
     @abstractmethod
-    def hidden_fleets(self) -> Bytes:
-        """Return a new `(count, cells)` array of the enemy's ships, from 1, with 0 for water."""
-
-    @abstractmethod
     def grids(self, row: int) -> list[Ints]:
-        """Return the grids of marks that show one game to the agent."""
+        """Return the `(rows, cols)` cell states that show one game to the agent."""
+
+    def shown_masks(self) -> Bytes:
+        """Return the masks that the agent is given, which a memory task may leave blank."""
+        return self.masks()
+
+    def info_state(self) -> InfoState:
+        """Return what the agent knows."""
+        return self.boards.info_state()
+
+    def hidden_fleets(self) -> Bytes:
+        """Return a new `(count, cells)` array with `WATER`, or `i + 1` for the enemy's ship `i`."""
+        return self.boards.hidden_fleets(self.boards.side(0))
 
     @cached_property
     def observations(self) -> Callable[[], Bytes]:
         """A function that gives the agent's observations: a live view, or else a new array."""
-        return self.info_state().viewer(self.view)
+        return self.boards.info_state().viewer(self.view)
 
     def __getstate__(self) -> dict[str, Any]:
-        # These are made again on request: they hold compiled code, and views of the arrays.
-        cached = ("observations", "_sight")
-        return {name: value for name, value in vars(self).items() if name not in cached}
-
-    def shown_masks(self) -> Bytes:
-        """Return the masks that the agent is given, which a study of memory may leave blank."""
-        return self.masks()
+        # It holds compiled code and views of the arrays, so it is made again on request.
+        return {name: value for name, value in vars(self).items() if name != "observations"}
 
     def checked_options(self, options: object, *others: str) -> dict[str, Any]:
         """Return reset options as a new dict, refusing any but this task's and the `others`."""

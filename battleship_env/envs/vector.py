@@ -12,6 +12,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, DTypeLike
 
 from ..arrays import Bools, Bytes, Floats, Ints
+from ..core.engine import write_counts
 from ..core.state import StepCap
 from ..core.validation import first_outside
 from ..core.views import InfoState
@@ -40,14 +41,14 @@ def step_cap(max_steps: StepCap | None, max_episode_steps: int | None) -> int | 
     return min(filter(None, (max_steps, _time_limit(max_episode_steps))), default=None)
 
 
-def batch_infos(masks: Bytes, shots: Ints, hits: Ints, illegal: Bools, present: Bools) -> Info:
+def batch_infos(masks: Bytes, counts: Ints, illegal: Bools, present: Bools) -> Info:
     """Return a batch's infos. The four rows of `present` say which games have each of them."""
     return {
         "action_mask": masks,
         "_action_mask": present[0],
-        "shots": shots,
+        "shots": counts[0],
         "_shots": present[1],
-        "hits": hits,
+        "hits": counts[1],
         "_hits": present[2],
         "illegal_action": illegal,
         "_illegal_action": present[3],
@@ -58,16 +59,6 @@ def _time_limit(max_episode_steps: int | None) -> int | None:
     if max_episode_steps is None or max_episode_steps == -1:
         return None
     return whole_number("max_episode_steps", max_episode_steps, 1, 2**31 - 1)
-
-
-def _same(one: Any, other: Any) -> bool:
-    return one is other or np.array_equal(one, other)
-
-
-def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
-    if isinstance(mode, AutoresetMode):
-        return mode
-    return AutoresetMode(match_name("autoreset mode", mode, [m.value for m in AutoresetMode]))
 
 
 class BatchEnv(Adapter, VectorEnv[Bytes, Any, Any]):  # type: ignore[misc]
@@ -91,8 +82,10 @@ class BatchEnv(Adapter, VectorEnv[Bytes, Any, Any]):  # type: ignore[misc]
     ) -> None:
         super().__init__(task, strict, render_mode)
         self._time_limit, self.copy = _time_limit(max_episode_steps), copy
-        self.metadata = METADATA | {"autoreset_mode": _autoreset_mode(autoreset_mode)}
-        self.num_envs = len(task.info_state().boards)
+        modes = [mode.value for mode in AutoresetMode]
+        mode = match_name("autoreset mode", getattr(autoreset_mode, "value", autoreset_mode), modes)
+        self.metadata = METADATA | {"autoreset_mode": AutoresetMode(mode)}
+        self.num_envs = task.boards.count
         self.single_observation_space = observation_space(task.view, task.rules, dtype)
         self.single_action_space = gym.spaces.Discrete(task.actions)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -143,7 +136,9 @@ class BatchEnv(Adapter, VectorEnv[Bytes, Any, Any]):  # type: ignore[misc]
             self._task.refuse_illegal(given, active)
         rewards, terminated, truncated, illegal = self._task.step(given, active, rng)
         if self._time_limit is not None:  # as in Gymnasium, it also truncates a game's last step
-            truncated |= active & (self._task.info_state().boards["steps"] >= self._time_limit)
+            truncated |= active & (
+                self._task.boards.info_state().boards["steps"] >= self._time_limit
+            )
         done = terminated | truncated
         final: Info = {}
         if self.metadata["autoreset_mode"] is not _SAME_STEP:
@@ -193,7 +188,8 @@ class BatchEnv(Adapter, VectorEnv[Bytes, Any, Any]):  # type: ignore[misc]
     def set_attr(self, name: str, values: Any) -> None:
         """Set an attribute, to one value or a list of equal ones, since all games share it."""
         each = values if isinstance(values, list | tuple) else [values] * self.num_envs
-        if len(each) != self.num_envs or not all(_same(value, each[0]) for value in each):
+        alike = all(value is each[0] or np.array_equal(value, each[0]) for value in each)
+        if len(each) != self.num_envs or not alike:
             raise InputError(f"the games of a batch share one {name}, so give it one value")
         if name.endswith(("observation_space", "action_space")) or name in ("num_envs", "metadata"):
             raise fixed(name)
@@ -260,11 +256,10 @@ class BatchEnv(Adapter, VectorEnv[Bytes, Any, Any]):  # type: ignore[misc]
         return Recycler()
 
     def _infos(self, illegal: Bools, present: Bools | bool = True) -> Info:
-        targets = self._task.info_state().boards
-        flags = np.empty((4, self.num_envs), np.bool_)
-        flags[:] = present
-        shots, hits = (targets[name].astype(np.int64) for name in ("shots", "hits"))
-        return batch_infos(self._task.shown_masks(), shots, hits, illegal, flags)
+        counts, has = np.empty((2, self.num_envs), np.int64), np.empty((4, self.num_envs), np.bool_)
+        write_counts(self._task.boards.info_state().boards, counts)
+        has[:] = present
+        return batch_infos(self._task.shown_masks(), counts, illegal, has)
 
     def _final_infos(self, done: Bools, illegal: Bools) -> Info:
         rows = done.nonzero()[0]
