@@ -1,25 +1,17 @@
 """Speed of the environments on one core, by process time, beside a peer measured in the same run.
 
-Name the parts to run, or none for all. `speed` compares with POPGym's Battleship, `sizes` with a
-batch of 1,024, and `release` with this project's first release.
+Name the parts to run, or none for all. `speed` compares with POPGym's Battleship, and `sizes`
+with a batch of 1,024.
 
 Only `reset` and `step` are on the clock. Every game fires in a random order that never repeats a
 closed cell: the actions are recorded in a first pass and replayed from the same seed.
 """
 
-import contextlib
-import io
-import runpy
-import subprocess
-import sys
-import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
 
-import first_release
 import gymnasium as gym
 import numpy as np
 import report
@@ -55,9 +47,9 @@ def popgym() -> Timer:
     return partial(replay, Battleship(10, [5, 4, 3, 3, 2]), games)
 
 
-def single(env_id: str = SOLO, games: int = len(ORDERS), **options: object) -> Timer:
+def single(**options: object) -> Timer:
     """Time one environment."""
-    return partial(replay, gym.make(env_id, **options).unwrapped, ORDERS[:games])
+    return partial(replay, gym.make(SOLO, **options).unwrapped, ORDERS)
 
 
 def batch(env_id: str = SOLO, size: int = 1024, steps: int = 500, **options: object) -> Timer:
@@ -79,22 +71,6 @@ def batch(env_id: str = SOLO, size: int = 1024, steps: int = 500, **options: obj
             envs.step(actions)
         return real_steps / (time.process_time() - start)
 
-    return run
-
-
-def evaluation(agent: str, games: int) -> Timer:
-    """Time the command `evaluate` in this process, so that starting Python is off the clock."""
-
-    def run() -> float:
-        sys.argv = ["battleship", "evaluate", agent, "--games", str(games), "--json"]
-        start = time.process_time()
-        with contextlib.redirect_stdout(io.StringIO()) as printed, contextlib.suppress(SystemExit):
-            runpy.run_module("battleship_agents.cli", run_name="__main__")
-        if "mean_shots" not in printed.getvalue():
-            sys.exit(f"failed: {' '.join(sys.argv)}")
-        return games / (time.process_time() - start)
-
-    run()
     return run
 
 
@@ -156,49 +132,6 @@ def sizes() -> None:
     report.table("batch-sizes", ["Games", *kinds, "Peak memory, `board`"], rows)
 
 
-# What both releases can do.
-SHARED: dict[str, Callable[[], Timer]] = {
-    "single environment, steps": single,
-    "single duel, steps": partial(single, DUEL, games=20),
-    "batch of 1,024, steps": batch,
-    "batch of 1,024 duels, steps": partial(batch, DUEL, steps=200),
-    "`evaluate random`, games": partial(evaluation, "random", 10_000),
-    "`evaluate density`, games": partial(evaluation, "density", 2_000),
-}
-
-
-def serve() -> None:
-    """Answer each line of standard input, which names one of `SHARED`, with its speed."""
-    timers = {name: make() for name, make in SHARED.items()}
-    for line in sys.stdin:
-        print(timers[line.strip()](), flush=True)
-
-
-def release() -> None:
-    """Report what both releases can do, with each in a process of its own."""
-    here = str(Path(__file__).parent)
-    code = f"import sys; sys.path.append({here!r}); import environments; environments.serve()"
-
-    def start(environment: Mapping[str, str] | None) -> subprocess.Popen[str]:
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        return subprocess.Popen([sys.executable, "-c", code], cwd=folder, env=environment, **pipes)
-
-    def ask(server: subprocess.Popen[str], name: str) -> float:
-        print(name, file=server.stdin, flush=True)
-        return float(server.stdout.readline())
-
-    rows = []
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        start(first_release.environment()) as old,
-        start(None) as new,
-    ):
-        for name in SHARED:
-            (then, _), (now, ratio) = in_turns([partial(ask, each, name) for each in (old, new)])
-            rows.append([name, rounded(then), rounded(now), f"{ratio:.2f}"])
-    report.table("against-first-release", ["A second", "First release", "Now", "Ratio"], rows)
-
-
 if __name__ == "__main__":
-    for part in report.parts("speed", "sizes", "release"):
-        {"speed": speed, "sizes": sizes, "release": release}[part]()
+    for part in report.parts("speed", "sizes"):
+        {"speed": speed, "sizes": sizes}[part]()

@@ -11,7 +11,7 @@ from battleship_agents.evaluation.solo import RepeatOptions, play_fleets
 from battleship_agents.evaluation.statistics import mean_and_margin, plus_minus
 from battleship_env import StatefulShooter
 from battleship_env.arrays import Floats
-from battleship_env.core.positions import occupancy
+from battleship_env.core.placements import placements
 from battleship_env.envs.memory_tasks import MEMORY_TASKS
 from battleship_env.placement.uniform import uniform_placer
 
@@ -53,7 +53,7 @@ def equal_returns(agent: StatefulShooter, name: str) -> int:
     """Play the same fleets here and in POPGym, and count the games whose returns are equal."""
     task, envs = MEMORY_TASKS[name], deal(name, SAME_FLEETS)
     layouts = uniform_placer(task.rules).place(SAME_FLEETS, np.random.default_rng(1))
-    for env, fleet in zip(envs, occupancy(task.rules, layouts), strict=True):
+    for env, fleet in zip(envs, placements(task.rules).occupancy(layouts), strict=True):
         env.board[:] = fleet.reshape(env.board.shape)
     theirs = play_in_popgym(agent, envs, np.random.default_rng(0))
     terms = RepeatOptions(task.max_steps, task.show_mask)
