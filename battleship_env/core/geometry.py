@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Bytes, Ints
-from ..rules import Rules
 from .jit import lean_kernel
 
 Box = tuple[int, int, int, int]
@@ -112,13 +111,3 @@ def symmetries(rows: int, cols: int) -> Ints:
     turns = np.array([turned.ravel() for turned in grids])
     turns.flags.writeable = False
     return turns
-
-
-def mirror_images(rules: Rules, layouts: Ints) -> Ints:
-    """Return `(count, ships)` layouts under each of the symmetries: `(count, 4 or 8, ships)`."""
-    down, bows = np.divmod(layouts, rules.cells)
-    sterns = bows + (np.array(rules.lengths) - 1) * np.where(down, rules.cols, 1)
-    turns = symmetries(rules.rows, rules.cols)
-    one, other = turns[:, bows], turns[:, sterns]
-    images = np.minimum(one, other) + rules.cells * (abs(one - other) >= rules.cols)
-    return np.asarray(np.moveaxis(images, 0, -2))

@@ -85,9 +85,6 @@ class GibbsPlacer:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(_renamed(state))
 
-    liking = property(lambda self: self.position_logits)
-    spacing = property(lambda self: self.gap_logits)
-
     @classmethod
     def from_cells(
         cls, rules: Rules, cell_scores: Floats | None = None, spacing: Floats | None = None
@@ -122,8 +119,6 @@ class MixturePlacer:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(_renamed(state))
-
-    habits = property(lambda self: self.components)
 
     @property
     def rules(self) -> Rules:

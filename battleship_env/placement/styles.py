@@ -5,17 +5,12 @@ from importlib import resources
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats
 from ..core.placements import placements
 from ..rules import MAX_SIDE, Rules
 from .biased import GibbsPlacer
 
 _INSIST = 20.0  # a logit so large that a style gives way only where the rules force it to
-
-
-def rim_distance(rules: Rules) -> Ints:
-    """Return each cell's distance from the nearest edge: `(rows, cols)`."""
-    return placements(rules).rim
 
 
 def _edges(rules: Rules) -> GibbsPlacer:
