@@ -21,7 +21,7 @@ from ..support.threads import usable_threads
 from .counting import count_layouts
 from .evidence import Evidence, read_evidence
 from .proportional_fitting import fit_marginals
-from .sampling import sample_layouts
+from .sampling import estimate_marginals
 
 SMALL_FLEET, SMALL_BOARD = 5, 100  # ships and cells
 COUNTING_BUDGET = 40_000  # triples on a small board, and proportionally fewer on a larger one
@@ -70,22 +70,18 @@ def posterior(
     rules, planes = as_rules(rules), as_array(observation)
     shapes = observation_shape(rules), observation_shape(rules, duel=True)
     if planes.shape in shapes:
-        return _posterior(shooter_planes(planes[None], rules)[0], rules, effort)
+        return _solve(shooter_planes(planes[None], rules)[0], rules, effort)
     if planes.shape[1:] not in shapes:
         raise InputError(
             f"an observation for {describe_rules(rules)} rules has shape {shapes[0]}, not "
             f"{planes.shape}; a batch has one more axis in front"
         )
-    return _posteriors(shooter_planes(planes, rules), rules, effort)
-
-
-def _posteriors(batch: Bytes, rules: Rules, effort: float) -> Posterior:
-    """Solve each distinct observation once: the dearest, near the start, often recur."""
-    keys = [observation.tobytes() for observation in batch]
-    distinct = dict(zip(keys, batch, strict=True))
-    answers = map_in_threads(lambda planes: _posterior(planes, rules, effort), distinct.values())
+    # Each distinct observation is solved once: the dearest, near the start, often recur.
+    batch = shooter_planes(planes, rules)
+    distinct = {row.tobytes(): row for row in batch}
+    answers = map_in_threads(lambda row: _solve(row, rules, effort), distinct.values())
     solved = dict(zip(distinct, answers, strict=True))
-    rows = [solved[key] for key in keys]
+    rows = [solved[row.tobytes()] for row in batch]
     layouts = [row.layouts for row in rows]
     return Posterior(
         np.array([row.probabilities for row in rows]).reshape(-1, rules.rows, rules.cols),
@@ -102,14 +98,14 @@ def map_in_threads(function: Callable[[Any], Any], items: Collection[Any]) -> li
         return list(pool.map(function, items))
 
 
-def _posterior(planes: Bytes, rules: Rules, effort: float) -> Posterior:
+def _solve(planes: Bytes, rules: Rules, effort: float) -> Posterior:
     evidence = read_evidence(planes[None], rules)
     budget = math.inf if _is_small(evidence) else effort * COUNTING_BUDGET
     marginals, counts = marginals_of(evidence, budget)
     layouts = int(counts[0])
     if not (exact := layouts > 0):
         samples = max(round(effort * SAMPLES), MIN_SAMPLES)
-        marginals[0], layouts = sample_layouts(marginals[0], evidence, samples)
+        marginals[0], layouts = estimate_marginals(marginals[0], evidence, samples)
     probabilities = evidence.grid.board(placements(rules).spread(marginals).clip(max=1))[0]
     return Posterior(np.where(planes[HIT], 1, probabilities), layouts, exact)
 

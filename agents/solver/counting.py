@@ -14,7 +14,7 @@ import numpy as np
 
 from battleship_env.arrays import Bools, Floats, Ints
 from battleship_env.core.geometry import Box, box_at, clashing_bows
-from battleship_env.core.jit import lean_kernel
+from battleship_env.core.jit import kernel, lean_kernel
 
 from .evidence import Evidence
 from .inclusion_exclusion import TRIPLE, Workspace, count_triple, make_workspace
@@ -31,103 +31,76 @@ class Counts(NamedTuple):
     complete: Bools  # whether the budget sufficed. If not, the other fields mean nothing
 
 
-class _Levels(NamedTuple):
-    """The stack of the search. Each level holds the positions left to every ship."""
-
-    sets: Bools  # (depth, ships, 2, size)
-    sizes: Ints  # (depth, ships): how many positions each set holds
-    choices: Ints  # (depth,): the owner or position being tried
-    hits: Ints  # the cell whose owner each of the first levels chooses
-    order: Ints  # the ships that the later levels place, those with the fewest positions first
-
-
 def count_layouts(evidence: Evidence, games: Ints, *, exact: bool, budget: float) -> Counts:
     """Count some of a batch's `games`, giving up on any that takes more work than `budget`."""
-    lengths, margin, grid = evidence.lengths, evidence.margin, evidence.grid
-    # A fleet of fewer than three is filled up with ships that have one position and no cells.
-    count, ships, hit_maps = len(games), max(len(lengths), TRIPLE), evidence.unassigned[games]
-    start = np.zeros((count, ships, 2, grid.size), np.bool_)
-    start[:, : len(lengths)], start[:, len(lengths) :, 0, 0] = evidence.allowed[games], True
-    depth = int(hit_maps.sum(axis=1).max(initial=0)) + ships
-    stacks = (np.full(shape, -1) for shape in ((depth, ships), depth, depth, ships))
-    levels = _Levels(np.empty((depth, *start.shape[1:]), np.bool_), *stacks)
-    counts = Counts(
-        np.zeros(start.shape), np.zeros(count), np.zeros(count), np.empty(count, np.bool_)
-    )
-    work = make_workspace(lengths, margin, grid)
-    _search(start, hit_maps, evidence, exact, float(budget), levels, work, counts)
-    return counts._replace(positions=np.ascontiguousarray(counts.positions[:, : len(lengths)]))
+    count, fleet, hit_maps = len(games), len(evidence.lengths), evidence.unassigned[games]
+    ships, size = max(fleet, TRIPLE), evidence.grid.size
+    # The stack of the search holds the positions left to each ship, and how many those are. Game
+    # `i` starts on level `i`, and the last is searched first, so its levels overwrite no other's.
+    depth = count + int(hit_maps.sum(axis=1).max(initial=0)) + ships
+    sets, sizes = np.zeros((depth, ships, 2, size), np.bool_), np.ones((depth, ships), np.int64)
+    sets[:count, :fleet], sizes[:count, :fleet] = evidence.allowed[games], evidence.sizes[games]
+    sets[:, fleet:, 0, 0] = True  # ships with one position and no cells fill up a triple
+    positions = np.zeros((count, ships, 2, size))
+    counts = Counts(positions, np.zeros(count), np.zeros(count), np.empty(count, np.bool_))
+    work = make_workspace(evidence.lengths, evidence.margin, evidence.grid)
+    _search(sets, sizes, hit_maps, evidence, exact, float(budget), work, counts)
+    return counts._replace(positions=np.ascontiguousarray(positions[:, :fleet]))
 
 
-@lean_kernel
+@kernel
 def _search(
-    start: Bools,
+    sets: Bools,
+    sizes: Ints,
     hit_maps: Bools,
     evidence: Evidence,
     exact: bool,
     budget: float,
-    levels: _Levels,
     work: Workspace,
     counts: Counts,
 ) -> None:
-    """Fill each game's `counts`, depth first."""
-    sets, sizes, choices, hit_cells, order = levels
+    """Fill each game's `counts`. Early levels choose a hit's owner, and later ones a position."""
     lengths, width = evidence.lengths, evidence.grid.width
-    ships, size = len(order), evidence.grid.size
-    for game in range(len(start)):
-        hits = _begin(start[game], hit_maps[game], levels)
-        depth, positions = hits + (ships - TRIPLE) * exact, counts.positions[game]
-        level, spent = int(np.int64(0)), 0.0  # a literal 0 would compile each callee twice
-        while level >= 0 and spent < budget:
+    depth, ships, _, size = sets.shape
+    choices, hit_cells, order = np.full(depth, -1), np.full(depth, -1), np.full(ships, -1)
+    for game in range(len(hit_maps) - 1, -1, -1):
+        placing = game  # the first level on which ships are placed, in `order`
+        for cell in range(size):
+            hit_cells[placing] = cell
+            placing += hit_maps[game, cell]
+        leaf, positions = placing + (ships - TRIPLE) * exact, counts.positions[game]
+        level, spent = game, 0.0
+        while level >= game and spent < budget:
             choices[level] += 1
             choice = choices[level]
-            if level == hits and choice == 0:
+            if level == placing and choice == 0:
                 counts.exact_work[game] += _rank_ships(sizes[level], order)
-            if level == depth and exact:
+            if level == leaf and exact:
                 total = count_triple(sets[level], sizes[level], order[-TRIPLE:], work, positions)
                 for rank in range(ships - TRIPLE):
-                    down, bow = divmod(choices[hits + rank], size)
+                    down, bow = divmod(choices[placing + rank], size)
                     positions[order[rank], down, bow] += total
                 counts.layouts[game] += total
-            elif level == depth:
+            elif level == leaf:
                 counts.layouts[game] += _multiply(sets[level], sizes[level], positions)
                 spent += PRODUCT_COST * ships
-            if level == depth or choice == (len(lengths) if level < hits else 2 * size):
+            if level == leaf or choice == (len(lengths) if level < placing else 2 * size):
                 choices[level] = -1
                 level -= 1
                 continue
-            if level < hits:
+            if level < placing:
                 ship, down, bow, length = choice, 0, hit_cells[level], 1
             else:
-                ship, down = order[level - hits], int(choice >= size)
+                ship, down = order[level - placing], int(choice >= size)
                 bow, length = choice - down * size, lengths[ship]
                 if not sets[level, ship, down, bow]:
                     continue
             box = box_at(down, bow // width, bow % width, length)
             spent += CLAIM_COST * ships
             level += _claim(sets, sizes, level, ship, box, evidence)
-        counts.complete[game] = level < 0
+        counts.complete[game] = level < game
         counts.exact_work[game] += spent
-
-
-@lean_kernel
-def _begin(start: Bools, hit_map: Bools, levels: _Levels) -> int:
-    """Set up the search of one game, and return its number of unassigned hits."""
-    for ship in range(len(start)):
-        positions = 0
-        for down in range(start.shape[1]):
-            for bow in range(len(hit_map)):
-                levels.sets[0, ship, down, bow] = start[ship, down, bow]
-                positions += start[ship, down, bow]
-        levels.sizes[0, ship] = positions
-    for level in range(len(levels.choices)):
-        levels.choices[level] = -1
-    hits = 0
-    for cell in range(len(hit_map)):
-        if hit_map[cell]:
-            levels.hits[hits] = cell
-            hits += 1
-    return hits
+        choices[game : level + 1] = -1
 
 
 @lean_kernel

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from battleship_env.arrays import NOBODY, WATER, Bools, Bytes, Ints
+from battleship_env.arrays import WATER, Bools, Bytes, Ints
 from battleship_env.core.jit import lean_kernel
 from battleship_env.core.observation import AFLOAT, CALLED, HIT, OPEN, SHIPS, SINKING
 from battleship_env.core.placements import Grid, placements
@@ -29,6 +29,7 @@ class Evidence(NamedTuple):
 
     allowed: Bools  # over positions
     hits: Bytes  # over positions: how many hits each one covers
+    sizes: Ints  # (batch, ships): how many positions are allowed
     is_open: Bools  # a map
     unassigned: Bools  # a map of the hits that are not known to lie on a sunk ship
     lengths: Ints  # (ships,)
@@ -45,12 +46,13 @@ def read_evidence(batch: Bytes, rules: Rules, *, hits_only: bool = False) -> Evi
     grid, lengths = table.grid, table.lengths
     owners = locate_sunk_ships(planes, lengths, rules.cols).owners
     shape = len(batch), len(lengths), 2, grid.size
-    tables = np.zeros(shape, np.bool_), np.zeros(shape, np.int8)
+    tables = np.zeros(shape, np.bool_), np.zeros(shape, np.int8), np.zeros(shape[:2], np.int64)
     maps = grid.pad(planes[:, OPEN]), grid.pad(planes[:, HIT] > owners)
     evidence = Evidence(*tables, *maps, lengths, table.margin, grid)
     work = np.full((2, grid.size + max(rules.lengths) * grid.width), FORBIDDEN, np.int16)
-    ship = _allow(planes, owners, rules.named_hits and not hits_only, hits_only, work, evidence)
-    if ship != NOBODY:
+    _allow(planes, owners, rules.named_hits and not hits_only, hits_only, work, evidence)
+    if not evidence.sizes.all():
+        ship = np.argwhere(evidence.sizes == 0)[0, 1]
         raise InputError(f"{UNEXPLAINED}: {rules.fleet[ship].name} fits nowhere")
     return evidence
 
@@ -58,8 +60,8 @@ def read_evidence(batch: Bytes, rules: Rules, *, hits_only: bool = False) -> Evi
 @lean_kernel
 def _allow(
     planes: Bytes, owners: Bytes, named_hits: bool, hits_only: bool, work: Ints, evidence: Evidence
-) -> int:
-    """Fill `allowed` and `hits`. Return a ship that has no position in some game, or `NOBODY`.
+) -> None:
+    """Fill `allowed`, `hits` and `sizes`.
 
     A ship afloat lies on unanswered cells and on hits that may be its own, but not on hits alone.
     A sunk ship lies on the cells that its plane marks. Both cover every cell known to be theirs.
@@ -80,7 +82,7 @@ def _allow(
                     code = IS_HIT * hit + REQUIRED * own if usable else FORBIDDEN
                     codes[np.uint32(row * grid.width + col)] = code
                     known += own
-            required, fits = REQUIRED * min(known, length + 1), False
+            required, size = REQUIRED * min(known, length + 1), np.int16(0)
             most_hits = np.int16(length - (afloat and not hits_only))
             for down in range(min(length, 2)):
                 for bow in range(grid.size):
@@ -94,7 +96,5 @@ def _allow(
                     possible = (hits >= 0) & (hits <= most_hits)
                     evidence.allowed[game, ship, down, bow] = possible
                     evidence.hits[game, ship, down, bow] = hits * possible
-                    fits |= bool(possible)
-            if not fits:
-                return ship
-    return NOBODY
+                    size = np.int16(size + possible)
+            evidence.sizes[game, ship] = size

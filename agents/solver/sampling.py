@@ -25,7 +25,7 @@ class _PartialLayout(NamedTuple):
     uncovered: Bools  # (size,): the unassigned hits that no ship covers yet
 
 
-def sample_layouts(proposal: Floats, evidence: Evidence, samples: int) -> tuple[Floats, int]:
+def estimate_marginals(proposal: Floats, evidence: Evidence, samples: int) -> tuple[Floats, int]:
     """Estimate the first observation's marginals, and its number of layouts.
 
     `proposal` holds its approximate marginals, `(ships, 2, size)`.

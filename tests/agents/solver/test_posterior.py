@@ -203,8 +203,8 @@ def test_rules_may_be_a_mapping_or_a_file(tmp_path):
 def test_effort_scales_the_counting_and_the_sampling(monkeypatch):
     rules = make_rules(5, 5, (3, 2, 2, 2, 1, 1))
     observation, draws = after(rules, [0, 6, 12, 18, 24, 2, 10]), []
-    exact, sample = posterior(observation, rules), belief.sample_layouts
-    monkeypatch.setattr(belief, "sample_layouts", lambda *a: draws.append(a[-1]) or sample(*a))
+    exact, sample = posterior(observation, rules), belief.estimate_marginals
+    monkeypatch.setattr(belief, "estimate_marginals", lambda *a: draws.append(a[-1]) or sample(*a))
     hasty = posterior(observation, rules, effort=0)
     posterior(after("ten-ship"), "ten-ship", effort=0.1)
     assert (exact.exact, hasty.exact, draws) == (True, False, [20, 1_000])
