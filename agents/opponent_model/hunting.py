@@ -13,7 +13,7 @@ from battleship_env.placement.biased import GibbsPlacer
 from battleship_env.placement.placers import sample_layouts
 from battleship_env.rules import MAX_SIDE
 
-from .hypotheses import DECAY, HypothesisMixture, smoothed_ratios, smoothers
+from .hypotheses import DECAY, KERNELS, HypothesisMixture, smoothed_ratios
 
 _AVOIDANCE = 25.0  # a position's logit falls by this as the rate of shots at it rises by a factor e
 _TOUCHING = -2.0  # finishing one ship often finds another beside it
@@ -24,12 +24,7 @@ class HuntModel(HypothesisMixture):
 
     NULL_PRIOR = 0.1
     PSEUDO_COUNTS = (0.25, 2.0)  # in shots
-
-    @classmethod
-    def initial(cls, rules: Rules) -> Self:
-        """Return the model before any game."""
-        prior = cls._prior(len(smoothers(rules)) * len(cls.PSEUDO_COUNTS))
-        return cls(rules, np.zeros(rules.cells), np.zeros(rules.cells), prior)
+    ALTERNATIVES = KERNELS * len(PSEUDO_COUNTS)
 
     @property
     def rates(self) -> Floats:

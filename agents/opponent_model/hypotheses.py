@@ -17,6 +17,7 @@ from battleship_env.arrays import Floats
 from battleship_env.core.geometry import symmetries
 from battleship_env.core.placements import placements
 
+KERNELS = 10
 DECAY = 0.95  # what is left of a game's counts after one more game
 _SWITCH = 0.05  # the probability that an opponent changes its ways between two games
 _STORED_NAMES = {"games": "exposure", "expected": "exposure", "trust": "weights"}
@@ -33,6 +34,7 @@ class HypothesisMixture:
     """
 
     NULL_PRIOR: ClassVar[float]
+    ALTERNATIVES: ClassVar[int]  # the other hypotheses, which share the rest of the prior
 
     rules: Rules
     seen: Floats
@@ -43,20 +45,23 @@ class HypothesisMixture:
         vars(self).update({_STORED_NAMES.get(name, name): value for name, value in state.items()})
 
     @classmethod
-    def _prior(cls, others: int) -> Floats:
-        """Return the weights before any game, given the number of other hypotheses."""
-        return np.append(cls.NULL_PRIOR, np.full(others, (1 - cls.NULL_PRIOR) / others))
+    def initial(cls, rules: Rules, *shape: int) -> Self:
+        """Return the model before any game, with counts of some shape."""
+        others = np.full(cls.ALTERNATIVES, (1 - cls.NULL_PRIOR) / cls.ALTERNATIVES)
+        return cls(rules, np.zeros(shape), np.zeros(()), np.append(cls.NULL_PRIOR, others))
 
     def _updated(self, seen: Floats, exposure: Floats, log_likelihoods: Floats) -> Self:
         """Return the model with new counts, and weights updated by one game's likelihoods."""
         weights = self.weights * np.exp(log_likelihoods - log_likelihoods.max())
-        weights = (1 - _SWITCH) * weights / weights.sum() + _SWITCH * self._prior(len(weights) - 1)
+        weights = (1 - _SWITCH) * weights / weights.sum() + _SWITCH * self.initial(
+            self.rules
+        ).weights
         return type(self)(self.rules, seen, exposure, weights)
 
 
 @lru_cache(maxsize=4)
-def smoothers(rules: Rules) -> Floats:
-    """Return `(kernels, cells, cells)`: how alike each kernel takes two cells to be, 0 to 1."""
+def _smoothers(rules: Rules) -> Floats:
+    """Return `(KERNELS, cells, cells)`: how alike each kernel takes two cells to be, 0 to 1."""
     row, col = np.divmod(np.arange(rules.cells), rules.cols)
     group = symmetries(rules.rows, rules.cols)
     squares = (row[:, None] - row) ** 2 + (col[:, None] - col) ** 2
@@ -78,8 +83,8 @@ def smoothed_ratios(
     rules: Rules, seen: Floats, expected: Floats, pseudo_counts: tuple[float, ...]
 ) -> Floats:
     """Return `(..., cells, hypotheses)` ratios of counts, for each kernel and each pseudo-count."""
-    counts = np.stack([seen, expected]).astype(np.float32)
+    counts = np.stack(np.broadcast_arrays(seen, expected)).astype(np.float32)
     # A small product for each kernel, since one large one would wake the threads of NumPy's BLAS.
-    by_kernel = counts.reshape(-1, rules.cells) @ smoothers(rules)
+    by_kernel = counts.reshape(-1, rules.cells) @ _smoothers(rules)
     above, below = np.moveaxis(by_kernel, 0, -1).reshape(*counts.shape, -1)
     return np.concatenate([(above + count) / (below + count) for count in pseudo_counts], axis=-1)

@@ -14,6 +14,7 @@ from battleship_env.core.placements import placements
 
 from .hunting import HuntModel
 from .placement import CellModel, DirectionModel, GapModel, RepeatModel
+from .uniform import GAP_BINS
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +30,13 @@ class OpponentModel:
     @classmethod
     def initial(cls, rules: Rules) -> Self:
         """Return the model before any game."""
-        hiding = CellModel.initial(rules), DirectionModel.initial(rules), GapModel.initial(rules)
-        return cls(*hiding, RepeatModel.initial(rules), HuntModel.initial(rules))
+        return cls(
+            CellModel.initial(rules, len(rules.fleet), rules.cells),
+            DirectionModel.initial(rules, 2),
+            GapModel.initial(rules, GAP_BINS),
+            RepeatModel.initial(rules),
+            HuntModel.initial(rules, rules.cells),
+        )
 
     def after(self, game: PastGame) -> Self:
         """Return the model with one more game."""

@@ -13,8 +13,8 @@ import numpy as np
 from battleship_env import Rules
 from battleship_env.arrays import Bytes, Floats, Ints
 from battleship_env.core.geometry import gap
-from battleship_env.core.jit import kernel, lean_kernel
-from battleship_env.core.observation import AFLOAT, CLEARED, HIT, MISS, SHIPS
+from battleship_env.core.jit import lean_kernel
+from battleship_env.core.observation import AFLOAT, CALLED, CLEARED, HIT, MISS, OPEN, SHIPS
 from battleship_env.core.placements import placements
 from battleship_env.core.sunk_ships import locate_sunk_ships
 
@@ -34,7 +34,7 @@ def log_odds(models: Sequence[OpponentModel], planes: Bytes, rules: Rules) -> Fl
     lengths, uniform = table.lengths, uniform_statistics(rules).positions
     urgency = (lengths.mean() / lengths[:, None]) ** _SHORT_SHIPS_FIRST
     owners, live = locate_sunk_ships(planes, lengths, rules.cols)
-    fits = _likelihoods(planes, live, lengths, rules.cols, rules.named_hits)
+    fits = _likelihoods(planes, live, rules)
     gap_odds = np.array([model.gaps.odds for model in models])[:, gap_bins(rules)]
     spaced = np.ones((len(planes), *uniform.shape), np.float32)
     _apply_gaps(planes, owners, gap_odds, table.boxes, rules.cols, spaced)
@@ -81,36 +81,21 @@ def _weigh(totals: Floats) -> tuple[Floats, Floats]:
     return logs, np.stack([(1 - is_hit) / (clear + _TINY), is_hit / (wounded + _TINY)], axis=2)
 
 
-@kernel
-def _likelihoods(planes: Bytes, live: Floats, lengths: Ints, cols: int, named: bool) -> Floats:
+def _likelihoods(planes: Bytes, live: Floats, rules: Rules) -> Floats:
     """Return `(batch, ships, 2, positions)`: how well each position fits the shots.
 
     Index 0 holds the *clear* positions, with no live hit, and 1 the *wounded*. A sunk ship's
     possible positions count as clear ones.
     """
-    count, _, cells = planes.shape
-    fits = np.zeros((count, len(lengths), 2, 2 * cells), np.float32)
-    factors = np.zeros(cells, np.float32)
-    for game in range(count):
-        seen = planes[game]
-        for ship, length in enumerate(lengths):
-            afloat, marks, is_named = seen[AFLOAT, ship], seen[SHIPS + ship], False
-            for cell in range(cells):
-                if not afloat:
-                    factors[cell] = marks[cell]
-                elif seen[HIT, cell]:
-                    factors[cell] = _PER_HIT * (marks[cell] if named else live[game, cell])
-                    is_named |= marks[cell] > 0
-                else:
-                    factors[cell] = 1 - seen[MISS, cell] - seen[CLEARED, cell]
-            for down in range(2):
-                stride = cols if down else 1
-                for bow in range(cells - (length - 1) * stride):
-                    fit, wounded = np.float32(1), 0
-                    for part in range(length):
-                        fit *= factors[bow + part * stride]
-                        wounded |= seen[HIT, bow + part * stride] & afloat
-                    fits[game, ship, wounded, down * cells + bow] = fit * (wounded or not is_named)
+    fits = np.empty((len(planes), len(rules.fleet), 2, 2 * rules.cells), np.float32)
+    unanswered = planes[:, OPEN] | planes[:, CALLED]
+    for ship, cells in enumerate(placements(rules).cells):
+        afloat, marks = planes[:, AFLOAT, ship, None] > 0, planes[:, SHIPS + ship]
+        hits = np.float32(_PER_HIT) * (marks if rules.named_hits else live)
+        fit = np.where(afloat, hits + unanswered, marks)[:, cells.T].prod(axis=1)
+        wounded = planes[:, HIT, cells.T].any(axis=1) & afloat
+        is_named = marks.any(axis=1, keepdims=True) & afloat
+        fits[:, ship, 0], fits[:, ship, 1] = fit * ~(wounded | is_named), fit * wounded
     return fits
 
 

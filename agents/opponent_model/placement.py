@@ -13,7 +13,7 @@ from battleship_env import Rules
 from battleship_env.arrays import Floats, Ints
 from battleship_env.core.placements import placements
 
-from .hypotheses import DECAY, HypothesisMixture, smoothed_ratios, smoothers
+from .hypotheses import DECAY, KERNELS, HypothesisMixture, smoothed_ratios
 from .uniform import GAP_BINS, gap_histograms, uniform_statistics
 
 
@@ -27,12 +27,7 @@ class CellModel(HypothesisMixture):
     NULL_PRIOR = 0.75
     PSEUDO_COUNTS = (0.1, 1.5)  # in ships: a firm preference, and a mere leaning
     SURPRISE = 0.3  # a game this much less likely than under the null decays the counts by as much
-
-    @classmethod
-    def initial(cls, rules: Rules) -> Self:
-        """Return the model before any game."""
-        prior = cls._prior(3 * len(smoothers(rules)) * len(cls.PSEUDO_COUNTS))
-        return cls(rules, np.zeros((len(rules.fleet), rules.cells)), np.zeros(()), prior)
+    ALTERNATIVES = 3 * KERNELS * len(PSEUDO_COUNTS)
 
     @cached_property
     def positions(self) -> Floats:
@@ -67,11 +62,7 @@ class DirectionModel(HypothesisMixture):
     # One random fleet in sixteen lies all one way, and believing that costs several shots.
     NULL_PRIOR = 0.9
     PSEUDO_COUNTS = np.array([[1e9], [0.03], [2.0]])  # in ships; the first is the null hypothesis
-
-    @classmethod
-    def initial(cls, rules: Rules) -> Self:
-        """Return the model before any game."""
-        return cls(rules, np.zeros(2), np.zeros(2), cls._prior(len(cls.PSEUDO_COUNTS) - 1))
+    ALTERNATIVES = len(PSEUDO_COUNTS) - 1
 
     @property
     def odds(self) -> Floats:
@@ -87,7 +78,7 @@ class DirectionModel(HypothesisMixture):
                 odds = self._ratios(seen, expected)
                 gains += np.log(odds[:, down] / (odds @ shares))
                 seen[down] += 1
-                expected += shares
+                expected = expected + shares
         return self._updated(seen, expected, gains)
 
     def _ratios(self, seen: Floats, expected: Floats) -> Floats:
@@ -99,11 +90,7 @@ class GapModel(HypothesisMixture):
 
     NULL_PRIOR = 0.85
     PSEUDO_COUNTS = np.array([[0.3], [3.0]])  # in pairs of ships
-
-    @classmethod
-    def initial(cls, rules: Rules) -> Self:
-        """Return the model before any game."""
-        return cls(rules, np.zeros(GAP_BINS), np.zeros(()), cls._prior(len(cls.PSEUDO_COUNTS)))
+    ALTERNATIVES = len(PSEUDO_COUNTS)
 
     @cached_property
     def odds(self) -> Floats:

@@ -52,4 +52,4 @@ def _by_region(rules: Rules, seen: Floats, expected: Floats) -> list[tuple[str, 
         "the left half": across < 0,
         "the right half": across > 0,
     }
-    return [(name, (seen @ part + 5) / (expected @ part + 5)) for name, part in regions.items()]
+    return [(name, (seen @ at + 5) / ((expected * at).sum() + 5)) for name, at in regions.items()]
