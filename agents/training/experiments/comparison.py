@@ -140,7 +140,7 @@ def _runs_in(folder: Path) -> list[Path]:
 
 def _group_by_config(folders: Sequence[Path]) -> dict[str, list[Path]]:
     groups: dict[tuple[object, int], list[Path]] = {}
-    settings: list[dict[str, str]] = []
+    settings: dict[tuple[object, int], dict[str, str]] = {}
     seen: Counter[tuple[object, int]] = Counter()
     for folder in folders:
         config = read_settings(folder).validate()
@@ -149,11 +149,10 @@ def _group_by_config(folders: Sequence[Path]) -> dict[str, list[Path]]:
         # A seed that comes again is no new sample. It starts a group, as after a change of code.
         key = experiment, seen[experiment, config.seed]
         seen[experiment, config.seed] += 1
-        if key not in groups:
-            settings.append(texts)
+        settings[key] = texts
         groups.setdefault(key, []).append(folder)
     members = list(groups.values())
-    return dict(zip(_labels(settings, members), members, strict=True))
+    return dict(zip(_labels(list(settings.values()), members), members, strict=True))
 
 
 def _texts(config: Config) -> dict[str, str]:

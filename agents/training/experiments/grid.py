@@ -54,8 +54,10 @@ def read_grid(overrides: Overrides, keys: Mapping[str, Any], sources: Sources) -
     if isinstance(overrides, Mapping):
         listed = [(key, _python_values(key, each, sources)) for key, each in overrides.items()]
     else:
-        texts = split_overrides(overrides)
-        listed = [(key, _typed_values(key, text)) for key, text in texts.items()]
+        listed = []
+        for key, text in split_overrides(overrides).items():
+            texts = [text] if _is(key, "run_dir") else split_values(text)
+            listed.append((key, [(each, parse_value(key, each)) for each in texts]))
     listed += [(key, _python_values(key, each, sources)) for key, each in keys.items()]
     grid: Grid = {}
     for key, values in listed:
@@ -114,11 +116,6 @@ def expand(settings: Settings, grid: Grid, seeds: int) -> tuple[Path, list[Point
 
 def _is(key: str, name: str) -> bool:
     return simplify(key) == simplify(name)
-
-
-def _typed_values(key: str, text: str) -> list[tuple[str, Any]]:
-    texts = [text] if _is(key, "run_dir") else split_values(text)
-    return [(each, parse_value(key, each)) for each in texts]
 
 
 def _python_values(key: str, given: Any, sources: Sources) -> list[tuple[str, Any]]:

@@ -48,7 +48,8 @@ def with_stored_settings(root: Path, points: Sequence[Point]) -> list[Point]:
     """
     if not _begun_by_another_release(root):
         return list(points)
-    finished = [(point, stored) for point in points if (stored := _first_stored(point))]
+    firsts = [(p, next(filter(None, map(_stored, p.folders.values())), None)) for p in points]
+    finished = [(point, stored) for point, stored in firsts if stored]
     kept = []
     for point in points:
         # The point's own run comes first. Another's serves once the swept values are put right.
@@ -119,7 +120,3 @@ def _begun_by_another_release(root: Path) -> bool:
 
 def _stored(folder: Path) -> Config | None:
     return read_settings(folder).validate() if (folder / RUN_CONFIG).is_file() else None
-
-
-def _first_stored(point: Point) -> Config | None:
-    return next(filter(None, map(_stored, point.folders.values())), None)

@@ -1,8 +1,10 @@
 """`sweep`: from a config and a grid of values to a folder of runs."""
 
+import tempfile
 from collections.abc import Sequence
 from concurrent.futures import Executor, as_completed
 from dataclasses import replace
+from pathlib import Path
 from typing import Annotated, Any
 
 from battleship_env.errors import InputError
@@ -15,13 +17,12 @@ from ...support.terminal import progress_bar, say
 from ...support.threads import usable_cores
 from ..config.settings import ConfigLike, read_settings
 from ..plan import Plan, Sources
-from ..run import make_plan
+from ..run import make_plan, run_plan
 from ..run_config import name_objects
-from ..run_folder import folder_of
+from ..run_folder import LOCK, folder_of
 from .grid import MAX_RUNS, Overrides, Point, expand, read_grid
 from .sweep_folder import claim_sweep, is_finished, store_run, with_stored_settings
 from .sweep_result import SweepError, SweepResult
-from .worker import train_remotely
 
 
 @checked
@@ -93,7 +94,7 @@ def _plans(point: Point, sources: Sources) -> list[Plan]:
 
 def _train_all(plans: Sequence[Plan], executor: Executor, progress: bool) -> list[BaseException]:
     """Do the runs, storing each as it ends, and return the errors of those that failed."""
-    futures = {executor.submit(train_remotely, plan): plan.config for plan in plans}
+    futures = {executor.submit(_train_remotely, plan): plan.config for plan in plans}
     failures = []
     with progress_bar("Sweep", len(plans), show=progress) as bar:
         for future in as_completed(futures):
@@ -112,6 +113,21 @@ def _train_all(plans: Sequence[Plan], executor: Executor, progress: bool) -> lis
             if progress and not isinstance(error, WorkerError):
                 say(f"{name} failed: {_reason(error)}")
     return failures
+
+
+def _train_remotely(plan: Plan) -> dict[str, bytes]:
+    """Train in a scratch folder, and return its files by relative path. No disk is shared."""
+    from ..process import choose_device  # with torch
+
+    try:
+        choose_device(plan.config)
+    except InputError as error:  # this machine's fault, which would fail every run alike
+        raise WorkerError(f"on a worker, {error}") from error
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        folder = Path(scratch, folder_of(plan.config).name)
+        run_plan(replace(plan, config=plan.config.model_copy(update={"run_dir": str(folder)})))
+        files = (path for path in folder.rglob("*") if path.is_file() and path.name != LOCK)
+        return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 def _summary(failures: Sequence[BaseException], total: int, progress: bool) -> str:
