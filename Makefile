@@ -11,7 +11,7 @@ VERSION := $(shell $(PYTHON) -c "import sys; print('%d.%d' % sys.version_info[:2
 READY := .venv/ready-$(TORCH)-$(VERSION)
 DEV := $(READY)-dev
 PYTEST := $(BIN)/pytest -n auto --dist worksteal
-BENCHMARKS := $(filter-out %/first_release.py %/report.py,$(wildcard benchmarks/*.py))
+BENCHMARKS := $(filter-out %/report.py,$(wildcard benchmarks/*.py))
 
 .PHONY: train play test test-all lint wheel-check oldest-check benchmark setup
 
