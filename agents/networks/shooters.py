@@ -27,6 +27,7 @@ Singles = NDArray[np.float32]
 
 _SLICE_CELLS = 12_800  # slices of this many cells keep a small network's activations in cache
 _TIE = 1e-4  # mirror-image cells differ by rounding alone, which must not decide a shot
+_TOO_LARGE = "the network ran out of memory; it is too large for this machine"
 
 
 def load_shooter(
@@ -130,9 +131,7 @@ class StatelessAgent(SoftmaxAgent):
         firsts: dict[bytes, int] = {}
         twins = [firsts.setdefault(each.tobytes(), len(firsts)) for each in planes]
         distinct = planes[np.unique(twins, return_index=True)[1]]
-        with explain_out_of_memory(
-            "the network ran out of memory; it is too large for this machine"
-        ):
+        with explain_out_of_memory(_TOO_LARGE):
             preferences = _refuse_nan(self._logits(distinct))[twins].astype(np.float64)
         return np.where(planes[:, Plane.OPEN].reshape(preferences.shape), preferences, -np.inf)
 

@@ -16,20 +16,20 @@ class Workspace(NamedTuple):
     """Scratch arrays for the gradients of one group's activations, as lanes."""
 
     d_heads: Floats  # (2 + VALUE_INPUTS, cells)
-    d_for_value: Floats  # (VALUE_INPUTS,)
+    d_pooled: Floats  # (VALUE_INPUTS,)
     occupancy: Floats  # (cells,)
     d_features: Floats  # (channels, padded(cells))
     d_update: Floats  # (channels, padded(cells))
     d_maps: Floats  # (planes of a stage before the ones, cells)
     d_scores: Floats  # (ships + SUMMARIES, cells)
-    d_chances: Floats  # (positions,)
-    d_amounts: Floats  # (waves ** 2, SUMMARIES)
-    by_game: Floats  # A matrix as long and as wide as any matrix of weights
+    d_probs: Floats  # (positions,)
+    d_spectra: Floats  # (waves ** 2, SUMMARIES)
+    by_game: Floats  # a matrix as long and as wide as any matrix of weights
 
 
 @helper
 def _through_heads(
-    d_heads: LaneArray, d_for_value: LaneArray, occupancy: LaneArray, is_open: LaneArray
+    d_heads: LaneArray, d_pooled: LaneArray, occupancy: LaneArray, is_open: LaneArray
 ) -> None:
     """Complete `d_heads`, which begins with the gradients of the occupancy and the preferences."""
     for cell in range(len(is_open)):
@@ -37,8 +37,8 @@ def _through_heads(
         ship, water = exp(0 - maximum(0 - occupancy[cell], 0)), exp(0 - maximum(occupancy[cell], 0))
         d_heads[0, cell] += d_preference * water / (ship + water)
         d_heads[1, cell] = d_preference * CORRECTION_SCALE
-    for index in range(len(d_for_value)):
-        fill(d_heads[2 + index], d_for_value[index] / len(is_open))
+    for index in range(len(d_pooled)):
+        fill(d_heads[2 + index], d_pooled[index] / len(is_open))
 
 
 @helper
@@ -62,20 +62,20 @@ def _through_sum_and_logs(d_maps: LaneArray, stage: LaneArray, ships: int) -> No
 
 
 @helper
-def _through_softmax(d_chances: LaneArray, chances: LaneArray) -> None:
-    """Turn the gradients of chances into those of the sums of scores, before the gain."""
-    mean = dot(d_chances, chances)
-    for position in range(len(chances)):
-        d_chances[position] = GAIN * chances[position] * (d_chances[position] - mean)
+def _through_softmax(d_probs: LaneArray, probs: LaneArray) -> None:
+    """Backpropagate through the softmax, to the sums of scores, before the gain."""
+    mean = dot(d_probs, probs)
+    for position in range(len(probs)):
+        d_probs[position] = GAIN * probs[position] * (d_probs[position] - mean)
 
 
 @helper
-def _add_to_gains(d_filtered: LaneArray, amounts: LaneArray, cells: int, d_gains: Floats) -> None:
+def _add_to_gains(d_filtered: LaneArray, spectra: LaneArray, cells: int, d_gains: Floats) -> None:
     waves = d_gains.shape[1]
     for summary in range(SUMMARIES):
         for i in range(waves):
             for j in range(waves):
-                both = d_filtered[i * waves + j, summary] * amounts[i * waves + j, summary]
+                both = d_filtered[i * waves + j, summary] * spectra[i * waves + j, summary]
                 d_gain = sum_of_lanes(both) * (FILTER_GAIN / cells)
                 d_gains[summary, i, j] += d_gain
                 d_gains[summary, j, i] += d_gain
@@ -94,11 +94,11 @@ def backward(
     d_weights: PackedWeights,
 ) -> None:
     """Add to `d_weights` the gradients from the groups `start` to `stop` of the tape."""
-    ships, cells = len(board.lengths), len(board.colours)
+    ships, cells = len(board.lengths), len(board.parity)
     ones = 2 * (ships + 1) + SUMMARIES
     d_heads, d_features = as_lanes(work.d_heads), as_lanes(work.d_features)[:, :cells]
     d_update, d_maps = as_lanes(work.d_update)[:, :cells], as_lanes(work.d_maps)
-    d_scores, d_amounts = as_lanes(work.d_scores), as_lanes(work.d_amounts)
+    d_scores, d_spectra = as_lanes(work.d_scores), as_lanes(work.d_spectra)
     by_game = as_lanes(work.by_game)
     for group in range(start, stop):
         games = slice(group * LANES, (group + 1) * LANES)
@@ -106,10 +106,10 @@ def backward(
 
         to_lanes(d_out.occupancy[games], work.d_heads[0])
         to_lanes(d_out.preferences[games], work.d_heads[1])
-        to_lanes(d_out.for_value[games], work.d_for_value)
+        to_lanes(d_out.pooled[games], work.d_pooled)
         to_lanes(occupancy[games], work.occupancy)
         is_open = inputs[OPEN_INPUT]
-        _through_heads(d_heads, as_lanes(work.d_for_value), as_lanes(work.occupancy), is_open)
+        _through_heads(d_heads, as_lanes(work.d_pooled), as_lanes(work.occupancy), is_open)
         add_gradient(d_heads, stages[len(stages) - 1, ones:], by_game, d_weights.head)
         multiply(weights.head.T[1:], d_heads, d_features, SET, d_features)
 
@@ -120,21 +120,22 @@ def backward(
             multiply(update[:ones], d_update, d_maps, SET, d_maps)
             multiply(update[ones + 1 :], d_update, d_features, ADD, d_features)
 
-            amounts, d_summaries = as_lanes(tape.amounts)[group, layer], d_scores[ships:].T
-            multiply(board.from_waves.T[:], d_maps[ones - SUMMARIES :].T, d_amounts, SET, d_amounts)
-            _add_to_gains(d_amounts, amounts, cells, d_weights.gains[layer])
-            apply_gains(d_amounts, weights.gains[layer], cells, d_amounts)
-            multiply(board.to_waves.T[:], d_amounts, d_summaries, SET, d_summaries)
+            spectra, d_summaries = as_lanes(tape.spectra)[group, layer], d_scores[ships:].T
+            d_filtered = d_maps[ones - SUMMARIES :].T
+            multiply(board.dct_transposed.T[:], d_filtered, d_spectra, SET, d_spectra)
+            _add_to_gains(d_spectra, spectra, cells, d_weights.gains[layer])
+            apply_gains(d_spectra, weights.gains[layer], cells, d_spectra)
+            multiply(board.dct.T[:], d_spectra, d_summaries, SET, d_summaries)
 
             _through_sum_and_logs(d_maps, stage, ships)
             for ship in range(ships):
                 first, last = board.starts[ship], board.starts[ship + 1]
                 covers = board.covers[first:last, : board.lengths[ship]]
-                d_chances = as_lanes(work.d_chances)[first:last]
-                gather(d_maps[ship], covers, d_chances)
-                _through_softmax(d_chances, as_lanes(tape.chances)[group, layer, first:last])
-                spread(d_chances, covers, d_scores[ship])
-                d_all_hit = dot(d_chances, as_lanes(tape.all_hit)[group, first:last])
+                d_probs = as_lanes(work.d_probs)[first:last]
+                gather(d_maps[ship], covers, d_probs)
+                _through_softmax(d_probs, as_lanes(tape.probs)[group, layer, first:last])
+                spread(d_probs, covers, d_scores[ship])
+                d_all_hit = dot(d_probs, as_lanes(tape.all_hit)[group, first:last])
                 d_own_plane = dot(d_scores[ship], inputs[SHIP_INPUTS + ship])
                 d_weights.all_hit[layer] += GAIN * sum_of_lanes(d_all_hit)
                 d_weights.own_plane[layer] += GAIN * sum_of_lanes(d_own_plane)

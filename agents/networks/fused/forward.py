@@ -41,20 +41,20 @@ OPEN_INPUT, SHIP_INPUTS = _MAPS.index(OPEN), len(MAPS)
 
 
 @helper
-def _read_maps(seen: LaneArray, colours: Floats, rings: Floats, maps: LaneArray) -> None:
+def _read_maps(seen: LaneArray, parity: Floats, rings: Floats, maps: LaneArray) -> None:
     """Write what `board_maps` gives."""
-    colour = len(maps) - RINGS - 1
+    sign = len(maps) - RINGS - 1
     lead = every_lane(0)
-    for cell in range(len(colours)):
-        lead += colours[cell] * (seen[MISS, cell] + seen[CALLED, cell])
-    for index in range(colour):
+    for cell in range(len(parity)):
+        lead += parity[cell] * (seen[MISS, cell] + seen[CALLED, cell])
+    for index in range(sign):
         plane = _MAPS[index] if index < SHIP_INPUTS else SHIPS + index - SHIP_INPUTS
-        for cell in range(len(colours)):
+        for cell in range(len(parity)):
             maps[index, cell] = seen[plane, cell]
-    for cell in range(len(colours)):
-        maps[colour, cell] = colours[cell] * lead > 0
+    for cell in range(len(parity)):
+        maps[sign, cell] = parity[cell] * lead > 0
         for ring in range(RINGS):
-            maps[colour + 1 + ring, cell] = every_lane(rings[ring, cell])
+            maps[sign + 1 + ring, cell] = every_lane(rings[ring, cell])
 
 
 @helper
@@ -89,13 +89,13 @@ def _softmax(values: LaneArray) -> None:
 
 @helper
 def _position_softmax(
-    scores: LaneArray, covers: Ints, all_hit: LaneArray, weight: float, chances: LaneArray
+    scores: LaneArray, covers: Ints, all_hit: LaneArray, weight: float, probs: LaneArray
 ) -> None:
     """Turn one ship's `(cells,)` scores into a softmax over its `(positions,)`."""
-    gather(scores, covers, chances)
-    for position in range(len(chances)):
-        chances[position] = GAIN * (chances[position] + GAIN * weight * all_hit[position])
-    _softmax(chances)
+    gather(scores, covers, probs)
+    for position in range(len(probs)):
+        probs[position] = GAIN * (probs[position] + GAIN * weight * all_hit[position])
+    _softmax(probs)
 
 
 @helper
@@ -111,14 +111,14 @@ def _add_sum_and_logs(stage: LaneArray, ships: int) -> None:
 
 
 @helper
-def apply_gains(amounts: LaneArray, gains: Floats, cells: int, out: LaneArray) -> None:
-    """Scale `(waves ** 2, SUMMARIES)` amounts by gains that are alike for rows and columns."""
+def apply_gains(spectra: LaneArray, gains: Floats, cells: int, out: LaneArray) -> None:
+    """Scale `(waves ** 2, SUMMARIES)` spectra by gains that are alike for rows and columns."""
     waves = gains.shape[1]
     for summary in range(SUMMARIES):
         for i in range(waves):
             for j in range(waves):
                 gain = (gains[summary, i, j] + gains[summary, j, i]) * (FILTER_GAIN / cells)
-                out[i * waves + j, summary] = gain * amounts[i * waves + j, summary]
+                out[i * waves + j, summary] = gain * spectra[i * waves + j, summary]
 
 
 @helper
@@ -147,9 +147,9 @@ def forward(
     """Run the groups from `start` to `stop` of `(batch, planes * cells)` observations.
 
     `work` is room for the planes that are read, for a layer's reading or the heads, for the
-    filtered waves, and for the input of the value head.
+    filtered spectra, and for the input of the value head.
     """
-    ships, cells = len(board.lengths), len(board.colours)
+    ships, cells = len(board.lengths), len(board.parity)
     maps, ones = SHIP_INPUTS + ships + 1 + RINGS, 2 * (ships + 1) + SUMMARIES
     seen, planes, filtered = as_lanes(work[0]), as_lanes(work[1]), as_lanes(work[2])
     scores, heads = planes[: ships + SUMMARIES], planes[: len(weights.head)]
@@ -160,7 +160,7 @@ def forward(
 
         for plane in range(len(seen)):
             to_lanes(observations[games, plane * cells :], work[0][plane])
-        _read_maps(seen, board.colours, board.rings, inputs[:maps])
+        _read_maps(seen, board.parity, board.rings, inputs[:maps])
         _read_status(seen, ships, inputs[maps:])
         for ship in range(ships):
             first, last, length = board.starts[ship], board.starts[ship + 1], board.lengths[ship]
@@ -173,24 +173,24 @@ def forward(
         multiply(weights.embed, inputs, stage[ones + 1 :], SET, stage[ones + 1 :])
 
         for layer in range(len(weights.read)):
-            kept = layer % tape.chances.shape[1]
-            amounts = as_lanes(tape.amounts)[slot, kept]
+            kept = layer % tape.probs.shape[1]
+            spectra = as_lanes(tape.spectra)[slot, kept]
             multiply(weights.read[layer], stage[ones:], scores, SET, scores)
             for ship in range(ships):
                 first, last = board.starts[ship], board.starts[ship + 1]
                 covers = board.covers[first:last, : board.lengths[ship]]
-                chances = as_lanes(tape.chances)[slot, kept, first:last]
+                probs = as_lanes(tape.probs)[slot, kept, first:last]
                 own = inputs[SHIP_INPUTS + ship]
                 add_scaled(scores[ship], GAIN * weights.own_plane[layer], own)
                 _position_softmax(
-                    scores[ship], covers, all_hit[first:last], weights.all_hit[layer], chances
+                    scores[ship], covers, all_hit[first:last], weights.all_hit[layer], probs
                 )
-                spread(chances, covers, stage[ship])
+                spread(probs, covers, stage[ship])
             _add_sum_and_logs(stage, ships)
             summaries = stage[ones - SUMMARIES : ones].T
-            multiply(board.to_waves, scores[ships:].T, amounts, SET, amounts)
-            apply_gains(amounts, weights.gains[layer], cells, filtered)
-            multiply(board.from_waves, filtered, summaries, SET, summaries)
+            multiply(board.dct, scores[ships:].T, spectra, SET, spectra)
+            apply_gains(spectra, weights.gains[layer], cells, filtered)
+            multiply(board.dct_transposed, filtered, summaries, SET, summaries)
             following = stages[(layer + 1) % len(stages)]
             features = stage[ones + 1 :]
             multiply(weights.update[layer], stage, following[ones + 1 :], ADD_POSITIVE, features)
@@ -202,4 +202,4 @@ def forward(
             as_lanes(work[3])[index] = total(heads[2 + index]) / cells
         from_lanes(work[1][0], out.occupancy[games])
         from_lanes(work[1][1], out.preferences[games])
-        from_lanes(work[3], out.for_value[games])
+        from_lanes(work[3], out.pooled[games])

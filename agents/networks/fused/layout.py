@@ -99,10 +99,10 @@ class Tables(NamedTuple):
     lengths: Ints  # (ships,)
     starts: Ints  # (ships + 1,): where each ship's positions begin in the list of all positions
     covers: Ints  # (positions, longest ship): the cells of each position, padded
-    colours: Floats  # (cells,): 1 and -1 in a checkerboard
+    parity: Floats  # (cells,): 1 and -1 in a checkerboard
     rings: Floats  # (RINGS, cells)
-    to_waves: Floats  # (waves ** 2, cells)
-    from_waves: Floats  # The transpose of to_waves
+    dct: Floats  # (waves ** 2, cells): the lowest frequencies of the cosine transform
+    dct_transposed: Floats
 
 
 @lru_cache(maxsize=16)
@@ -119,10 +119,10 @@ def board_tables(rules: Rules, wave_count: int) -> Tables:
         lengths=np.array(rules.lengths),
         starts=np.cumsum([0, *map(len, by_ship)]),
         covers=np.concatenate(by_ship).astype(np.uint16),
-        colours=(1 - 2 * ((row + col) % 2)).astype(np.float32),
+        parity=(1 - 2 * ((row + col) % 2)).astype(np.float32),
         rings=(table.rim.ravel() == np.arange(RINGS)[:, None]).astype(np.float32),
-        to_waves=basis.astype(np.float32),
-        from_waves=np.ascontiguousarray(basis.T, np.float32),
+        dct=basis.astype(np.float32),
+        dct_transposed=np.ascontiguousarray(basis.T, np.float32),
     )
 
 
@@ -141,8 +141,8 @@ class Tape(NamedTuple):
     inputs: Floats  # (groups, inputs + 1, cells)
     all_hit: Floats  # (groups, positions): 1 where a ship afloat would be hit from end to end
     stages: Floats  # (groups, layers + 1, planes of a stage, padded(cells))
-    chances: Floats  # (groups, layers, positions)
-    amounts: Floats  # (groups, layers, waves ** 2, SUMMARIES): each summary's cosine coefficients
+    probs: Floats  # (groups, layers, positions)
+    spectra: Floats  # (groups, layers, waves ** 2, SUMMARIES): each summary's cosine coefficients
 
 
 class Heads(NamedTuple):
@@ -150,4 +150,4 @@ class Heads(NamedTuple):
 
     preferences: Floats  # (batch, cells)
     occupancy: Floats  # (batch, cells)
-    for_value: Floats  # (batch, VALUE_INPUTS), the input of the value head
+    pooled: Floats  # (batch, VALUE_INPUTS), the input of the value head

@@ -53,7 +53,7 @@ class FusedNetwork:
         self, tape: Tape, occupancy: Floats, d_out: Heads, threads: int
     ) -> dict[str, Floats]:
         """Return each parameter's gradient, from a recorded pass and its outputs' gradients."""
-        weights, board, cells = self._weights, self._board, len(self._board.colours)
+        weights, board, cells = self._weights, self._board, len(self._board.parity)
         channels, stage = weights.update.shape[1:]
         scores = weights.read.shape[1]
         shapes = [
@@ -65,7 +65,7 @@ class FusedNetwork:
             (stage - channels - 1, cells),
             (scores, cells),
             (len(board.covers),),
-            (len(board.to_waves), SUMMARIES),
+            (len(board.dct), SUMMARIES),
             (max(channels, scores, len(weights.head)), max(stage, weights.embed.shape[1])),
         ]
         parts = _parts(len(occupancy))
@@ -92,14 +92,14 @@ class FusedNetwork:
         shapes = [
             (planes, cells),
             (max(weights.read.shape[1], len(weights.head)), cells),
-            (len(board.to_waves), SUMMARIES),
+            (len(board.dct), SUMMARIES),
             (VALUE_INPUTS,),
             *([] if tape else self._tape_shapes(1, 1)),
         ]
 
         def run(mine: Iterator[_Part]) -> None:
-            seen, scores, filtered, for_value, *reused = lane_arrays(*shapes)
-            work, kept = (seen, scores, filtered, for_value), tape or Tape(*reused)
+            seen, scores, filtered, pooled, *reused = lane_arrays(*shapes)
+            work, kept = (seen, scores, filtered, pooled), tape or Tape(*reused)
             for _, start, stop in mine:
                 forward(flat, start, stop, weights, board, kept, work, out)
 
@@ -107,13 +107,13 @@ class FusedNetwork:
         return out
 
     def _tape_shapes(self, groups: int, layers: int) -> list[tuple[int, ...]]:
-        cells, positions = len(self._board.colours), len(self._board.covers)
+        cells, positions = len(self._board.parity), len(self._board.covers)
         return [
             (groups, self._weights.embed.shape[1], cells),
             (groups, positions),
             (groups, layers + 1, self._weights.update.shape[2], padded(cells)),
             (groups, layers, positions),
-            (groups, layers, len(self._board.to_waves), SUMMARIES),
+            (groups, layers, len(self._board.dct), SUMMARIES),
         ]
 
 

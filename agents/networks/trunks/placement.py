@@ -92,8 +92,8 @@ class _CosineFilter(nn.Module):
 
     def forward(self, maps: Tensor) -> Tensor:
         gains = (self.gains + self.gains.transpose(1, 2)).flatten(1)[..., None]  # symmetric
-        amounts = self.basis @ maps.flatten(1, 2) * (gains * FILTER_GAIN / self.basis.shape[1])
-        return (self.basis.t() @ amounts).view_as(maps)
+        spectra = self.basis @ maps.flatten(1, 2) * (gains * FILTER_GAIN / self.basis.shape[1])
+        return (self.basis.t() @ spectra).view_as(maps)
 
 
 class _Layer(nn.Module):
