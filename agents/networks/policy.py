@@ -16,7 +16,7 @@ from torch import Tensor, nn
 
 from battleship_env import DuelPlane, InputError, Rules
 from battleship_env.core.observation import observation_shape
-from battleship_env.envs.labels import label_of
+from battleship_env.envs.spaces import game_tag
 from battleship_env.errors import quote
 from battleship_env.rules import RulesLike, as_rules, describe_rules, rules_to_data
 
@@ -141,13 +141,13 @@ class BattleshipPolicy(MaskableActorCriticPolicy):
 
 
 def _rules_of(space: spaces.Space[Any]) -> Rules:
-    if (label := label_of(space)) is None:
+    if (tag := game_tag(space)) is None:
         raise InputError(
             f"the observation space, {quote(space)}, does not say which rules it belongs to. "
             "BattleshipPolicy reads the environment's own planes, neither flattened nor stacked; "
             "if they are, pass policy_kwargs={'rules': ...}"
         )
-    return label.rules
+    return tag.rules
 
 
 def _check_spaces(

@@ -39,7 +39,7 @@ def load_sb3(
         if is_ours(config := model.attributes.get("config")):
             agent.training = {"config": config.model_dump()}  # type: ignore[union-attr]
     else:
-        rules = rules or (model.label.rules if model.label else Rules())
+        rules = rules or (model.tag.rules if model.tag else Rules())
         inputs = infer_preprocessor(model, rules, model.statistics(normalization, trust))
         policy = SB3Policy(model.name, model.policy, inputs)
         is_stateful = policy.state_size or not policy.view.has_planes

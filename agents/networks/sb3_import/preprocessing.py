@@ -124,7 +124,7 @@ def infer_preprocessor(
             f"fit no view under {describe_rules(rules)} rules, whether flattened or stacked: "
             f"{shapes}. Name the rules that it was trained under"
         )
-    named = model.label and model.label.view
+    named = model.tag and model.tag.view
     fitting.sort(key=lambda each: (each.arrangement.view != named, each.arrangement.frames))
     inputs = _first_that_fits(fitting, model)
     return replace(inputs, arrangement=_with_padding(inputs, model))

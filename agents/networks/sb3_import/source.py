@@ -18,7 +18,7 @@ from stable_baselines3.common.utils import ConstantSchedule
 from stable_baselines3.common.vec_env import VecNormalize, unwrap_vec_normalize
 
 from battleship_env.arrays import Floats
-from battleship_env.envs.labels import Label, label_of
+from battleship_env.envs.spaces import GameTag, game_tag
 from battleship_env.errors import InputError, quote, user_code
 
 from ..rng import isolated_rng
@@ -53,10 +53,10 @@ class SourceModel:
     path: Path | None = None
 
     @property
-    def label(self) -> Label | None:
+    def tag(self) -> GameTag | None:
         """The rules and the view that its environment named."""
-        label, env = label_of(planes_of(self.policy.observation_space)), self.attributes.get("env")
-        return label or (env and label_of(planes_of(env.unwrapped.observation_space)))
+        tag, env = game_tag(planes_of(self.policy.observation_space)), self.attributes.get("env")
+        return tag or (env and game_tag(planes_of(env.unwrapped.observation_space)))
 
     def last_input(self, *, unscaled: bool = False) -> Any:
         """Return its last batch in training, or that batch before any `VecNormalize`, or None."""
