@@ -5,11 +5,10 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from statistics import fmean
+from typing import Any
 
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
-
-from battleship_env.players.player import as_player
 
 from ..networks.checkpoints import Checkpoint
 from ..networks.rng import isolated_rng
@@ -17,21 +16,19 @@ from ..support.importing import is_import_path
 from ..support.seeds import Purpose, draw_seed, stream
 from ..support.terminal import Progress, progress_bar
 from .algorithms.learner import Learner, make_learner
-from .callbacks import Controls
+from .controls import Controls, StoppedError
 from .envs.opponents import PastCheckpoints, training_opponent
-from .interrupts import StoppedError
 from .plan import Plan
-from .process import choose_device, torch_session
+from .process import choose_device
 from .resume_state import (
     RunHistory,
     Validation,
-    read_history,
     restore_policy,
     save_state,
     training_record,
 )
-from .run_folder import BEST, LAST, RESUME, claim, folder_of, save_or_defer, step_name
-from .tensorboard_log import open_log
+from .run_folder import BEST, LAST, RESUME, folder_of, save_or_defer, step_name
+from .session import open_run
 from .validation import validate_duels, validate_shots
 
 _VALIDATIONS = 10
@@ -41,41 +38,31 @@ _EARLY_HALVINGS = 3  # most of the learning is over before the first tenth is
 def learn(plan: Plan, controls: Controls, *, resume: bool, label: str = "Training") -> RunHistory:
     """Train until `total_timesteps`, or until the `controls` end the run."""
     config, total = plan.config, plan.config.total_timesteps
-    gpus = [torch.cuda.current_device()] if choose_device(config) == "cuda" else []
     metric = "eval/win_rate" if config.opponent else "eval/mean_shots"
-    with claim(config, resume=resume) as folder:
-        state = folder / RESUME
-        history = read_history(state) if state.exists() else RunHistory()
+    with open_run(config, metric, resume) as (history, logger), ExitStack() as global_rng:
         if history.steps >= total:
             return history
         # The step count is part of the seed, so a resumed run goes on to new games.
         rng = stream(Purpose.TRAINING, config.seed, history.steps)
-        with (
-            torch_session(config.threads),
-            open_log(config, metric, history.first_unsaved_step if resume else None) as logger,
-            progress_bar(label, total, done=history.steps, show=controls.progress) as progress,
-            ExitStack() as global_rng,
-        ):
-            global_rng.enter_context(isolated_rng(draw_seed(rng), gpus))
-            past = PastCheckpoints(plan) if plan.self_play else None
-            learner = make_learner(plan, training_opponent(plan, past), draw_seed(rng))
-            if gpus:
-                torch.cuda.manual_seed(torch.initial_seed())
-            # From here on only a user's network, as with dropout, draws from the global generator.
-            if not is_import_path(config.network):
-                global_rng.close()
-            model = learner.model
-            if state.exists():
-                restore_policy(state, model.policy)
-            model.num_timesteps = history.steps
-            model.set_logger(logger)
+        gpus = [torch.cuda.current_device()] if choose_device(config) == "cuda" else []
+        global_rng.enter_context(isolated_rng(draw_seed(rng), gpus))
+        if gpus:
+            torch.cuda.manual_seed(torch.initial_seed())
+        past = PastCheckpoints(config, history.curve) if plan.self_play else None
+        learner = make_learner(plan, training_opponent(plan, past), draw_seed(rng))
+        # From here on only a user's network, as with dropout, draws from the global generator.
+        if not is_import_path(config.network):
+            global_rng.close()
+
+        model: Any = learner.model
+        if (state := folder_of(config) / RESUME).exists():
+            restore_policy(state, model.policy)
+        model.num_timesteps = history.steps
+        model.set_logger(logger)
+        with progress_bar(label, total, done=history.steps, show=controls.progress) as progress:
             monitor = Monitor(plan, learner, history, past, progress, controls.should_stop)
-            model.learn(
-                total - history.steps,
-                [monitor, controls.callbacks],
-                log_interval=None,  # type: ignore[arg-type]
-                reset_num_timesteps=False,
-            )
+            steps, callbacks = total - history.steps, [monitor, controls.callbacks]
+            model.learn(steps, callbacks, log_interval=None, reset_num_timesteps=False)
     if monitor.interrupted:
         raise StoppedError(f"Stopped and saved at step {history.steps:,}")
     return history
@@ -105,10 +92,8 @@ class Monitor(BaseCallback):
         self._clock = time.perf_counter()
         self.interrupted = False
         history.set_enemies([config.placement, *config.opponents])
-        if past:  # filled now, since the opponent may fire as soon as the games are dealt
-            past.restore([result.steps for result in history.curve])
-            if not past.members:
-                past.add(history.steps, self._write_checkpoint)
+        if past and not past.members:  # now, since the opponent may fire as the games are dealt
+            past.add(history.steps, self._write_checkpoint)
 
     def _on_training_start(self) -> None:
         self.locals["curve"] = self._history.curve  # all callbacks share these variables
@@ -165,7 +150,7 @@ class Monitor(BaseCallback):
         self._clock = time.perf_counter()
 
     def _validate(self, games: int) -> None:
-        agent = as_player(self._learner.agent, self._config.rules, "the network")
+        agent = self._learner.agent
         result = Validation(self.model.num_timesteps, *validate_shots(agent, self._plan, games))
         if self._config.opponent:
             rated = self._past.rated(self._history.curve) if self._past else []

@@ -5,11 +5,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from battleship_env import Shooter
-from battleship_env.players.player import as_player
 from battleship_env.rules import describe_rules
 
 from ..baselines import BASELINES
-from ..evaluation.duels import play_pairs, win_interval
+from ..evaluation.duels import win_interval
 from ..evaluation.evaluate import Evaluation, evaluate
 from ..loading import load
 from ..support.importing import is_import_path
@@ -19,14 +18,14 @@ from .plan import Plan
 from .plots import draw_curve
 from .resume_state import RunHistory
 from .run_folder import folder_of
-from .validation import enemy_placer, validate_shots, with_planned_placer
+from .validation import baseline, enemy_placer, play_opponents, validate_shots
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _REPORT_GAMES = 2000
 _LINE_GAMES = 300
-_PLOTTED_BASELINES = ("hunt", "parity", "density")
+_PLOTTED = ("hunt", "parity", "density")
 
 
 class TrainingRun(Result):
@@ -76,13 +75,11 @@ class TrainingRun(Result):
         """The agent's wins against the baselines and its opponents, if it had any."""
         if not self.config.opponent:
             return []
-        plan, rules = self._plan, self.config.rules
-        others = {name: as_player(load(name, rules), rules, name) for name in BASELINES}
+        plan, games = self._plan, self._games
+        others = {name: baseline(name, plan) for name in BASELINES}
         others |= {opponent.name: opponent for opponent in plan.opponents}
-        agent = as_player(self.agent, rules, self._name)
-        pairs = [(agent, with_planned_placer(other, plan)) for other in others.values()]
-        with progress_bar("Duelling", self._games * len(pairs), show=self._progress) as advance:
-            results = play_pairs(pairs, self._games, self.config.seed, advance=advance)
+        with progress_bar("Duelling", games * len(others), show=self._progress) as advance:
+            results = play_opponents(self.agent, [*others.values()], plan, games, advance=advance)
         return [
             {
                 "opponent": name,
@@ -97,14 +94,10 @@ class TrainingRun(Result):
         """Return the table that the command prints: wins after duels, and else shots."""
         if not self.duels:
             return self.evaluation.table()
-        rows = [
-            [
-                duel["opponent"],
-                f"{duel['win_rate']:.1%}",
-                "{:.1%} to {:.1%}".format(*duel["interval95"]),
-            ]
-            for duel in sorted(self.duels, key=lambda duel: duel["win_rate"])
-        ]
+        rows = []
+        for duel in sorted(self.duels, key=lambda duel: duel["win_rate"]):
+            low, high = duel["interval95"]
+            rows.append([duel["opponent"], f"{duel['win_rate']:.1%}", f"{low:.1%} to {high:.1%}"])
         terms = f"{describe_rules(self.config.rules)}, {self._games:,} fresh games against each"
         return Table(f"Wins of {self._name}: {terms}", ["against", "wins", "95% interval"], rows)
 
@@ -121,8 +114,7 @@ class TrainingRun(Result):
 
     def _figure(self) -> "Figure":
         """Draw the learning curve, with the baselines as lines."""
-        rules, games = self.config.rules, min(self.config.eval_games, _LINE_GAMES)
-        players = [as_player(load(name, rules), rules, name) for name in _PLOTTED_BASELINES]
-        lines = {player.name: validate_shots(player, self._plan, games)[0] for player in players}
-        title = f"{self.config.algorithm} on {describe_rules(rules)}"
+        plan, games = self._plan, min(self.config.eval_games, _LINE_GAMES)
+        lines = {name: validate_shots(baseline(name, plan), plan, games)[0] for name in _PLOTTED}
+        title = f"{self.config.algorithm} on {describe_rules(self.config.rules)}"
         return draw_curve(self.curve, lines, title)

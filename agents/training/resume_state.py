@@ -70,11 +70,6 @@ class RunHistory:
         self.enemies = enemies
 
     @property
-    def first_unsaved_step(self) -> int:
-        """The first step at which a resumed run may log."""
-        return self.steps + 1 if self.curve else 0
-
-    @property
     def best(self) -> Validation | None:
         """The latest score that is not clearly behind an earlier one.
 
@@ -104,7 +99,7 @@ def read_history(path: Path) -> RunHistory:
     """Return the history in a state file."""
     header = read_tensors(path, KIND, VERSION)[0]
     try:
-        curve = [Validation(*score) for score in header["curve"]]
+        curve = [Validation(*point) for point in header["curve"]]
         start = int(header.get("comparable_from", 0))
         return RunHistory(int(header["steps"]), curve, header.get("enemies"), start)
     except (KeyError, TypeError, ValueError) as error:

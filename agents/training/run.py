@@ -3,7 +3,6 @@
 Torch is imported only once the config has been read, so that a mistake in it is reported at once.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -18,13 +17,12 @@ from ..support.terminal import say, shell_command
 from .config import Config, LeagueConfig
 from .config.settings import ConfigLike, Settings
 from .envs.opponents import check_opponents
-from .interrupts import StoppedError, deferred_signals
 from .plan import Plan, Sources
 from .run_config import resolve_config
 from .run_folder import CURVE, RESUME, changes_on_resume, folder_of, save_or_defer
 
 if TYPE_CHECKING:
-    from .callbacks import Callbacks
+    from .controls import Callbacks, Controls
     from .result import TrainingRun
 
 
@@ -60,11 +58,11 @@ def train(
         say(f"{'Resuming' if resume else 'Training'} {chosen.algorithm} in {chosen.run_dir}")
         for change in changes:
             say(f"Note: {change}")
+    from .controls import Controls, StoppedError, UserCallbacks, deferred_signals
+
     with deferred_signals() as signalled:
         try:
-            return run_plan(
-                plan, resume=resume, callback=callback, should_stop=signalled, progress=progress
-            )
+            return run_plan(plan, Controls(UserCallbacks(callback), signalled, progress), resume)
         except StoppedError as stop:
             if progress:
                 command = shell_command("battleship", "train", str(chosen.run_dir), "--resume")
@@ -102,22 +100,18 @@ def _means_self(opponent: str) -> bool:
     return opponent.strip().lower() == "self" and not is_shadowed(opponent, "opponent")
 
 
-def run_plan(
-    plan: Plan,
-    *,
-    resume: bool = False,
-    callback: "Callbacks" = None,
-    should_stop: Callable[[], bool] = bool,
-    progress: bool = False,
-) -> "TrainingRun":
+def run_plan(plan: Plan, controls: "Controls | None" = None, resume: bool = False) -> "TrainingRun":
     """Carry out a plan in this process, which may be a worker's, and draw its learning curve."""
-    from .callbacks import Controls, UserCallbacks
-    from .league.run import run_league
+    from .controls import Controls
+    from .league.run import League
     from .loop import learn
     from .result import TrainingRun
 
-    run_all = run_league if isinstance(plan.config, LeagueConfig) else learn
-    history = run_all(plan, Controls(UserCallbacks(callback), should_stop, progress), resume=resume)
-    run = TrainingRun(plan, history, progress)
+    controls = controls or Controls()
+    if isinstance(plan.config, LeagueConfig):
+        history = League(plan, plan.config, controls).run(resume)
+    else:
+        history = learn(plan, controls, resume=resume)
+    run = TrainingRun(plan, history, controls.progress)
     save_or_defer(run.folder / CURVE, lambda path: run.plot(path, overwrite=True))
     return run

@@ -1,13 +1,11 @@
 """A run's folder: what is in it, and who may write to it."""
 
 import itertools
-import operator
 import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NoReturn
 
 import filelock
 
@@ -57,17 +55,14 @@ def folder_of(config: Config) -> Path:
 def locked(folder: Path) -> Iterator[None]:
     """Keep other processes out of a folder. The system frees the lock however this one ends."""
     folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(folder / LOCK, blocking=False)
     try:
-        lock.acquire()
+        lock = filelock.FileLock(folder / LOCK, blocking=False).acquire()
     except filelock.Timeout:
         raise InputError(f"another process is using {folder}") from None
-    try:
+    with lock:
         for partial in folder.glob(f".*{PARTIAL_SUFFIX}"):
             partial.unlink()
         yield
-    finally:
-        lock.release()
 
 
 def is_unused(folder: Path) -> bool:
@@ -99,18 +94,14 @@ def changes_on_resume(stored: Config, config: Config) -> list[str]:
     """Describe what a resumed run does differently, refusing changes that it cannot take."""
     old, new = stored.model_dump(), config.model_dump()
     old["rules"], new["rules"] = describe_rules(stored.rules), describe_rules(config.rules)
-
-    def refuse(key: str) -> NoReturn:
+    refused = {key: old.get(key) != new.get(key) for key in _FIXED_KEYS}
+    refused["rules"] = not same_game(stored.rules, config.rules)
+    # Only a run that began with an anchor has stored one.
+    refused["anchor_coef"] = (old.get("anchor_coef") is None) != (new.get("anchor_coef") is None)
+    if key := next(filter(refused.get, refused), None):
         raise InputError(
             f"cannot resume {config.run_dir} with {key} {new[key]}: it began with {old[key]}"
         )
-
-    for key in _FIXED_KEYS:
-        same: Callable[[Any, Any], bool] = same_game if key == "rules" else operator.eq
-        if not same(getattr(stored, key, None), getattr(config, key, None)):
-            refuse(key)
-    if (old.get("anchor_coef") is None) != (new.get("anchor_coef") is None):
-        refuse("anchor_coef")  # only a run that began with an anchor has stored one
     changed = [key for key in new if old[key] != new[key] and key != "run_dir"]
     return [f"{key} changes from {old[key]} to {new[key]}" for key in changed]
 

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from battleship_env import Placer
 from battleship_env.arrays import Bools
 from battleship_env.placement.uniform import uniform_placer
 from battleship_env.players.player import Player, as_player
+from battleship_env.players.protocols import Agent
 
 from ..evaluation.duels import play_pairs, win_interval
 from ..evaluation.solo import RepeatOptions, count_shots
@@ -20,7 +22,7 @@ from .envs.opponents import OpponentPool
 from .plan import Plan
 from .resume_state import Validation
 
-SELF_PLAY_BASELINE = "density"
+SELF_PLAY_BASELINE = "density"  # past checkpoints are no fixed measure
 BASE_RATING = 1500.0
 
 
@@ -31,20 +33,22 @@ def enemy_placer(plan: Plan) -> Placer:
     return plan.placer or theirs or uniform_placer(rules)
 
 
-def with_planned_placer(opponent: Player, plan: Plan) -> Player:
-    """Return an opponent that hides its fleet as `placement` says, if that is set."""
-    opponent = copy.copy(opponent)
-    opponent.placer = plan.placer or opponent.placer
-    return opponent
+def baseline(name: str, plan: Plan) -> Player:
+    """Return a built-in agent for the run's rules."""
+    return as_player(load(name, plan.config.rules), plan.config.rules, name)
 
 
-def fixed_opponents(plan: Plan) -> Sequence[Player]:
-    """Return those that a duel's win rate is measured against. Past checkpoints are no measure."""
-    name, rules = SELF_PLAY_BASELINE, plan.config.rules
-    return plan.opponents or [as_player(load(name, rules), rules, name)]
+def play_opponents(
+    agent: Agent, opponents: Sequence[Player], plan: Plan, games: int, **options: Any
+) -> list[Bools]:
+    """Return the wins in `games` duels against each. `placement`, if set, hides their fleets."""
+    player, others = as_player(agent, plan.config.rules), [copy.copy(each) for each in opponents]
+    for other in others:
+        other.placer = plan.placer or other.placer
+    return play_pairs([(player, other) for other in others], games, plan.config.seed, **options)
 
 
-def validate_shots(agent: Player, plan: Plan, games: int) -> tuple[float, float]:
+def validate_shots(agent: Agent, plan: Plan, games: int) -> tuple[float, float]:
     """Return an agent's mean shots on the held-out fleets, and its 95% margin.
 
     On uniform fleets most of the luck is taken out, which keeps the mean and narrows the margin.
@@ -54,7 +58,7 @@ def validate_shots(agent: Player, plan: Plan, games: int) -> tuple[float, float]
     config, rules, placer = plan.config, plan.config.rules, enemy_placer(plan)
     unmasked = isinstance(config, RecurrentConfig) and not config.use_mask
     (result,) = count_shots(
-        {agent.name: agent},
+        {"the network": agent},
         rules,
         placer,
         games,
@@ -68,21 +72,26 @@ def validate_shots(agent: Player, plan: Plan, games: int) -> tuple[float, float]
 
 
 def validate_duels(
-    result: Validation, agent: Player, plan: Plan, games: int, pool: Sequence[tuple[Player, float]]
+    result: Validation, agent: Agent, plan: Plan, games: int, pool: Sequence[tuple[Player, float]]
 ) -> tuple[Validation, dict[str, float]]:
     """Return `result` with a win rate and a rating, and the win rate against each opponent.
 
     `games` are shared among the fixed opponents, which together have the base rating. As many
     again are shared among the `pool` of past checkpoints, which come with their ratings.
     """
-    fixed = fixed_opponents(plan)
-    results = _play(agent, fixed, plan, games)
+
+    def play(opponents: Sequence[Player]) -> list[Bools]:
+        each = 2 * -(-games // (2 * len(opponents)))  # games come in mirrored pairs
+        return play_opponents(agent, opponents, plan, each, purpose=Purpose.VALIDATION)
+
+    fixed = plan.opponents or [baseline(SELF_PLAY_BASELINE, plan)]
+    results = play(fixed)
     rates = {each.name: float(wins.mean()) for each, wins in zip(fixed, results, strict=True)}
     wins = np.concatenate(results)
     record = [(BASE_RATING, wins)]
     if pool:
         members, ratings = zip(*pool, strict=True)
-        results = _play(agent, members, plan, games)
+        results = play(members)
         rates["self"] = float(np.mean(results))
         record += zip(ratings, results, strict=True)
     low, high = win_interval(wins)
@@ -101,9 +110,3 @@ def performance_rating(record: Sequence[tuple[float, Bools]]) -> float:
     candidates = np.arange(theirs.min() - 3000, theirs.max() + 3000)
     expected = 1 / (1 + 10 ** ((theirs - candidates[:, None]) / 400)) @ games
     return float(np.interp(won, expected, candidates))
-
-
-def _play(agent: Player, opponents: Sequence[Player], plan: Plan, games: int) -> list[Bools]:
-    each = 2 * -(-games // (2 * len(opponents)))  # games come in mirrored pairs
-    pairs = [(agent, with_planned_placer(opponent, plan)) for opponent in opponents]
-    return play_pairs(pairs, each, plan.config.seed, purpose=Purpose.VALIDATION)

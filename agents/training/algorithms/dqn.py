@@ -54,9 +54,6 @@ class QPolicy(BasePolicy):
     forward = _predict
 
 
-_Policy = QPolicy
-
-
 class MaskedDQN(DQN):
     """DQN that never picks a closed cell: in warm-up, exploration, greedy play or the target."""
 
@@ -91,9 +88,8 @@ class MaskedDQN(DQN):
 
     def _warm_up(self) -> int:
         """Return the steps to store before learning, which leave a short run time to learn."""
-        return min(
-            self.config.learning_starts, (self._total_timesteps - self._num_timesteps_at_start) // 2
-        )
+        steps_to_go = self._total_timesteps - self._num_timesteps_at_start
+        return min(self.config.learning_starts, steps_to_go // 2)
 
     def collect_rollouts(
         self, env: Any, callback: BaseCallback, *_: Any, **__: Any
@@ -126,10 +122,10 @@ class MaskedDQN(DQN):
         observations = torch.as_tensor(planes, device=self.device)
         epsilon = 1.0 if self.num_timesteps < self._warm_up() else self.exploration_rate
         at_random = torch.rand(len(planes), 1, generator=self.generator).to(self.device) < epsilon
-        preferences = self.policy.q_net(observations).preferences
-        gumbel = gumbel_like(preferences, self.generator)
+        logits = self.policy.q_net(observations).preferences
+        gumbel = gumbel_like(logits, self.generator)
         scores = torch.where(
-            at_random, gumbel, preferences + self.config.exploration_temperature * gumbel
+            at_random, gumbel, logits + self.config.exploration_temperature * gumbel
         )
         closed = observations[:, Plane.OPEN].flatten(1) == 0
         return scores.masked_fill(closed, MASKED_LOGIT).argmax(dim=1).cpu().numpy()
@@ -141,22 +137,21 @@ class MaskedDQN(DQN):
         As in a dueling network, a shot then counts only for how it compares with the shots that
         are explored. That keeps an error in the value from favouring any of them.
         """
-        preferences, chosen = output.preferences, actions[:, None]
+        logits, chosen = output.preferences, actions[:, None]
         if self.config.objective == "hits":
-            return output.value + preferences.gather(1, chosen)[:, 0].exp()
-        explored = (preferences.detach() / self.config.exploration_temperature).softmax(dim=1)
-        relative = (preferences - (explored * preferences).sum(dim=1, keepdim=True)).exp()
+            return output.value + logits.gather(1, chosen)[:, 0].exp()
+        explored = (logits.detach() / self.config.exploration_temperature).softmax(dim=1)
+        relative = (logits - (explored * logits).sum(dim=1, keepdim=True)).exp()
         advantages = relative.gather(1, chosen)[:, 0] - (explored * relative).sum(dim=1)
         return _VALUE_SCALE * output.value + _ADVANTAGE_SCALE * advantages
 
     @torch.no_grad()
     def td_targets(self, batch: Transitions) -> Tensor:
-        """Let the online network choose the next shot, and the slow copy value it."""
+        """Double Q-learning: the online network chooses, and the target network values."""
         choices = self.policy.q_net(batch.next_observations).preferences.argmax(dim=1)
         future = self.q_values(self.policy.q_net_target(batch.next_observations), choices)
-        return batch.rewards + self.gamma**self.replay_buffer.span * future.masked_fill(
-            batch.dones, 0
-        )
+        discount = self.gamma**self.replay_buffer.span
+        return batch.rewards + discount * future.masked_fill(batch.dones, 0)
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
         """Learn from stored steps. After a resume, that waits until the buffer has refilled."""

@@ -65,7 +65,7 @@ class AuxiliaryLosses(nn.Module):
             losses["anchor_loss"] = self._anchor_loss(output, observations)
             total = total + config.anchor_coef * losses["anchor_loss"]
         elif config.expected_reward_coef:
-            losses["worth_loss"] = reward_loss(output, observations, rewards)
+            losses["worth_loss"] = reward_loss(output, observations, rewards)  # stored curves' tag
             total = total + config.expected_reward_coef * losses["worth_loss"]
         return total, losses
 
@@ -79,15 +79,10 @@ class AuxiliaryLosses(nn.Module):
         temperature = self._config.exploration_temperature
         with torch.no_grad():
             old = self.anchor.eval()(observations)
-            preferences = old.preferences
-            if not self._uniform:
-                preferences = preferences - functional.logsigmoid(old.occupancy)
+        logits = old.preferences
         if not self._uniform:
             # Beliefs get no gradient here. The target would follow them, so they would run away.
             beliefs = functional.logsigmoid(output.occupancy)
-            preferences = preferences + beliefs.detach()
+            logits = logits - functional.logsigmoid(old.occupancy) + beliefs.detach()
             output = output._replace(preferences=output.preferences - beliefs + beliefs.detach())
-        return kl_divergence((preferences / temperature).softmax(dim=1), output, temperature)
-
-
-CellLosses = AuxiliaryLosses
+        return kl_divergence((logits / temperature).softmax(dim=1), output, temperature)

@@ -27,8 +27,6 @@ from ..process import choose_device
 from .losses import AuxiliaryLosses, Losses
 from .optimizer import gradient_step, gumbel_like, learning_rate, make_optimizer, own_generator
 
-LabelledRollouts = MaskableRolloutBuffer
-
 
 class Minibatch(NamedTuple):
     """Steps of a rollout, one to a row. The last two are labels, as `(steps, cells)`."""

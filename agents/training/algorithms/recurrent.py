@@ -94,6 +94,3 @@ class RecurrentPPO(OnPolicyLoop):
         for name, cells in (("probe_fired", 1 - batch.masks), ("probe_open", batch.masks)):
             logged[name] = (errors * cells).sum() / cells.sum().clamp(min=1)
         return loss + (self.config.occupancy_coef or 1.0) * errors.mean(), logged
-
-
-_Policy = RecurrentPolicy

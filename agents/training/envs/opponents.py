@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from battleship_env import Placer, Rules
+from battleship_env import Rules
 from battleship_env.arrays import Bools, Bytes, Ints
 from battleship_env.core.views import View, view_shape
 from battleship_env.errors import InputError
 from battleship_env.formats.files import PARTIAL_SUFFIX
-from battleship_env.placement.placers import sample_layouts
-from battleship_env.placement.uniform import uniform_placer
 from battleship_env.players.player import Player, as_player
 
 from ...loading import load
+from ..config import Config
 from ..plan import Plan
 from ..resume_state import Validation
 from ..run_folder import POOL, folder_of, step_name
@@ -76,16 +75,13 @@ class PastCheckpoints(OpponentPool):
         steps: The step at which each member was saved.
     """
 
-    def __init__(self, plan: Plan) -> None:
-        super().__init__([], plan.config.rules)
-        self._folder, self._size = folder_of(plan.config) / POOL, plan.config.pool_size
+    def __init__(self, config: Config, curve: Sequence[Validation]) -> None:
+        super().__init__([], config.rules)
+        self._folder, self._size = folder_of(config) / POOL, config.pool_size
         self.steps: list[int] = []
-
-    def restore(self, measured: Sequence[int]) -> None:
-        """Load the pool of a run that was measured at these steps."""
-        for steps in measured[-self._size :]:
-            if (self._folder / step_name(steps)).exists():
-                self._admit(steps)
+        for result in curve[-self._size :]:
+            if (self._folder / step_name(result.steps)).exists():
+                self._admit(result.steps)
 
     def add(self, steps: int, save: Callable[[Path], object]) -> None:
         """Save a checkpoint into the pool, in place of the oldest if it is full."""
@@ -139,9 +135,8 @@ class _AnyPlacer:
     """Hides each fleet as a member drawn at random would."""
 
     def __init__(self, members: Sequence[Player], rules: Rules) -> None:
-        self.rules = rules
-        self._placers: list[Placer] = [each.placer or uniform_placer(rules) for each in members]
+        self.rules, self._members = rules, members
 
     def place(self, count: int, rng: np.random.Generator) -> Ints:
-        layouts = np.array([sample_layouts(each, self.rules, count, rng) for each in self._placers])
+        layouts = np.array([member.deal(count, rng) for member in self._members])
         return layouts[rng.integers(len(layouts), size=count), np.arange(count)]

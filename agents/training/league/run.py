@@ -1,7 +1,6 @@
 """Running a league: each round a shooter answers the placers, and a placer answers that shooter."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,84 +10,72 @@ from torch.optim.swa_utils import AveragedModel
 from battleship_env import Shooter
 from battleship_env.arrays import Floats
 from battleship_env.placement.biased import GibbsPlacer, MixturePlacer
-from battleship_env.placement.styles import BIASED_STYLES
-from battleship_env.players.player import as_player
 
 from ...baselines.density import DensityShooter
-from ...networks.checkpoints import Checkpoint, load_checkpoint
+from ...networks.checkpoints import Checkpoint
+from ...networks.checkpoints.reader import load_checkpoint
 from ...networks.shooters import make_shooter
 from ...support.importing import is_import_path
 from ...support.seeds import Purpose, draw_seed, stream
 from ...support.terminal import progress_bar, say
-from ..callbacks import Controls
 from ..config import LeagueConfig, PPOConfig
-from ..interrupts import StoppedError
+from ..controls import Controls, StoppedError
 from ..loop import learn
 from ..plan import Plan
-from ..process import choose_device, torch_session
 from ..resume_state import RunHistory, Validation, training_record
-from ..run_folder import BEST, LAST, RESUME, claim, save_or_defer
-from ..tensorboard_log import open_log
+from ..run_folder import BEST, LAST, RESUME, folder_of, save_or_defer
+from ..session import open_run
 from ..validation import validate_duels, validate_shots
 from .best_response import best_response, blend
-from .equilibrium import solve, training_shares
 from .payoffs import PAYOFFS
-from .population import Population, round_name
+from .population import Population, round_name, solve, training_shares
 from .random_placers import hardest_random_placers
 
 
-def run_league(plan: Plan, controls: Controls, *, resume: bool) -> RunHistory:
-    """Play a league's rounds. A callback that ends a round's training makes that round the last."""
-    config = plan.config
-    assert isinstance(config, LeagueConfig)
-    choose_device(config)  # refuses a missing GPU before anything is written
-    with claim(config, resume=resume) as folder, torch_session(config.threads):
-        league = _League(plan, config, folder, controls)
-        unsaved = league.population.history.first_unsaved_step if resume else None
-        with open_log(config, "league/uniform_shots", unsaved) as logger:
-            return league.run(logger)
+class League:
+    """The rounds of one league, in the manner of policy-space response oracles."""
 
-
-class _League:
-    def __init__(self, plan: Plan, config: LeagueConfig, folder: Path, controls: Controls) -> None:
-        self.plan, self.config, self.folder, self.controls = plan, config, folder, controls
-        self.payoff = PAYOFFS[config.score]
+    def __init__(self, plan: Plan, config: LeagueConfig, controls: Controls) -> None:
+        self.plan, self.config, self.controls = plan, config, controls
+        self.folder, self.payoff = folder_of(config), PAYOFFS[config.score]
         # The hardest random placers of each shooter. A resumed league finds them again.
         self.hardest: dict[int, list[GibbsPlacer]] = {}
-        if (folder / RESUME).exists():
-            self.population = Population.load(folder / RESUME, config.rules)
-        else:
-            makers = GibbsPlacer.from_cells, *BIASED_STYLES.values()
-            styles = [make(config.rules) for make in makers]
-            self.population = Population(styles, np.zeros((0, len(styles))))
 
-    def run(self, logger: Logger) -> RunHistory:
-        config, population = self.config, self.population
-        if population.rounds < 0:
-            self._add_placer(0)
-        elif population.rounds > 0:
-            self._publish()  # in case the last process was killed just before it could
-        for number in range(population.rounds + 1, config.rounds + 1):
-            shares = training_shares(population.table, config)
-            steps = self._train_shooter(number, shares)
-            on_response = self._add_placer(number)
-            population.history.steps += steps
-            population.history.curve.append(result := self._validate(number))
-            # The shooter is itself the best response to the mixture that it trained on.
-            gap = float(on_response - population.table[-1, :-1] @ shares)
-            logger.record("league/uniform_shots", result.mean_shots)
-            if result.win_rate is not None:
-                logger.record("league/uniform_wins", result.win_rate)
-            logger.record("league/exploitability", gap)
-            logger.record("league/payoffs", population.as_markdown(self._final_shares()))
-            logger.dump(population.history.steps)
-            save_or_defer(self.folder / RESUME, population.save)
-            self._publish()
-            if self.controls.progress:
-                say(f"Round {number}: {result.describe()}, exploitability {gap:.2f}")
-            if self.controls.callbacks.stopped:
-                break
-        return population.history
+    def run(self, resume: bool) -> RunHistory:
+        """Play the rounds. A callback that ends a round's training makes that round the last."""
+        config, state = self.config, self.folder / RESUME
+        with open_run(config, "league/uniform_shots", resume) as (self.history, logger):
+            self.population = Population.load(state, config.rules)
+            if self.population.rounds < 0:
+                self._add_placer(0)
+            elif self.population.rounds > 0:
+                self._publish()  # in case the last process was killed just before it could
+            for number in range(self.population.rounds + 1, config.rounds + 1):
+                self._play_round(number, logger)
+                save_or_defer(state, lambda path: self.population.save(path, self.history))
+                self._publish()
+                if self.controls.callbacks.stopped:
+                    break
+        return self.history
+
+    def _play_round(self, number: int, logger: Logger) -> None:
+        config, population, history = self.config, self.population, self.history
+        shares = training_shares(population.table, config)
+        history.steps += self._train_shooter(number, shares)
+        # The shooter is itself the best response to the mixture that it trained on.
+        gap = float(self._add_placer(number) - population.table[-1, :-1] @ shares)
+        shooter, uniform, games = self._shooter(number), Plan(config), config.table_games
+        result = Validation(history.steps, *validate_shots(shooter, uniform, games))
+        if config.score == "wins":
+            result, _ = validate_duels(result, shooter, uniform, games, pool=[])
+            logger.record("league/uniform_wins", result.win_rate)
+        history.curve.append(result)
+        logger.record("league/uniform_shots", result.mean_shots)
+        logger.record("league/exploitability", gap)
+        logger.record("league/payoffs", population.as_markdown(self._final_shares()))
+        logger.dump(history.steps)
+        if self.controls.progress:
+            say(f"Round {number}: {result.describe()}, exploitability {gap:.2f}")
 
     def _train_shooter(self, number: int, shares: Floats) -> int:
         """Train this round's shooter as an ordinary run, and return its steps."""
@@ -123,15 +110,6 @@ class _League:
         placers = [placer for found in self.hardest.values() for placer in found]
         shares = np.append((1 - share) * shares, [share / len(placers) for _ in placers])
         return MixturePlacer((*self.population.placers, *placers), shares)
-
-    def _validate(self, number: int) -> Validation:
-        """Play this round's shooter on uniform fleets, and in duels if those are scored."""
-        config, plan, steps = self.config, Plan(self.config), self.population.history.steps
-        shooter = as_player(self._shooter(number), config.rules)
-        result = Validation(steps, *validate_shots(shooter, plan, config.table_games))
-        if config.score == "shots":
-            return result
-        return validate_duels(result, shooter, plan, config.table_games, pool=[])[0]
 
     def _add_placer(self, number: int) -> float:
         """Answer this round's shooter with a placer, and give both their entries in the table.
@@ -180,8 +158,8 @@ class _League:
         mean: Any = AveragedModel(networks[0], use_buffers=True)
         for network in networks:
             mean.update_parameters(network)
-        record = training_record(config, population.history.steps)
-        placer = population.mixture(self._final_shares())
+        record = training_record(config, self.history.steps)
+        placer = MixturePlacer(tuple(population.placers), self._final_shares())
         checkpoint = Checkpoint.of(mean.module, record, config.temperature, placer)
         for name in (LAST, BEST):
             save_or_defer(self.folder / name, checkpoint.save)

@@ -5,7 +5,7 @@ from strategies import make_rules
 from torch.nn.functional import logsigmoid
 
 from battleship_agents import load, train
-from battleship_agents.networks.checkpoints import load_checkpoint
+from battleship_agents.networks.checkpoints.reader import load_checkpoint
 from battleship_agents.networks.feed_forward import Network, NetworkOutput
 from battleship_agents.training.algorithms.imitation import Teacher
 from battleship_agents.training.algorithms.losses import AuxiliaryLosses

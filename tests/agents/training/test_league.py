@@ -17,9 +17,8 @@ from battleship_agents.registry import default_opponent
 from battleship_agents.training.config import LeagueConfig
 from battleship_agents.training.league import run as league_run
 from battleship_agents.training.league.best_response import best_response
-from battleship_agents.training.league.equilibrium import solve, training_shares
 from battleship_agents.training.league.payoffs import LOSS_IN_SHOTS, duels_lost
-from battleship_agents.training.league.population import Population
+from battleship_agents.training.league.population import Population, solve, training_shares
 from battleship_agents.training.league.random_placers import hardest_random_placers, random_placer
 from battleship_env import InputError, Rules
 from battleship_env.core.placements import placements

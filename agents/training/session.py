@@ -1,36 +1,42 @@
-"""A run's TensorBoard log."""
+"""Opening a run or a league: its folder, its history so far, torch, and its TensorBoard log."""
 
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from typing import Any
 
 from stable_baselines3.common.logger import HParam, Logger, TensorBoardOutputFormat
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 
 from .config import Config
-from .run_folder import folder_of
+from .process import choose_device, torch_session
+from .resume_state import RunHistory, read_history
+from .run_folder import RESUME, claim
 
 
 @contextmanager
-def open_log(config: Config, metric: str, resume_from: int | None) -> Iterator[Logger]:
-    """Give a logger that writes events into the run's folder, and has flushed them after `dump`.
+def open_run(config: Config, metric: str, resume: bool) -> Iterator[tuple[RunHistory, Logger]]:
+    """Claim the run's folder, and give its history and a logger that flushes on `dump`.
 
     The config goes to the HParams tab, which ranks runs by the curve called `metric`. A run logs
-    before it saves, so that a kill loses no point. What an earlier process logged from the step
-    `resume_from` on was never saved, and TensorBoard is told to drop it.
+    before it saves, so that a kill loses no point. TensorBoard is told here to drop what an
+    earlier process logged and never saved.
     """
-    folder = str(folder_of(config))
+    choose_device(config)  # refuses a missing GPU before anything is written
     values = config.model_dump(by_alias=True, exclude={"run_dir"})
     plain = {k: v if isinstance(v, bool | int | float) else str(v) for k, v in values.items()}
-    with _writer_errors_raised(folder), closing(output := TensorBoardOutputFormat(folder)):
-        if resume_from is not None:
-            restart = SessionLog(status=SessionLog.START)
-            output.writer.file_writer.add_event(Event(session_log=restart), resume_from)  # type: ignore[union-attr,no-untyped-call]
-        logger = Logger(folder, [output])
-        logger.record("hparams", HParam(plain, {metric: 0.0}))
-        logger.dump()
-        yield logger
-        logger.close()
+    with claim(config, resume=resume) as folder, torch_session(config.threads):
+        history = read_history(folder / RESUME) if (folder / RESUME).exists() else RunHistory()
+        with _writer_errors_raised(str(folder)):
+            output: Any = TensorBoardOutputFormat(str(folder))
+            with closing(Logger(str(folder), [output])) as logger:
+                if resume:
+                    restart = Event(session_log=SessionLog(status=SessionLog.START))
+                    unsaved = history.steps + 1 if history.curve else 0
+                    output.writer.file_writer.add_event(restart, unsaved)
+                logger.record("hparams", HParam(plain, {metric: 0.0}))
+                logger.dump()
+                yield history, logger
 
 
 @contextmanager
