@@ -8,7 +8,7 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import DTypeLike
 
 from ..arrays import NOBODY, Bools, Bytes, Ints
-from ..core.views import InfoState, View
+from ..core.views import View
 from ..formats.arguments import checked
 from ..formats.values import whole_number
 from ..notation.layouts import parse_layout
@@ -34,7 +34,6 @@ class _Duel(Task):
     view = View.DUEL
     boards: TwoPlayerGames
 
-    @checked
     def __init__(
         self,
         count: int,
@@ -166,14 +165,8 @@ class _Duel(Task):
             former.take_turns(self.boards, OPPONENT, which[playing[which]], rng)
         self._opponent.take_turns(self.boards, OPPONENT, which, rng)
 
-    def info_state(self) -> InfoState:
-        return self.boards.info_state(AGENT)
-
     def masks(self) -> Bytes:
         return self.boards.masks(AGENT)
-
-    def hidden_fleets(self) -> Bytes:
-        return self.boards.hidden_fleets(self.boards.side(AGENT))
 
     def grids(self, row: int) -> list[Ints]:
         return self.boards.grids(AGENT, row)
@@ -182,24 +175,27 @@ class _Duel(Task):
 class BattleshipDuelEnv(SingleEnv):
     """Sink the opponent's fleet before it sinks yours. It takes its turns inside `step`.
 
-    Actions:
+    Action space:
         `Discrete(rows * cols)`, the cell to fire at. With `place_ships` the space is twice as
         large, and the first steps each place a ship in fleet order: the action is its top or left
         cell, plus `rows * cols` to point it down. The mask never leads to a dead end.
 
-    Observations:
+    Observation space:
         The planes of `Battleship-v0`, one plane for each of the agent's ships, then `DuelPlane`.
 
     Rewards:
         +1 for a win and -1 for a loss.
 
+    Starting state:
+        The reset option `layout` fixes the opponent's fleet, `own_layout` the agent's, and `first`
+        the first shooter: 0 for the agent, 1 for the opponent. Each is otherwise drawn.
+
     Episode end:
         Terminates when either fleet is sunk; if the opponent wins before the agent's first shot,
         the first step says so. Truncates after `max_steps` steps.
 
-    Reset options:
-        `layout` fixes the opponent's fleet, `own_layout` the agent's, and `first` the first
-        shooter: 0 for the agent, 1 for the opponent.
+    Information:
+        As in `Battleship-v0`.
 
     Args:
         rules: A preset's name, a `Rules`, a mapping of its fields or a file.
@@ -217,6 +213,7 @@ class BattleshipDuelEnv(SingleEnv):
             this many, or when `reset` is given a seed. With 1 it never learns.
     """
 
+    @checked
     def __init__(
         self,
         rules: RulesLike = "classic",
@@ -241,6 +238,7 @@ class BattleshipDuelEnv(SingleEnv):
 class BattleshipDuelVectorEnv(BatchEnv):
     """`num_envs` games of `BattleshipDuelEnv`, with the batch options of `BattleshipVectorEnv`."""
 
+    @checked
     def __init__(
         self,
         num_envs: int = 1,
