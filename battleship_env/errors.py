@@ -43,6 +43,16 @@ def quote(value: object, limit: int = 60) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
+@contextmanager
+def located(where: object, kind: type[InputError] | None = None) -> Iterator[None]:
+    """Begin the message of an `InputError` with where it arose, unless it begins so already."""
+    try:
+        yield
+    except InputError as error:
+        kind = kind or (InputError if isinstance(error, OSError) else type(error))
+        raise kind(f"{where}: {str(error).removeprefix(f'{where}: ')}") from None
+
+
 def is_ours(thing: object) -> bool:
     """Return whether an object, a class or a function was defined in this project."""
     return str(getattr(thing, "__module__", "")).startswith(_OUR_PACKAGES)

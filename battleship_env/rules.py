@@ -5,26 +5,20 @@ import os
 import re
 import unicodedata
 from collections.abc import Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
+from itertools import starmap
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import InputError, quote
+from .errors import InputError, located, quote
 from .formats.arguments import known_keywords
 from .formats.config_keys import CONFIG_KEYS, CONFIG_VERSION
 from .formats.files import StrPath
-from .formats.values import (
-    as_flag,
-    as_written,
-    find_name,
-    match_name,
-    simplify,
-    unknown,
-    whole_number,
-)
+from .formats.values import as_flag, as_written, find_name, match_name, unknown, whole_number
 
 MAX_SIDE = 26
 MAX_SHIPS = 32
@@ -34,20 +28,13 @@ _FLAGS = ("touching", "named_hits", "extra_shot", "salvo")
 _MAX_CHAIN = 8  # of files and mappings whose `rules` is another one
 _PASSED_OVER = [key for key in CONFIG_KEYS if key != "rules"]
 _OTHER_WORDS = {
-    "columns": "cols",
-    "width": "cols",
+    **dict.fromkeys(("columns", "width"), "cols"),
     "height": "rows",
-    "size": "rows and cols",
-    "board": "rows and cols",
-    "board_size": "rows and cols",
-    "grid_size": "rows and cols",
-    "ships": "fleet",
-    "ship_sizes": "fleet",
-    "ship_lengths": "fleet",
-    "lengths": "fleet",
-    "adjacent": "touching",
-    "no_touching": "touching",
+    **dict.fromkeys(("size", "board", "board_size", "grid_size"), "rows and cols"),
+    **dict.fromkeys(("ships", "ship_sizes", "ship_lengths", "lengths"), "fleet"),
+    **dict.fromkeys(("adjacent", "no_touching"), "touching"),
 }
+_CLASSIC = {"Carrier": 5, "Battleship": 4, "Cruiser": 3, "Submarine": 3, "Destroyer": 2}
 _Count = TypeVar("_Count", int, NDArray[Any])
 
 
@@ -70,15 +57,6 @@ class Ship:
         object.__setattr__(self, "length", length)
 
 
-_CLASSIC_FLEET = (
-    Ship("Carrier", 5),
-    Ship("Battleship", 4),
-    Ship("Cruiser", 3),
-    Ship("Submarine", 3),
-    Ship("Destroyer", 2),
-)
-
-
 def _read_fleet(fleet: Any) -> tuple[Ship, ...]:
     """Read a mapping of names to lengths, a list of ships, or lengths as text, such as `5-4-3`."""
     if isinstance(fleet, Mapping):
@@ -92,18 +70,30 @@ def _read_fleet(fleet: Any) -> tuple[Ship, ...]:
     whole_number("the number of ships", len(fleet), 1, MAX_SHIPS)
     ships: list[Ship] = []
     for entry in fleet:
-        entry, count = _split_count(entry)
-        ships += [_read_ship(entry, len(ships) + copy) for copy in range(1, count + 1)]
+        name, length, count = _read_entry(entry, len(ships) + 1)
+        for _ in range(whole_number("a ship's count", as_written(count), 1, MAX_SHIPS)):
+            default = f"Ship {len(ships) + 1}"
+            ships.append(Ship(default if name is ... else name, as_written(length)))
     whole_number("the number of ships", len(ships), 1, MAX_SHIPS)
     return _numbered(ships)
 
 
-def _split_count(entry: Any) -> tuple[Any, int]:
-    """Take the count out of `{name: Sloop, length: 3, count: 2}`. Any other entry is one ship."""
-    if not (isinstance(entry, Mapping) and len(entry) > 1):
-        return entry, 1
-    rest = dict(entry)
-    return rest, whole_number("a ship's count", as_written(_pop(rest, "count", 1)), 1, MAX_SHIPS)
+def _read_entry(entry: Any, number: int) -> tuple[Any, Any, Any]:
+    """Return the name, or `...` for none, the length and the count in an entry of a fleet."""
+    if isinstance(entry, Mapping):
+        rest = dict(entry)
+        name, length = _pop(rest, "name", ...), _pop(rest, "length", ...)
+        count = _pop(rest, "count", 1)
+        if length is not ... and not rest:
+            return name, length, count
+        if len(entry) == 1 and name is ...:  # {Sloop: 3}
+            (entry,) = entry.items()
+    match as_written(entry):
+        case Ship(name, length) | [name, length]:
+            return name, length, 1
+        case int() | np.integer():
+            return ..., entry, 1
+    raise InputError(f"ship {number} must be a length, or a name and a length, not {quote(entry)}")
 
 
 def _numbered(ships: list[Ship]) -> tuple[Ship, ...]:
@@ -125,24 +115,6 @@ def _pop(data: dict[Any, Any], name: str, default: object) -> object:
     return data.pop(keys[0]) if keys else default
 
 
-def _read_ship(data: Any, number: int) -> Ship:
-    """Read a length, `[name, length]`, `{name: ..., length: ...}` or `{Sloop: 3}`."""
-    if isinstance(data, Mapping):
-        keyed = {simplify(str(key)): value for key, value in data.items()}
-        if len(keyed) == len(data) and {"length"} <= keyed.keys() <= {"name", "length"}:
-            data = [keyed.get("name", f"Ship {number}"), keyed["length"]]
-        elif len(data) == 1 and "name" not in keyed:
-            (data,) = data.items()
-    match data := as_written(data):
-        case Ship():
-            return data
-        case int() | np.integer():
-            return _read_ship([f"Ship {number}", data], number)
-        case [name, length]:
-            return Ship(name, as_written(length))
-    raise InputError(f"ship {number} must be a length, or a name and a length, not {quote(data)}")
-
-
 @dataclass(frozen=True)
 class Rules:
     """The board, the fleet and how a turn goes. The defaults are the classic game.
@@ -160,7 +132,7 @@ class Rules:
 
     rows: int = 10
     cols: int = 10
-    fleet: tuple[Ship, ...] = _CLASSIC_FLEET
+    fleet: tuple[Ship, ...] = tuple(starmap(Ship, _CLASSIC.items()))
     touching: bool = True
     named_hits: bool = False
     extra_shot: bool = False
@@ -311,12 +283,8 @@ def as_rules(rules: RulesLike) -> Rules:
     if preset := find_name(rules, PRESETS):
         return PRESETS[preset]
     fields = _fields(rules)
-    try:
+    with nullcontext() if isinstance(rules, Mapping) else located(rules):
         return Rules(**fields)
-    except InputError as error:
-        if isinstance(rules, Mapping):
-            raise
-        raise InputError(f"{rules}: {error}") from None
 
 
 def _fields(source: object, links: int = 0) -> dict[str, Any]:
@@ -351,13 +319,11 @@ def _file_fields(source: StrPath, links: int) -> dict[str, Any]:
             raise InputError(unknown("rule set", source, PRESETS))
         raise InputError(f"there is no rules file at {path}")
     document = read_document(path)
-    try:
+    with located(path):
         return _fields(document, links)
-    except InputError as error:
-        raise InputError(f"{path}: {str(error).removeprefix(f'{path}: ')}") from None
 
 
-def rule_field(key: object) -> str:
+def _field_name(key: object) -> str:
     """Return the field of `Rules` that a key such as `Extra Shot` or `rules.rows` spells."""
     name = re.sub(r"(?i)^rules\.", "", key) if isinstance(key, str) else key
     if word := find_name(name, _OTHER_WORDS):
@@ -369,7 +335,7 @@ def _own_fields(data: Mapping[Any, Any]) -> dict[str, Any]:
     """Return each value under its field's name, as that field's type."""
     fields: dict[str, Any] = {}
     for key, value in data.items():
-        if (name := rule_field(key)) in fields:
+        if (name := _field_name(key)) in fields:
             raise InputError(f"{name} is given twice")
         read = _read_fleet if name == "fleet" else as_flag if name in _FLAGS else as_written
         fields[name] = read(value)

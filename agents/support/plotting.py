@@ -67,6 +67,3 @@ def save_if_asked(figure: "Figure", path: StrPath | None, overwrite: bool) -> "F
         check_figure_path(path, overwrite)
         save_figure(figure, path)
     return figure
-
-
-finish = save_if_asked

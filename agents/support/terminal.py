@@ -6,7 +6,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import IO, Any, cast
 
 from rich import progress
@@ -71,19 +71,18 @@ def _quote_for_windows(word: str) -> str:
 class Progress:
     """Call it with the amount just done. `note` sets the text beside the bar."""
 
-    def __init__(self, bar: progress.Progress, task: progress.TaskID) -> None:
-        self._bar, self._task = bar, task
+    def __init__(self, bar: progress.Progress) -> None:
+        self._bar, self._task = bar, bar.tasks[0]
 
     def __call__(self, amount: int) -> None:
         """Advance the bar."""
-        self._bar.advance(self._task, amount)
+        self._bar.advance(self._task.id, amount)
 
     def note(self, text: str) -> None:
         """Show `text` beside the bar, or as a line of its own where no bar can be drawn."""
-        self._bar.update(self._task, note=text)
+        self._bar.update(self._task.id, note=text)
         if not (self._bar.console.is_terminal or self._bar.disable):
-            task = self._bar.tasks[0]
-            say(f"{task.description} {task.percentage:3.0f}%  {text}")
+            say(f"{self._task.description} {self._task.percentage:3.0f}%  {text}")
 
 
 @contextmanager
@@ -103,9 +102,6 @@ def progress_bar(
         refresh_per_second=2,
         disable=not show,
     )
-    task = bar.add_task(description, total=total, completed=done, note="")
-    if show and bar.console.is_terminal:
-        with bar:
-            yield Progress(bar, task)
-    else:
-        yield Progress(bar, task)
+    bar.add_task(description, total=total, completed=done, note="")
+    with bar if show and bar.console.is_terminal else nullcontext():
+        yield Progress(bar)

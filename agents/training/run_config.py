@@ -12,11 +12,7 @@ from .run_folder import default_folder, folder_of, stored_config
 
 
 def resolve_config(
-    source: ConfigLike | Settings,
-    keys: Mapping[str, Any],
-    sources: Sources,
-    *,
-    resume: bool,
+    source: ConfigLike | Settings, keys: Mapping[str, Any], sources: Sources, *, resume: bool
 ) -> tuple[Config, Config | None]:
     """Return the config to train with, which names its folder, and that of the run to resume.
 

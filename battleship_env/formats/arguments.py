@@ -89,9 +89,8 @@ def _kinds(annotation: Any) -> dict[type, Between | None]:
     for member in get_args(annotation) if is_union else [annotation]:
         kind, bounds = get_args(member) if get_origin(member) is Annotated else (member, None)
         kind = os.PathLike if get_origin(kind) is os.PathLike else kind
-        if not isinstance(kind, type) or kind in (Any, inspect.Parameter.empty):
-            return {}
-        if getattr(kind, "_is_protocol", False):
+        is_open = kind in (Any, inspect.Parameter.empty) or getattr(kind, "_is_protocol", False)
+        if is_open or not isinstance(kind, type):
             return {}
         kinds[kind] = bounds
     return kinds

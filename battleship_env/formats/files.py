@@ -1,6 +1,5 @@
 """Reading text files as people save them, and writing files so that a crash loses nothing."""
 
-import hashlib
 import math
 import os
 import re
@@ -93,16 +92,16 @@ class FileGuard:
     """
 
     def __init__(self) -> None:
-        self._digests: dict[str, bytes] = {}
+        self._seen: dict[str, bytes] = {}
 
     def knows(self, path: StrPath) -> bool:
         """Return whether this guard has read or written the file."""
-        return os.path.realpath(path) in self._digests
+        return os.path.realpath(path) in self._seen
 
     def read(self, path: StrPath) -> str:
         """Return what `read_text` does, and remember it."""
         data = _read_bytes(path)
-        self._digests[os.path.realpath(path)] = _digest(data)
+        self._seen[os.path.realpath(path)] = data
         return _decode(data, path)
 
     def write(self, path: StrPath, text: str, *, overwrite: bool = False) -> None:
@@ -113,13 +112,9 @@ class FileGuard:
         """
         data = text.encode()
         if not overwrite and Path(path).exists():
-            seen = self._digests.get(os.path.realpath(path))
-            if _digest(_read_bytes(path)) not in (seen, _digest(data)):
+            seen = self._seen.get(os.path.realpath(path))
+            if _read_bytes(path) not in (seen, data):
                 why = "was changed by another window or program" if seen else "already exists"
                 raise FileExistsError(f"{path} {why}")
         write_atomically(path, data)
-        self._digests[os.path.realpath(path)] = _digest(data)
-
-
-def _digest(data: bytes) -> bytes:
-    return hashlib.sha256(data[: MAX_TEXT_BYTES + 1]).digest()
+        self._seen[os.path.realpath(path)] = data[: MAX_TEXT_BYTES + 1]  # all that a read gives

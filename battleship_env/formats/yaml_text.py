@@ -15,7 +15,7 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.nodes import ScalarNode
 from ruamel.yaml.representer import SafeRepresenter
 
-from ..errors import InputError, quote
+from ..errors import InputError, located, quote
 from .files import StrPath, read_text
 from .values import FLAG_WORDS, as_number, refuse_comma
 
@@ -43,10 +43,8 @@ class Document(dict[str, Any]):
 def read_document(path: StrPath) -> Document:
     """Read a YAML or JSON file that holds one mapping."""
     text = read_text(path)
-    try:
+    with located(path):
         data = parse_yaml(text)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     if not isinstance(data, Document):
         found = "nothing" if data is None else quote(data)
         raise InputError(f"{path} must hold `key: value` lines, but holds {found}")
@@ -144,9 +142,8 @@ class _Builder:
         elif event.style:
             value = _text(event)
         else:
-            value = (
-                None if event.value.strip().lower() in _NOTHING else Unquoted(event.value.strip())
-            )
+            text = event.value.strip()
+            value = None if text.lower() in _NOTHING else Unquoted(text)
         self._anchors[event.anchor] = value
         return value
 
@@ -162,10 +159,9 @@ class _Builder:
                 raise _fault(key, "a key must be a name")
             name, value = name.strip(), self._value(next(self._stream), level)
             if is_flow and value is None:
-                try:  # between braces, `gamma: 0,3` is `gamma: 0` and a key `3` with no value
+                # Between braces, `gamma: 0,3` is `gamma: 0` and a key `3` with no value.
+                with located(f"line {key.start_mark.line + 1}: {before}"):
                     refuse_comma(f"{document.get(before)},{name}")
-                except InputError as error:
-                    raise _fault(key, f"{before}: {error}") from None
             if name in document.lines:
                 raise _fault(key, f"{name} is given twice, first on line {document.lines[name]}")
             document.lines[name] = key.start_mark.line + 1

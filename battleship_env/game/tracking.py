@@ -9,7 +9,7 @@ from ..arrays import NOBODY, Bytes
 from ..core.observation import Plane, observation_shape
 from ..core.state import SoloBoards
 from ..core.views import InfoState
-from ..errors import IllegalMoveError, InputError, quote
+from ..errors import IllegalMoveError, InputError, located, quote
 from ..formats.arguments import checked
 from ..formats.values import match_name, whole_number
 from ..notation.cells import cell_name
@@ -103,14 +103,12 @@ class Tracker:
             raise InputError(f"calls must be a list such as ['B4 miss'], not {quote(calls)}")
         players = set()
         for number, entry in enumerate(calls.splitlines() if isinstance(calls, str) else calls, 1):
-            try:
+            with located(f"call {number}"):
                 players |= {entry.player} if isinstance(entry, Report) else set()
                 if len(players) > 1:
                     raise InputError("these are both players' reports; pass only one player's")
                 for call in _as_calls(entry, self.rules):
                     self.add(call)
-            except InputError as error:
-                raise type(error)(f"call {number}: {error}") from None
 
     def add(self, call: Call) -> None:
         """Take in an answer or, under salvo, a cell that waits for the rest of its volley."""

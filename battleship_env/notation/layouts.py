@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Ints
 from ..core.placements import gaps, placements
-from ..errors import IllegalLayoutError, InputError, quote
+from ..errors import IllegalLayoutError, located, quote
 from ..formats.files import StrPath, read_text
 from ..rules import Rules, Ship
 from .cells import cell_name, parse_cell, parse_cells
@@ -66,10 +66,8 @@ def layout_names(positions: Iterable[int], rules: Rules) -> list[str]:
 def read_layout(path: StrPath, rules: Rules) -> Ints:
     """Return the positions of the layout that a text file lists or draws."""
     text = read_text(Path(path).expanduser())
-    try:
+    with located(os.fspath(path), IllegalLayoutError):
         return parse_layout(text, rules)
-    except InputError as error:
-        raise IllegalLayoutError(f"{os.fspath(path)}: {error}") from None
 
 
 def parse_layout(layout: LayoutLike, rules: Rules) -> Ints:

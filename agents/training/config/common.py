@@ -4,13 +4,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    model_validator,
-)
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from battleship_env import Rules
 from battleship_env.core.observation import observation_shape

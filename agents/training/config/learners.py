@@ -28,7 +28,7 @@ class NetworkConfig(LearnerConfig):
 
     exploration_temperature: Number = Field(0.1, ge=0.001, le=100)
     """The softmax temperature of the behaviour policy."""
-    occupancy_coef: Number = Field(ge=0)
+    occupancy_coef: Number = Field(30.0, ge=0)
     """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
     soft_labels: Annotated[Flag, Formerly(False)] = True
     """Where fleets are uniform, average labels and rewards over each ship's possible positions."""
@@ -41,7 +41,7 @@ class RewardConfig(NetworkConfig):
     """`hits` pays the rewards below. `shots` charges 1 a shot, with luck taken out by shaping."""
     gamma: Number = Field(0.3, ge=0, le=1)
     """The discount. Use 1 or near it for `shots`, and keep it low for the noisier `hits`."""
-    expected_reward_coef: Annotated[Number, Formerly(0.0)] = Field(ge=0)
+    expected_reward_coef: Annotated[Number, Formerly(0.0)] = Field(100.0, ge=0)
     """The weight of the loss for predicting every open cell's expected reward. 0 turns it off."""
     anchor_coef: Annotated[Number | None, Formerly(None)] = Field(None, ge=0)
     """The weight of the loss for straying from `init_from`. The default is 3 for a student."""
@@ -112,10 +112,6 @@ class PPOConfig(ClippedObjectiveConfig, RewardConfig):
     """A run of masked PPO."""
 
     algorithm: Literal["ppo"] = "ppo"
-    expected_reward_coef: Annotated[Number, Formerly(0.0)] = Field(100.0, ge=0)
-    """The weight of the loss for predicting every open cell's expected reward. 0 turns it off."""
-    occupancy_coef: Number = Field(30.0, ge=0)
-    """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
 
 
 class DQNConfig(RewardConfig):
@@ -123,9 +119,7 @@ class DQNConfig(RewardConfig):
 
     algorithm: Literal["dqn"] = "dqn"
     expected_reward_coef: Annotated[Number, Formerly(0.0)] = Field(20.0, ge=0)
-    """The weight of the loss for predicting every open cell's expected reward. 0 turns it off."""
     occupancy_coef: Number = Field(5.0, ge=0)
-    """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
     buffer_size: Whole = Field(25_000, ge=1, le=MAX_STEPS)
     """Steps that the replay buffer holds."""
     learning_starts: Whole = Field(4096, ge=0, le=MAX_STEPS)
@@ -162,14 +156,9 @@ class ImitationConfig(RolloutConfig, NetworkConfig):
     teacher_temperature: Number = Field(0.17, ge=0.001, le=100)
     """The softmax temperature of the target, over the logarithms of the teacher's scores."""
     occupancy_coef: Number = Field(10.0, ge=0)
-    """The weight of the loss for predicting the hidden fleet. 0 turns it off."""
     exploration_temperature: Number = Field(0.01, ge=0.001, le=100)
-    """The softmax temperature of the behaviour policy."""
     total_timesteps: Whole = Field(160_000, ge=1, le=MAX_STEPS)
-    """Shots to train on."""
     n_envs: Whole = Field(64, ge=1, le=65_536)
-    """Games played side by side."""
     n_steps: Whole = Field(64, ge=1, le=MAX_STEPS)
-    """Steps of each game in a rollout."""
     n_epochs: Whole = Field(6, ge=1, le=1000)
     """Passes over each rollout. A teacher's answer usually costs more than a pass does."""

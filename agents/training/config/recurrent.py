@@ -30,11 +30,9 @@ class RecurrentConfig(ClippedObjectiveConfig):
     batch_size: Whole = Field(256, ge=1, le=65_536)
     """Steps in a minibatch. It holds whole rollouts, so it is a multiple of `n_steps`."""
     learning_rate: Number = Field(0.01, gt=0)
-    """The peak rate, which falls in a straight line to 0."""
     gamma: Number = Field(0.3, ge=0, le=1)
     """The discount."""
     ent_coef: Number = Field(0.05, ge=0)
-    """The weight of the entropy bonus."""
     occupancy_coef: Number = Field(0.0, ge=0)
     """The weight of the loss for predicting the hidden fleet. At 0, its head is only a probe."""
     hit_reward: Number = 1.0
@@ -44,7 +42,6 @@ class RecurrentConfig(ClippedObjectiveConfig):
     win_reward: Number = 0.0
     """Added for sinking the whole fleet."""
     save_interval: Whole = Field(100_000, ge=1, le=MAX_STEPS)
-    """Steps between logging and saving what resuming needs."""
 
     @model_validator(mode="after")
     def _check_sequences(self) -> Self:

@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from battleship_env.errors import InputError, quote
+from battleship_env.errors import InputError, located, quote
 from battleship_env.formats.config_keys import RENAMED_KEYS
 from battleship_env.formats.files import StrPath
 from battleship_env.formats.shadowing import is_shadowed
@@ -64,12 +64,11 @@ class Settings:
     def validate(self) -> Config:
         """Return the config, or raise one error that names every key at fault."""
         values, key = self._whole_values(), "algorithm"
-        try:
+        with located(f"{self._origin(key)}: {key}"):
             values[key] = algorithm = match_name(key, values.get(key, "ppo"), ALGORITHMS)
-            if isinstance(values.get(key := "network_kwargs"), Mapping):
+        if isinstance(values.get(key := "network_kwargs"), Mapping):
+            with located(f"{self._origin(key)}: {key}"):
                 values[key] = _network_options(values.get("network"), values[key])
-        except InputError as error:
-            raise InputError(f"{self._origin(key)}: {key}: {error}") from None
         try:
             return ALGORITHMS[algorithm].model_validate(values)
         except ValidationError as error:
@@ -118,12 +117,9 @@ class Settings:
             return f"{where}: {instead}"
         if fault["type"] == "extra_forbidden":
             return f"{where}: {unknown('key', key, ALGORITHMS[algorithm].model_fields)}"
-        if fault["type"] == "value_error":
-            reason = fault["msg"].removeprefix("Value error, ")
-        else:
-            reason = (
-                f"{fault['msg'].removeprefix('Input ')}, not {quote(as_written(fault['input']))}"
-            )
+        reason = fault["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        if fault["type"] != "value_error":
+            reason += f", not {quote(as_written(fault['input']))}"
         return f"{where}: {key}: {reason}" if key else f"{where}: {reason}"
 
 
@@ -221,16 +217,14 @@ def _settled(path: Path, entries: Sequence[tuple[Any, Any, str]]) -> Settings:
 
 def split_overrides(overrides: Sequence[str]) -> dict[str, str]:
     """Return the text of each `key=value` by its key."""
-    texts: dict[str, str] = {}
+    entries = []
     for override in overrides:
         key, equals, text = override.partition("=")
         if not (equals and key.strip()):
             raise InputError(f"an override is written key=value, not {quote(override)}")
-        if key.strip() in texts:
-            raise InputError(f"{_COMMAND_LINE}: {key.strip()} is given twice")
-        texts[key.strip()] = text
-    _with_all(Settings(Path(), {}), [(key, None, _COMMAND_LINE) for key in texts])
-    return texts
+        entries.append((key.strip(), text, _COMMAND_LINE))
+    _with_all(Settings(Path(), {}), entries)  # refuses a key that is given twice
+    return {key: text for key, text, _ in entries}
 
 
 def parse_value(key: str, text: str) -> Any:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from battleship_agents.support.importing import import_callable
-from battleship_agents.training.config import ALGORITHMS, PPOConfig
+from battleship_agents.training.config import ALGORITHMS, Config, PPOConfig
 from battleship_agents.training.config.settings import (
     config_to_yaml,
     read_settings,
@@ -65,8 +65,11 @@ def test_shipped_configs_survive_storage(tmp_path, name):
 def test_every_key_is_described_and_documented(algorithm, pytestconfig):
     docs = pytestconfig.rootpath / "docs"
     manual = "".join(page.read_text(encoding="utf-8") for page in docs.glob("*.md"))
-    for key, field in ALGORITHMS[algorithm].model_fields.items():
-        assert key == "algorithm" or field.description in manual, key
+    kinds = [kind for kind in ALGORITHMS[algorithm].__mro__ if issubclass(kind, Config)]
+    for key in ALGORITHMS[algorithm].model_fields:
+        fields = [kind.model_fields[key] for kind in kinds if key in kind.model_fields]
+        description = next(field.description for field in fields if field.description)
+        assert key == "algorithm" or description in manual, key
         assert re.search(rf"^\| `{key}` \|", manual, re.MULTILINE), key
 
 
