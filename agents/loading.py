@@ -99,6 +99,11 @@ def load(
     return _with_memory(loaded, name, seed) if memory else cast("Shooter", loaded)
 
 
+def load_player(agent: AgentLike, rules: Rules, name: str, *, trust: bool = False) -> Player:
+    """Return what `load` does as a `Player`, which messages call `name`."""
+    return as_player(load(agent, rules, trust=trust), rules, name)
+
+
 def _at_temperature(player: Player, temperature: float, seed: int | None) -> Player:
     """Return a copy of a network agent that samples at `temperature`."""
     if not (hasattr(player, "with_sampling") and hasattr(player, "temperature")):

@@ -7,10 +7,10 @@ from itertools import chain, count
 from typing import Any
 
 from battleship_env import InputError, Rules
-from battleship_env.players.player import Player, as_player, is_agent
+from battleship_env.players.player import Player, is_agent
 from battleship_env.rules import RulesLike, as_rules
 
-from ..loading import AgentLike, load, name_of, own_rules
+from ..loading import AgentLike, load_player, name_of, own_rules
 from ..registry import builtin_name
 from ..support.executors import open_executor
 
@@ -28,8 +28,7 @@ def load_lineup(
         rules = next(filter(None, (own_rules(each, trust) for each in named.values())), Rules())
     chosen = as_rules(rules)
     return chosen, {
-        name: as_player(load(agent, chosen, trust=trust), chosen, name)
-        for name, agent in named.items()
+        name: load_player(agent, chosen, name, trust=trust) for name, agent in named.items()
     }
 
 
@@ -38,10 +37,10 @@ def workers_for(
 ) -> AbstractContextManager[Executor | None]:
     """Open the executor that was asked for, once every agent or placer proves picklable."""
     if workers is not None or scheduler is not None:
-        from ..support.jobs import check_sendable
+        from ..support.jobs import pack
 
         for name, thing in named.items():
-            check_sendable(name, thing)
+            pack(thing, name)
     return open_executor(workers, scheduler)
 
 

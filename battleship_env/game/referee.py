@@ -10,7 +10,7 @@ from ..arrays import NOBODY, Bytes, Ints
 from ..core.observation import Plane
 from ..core.state import Matches
 from ..core.views import InfoState
-from ..errors import IllegalMoveError, InputError, MalformedCellError, quote
+from ..errors import IllegalMoveError, InputError, MalformedCellError, located, quote
 from ..formats.arguments import Seed, checked
 from ..formats.files import FileGuard, StrPath
 from ..formats.values import whole_number
@@ -192,10 +192,8 @@ class Game:
         """Read a record and replay it move by move, refusing one that breaks the rules."""
         files = FileGuard()
         text = files.read(path)
-        try:
+        with located(f"cannot open the game record {path}", InputError):
             game = replay(Record.from_json(text))
-        except InputError as error:
-            raise InputError(f"cannot open the game record {path}: {error}") from None
         game._files = files
         return game
 
@@ -269,17 +267,13 @@ def replay(record: Record) -> Game:
     """Play a record through the referee, naming the first move that breaks the rules."""
     game = Game(record.rules, first=record.first, solo=record.solo)
     game.notes = record.notes
-    move = ""
-    try:
-        for player, layout in enumerate(record.layouts):
-            move = f"the layout of player {player}"
+    for player, layout in enumerate(record.layouts):
+        with located(f"the layout of player {player}"):
             if layout is not None:
                 game.place(player, layout)
             if record.ready[player]:
                 game.ready(player)
-        for number, shot in enumerate(record.shots, 1):
-            move = f"shot {number}"
+    for number, shot in enumerate(record.shots, 1):
+        with located(f"shot {number}"):
             game.fire(shot)
-    except InputError as error:
-        raise InputError(f"{move}: {error}") from None
     return game

@@ -1,6 +1,7 @@
 """The normalised agent: its contract is read once, and each of its answers is checked."""
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from ..arrays import Bools, Bytes, Floats, Ints
 from ..core.validation import first_outside
 from ..core.views import InfoState, View, as_view, check_view
-from ..errors import IllegalMoveError, InputError, quote, user_code
+from ..errors import IllegalMoveError, InputError, located, quote, user_code
 from ..placement.placers import Placer, as_placer, sample_layouts
 from ..placement.uniform import uniform_placer
 from ..rules import Rules, check_same_rules
@@ -43,11 +44,9 @@ class Player:
             view = getattr(agent, "observation_view", View.BOARD)
         if isinstance(made_for, Rules) and made_for is not rules:
             check_same_rules(name, made_for, rules)
-        try:
+        with located(name):
             view = check_view(as_view(view), rules)
             placer = None if placer is None else as_placer(placer, rules)
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
         self.name, self._memory, self._rng = name, memory, rng
         vars(self).update(
             agent=agent,
@@ -92,6 +91,12 @@ class Player:
     def deal(self, count: int, rng: np.random.Generator) -> Ints:
         """Return `(count, ships)` positions of its own fleets, uniform if it has no placer."""
         return sample_layouts(self.placer or uniform_placer(self.rules), self.rules, count, rng)
+
+    def with_placer(self, placer: Placer | None) -> "Player":
+        """Return a player whose fleets `placer` hides, if given. The agent is left as it is."""
+        player = copy(self)
+        vars(player)["placer"] = placer or self.placer
+        return player
 
     def cell_scores(self, observation: Bytes) -> Floats:
         """Return `(cells,)` scores for a batch of one, or else how often it chooses each cell."""

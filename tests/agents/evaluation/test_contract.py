@@ -210,3 +210,10 @@ def test_a_seat_can_be_pickled_in_mid_game():
     env, seat = gym.make("Battleship-v0"), take_seat(Counter())
     observation = env.step(seat(env.reset(seed=0)[0]))[0]
     assert pickle.loads(pickle.dumps(seat))(observation) == seat(observation) == 1
+
+
+def test_a_player_with_another_placer_leaves_its_agent_alone():
+    player, rng = as_player(agent := Stubborn(), Rules()), np.random.default_rng(0)
+    other = player.with_placer(Fixed(TOP))
+    assert (other.deal(1, rng).max(), player.deal(1, rng).min()) == (16, 80)
+    assert agent.placer.layout == BOTTOM
