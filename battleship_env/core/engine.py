@@ -1,6 +1,6 @@
 """The rules of firing, written once, as kernels over a batch of boards.
 
-A board is one hidden fleet and what its shooter has learnt of it. Kernels take the same arrays:
+A board is one hidden fleet and what its shooter has learnt of it. Kernels take these `Arrays`:
 
     spec     (1,)                     SPEC: the rules and rewards
     boards   (boards,)                BOARD: counters and the current volley
@@ -66,6 +66,7 @@ BOARD = _record(
 )
 MATCH = _record(("turn", np.int8), ("winner", np.int8))
 
+Arrays = tuple[Records, Records, Bytes, Bytes]
 Record = Any  # one element of an array of SPEC, BOARD or MATCH
 
 
@@ -205,10 +206,9 @@ def _fire(
 
 
 @lean_kernel
-def start_solo(
-    spec: Records, boards: Records, ship_at: Bytes, planes: Bytes, which: Ints, layouts: Ints
-) -> None:
+def start_solo(arrays: Arrays, which: Ints, layouts: Ints) -> None:
     """Start a one-player game on each board in `which`, with one legal layout each."""
+    spec, boards, ship_at, planes = arrays
     rules = spec[0]
     for row, index in enumerate(which):
         _clear(rules, boards[index], ship_at[index], planes[index])
@@ -225,10 +225,9 @@ def show_own_fleets(spec: Records, planes: Bytes, which: Ints, layouts: Ints) ->
 
 
 @lean_kernel
-def step_solo(
-    spec: Records, boards: Records, ship_at: Bytes, planes: Bytes, index: int, cell: int
-) -> tuple[float, bool, bool, bool, int, int]:
+def step_solo(arrays: Arrays, index: int, cell: int) -> tuple[float, bool, bool, bool, int, int]:
     """Take one step of one game. Return reward, terminated, truncated, illegal, shots and hits."""
+    spec, boards, ship_at, planes = arrays
     rules, board = spec[0], boards[index]
     board.steps += 1
     board.last_call, board.answered = cell, 0
@@ -246,16 +245,10 @@ def step_solo(
 
 @lean_kernel
 def step_solo_batch(
-    spec: Records,
-    boards: Records,
-    ship_at: Bytes,
-    planes: Bytes,
-    cells: Ints,
-    active: Bools,
-    rewards: Floats,
-    flags: Bools,
+    arrays: Arrays, cells: Ints, active: Bools, rewards: Floats, flags: Bools
 ) -> None:
     """Step each active game. Fill in `rewards`, and `flags`: terminated, truncated and illegal."""
+    _, boards, ship_at, planes = arrays
     for index in range(len(boards)):
         # In a large batch, all that a shot touches is far from the cache, so it is asked for early.
         ahead = index + _LOOKAHEAD
@@ -266,7 +259,7 @@ def step_solo_batch(
             prefetch(planes[ahead, MISS], cells[ahead])
         if active[index]:
             cell: Any = np.uint32(cells[index])  # unsigned, which spares tests for negative indices
-            step = step_solo(spec, boards, ship_at, planes, index, cell)
+            step = step_solo(arrays, index, cell)
             rewards[index], flags[0, index], flags[1, index], flags[2, index] = step[:4]
 
 
@@ -286,26 +279,22 @@ def write_counts(boards: Records, counts: Ints) -> None:
 
 @lean_kernel
 def step_and_report(
-    spec: Records,
-    boards: Records,
-    ship_at: Bytes,
-    planes: Bytes,
+    arrays: Arrays,
     cells: Ints,
     done: Bools,
-    rewards: Floats,
-    flags: Bools,
-    counts: Ints,
-    masks: Bytes,
+    results: tuple[Floats, Bools, Ints, Bytes],
     show_mask: bool,
 ) -> None:
-    """Step each game but those that were `done`, update `done`, and fill in the arrays after it.
+    """Step each game but those that were `done`, update `done`, and fill in the `results`.
 
-    `flags` has the three rows of `step_solo_batch`, and then rows that are all True.
+    They are the arrays of `step_solo_batch`, `write_counts` and `write_masks`. After their three
+    rows, the flags have more that are all True.
     """
+    (_, boards, _, planes), (rewards, flags, counts, masks) = arrays, results
     rewards[:], flags[:3], active = 0, False, flags[3]
     for index in range(len(boards)):
         active[index] = not done[index]
-    step_solo_batch(spec, boards, ship_at, planes, cells, active, rewards, flags)
+    step_solo_batch(arrays, cells, active, rewards, flags)
     for index in range(len(boards)):
         done[index] = flags[0, index] | flags[1, index]
     flags[3:] = True
@@ -317,16 +306,9 @@ def step_and_report(
 
 
 @lean_kernel
-def start_matches(
-    spec: Records,
-    boards: Records,
-    ship_at: Bytes,
-    planes: Bytes,
-    matches: Records,
-    which: Ints,
-    first: Ints,
-) -> None:
+def start_matches(arrays: Arrays, matches: Records, which: Ints, first: Ints) -> None:
     """Empty both grids of each match in `which`, and name its first shooter."""
+    spec, boards, ship_at, planes = arrays
     for row, match in enumerate(which):
         matches[match].turn, matches[match].winner = first[row], NOBODY
         for index in (match, len(matches) + match):
@@ -335,16 +317,9 @@ def start_matches(
 
 
 @lean_kernel
-def place_in_matches(
-    spec: Records,
-    boards: Records,
-    ship_at: Bytes,
-    planes: Bytes,
-    player: int,
-    which: Ints,
-    positions: Ints,
-) -> None:
+def place_in_matches(arrays: Arrays, player: int, which: Ints, positions: Ints) -> None:
     """Add a player's next ships in each match in `which`, from one row of legal positions each."""
+    spec, boards, ship_at, planes = arrays
     rules, count = spec[0], len(boards) // 2
     for row, match in enumerate(which):
         own, grid = planes[player * count + match], (1 - player) * count + match
@@ -358,17 +333,10 @@ def place_in_matches(
 
 
 @lean_kernel
-def _fire_in_match(
-    rules: Record,
-    boards: Records,
-    ship_at: Bytes,
-    planes: Bytes,
-    matches: Records,
-    index: int,
-    cell: int,
-) -> float:
+def _fire_in_match(arrays: Arrays, matches: Records, index: int, cell: int) -> float:
     """Fire at an open cell for whoever has the turn, pass the turn on, and return the reward."""
-    match = matches[index]
+    spec, boards, ship_at, planes = arrays
+    rules, match = spec[0], matches[index]
     target = match.turn * len(matches) + index
     home = (1 - match.turn) * len(matches) + index
     board = boards[target]
@@ -390,10 +358,7 @@ def _fire_in_match(
 
 @lean_kernel
 def step_matches(
-    spec: Records,
-    boards: Records,
-    ship_at: Bytes,
-    planes: Bytes,
+    arrays: Arrays,
     matches: Records,
     player: int,
     which: Ints,
@@ -405,7 +370,7 @@ def step_matches(
 
     Fills in each shot's reward and whether it was illegal.
     """
-    rules = spec[0]
+    spec, boards, ship_at, planes = arrays
     for row, match in enumerate(which):
         target, cell = player * len(matches) + match, cells[row]
         boards[target].steps += 1
@@ -413,6 +378,6 @@ def step_matches(
         boards[target].last_call, boards[target].answered = cell if is_cell else NOBODY, 0
         illegal[row] = not is_cell or planes[target, OPEN, cell] == 0
         if illegal[row]:
-            rewards[row] = rules.rewards[ILLEGAL]
+            rewards[row] = spec[0].rewards[ILLEGAL]
         elif matches[match].turn == player:
-            rewards[row] = _fire_in_match(rules, boards, ship_at, planes, matches, match, cell)
+            rewards[row] = _fire_in_match(arrays, matches, match, cell)

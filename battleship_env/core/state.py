@@ -114,7 +114,7 @@ class SoloBoards(Boards):
 
     def start(self, which: Ints, layouts: Ints, own_layouts: Ints | None = None) -> None:
         """Hide one legal layout on each board in `which`. `own_layouts` go with `duel`."""
-        engine.start_solo(*self.arrays, which, np.ascontiguousarray(layouts, np.int16))
+        engine.start_solo(self.arrays, which, np.ascontiguousarray(layouts, np.int16))
         if own_layouts is not None:
             assert self.shape == observation_shape(self.rules, duel=True)
             own = np.ascontiguousarray(own_layouts, np.int16)
@@ -123,7 +123,7 @@ class SoloBoards(Boards):
     def step(self, cells: Ints, active: Bools) -> tuple[Floats, Bools, Bools, Bools]:
         """Fire on each active board. Return rewards, terminated, truncated and illegal."""
         rewards, flags = np.zeros(len(cells)), np.zeros((3, len(cells)), np.bool_)
-        engine.step_solo_batch(*self.arrays, cells, active, rewards, flags)
+        engine.step_solo_batch(self.arrays, cells, active, rewards, flags)
         return rewards, flags[0], flags[1], flags[2]
 
 
@@ -167,12 +167,12 @@ class Matches(Boards):
 
     def start(self, which: Ints, first: Ints) -> None:
         """Empty the grids of the matches `which`, and name who will fire first in each."""
-        engine.start_matches(*self.arrays, self.matches, which, first)
+        engine.start_matches(self.arrays, self.matches, which, first)
 
     def place(self, player: int, which: Ints, positions: Ints) -> None:
         """Add `player`'s next ships, from one row of legal positions per match."""
         rows = np.ascontiguousarray(positions, np.int16)
-        engine.place_in_matches(*self.arrays, player, which, rows)
+        engine.place_in_matches(self.arrays, player, which, rows)
 
     def fire(self, player: int, which: Ints, cells: Ints) -> tuple[Floats, Bools]:
         """Fire one shot of `player` per match. Return the rewards, and which shots were illegal."""
@@ -182,7 +182,7 @@ class Matches(Boards):
             room = shots < self.rules.cells
             self._log[boards[room], shots[room]] = cells[room]
         rewards, illegal = np.zeros(len(which)), np.zeros(len(which), np.bool_)
-        engine.step_matches(*self.arrays, self.matches, player, which, cells, rewards, illegal)
+        engine.step_matches(self.arrays, self.matches, player, which, cells, rewards, illegal)
         return rewards, illegal
 
     def keep_log(self) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-_LARGE_BYTES = 128 << 10  # below this, the allocator keeps freed memory by itself
+_LARGE_BYTES = 1 << 20  # below this, the bookkeeping is over a twentieth of a step
 
 
 class Recycler:

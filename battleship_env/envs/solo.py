@@ -145,19 +145,18 @@ class BattleshipEnv(SingleEnv):
     ) -> None:
         task = _Solo(1, rules, placement, rewards, max_steps, observation_view, show_mask)
         super().__init__(task, strict, render_mode, observation_dtype)
-        self._boards = task.boards
         self._make_shortcuts()
 
     def _make_shortcuts(self) -> None:
         task, dtype = cast("_Solo", self._task), self.observation_space.dtype
-        show, is_open = task.observations, self._boards.planes[0, OPEN]
+        show, is_open = task.observations, task.boards.planes[0, OPEN]
 
         def observe() -> Bytes:
             observation: Bytes = show()[0].astype(dtype, copy=False)
             return observation
 
         is_live = task.view.has_planes and dtype == np.int8
-        game = (*self._boards.arrays, 0)
+        game = task.boards.arrays, 0
         self._shortcuts: tuple[int, Callable[[int], Any], Callable[[], Bytes], Bytes] = (
             task.actions,
             partial(specialised(step_solo, *game, 0), *game),
@@ -231,7 +230,7 @@ class BattleshipVectorEnv(BatchEnv):
             task.reset(restart, self.np_random, {})
         rewards, flags = np.empty(count), np.empty((7, count), np.bool_)
         counts, masks = np.empty((2, count), np.int64), np.empty((count, task.actions), np.int8)
-        arrays = cells, self._done, rewards, flags, counts, masks
-        step_and_report(*task.boards.arrays, *arrays, task.show_mask)
+        results = rewards, flags, counts, masks
+        step_and_report(task.boards.arrays, cells, self._done, results, task.show_mask)
         infos = batch_infos(masks, counts, flags[2], flags[3:])
         return self._observe(), rewards, flags[0], flags[1], infos

@@ -52,14 +52,16 @@ def _metropolis(
                     layout[ship] = new
 
 
-def _renamed(state: dict[str, Any]) -> dict[str, Any]:
-    """Give the attributes in an older pickle today's names."""
-    names = {"liking": "position_logits", "spacing": "gap_logits", "habits": "components"}
-    return {names.get(name, name): value for name, value in state.items()}
+class _Renamed:
+    """Gives the attributes in an older pickle today's names."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        names = {"liking": "position_logits", "spacing": "gap_logits", "habits": "components"}
+        vars(self).update({names.get(name, name): value for name, value in state.items()})
 
 
 @dataclass(frozen=True, eq=False)
-class GibbsPlacer:
+class GibbsPlacer(_Renamed):
     """A placer under which a layout's log-probability is the sum of its logits, plus a constant.
 
     Layouts start uniform and are moved toward that distribution, so they are always legal, and a
@@ -78,12 +80,7 @@ class GibbsPlacer:
     def __post_init__(self) -> None:
         shapes = np.shape(self.position_logits), np.shape(self.gap_logits)
         if shapes != (wanted := (placements(self.rules).valid.shape, (MAX_SIDE,))):
-            raise InputError(
-                f"a placer's position and gap logits have shapes {wanted}, not {shapes}"
-            )
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(_renamed(state))
+            raise InputError(f"a placer's logits must have shapes {wanted}, not {shapes}")
 
     @classmethod
     def from_cells(
@@ -92,33 +89,24 @@ class GibbsPlacer:
         """Give each position the mean of `(rows, cols)` logits over its cells."""
         scores = np.zeros(rules.cells) if cell_scores is None else cell_scores.ravel()
         table = placements(rules)
-        position_logits = [
-            table.coverage(ship) @ scores / size for ship, size in enumerate(rules.lengths)
-        ]
-        return cls(
-            rules, np.array(position_logits), np.zeros(MAX_SIDE) if spacing is None else spacing
-        )
+        logits = [table.coverage(ship) @ scores / size for ship, size in enumerate(rules.lengths)]
+        return cls(rules, np.array(logits), np.zeros(MAX_SIDE) if spacing is None else spacing)
 
     def place(self, count: int, rng: np.random.Generator) -> Ints:
         """Return `(count, ships)` positions."""
-        table = placements(self.rules)
+        table, logits = placements(self.rules), self.position_logits.astype(np.float64)
         layouts = np.ascontiguousarray(uniform_placer(self.rules).place(count, rng))
-        spacing = np.where(np.arange(MAX_SIDE) <= table.margin, -np.inf, self.gap_logits)
-        _metropolis(
-            layouts, table.boxes, table.valid, self.position_logits.astype(np.float64), spacing, rng
-        )
+        gaps = np.where(np.arange(MAX_SIDE) <= table.margin, -np.inf, self.gap_logits)
+        _metropolis(layouts, table.boxes, table.valid, logits, gaps, rng)
         return layouts
 
 
 @dataclass(frozen=True, eq=False)
-class MixturePlacer:
+class MixturePlacer(_Renamed):
     """A placer that draws each layout from one of its components, with the given shares."""
 
     components: tuple[GibbsPlacer, ...]
     shares: Floats
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(_renamed(state))
 
     @property
     def rules(self) -> Rules:
