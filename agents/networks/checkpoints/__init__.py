@@ -2,6 +2,5 @@
 
 from .checkpoint import Checkpoint, placer_from_tensors, placer_to_tensors
 from .conversion import carry_over, transfer
-from .reader import load_checkpoint as load_checkpoint
 
 __all__ = ["Checkpoint", "carry_over", "placer_from_tensors", "placer_to_tensors", "transfer"]
