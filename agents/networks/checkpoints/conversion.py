@@ -12,6 +12,7 @@ import numpy as np
 
 from battleship_env import InputError, Rules
 from battleship_env.arrays import Ints
+from battleship_env.errors import located
 from battleship_env.placement.biased import GibbsPlacer, MixturePlacer
 from battleship_env.placement.uniform import uniform_placer
 from battleship_env.rules import check_same_rules, describe_rules, same_game
@@ -39,13 +40,11 @@ def transfer(checkpoint: Checkpoint, rules: Rules | None, name: str) -> Checkpoi
         return checkpoint
     uniform_placer(rules)  # refuses rules that cannot be played
     trained = f"{name} was made for {describe_rules(own)} rules, not {describe_rules(rules)}"
-    try:
+    with located(trained):
         is_built_in = checkpoint.trunk_name in TRUNK_DEFAULTS
         weights = _reordered(checkpoint, rules) if is_built_in else checkpoint.weights
         placer = checkpoint.placer and _moved_placer(checkpoint.placer, rules)
         moved = replace(checkpoint, rules=rules, weights=weights, placer=placer).checked()
-    except InputError as error:
-        raise InputError(f"{trained}: {error}") from None
     if not same_game(own, rules):
         lost = " and hides its fleet uniformly" if checkpoint.placer and not placer else ""
         note = f"{trained}, so it was trained elsewhere: it may shoot less well here{lost}"

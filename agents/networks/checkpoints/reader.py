@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from battleship_env import InputError, Rules
+from battleship_env.errors import located
 from battleship_env.placement.uniform import uniform_placer
 from battleship_env.rules import rules_from_data
 
@@ -45,10 +46,8 @@ def load_checkpoint(
             "If you trust the file, pass --trust (trust=True in Python)"
         )
     tensors = unpack(path, content, for_torch=runs_code or kind == RECURRENT)
-    try:
+    with located(f"cannot load {path}"):
         checkpoint = _build(header, tensors, kind == RECURRENT).checked()
-    except InputError as error:
-        raise InputError(f"cannot load {path}: {error}") from None
     return transfer(checkpoint, rules, name or str(path))
 
 
