@@ -30,7 +30,12 @@ class Boards:
     default_rewards: Rewards
 
     def __init__(
-        self, rules: Rules, count: int, duel: bool, rewards: Rewards, max_steps: int | None
+        self,
+        rules: Rules,
+        count: int,
+        rewards: Rewards | None = None,
+        max_steps: int | None = None,
+        duel: bool = False,
     ) -> None:
         self.rules, self.count, self.shape = rules, count, observation_shape(rules, duel=duel)
         count, planes = count * self.players, self.shape[0]
@@ -43,7 +48,7 @@ class Boards:
         self.ship_at: Bytes = np.full((count, rules.cells), NOBODY, np.int8)
         self.planes: Bytes = np.zeros((count, planes, rules.cells), np.int8)
         self.arrays = (np.zeros(1, engine.SPEC), self.boards, self.ship_at, self.planes)
-        self.configure(rewards, max_steps)
+        self.configure(rewards or self.default_rewards, max_steps)
 
     @checked
     def configure(self, rewards: Rewards, max_steps: StepCap | None) -> None:
@@ -101,17 +106,6 @@ class SoloBoards(Boards):
 
     players, default_rewards = 1, SOLO_REWARDS
 
-    def __init__(
-        self,
-        rules: Rules,
-        count: int,
-        rewards: Rewards = SOLO_REWARDS,
-        max_steps: int | None = None,
-        *,
-        duel: bool = False,
-    ) -> None:
-        super().__init__(rules, count, duel, rewards, max_steps)
-
     def start(self, which: Ints, layouts: Ints, own_layouts: Ints | None = None) -> None:
         """Hide one legal layout on each board in `which`. `own_layouts` go with `duel`."""
         engine.start_solo(self.arrays, which, np.ascontiguousarray(layouts, np.int16))
@@ -134,13 +128,9 @@ class Matches(Boards):
     _log: Ints | None = None
 
     def __init__(
-        self,
-        rules: Rules,
-        count: int,
-        rewards: Rewards = DUEL_REWARDS,
-        max_steps: int | None = None,
+        self, rules: Rules, count: int, rewards: Rewards | None = None, max_steps: int | None = None
     ) -> None:
-        super().__init__(rules, count, True, rewards, max_steps)
+        super().__init__(rules, count, rewards, max_steps, duel=True)
         self.matches: Records = np.zeros(count, engine.MATCH)
 
     @property

@@ -22,7 +22,7 @@ from .single import SingleEnv
 from .spaces import seat_view
 from .task import Step, Task
 from .two_player import TwoPlayerGames
-from .vector import BatchEnv, checked_num_envs, step_cap
+from .vector import BatchEnv, NumEnvs, step_cap
 
 AGENT, OPPONENT = 0, 1
 
@@ -241,7 +241,7 @@ class BattleshipDuelVectorEnv(BatchEnv):
     @checked
     def __init__(
         self,
-        num_envs: int = 1,
+        num_envs: NumEnvs = 1,
         rules: RulesLike = "classic",
         *,
         opponent: Agent | None = None,
@@ -259,7 +259,7 @@ class BattleshipDuelVectorEnv(BatchEnv):
         series: int = 100,
         disable_env_checker: bool | None = None,
     ) -> None:
-        count, cap = checked_num_envs(num_envs), step_cap(max_steps, max_episode_steps)
+        count, cap = num_envs, step_cap(max_steps, max_episode_steps)
         task = _Duel(
             count, rules, opponent, place_ships, placement, rewards, cap, observation_view, series
         )

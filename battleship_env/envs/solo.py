@@ -24,7 +24,7 @@ from ..rules import RulesLike, as_rules
 from .adapter import Info
 from .single import SingleEnv, checked_action
 from .task import Step, Task
-from .vector import BatchEnv, batch_infos, checked_num_envs, step_cap
+from .vector import BatchEnv, NumEnvs, batch_infos, step_cap
 
 _NEXT_STEP = AutoresetMode.NEXT_STEP
 
@@ -48,8 +48,7 @@ class _Solo(Task):
         show_mask: bool,
     ) -> None:
         self.rules = rules = as_rules(rules)
-        self.show_mask = show_mask
-        self.actions, self.view = rules.cells, as_view(view)
+        self.actions, self.view, self.show_mask = rules.cells, as_view(view), show_mask
         self._fleets = LayoutBuffer(as_placer(placement, rules), rules, block=count)
         paid = resolve_rewards(rewards, SOLO_REWARDS)
         self.boards = SoloBoards(rules, count, paid, max_steps, duel=self.view is View.DUEL)
@@ -199,7 +198,7 @@ class BattleshipVectorEnv(BatchEnv):
     @checked
     def __init__(
         self,
-        num_envs: int = 1,
+        num_envs: NumEnvs = 1,
         rules: RulesLike = "classic",
         *,
         placement: Placer | str = "uniform",
@@ -215,8 +214,8 @@ class BattleshipVectorEnv(BatchEnv):
         show_mask: bool = True,
         disable_env_checker: bool | None = None,
     ) -> None:
-        count, cap = checked_num_envs(num_envs), step_cap(max_steps, max_episode_steps)
-        task = _Solo(count, rules, placement, rewards, cap, observation_view, show_mask)
+        cap = step_cap(max_steps, max_episode_steps)
+        task = _Solo(num_envs, rules, placement, rewards, cap, observation_view, show_mask)
         super().__init__(
             task, strict, render_mode, observation_dtype, autoreset_mode, copy, max_episode_steps
         )

@@ -26,13 +26,8 @@ from .spaces import observation_space
 from .task import Task
 
 MAX_ENVS = 1 << 20
+NumEnvs = Annotated[int, Between(1, MAX_ENVS)]
 _DISABLED, _SAME_STEP = AutoresetMode.DISABLED, AutoresetMode.SAME_STEP  # slow to look up
-
-
-@checked
-def checked_num_envs(num_envs: Annotated[int, Between(1, MAX_ENVS)]) -> int:
-    """Return `num_envs` if it is within the limit."""
-    return num_envs
 
 
 @checked

@@ -10,16 +10,16 @@ from ..core.placements import placements
 from ..rules import MAX_SIDE, Rules
 from .biased import GibbsPlacer
 
-_INSIST = 20.0  # a logit so large that a style gives way only where the rules force it to
+_STRONG = 20.0  # a logit so large that a style gives way only where the rules force it to
 
 
 def _edges(rules: Rules) -> GibbsPlacer:
-    return GibbsPlacer.from_cells(rules, _INSIST * (placements(rules).rim == 0))
+    return GibbsPlacer.from_cells(rules, _STRONG * (placements(rules).rim == 0))
 
 
 def _apart(rules: Rules) -> GibbsPlacer:
     nearest = np.arange(MAX_SIDE) == placements(rules).margin + 1
-    return GibbsPlacer.from_cells(rules, spacing=-_INSIST * nearest)
+    return GibbsPlacer.from_cells(rules, spacing=-_STRONG * nearest)
 
 
 def _clustered(rules: Rules) -> GibbsPlacer:

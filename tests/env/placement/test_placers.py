@@ -82,7 +82,7 @@ def test_the_largest_rules_are_dealt():
 
 
 @pytest.mark.parametrize("preset", PRESETS[::3])
-def test_styles_have_their_taste(preset):
+def test_styles_have_their_bias(preset):
     rules = Rules.preset(preset)
     table = placements(rules)
     rim, distance, nearest = {}, {}, {}
@@ -139,7 +139,7 @@ def test_a_users_placer_is_checked(layout, reason):
         env.reset()
 
 
-def test_a_habit_for_another_board_is_refused():
+def test_a_biased_placer_for_another_board_is_refused():
     small = GibbsPlacer.from_cells(Rules(8, 8))
     with pytest.raises(InputError, match="shapes"):
         GibbsPlacer(Rules(), small.position_logits, small.gap_logits)
