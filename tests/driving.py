@@ -12,8 +12,7 @@ from textual import events
 from textual._compositor import Compositor
 
 from battleship_agents.analysis import saves
-from battleship_agents.play import hints as advice
-from battleship_agents.play import threads
+from battleship_agents.play import hints, threads
 from battleship_agents.play.options import GameOptions
 from battleship_agents.play.tui.game import BattleshipApp
 from battleship_agents.play.tui.single import SinglePageApp
@@ -32,7 +31,7 @@ def data_folder(tmp_path, monkeypatch):
     folder = tmp_path / "data"
     monkeypatch.setattr(saves, "data_folder", lambda: folder)
     monkeypatch.setattr(threads, "PAUSE", 0)
-    monkeypatch.setattr(advice, "prepare", lambda rules: None)  # no test waits for it unasked
+    monkeypatch.setattr(hints, "prepare", lambda rules: None)  # no test waits for it unasked
     monkeypatch.chdir(tmp_path)
     for name in ("NO_COLOR", "FORCE_COLOR", "COLUMNS"):
         monkeypatch.delenv(name, raising=False)

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from battleship_env import IllegalLayoutError, Rules
+from battleship_env.arrays import Ints
 from battleship_env.core.placements import placements
 from battleship_env.errors import InputError, quote
 from battleship_env.notation.layouts import (
@@ -30,6 +31,11 @@ class PartialLayout:
     def empty(cls, rules: Rules) -> Self:
         """Return a layout with no ship placed."""
         return cls(rules, (None,) * len(rules.fleet))
+
+    @classmethod
+    def of(cls, rules: Rules, layout: Ints) -> Self:
+        """Wrap a whole layout of `(ships,)` positions."""
+        return cls(rules, tuple(layout.tolist()))
 
     @classmethod
     def from_names(cls, rules: Rules, names: object) -> Self:
@@ -95,7 +101,7 @@ class PartialLayout:
         rules, unplaced = self.rules, self.unplaced()
         placed = {ship: where for ship, where in enumerate(self.positions) if where is not None}
         if not placed:
-            return replace(self, positions=tuple(uniform_placer(rules).place(1, rng)[0].tolist()))
+            return self.of(rules, uniform_placer(rules).place(1, rng)[0])
         # The masks never lead to a dead end, but they take a fleet's ships in its own order.
         order = [*placed, *sorted(unplaced, key=lambda ship: -rules.lengths[ship])]
         reordered = replace(rules, fleet=tuple(rules.fleet[ship] for ship in order))
@@ -112,9 +118,9 @@ class PartialLayout:
 
         A ship that is already placed moves only when it is named, or the line is a whole fleet.
         """
-        orders = split_entries(line, self.rules)
-        whole = len(orders) == len(self.positions)
-        moves = parse_entries(orders, self.rules, None if whole else self.unplaced())
+        entries = split_entries(line, self.rules)
+        whole = len(entries) == len(self.positions)
+        moves = parse_entries(entries, self.rules, None if whole else self.unplaced())
         after = self._with(moves)
         faults = after.faults()
         if reason := next((faults[ship] for ship in moves if ship in faults), None):

@@ -1,25 +1,14 @@
 """What both front ends say about a session: the pairing, the score, learning and saving."""
 
-from itertools import groupby
-
-from battleship_env import Game, Outcome, cell_name
+from battleship_env import cell_name
 from battleship_env.rules import describe_rules
 
 from ..analysis import saves
-from ..analysis.notes import people
-from ..analysis.wording import answer
-from ..support.terminal import shell_command
+from ..support.terminal import say, shell_command
 from .learning import lessons_of
 from .session import GameSession
 
 FORGOTTEN = "Opponents have forgotten your games so far. The games are still saved."
-
-
-def sinkings(game: Game) -> list[str]:
-    """Word the sinkings of the last turn and, if that was an agent's, of the turn before."""
-    turns = [list(turn) for _, turn in groupby(game.reports, lambda shot: shot.player)]
-    recent = turns[-1:] if turns and turns[-1][0].player in people(game) else turns[-2:]
-    return [answer(game, shot) for turn in recent for shot in turn if shot.outcome is Outcome.SUNK]
 
 
 def pairing(session: GameSession) -> str:
@@ -68,13 +57,12 @@ def refusal(reason: object) -> str:
     return f"Sorry, {reason}" + ("" if str(reason).endswith("?") else ".")
 
 
-def farewell(session: GameSession) -> str | None:
-    """Say where the game is saved and what can be done with it."""
-    if session.save_error or not session.path.exists():
-        return session.save_error
-    name, is_last = shell_command(session.path), saves.is_last(session.path)
-    if not session.over:
-        command = "battleship play " + ("--continue" if is_last else f"--resume {name}")
-        return f"Saved as {name}\nTo carry on: {command}"
-    command = "battleship review" + ("" if is_last else f" {name}")
-    return f"Saved as {name}\nTo see how you did: {command}"
+def say_farewell(session: GameSession) -> None:
+    """Print where the game is saved and what can be done with it, on standard error."""
+    if session.save_error:
+        say(session.save_error)
+    elif session.path.exists():
+        name, is_last = shell_command(session.path), saves.is_last(session.path)
+        resume = "To carry on: battleship play " + ("--continue" if is_last else f"--resume {name}")
+        review = "To see how you did: battleship review" + ("" if is_last else f" {name}")
+        say(f"Saved as {name}\n{review if session.over else resume}")

@@ -95,65 +95,65 @@ def first_shooter(choice: str, names: tuple[str, ...] = ()) -> int | None:
     return players[simplify(choice)]
 
 
-def open_session(request: GameOptions) -> GameSession:
+def open_session(options: GameOptions) -> GameSession:
     """Load the opponent, and start or resume the game. This can take seconds."""
-    request.check()
+    options.check()
     damage: list[str] = []
-    if request.carry_on:
+    if options.carry_on:
         last, damage = saves.last_unfinished()
         if last is None:
             raise InputError("; ".join(["there is no unfinished game to carry on", *damage[:1]]))
-        request = replace(request, resume=last)
-    resumed = Game.load(request.resume) if request.resume else None
+        options = replace(options, resume=last)
+    resumed = Game.load(options.resume) if options.resume else None
     if resumed is not None:
-        request = _as_recorded(request, resumed)
-    name = request.opponent
+        options = _as_recorded(options, resumed)
+    name = options.opponent
     if name is None:
-        name = HUMAN if request.names else default_opponent(request.rules or Rules())
+        name = HUMAN if options.names else default_opponent(options.rules or Rules())
     if (level := builtin_name(name)) in LEVELS:  # a record names the agent, whatever its level
-        name = level_agent(level, request.rules or Rules())
-    player = None if simplify(name) == HUMAN else _load(name, request)
-    rules = player.rules if player else request.rules or Rules()
-    game = resumed or Game(rules, request.seed, request.first)
+        name = level_agent(level, options.rules or Rules())
+    player = None if simplify(name) == HUMAN else _load(name, options)
+    rules = player.rules if player else options.rules or Rules()
+    game = resumed or Game(rules, options.seed, options.first)
     game.notes["opponent"] = _lasting_name(name) if player else HUMAN
-    if request.names:
+    if options.names:
         if player:
             raise InputError(f"names are for two people, but the opponent is {name}")
-        game.notes["names"] = list(notes.two_names(request.names))
-    if not request.learns:
+        game.notes["names"] = list(notes.two_names(options.names))
+    if not options.learns:
         game.notes.pop("learning", None)
-    path = request.save or request.resume or saves.new_game_path()
-    rng = np.random.default_rng(request.seed)
-    session = GameSession(game, player, path, rng, request.first, request.learns)
+    path = options.save or options.resume or saves.new_game_path()
+    rng = np.random.default_rng(options.seed)
+    session = GameSession(game, player, path, rng, options.first, options.learns)
     session.remarks += [f"Passed over a later game: {reason}." for reason in damage[:1]]
-    if request.save is not None:
+    if options.save is not None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        game.save(path, overwrite=request.force)
+        game.save(path, overwrite=options.force)
     return session
 
 
-def _load(name: str, request: GameOptions) -> Player:
-    rules = (request.from_menu and own_rules(name, request.trust)) or request.rules
-    agent = load(name, rules, request.seed, trust=request.trust)
+def _load(name: str, options: GameOptions) -> Player:
+    rules = (options.from_menu and own_rules(name, options.trust)) or options.rules
+    agent = load(name, rules, options.seed, trust=options.trust)
     return as_player(agent, rules or getattr(agent, "rules", Rules()), name)
 
 
-def _as_recorded(request: GameOptions, game: Game) -> GameOptions:
-    """Fill a request in from the game that it resumes."""
+def _as_recorded(options: GameOptions, game: Game) -> GameOptions:
+    """Fill the options in from the game that it resumes."""
     if not notes.people(game):
-        raise InputError(f"agents played the game in {request.resume}, so there is no seat to take")
-    if request.rules is not None:
-        check_same_rules(f"the game in {request.resume}", game.rules, request.rules)
-    opponent = request.opponent
+        raise InputError(f"agents played the game in {options.resume}, so there is no seat to take")
+    if options.rules is not None:
+        check_same_rules(f"the game in {options.resume}", game.rules, options.rules)
+    opponent = options.opponent
     if opponent is None:
         opponent = notes.opponent_of(game)
-        if is_import_path(opponent.partition("+")[0]) and not request.trust:
+        if is_import_path(opponent.partition("+")[0]) and not options.trust:
             raise InputError(
                 f"the saved game's opponent, {quote(opponent)}, is Python code; to run it, "
                 "name it again with --opponent or pass --trust"
             )
-    learn = request.learn and notes.notes_of(game).learning
-    return replace(request, opponent=opponent, rules=game.rules, learn=learn)
+    learn = options.learn and notes.notes_of(game).learning
+    return replace(options, opponent=opponent, rules=game.rules, learn=learn)
 
 
 def _lasting_name(opponent: str) -> str:

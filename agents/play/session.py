@@ -222,9 +222,7 @@ class GameSession:
             self._agent_rng = np.random.default_rng(seed)
         self._runner = Runner.resume(agent, calls_of(game, AGENT), self._agent_rng)
         if not game.is_ready(AGENT):
-            self._set_layout(
-                AGENT, PartialLayout(self.rules, tuple(agent.deal(1, rng)[0].tolist()))
-            )
+            self._set_layout(AGENT, PartialLayout.of(self.rules, agent.deal(1, rng)[0]))
             game.ready(AGENT)
 
     def _refuse_favourite_between_people(self) -> None:
@@ -236,12 +234,10 @@ class GameSession:
         if layout.problem() is None:
             self.game.place(player, layout.finished())
         self.layouts[player] = layout
-        unsettled = [
-            each.names() if each.problem() and any(each.names()) else None for each in self.layouts
-        ]
+        drafts = [fleet.names() if fleet.problem() else [] for fleet in self.layouts]
         self.game.notes.pop("drafts", None)
-        if any(unsettled):
-            self.game.notes["drafts"] = unsettled
+        if any(map(any, drafts)):
+            self.game.notes["drafts"] = [names if any(names) else None for names in drafts]
 
     def _save(self) -> None:
         try:
@@ -272,10 +268,9 @@ def _stored_layouts(game: Game) -> list[PartialLayout]:
     layouts = []
     for player, placed in enumerate(record_of(game).layouts):
         names = placed if game.is_ready(player) else noted[player] or placed
+        names = names or [None] * len(game.rules.fleet)
         try:
-            layouts.append(
-                PartialLayout.from_names(game.rules, names or [None] * len(game.rules.fleet))
-            )
+            layouts.append(PartialLayout.from_names(game.rules, names))
         except InputError as error:
             raise InputError(f"the record's draft of player {player}: {error}") from None
     return layouts

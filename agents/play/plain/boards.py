@@ -24,14 +24,14 @@ _OUTCOME_STYLES = {Outcome.MISS: "", Outcome.HIT: "red", Outcome.SUNK: "bold red
 _MOST_FLEET_LINES, _FLEET_WIDTH, _GAP = 6, 37, 6
 
 
-def side_by_side(sides: Sequence[Group], cols: int, width: int) -> Table:
-    """Set grids of `cols` columns next to each other or, without room, one below the other."""
+def side_by_side(panels: Sequence[Group], cols: int, width: int) -> Table:
+    """Set the panels of grids of `cols` columns next to each other, if there is room."""
     table = Table.grid(padding=(0, _GAP))
-    if len(sides) * (2 * cols + 2 + _GAP) - _GAP <= width:
-        table.add_row(*sides)
+    if len(panels) * (2 * cols + 2 + _GAP) - _GAP <= width:
+        table.add_row(*panels)
     else:
-        for side in sides:
-            table.add_row(side)
+        for panel in panels:
+            table.add_row(panel)
     return table
 
 
@@ -65,7 +65,7 @@ def _fleet(view: BoardView, *, placing: bool) -> Table:
     rules, table = view.ships.rules, Table.grid(padding=(0, 1))
     labels = [ship.name for ship in rules.fleet]
     if rules.named_hits and not placing:
-        labels = [f"{mark} {name}" for mark, name in zip(ship_letters(rules), labels, strict=True)]
+        labels = [" ".join(pair) for pair in zip(ship_letters(rules), labels, strict=True)]
     if len(labels) > _MOST_FLEET_LINES and not placing:
         table.add_column(width=_FLEET_WIDTH)
         for state, afloat, style in (("Afloat", True, ""), ("Sunk", False, "red")):

@@ -14,49 +14,58 @@ from ...analysis.heat_map import heat_grid
 from ...analysis.stats import stats
 from ...analysis.wording import last_answer, possessive, verdict
 from ...support.terminal import new_console, say
-from .. import hints as advice
-from .. import messages as words
-from .. import threads
+from .. import hints, messages, threads
 from ..commands import Stage, command_in, commands_of, refuse_typo
 from ..help import plain_help
 from ..options import GameOptions, open_session
 from ..session import GameSession, NextAction
-from . import boards as printing
+from . import boards
 from .prompts import ask_for_game, is_interactive, read_line, waiting
 
 _CLEAR_SCROLLBACK = "\x1b[3J"
+_YES = {Stage.PLACING: "ready", Stage.OVER: "rematch"}
+_CHANGE_THE_GRIDS = ("auto", "ready", "favourite", "back", "resign")
+# Why a stage's command does nothing in another, and what can be typed in each.
+_NOT_NOW = {
+    Stage.PLACING: "firing has started",
+    Stage.BATTLE: "firing has not started",
+    Stage.OVER: "the game is not over",
+}
+_INSTEAD = {
+    Stage.PLACING: "type where a ship goes, auto, ready or help",
+    Stage.BATTLE: "type a cell such as B4, hint, help or quit",
+}
 
 
-def play_plain(request: GameOptions) -> None:
+def play_plain(options: GameOptions) -> None:
     """Play on standard input and output until someone quits or the input ends."""
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")  # a stray byte ends no game
-    with waiting(words.loading(request.opponent)):
-        session = open_session(request)
+    with waiting(messages.loading(options.opponent)):
+        session = open_session(options)
     try:
         with suppress(EOFError):
             while True:
                 if is_interactive():
-                    threads.ADVICE_THREAD.start(advice.prepare, session.rules)
+                    threads.ADVICE_THREAD.start(hints.prepare, session.rules)
                 if _PlainGame(session).run() is NextAction.REMATCH:
-                    with waiting(words.loading(session.names[1])):
+                    with waiting(messages.loading(session.names[1])):
                         session = session.rematch()
                 else:
-                    request, session = _menu(request.after(session))
+                    options, session = _menu(options.after(session))
     finally:
-        if farewell := words.farewell(session):
-            say(farewell)
+        messages.say_farewell(session)
 
 
-def _menu(request: GameOptions) -> tuple[GameOptions, GameSession]:
+def _menu(options: GameOptions) -> tuple[GameOptions, GameSession]:
     """Ask for a game until the choices can be played."""
     while True:
         try:
-            chosen = ask_for_game(request)
-            with waiting(words.loading(chosen.opponent)):
+            chosen = ask_for_game(options)
+            with waiting(messages.loading(chosen.opponent)):
                 return chosen, open_session(chosen)
         except (InputError, OSError) as error:
-            print(words.refusal(error))
+            print(messages.refusal(error))
 
 
 class _PlainGame:
@@ -72,16 +81,16 @@ class _PlainGame:
 
     def run(self) -> NextAction:
         session = self._session
-        self._say(f"Battleship, {words.pairing(session)}", "bold")
+        self._say(f"Battleship, {messages.pairing(session)}", "bold")
         for remark in session.remarks:
             self._say(remark, "yellow")
-        if learning := words.learning(session):
+        if learning := messages.learning(session):
             self._say(f"{learning}\n--no-learn turns that off, and --forget makes it forget.")
         self._say("Type help for the rules and commands.")
         while self._next_action is None:
             if session.over:
                 self._show(0)
-                self._say(f"{verdict(self._game)} {words.score(session)}", "bold")
+                self._say(f"{verdict(self._game)} {messages.score(session)}", "bold")
                 self._read_lines(0)
             elif session.agent_to_fire:
                 self._let_agent_fire()
@@ -118,34 +127,32 @@ class _PlainGame:
                 if self._obey(player, read_line(self._prompt(player))):
                     return
             except InputError as error:
-                self._say(words.refusal(error), "yellow")
+                self._say(messages.refusal(error), "yellow")
 
     def _obey(self, player: int, line: str) -> bool:
         """Carry out a line, and return whether it has changed the grids."""
         stage, command = self._session.stage, command_in(line)
-        match command:
-            case "board":
-                self._show(player)
-            case "help":
-                self._say(plain_help(self._rules))
-            case "stats":
-                stats(progress=True).show()
-            case "menu":
-                self._leave()
-            case _:
-                if command is None:
-                    refuse_typo(line, commands_of(stage) | commands_of(Stage.ALWAYS))
-                if stage is Stage.OVER:
-                    self._afterwards(command)
-                else:
-                    obey = self._place if stage is Stage.PLACING else self._fire
-                    return obey(player, command, line)
-        return False
+        command = _YES.get(stage, command) if command == "yes" else command
+        if command == "no" and stage is Stage.OVER:
+            raise EOFError
+        offered = commands_of(stage) | commands_of(Stage.ALWAYS)
+        if command in offered:
+            self._run(player, command)
+            return command in _CHANGE_THE_GRIDS
+        if command is None:
+            refuse_typo(line, offered)
+        if stage is Stage.OVER:
+            raise InputError("the game is over")
+        if command is None and line:
+            return self._move(player, line)
+        why = f"{command} does nothing now" if command else "that line is empty"
+        why = next((text for each, text in _NOT_NOW.items() if command in commands_of(each)), why)
+        raise InputError(f"{why}; {_INSTEAD[stage]}")
 
     def _prompt(self, player: int) -> str:
         session = self._session
         if session.over:
-            lessons = "lessons, " if words.learning(session) else ""
+            lessons = "lessons, " if session.learns else ""
             return f"Type rematch, review, {lessons}menu or quit> "
         who = f"{session.names[player]}. " if len(session.people) == 2 else ""
         if session.to_place is None:
@@ -156,83 +163,67 @@ class _PlainGame:
             return f"{who}Place your {ship.name}, length {ship.length} (as A1 down), or auto> "
         return f"{who}Type ready, move a ship, or auto> "
 
-    def _place(self, player: int, command: str | None, line: str) -> bool:
+    def _move(self, player: int, line: str) -> bool:
+        """Place ships or call cells, and return whether that has changed the grids."""
+        session = self._session
+        if session.to_place is not None:
+            session.arrange(player, session.layouts[player].typed(line))
+            return True
+        answers = [report for cell in session.read_calls(line) for report in session.fire(cell)]
+        self._news += answers
+        return bool(answers)
+
+    def _run(self, player: int, command: str) -> None:
         session, layout = self._session, self._session.layouts[player]
         match command:
             case "auto":
                 with waiting("Placing ships"):
                     session.arrange(player, session.deal(layout if layout.unplaced() else None))
-            case "ready" | "yes":
-                session.ready(player)
-            case "favourite":
-                session.arrange(player, session.favourite())
             case "keep":
                 session.keep_favourite(layout)
                 self._say("Kept. Type favourite to place this fleet in another game.")
-                return False
+            case "favourite":
+                session.arrange(player, session.favourite())
+            case "ready":
+                session.ready(player)
             case "back" if player == 1:
                 session.unready(0)
             case "back":
                 raise InputError("there is no ready to take back")
-            case None if line:
-                session.arrange(player, layout.typed(line))
-            case _:
-                raise InputError(
-                    f"{_why_not(command)}; type where a ship goes, auto, ready or help"
-                )
-        return True
-
-    def _fire(self, player: int, command: str | None, line: str) -> bool:
-        session = self._session
-        match command:
             case "hint":
-                with waiting(advice.waiting_for("Asking the expert")):
-                    cell = advice.hint(self._game)
+                with waiting(hints.waiting_for("Asking the expert")):
+                    cell = hints.hint(self._game)
                 session.note_help(player, "hints")
-                self._say(words.hint(session, cell))
+                self._say(messages.hint(session, cell))
             case "map":
                 view = session.view(1 - player, player)
-                with waiting(advice.waiting_for("Counting layouts")):
-                    chances = advice.odds(view.observation, self._rules)
+                with waiting(hints.waiting_for("Counting layouts")):
+                    chances = hints.odds(view.observation, self._rules)
                 session.note_help(player, "heat_maps")
                 self._say("The chance of a ship on each cell, in percent:")
                 self._console.print(heat_grid(chances, view.states(), {}), soft_wrap=True)
             case "resign":
                 session.resign(player)
-                return True
-            case None if line:
-                for cell in session.read_calls(line):
-                    if reports := session.fire(cell):
-                        self._news += reports
-                        return True
-            case _:
-                raise InputError(f"{_why_not(command)}; type a cell such as B4, hint, help or quit")
-        return False
-
-    def _afterwards(self, command: str | None) -> None:
-        match command:
-            case "rematch" | "yes":
+            case "rematch":
                 self._next_action = NextAction.REMATCH
-            case "no":
-                raise EOFError
             case "review":
-                from ...analysis.review import (
-                    review,  # with the solver and scipy, which would slow the start
-                )
+                from ...analysis.review import review  # its solver and scipy would slow the start
 
                 review(self._game, progress=True).show()
             case "lessons":
                 with waiting("Going through your games"):
-                    lessons = words.lessons(self._session)
+                    lessons = messages.lessons(session)
                 self._say("\n".join(lessons))
-            case _:
-                raise InputError("the game is over")
-
-    def _leave(self) -> None:
-        self._hide()
-        if farewell := words.farewell(self._session):
-            say(farewell)
-        self._next_action = NextAction.MENU
+            case "board":
+                self._show(player)
+            case "stats":
+                stats(progress=True).show()
+            case "menu":
+                self._hide()
+                messages.say_farewell(session)
+                self._next_action = NextAction.MENU
+            case "help":
+                self._say(plain_help(self._rules))
 
     def _hide(self) -> None:
         """Clear one person's ships away before the other looks."""
@@ -248,34 +239,19 @@ class _PlainGame:
             read_line(f"Pass the keyboard to {self._session.names[player]}, then Enter> ")
 
     def _show(self, viewer: int) -> None:
-        placing = self._session.to_place is not None
-        sides = [
-            printing.board_panel(
-                f"{possessive(self._game, owner)} fleet",
-                self._session.view(owner, viewer),
-                placing=placing,
-            )
-            for owner in (viewer, 1 - viewer)[: 1 if placing else 2]
-        ]
+        session, panels = self._session, []
+        placing = session.to_place is not None
+        for owner in [viewer] if placing else [viewer, 1 - viewer]:
+            title = f"{possessive(self._game, owner)} fleet"
+            panels.append(boards.board_panel(title, session.view(owner, viewer), placing=placing))
         self._console.print()
-        self._console.print(printing.side_by_side(sides, self._rules.cols, self._console.width), "")
+        self._console.print(boards.side_by_side(panels, self._rules.cols, self._console.width), "")
         self._tell_news()
         self._news.clear()
 
     def _tell_news(self) -> None:
-        for line in printing.turns(self._game, self._news):
+        for line in boards.turns(self._game, self._news):
             self._console.print(line, soft_wrap=True)
 
     def _say(self, message: str, style: str = "") -> None:
         self._console.print(Text(message, style), soft_wrap=True)
-
-
-def _why_not(command: str | None) -> str:
-    """Say why a line that is no move, and no command of this stage, does nothing."""
-    reasons = {
-        Stage.PLACING: "firing has started",
-        Stage.BATTLE: "firing has not started",
-        Stage.OVER: "the game is not over",
-    }
-    otherwise = f"{command} does nothing now" if command else "that line is empty"
-    return next((why for stage, why in reasons.items() if command in commands_of(stage)), otherwise)

@@ -16,7 +16,7 @@ from battleship_env.rules import as_rules, describe_rules
 
 from ...analysis.notes import HUMAN, UNNAMED
 from ...support.terminal import say
-from .. import menu as choices
+from .. import menu
 from ..commands import command_in
 from ..options import GameOptions, first_shooter
 
@@ -61,25 +61,25 @@ def read_line(prompt: str) -> str:
     return line
 
 
-def ask_for_game(request: GameOptions) -> GameOptions:
+def ask_for_game(options: GameOptions) -> GameOptions:
     """Ask for the rules, the opponent and the first shooter. An empty line keeps the choice."""
-    rules = request.rules or Rules()
-    _list("Rules", choices.RULE_SETS)
+    rules = options.rules or Rules()
+    _list("Rules", menu.RULE_SETS)
     rules = as_rules(read_line(f"Rules [{describe_rules(rules)}]> ") or rules)
-    _list("Opponents", choices.levels(rules) | {"more": "List every agent."})
-    usual = request.opponent or choices.DEFAULT_LEVEL
+    _list("Opponents", menu.levels(rules) | {"more": "List every agent."})
+    usual = options.opponent or menu.DEFAULT_LEVEL
     while simplify(opponent := read_line(f"Opponent [{usual}]> ") or usual) == "more":
-        agents = choices.all_agents(rules)
-        agents["(a path)"] = agents.pop(choices.CHECKPOINT)
+        agents = menu.all_agents(rules)
+        agents["(a path)"] = agents.pop(menu.CHECKPOINT)
         _list("Agents", agents)
     names: tuple[str, ...] = ()
     if simplify(opponent) == HUMAN:
-        pairs = zip(UNNAMED, (*request.names, *UNNAMED[len(request.names) :]), strict=True)
+        pairs = zip(UNNAMED, (*options.names, *UNNAMED[len(options.names) :]), strict=True)
         names = tuple(read_line(f"Name of {who} [{name}]> ") or name for who, name in pairs)
     one, other = names or ("me", "opponent")
-    usual = {0: one, 1: other, None: "random"}[request.first]
+    usual = {0: one, 1: other, None: "random"}[options.first]
     first = read_line(f"Who fires first: {one}, {other} or random [{usual}]> ") or usual
-    return replace(request.picked(rules, opponent, names), first=first_shooter(first, names))
+    return replace(options.picked(rules, opponent, names), first=first_shooter(first, names))
 
 
 def _list(title: str, lines: Mapping[str, str]) -> None:

@@ -12,7 +12,7 @@ from ...analysis.watch.result import Replay
 from ...analysis.wording import possessive
 from ...support.terminal import new_console
 from ..commands import Stage, command_in
-from . import boards as printing
+from . import boards
 from .prompts import is_interactive, read_line
 
 _PROMPT = "Enter steps on; or back, play, end, map, quit> "
@@ -62,17 +62,17 @@ class _Printer:
         """Print a frame's grids, the shots that led to it, and what comes next."""
         replay, console, self.index = self._replay, self.console, index
         frame, before = replay.frames[index], replay.frames[max(index - 1, 0)]
-        sides = [self._side(frame, shooter) for shooter in replay.shooters]
+        panels = [self._panel(frame, shooter) for shooter in replay.shooters]
         # A heat map's cells are half as wide again as a plain grid's.
         cols = replay.game.rules.cols * (2 if frame.turn is None else 3) // 2
-        console.print("", printing.side_by_side(sides, cols, console.width))
-        news = printing.turns(replay.game, frame.reports[len(before.reports) :])
+        console.print("", boards.side_by_side(panels, cols, console.width))
+        news = boards.turns(replay.game, frame.reports[len(before.reports) :])
         console.print(*news, Text(replay.caption(frame), "bold"), sep="\n", soft_wrap=True)
 
-    def _side(self, frame: Frame, shooter: int) -> Group:
+    def _panel(self, frame: Frame, shooter: int) -> Group:
         whose, view = possessive(self._replay.game, shooter), frame.targets[shooter]
         heat = self._replay.heat(frame, shooter, chances=self._chances)
         if heat is None:
-            return printing.board_panel(f"{whose} shots", view)
+            return boards.board_panel(f"{whose} shots", view)
         title = Text(f"{whose} {heat.title}", "bold")
         return Group(title, heat_grid(heat.values, view.states(), {}))

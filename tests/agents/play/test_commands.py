@@ -7,7 +7,7 @@ import pytest
 import battleship_env
 from battleship_agents.play.commands import COMMANDS, Stage, command_in, commands_of
 from battleship_agents.play.help import plain_help
-from battleship_agents.play.tui.screens.battle import BattleScreen
+from battleship_agents.play.tui.battle.screen import BattleScreen
 from battleship_agents.play.tui.screens.placing import PlacingScreen
 from battleship_env import Rules
 

@@ -17,7 +17,7 @@ from driving import (
 )
 
 from battleship_agents.analysis import saves
-from battleship_agents.play import learning as history
+from battleship_agents.play import learning
 from battleship_env import Game, Rules, cell_name, parse_cell
 from battleship_env.notation.layouts import layout_names
 from battleship_env.rules import rules_to_data
@@ -36,7 +36,7 @@ def agents_shots(path):
 
 
 def layouts_shown():
-    return [layout_names(game.enemy_layout, TINY) for game in history.past_games(TINY)]
+    return [layout_names(game.enemy_layout, TINY) for game in learning.past_games(TINY)]
 
 
 def test_an_agent_is_shown_the_view_that_it_declares(battleship):
@@ -155,13 +155,13 @@ def test_damaged_unfinished_and_foreign_records_are_passed_over(battleship, data
 
 def test_few_of_very_many_records_are_opened(monkeypatch):
     (game,) = save_in(finished_game())
-    for number in range(2 * history.MOST_FILES):
+    for number in range(2 * learning.MOST_FILES):
         game.with_name(f"2020-01-01-{number:06}.json").hardlink_to(game)
-    opened, read_text = [], history.read_text
-    monkeypatch.setattr(history, "read_text", lambda file: opened.append(file) or read_text(file))
-    assert len(history.past_games(TINY)) == history.MOST_GAMES
-    assert history.past_games(Rules()) == []
-    assert len(opened) <= history.MOST_GAMES + history.MOST_FILES + 2
+    opened, read_text = [], learning.read_text
+    monkeypatch.setattr(learning, "read_text", lambda file: opened.append(file) or read_text(file))
+    assert len(learning.past_games(TINY)) == learning.MOST_GAMES
+    assert learning.past_games(Rules()) == []
+    assert len(opened) <= learning.MOST_GAMES + learning.MOST_FILES + 2
 
 
 def test_a_game_saved_elsewhere_is_not_forgotten_as_others_are_played():

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from battleship_agents.analysis import saves
 from battleship_agents.networks.checkpoints import Checkpoint
 from battleship_agents.networks.feed_forward import Network
-from battleship_agents.play import hints as advice
+from battleship_agents.play import hints
 from battleship_agents.play.options import GameOptions, open_session
 from battleship_agents.play.plain import prompts
 from battleship_env import Game, Rules, Ship, cell_name
@@ -392,8 +392,8 @@ def test_a_long_wait_is_named_where_no_spinner_can_be_drawn(battleship, monkeypa
     said = threading.Event()
     monkeypatch.setattr(prompts, "_LONG_WAIT", 0)
     monkeypatch.setattr(prompts, "say", lambda what: "Compiling" in what and said.set())
-    monkeypatch.setattr(advice, "is_prepared", lambda: False)
-    monkeypatch.setattr(advice, "hint", lambda *_: 31 * said.wait(30))
+    monkeypatch.setattr(hints, "is_prepared", lambda: False)
+    monkeypatch.setattr(hints, "hint", lambda *_: 31 * said.wait(30))
     started_game().save("game.json")
     assert "would fire at B4" in battleship(RESUME, "hint").out
 
@@ -406,7 +406,7 @@ def test_a_hint_under_salvo_sees_the_duel_but_not_the_enemy_fleet(monkeypatch):
             shown.append(observations.tobytes())
             return super().act(observations)
 
-    monkeypatch.setattr(advice, "load", lambda name, rules: Spy())
+    monkeypatch.setattr(hints, "load", lambda name, rules: Spy())
     for enemy in (ROWS, None):
         game = Game("salvo", seed=0, first=1)
         for player, layout in enumerate((ROWS, enemy)):
@@ -414,5 +414,5 @@ def test_a_hint_under_salvo_sees_the_duel_but_not_the_enemy_fleet(monkeypatch):
             game.ready(player)
         for cell in range(95, 100):
             game.fire(cell)
-        assert advice.hint(game) == 95
+        assert hints.hint(game) == 95
     assert shown[0] == shown[1]

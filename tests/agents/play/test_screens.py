@@ -14,8 +14,7 @@ from battleship_agents.analysis import saves
 from battleship_agents.analysis.board_view import ship_letters
 from battleship_agents.networks.checkpoints import Checkpoint
 from battleship_agents.networks.feed_forward import Network
-from battleship_agents.play import hints as advice
-from battleship_agents.play import threads
+from battleship_agents.play import hints, threads
 from battleship_agents.play.hints import prepare
 from battleship_agents.play.tui.game import BattleshipApp
 from battleship_agents.play.tui.widgets.board import BoardWidget
@@ -346,10 +345,10 @@ async def test_resigning_reveals_the_fleet_and_the_menu_keeps_a_game():
 
 @synchronous
 async def test_hints_and_heat_maps_are_noted_and_a_wait_for_the_compiler_is_named(monkeypatch):
-    compiled, odds = threading.Event(), advice.odds
-    monkeypatch.setattr(advice, "_prepared", threading.Event())
-    monkeypatch.setattr(advice, "prepare", prepare)
-    monkeypatch.setattr(advice, "odds", lambda *given: compiled.wait(30) and odds(*given))
+    compiled, odds = threading.Event(), hints.odds
+    monkeypatch.setattr(hints, "_prepared", threading.Event())
+    monkeypatch.setattr(hints, "prepare", prepare)
+    monkeypatch.setattr(hints, "odds", lambda *given: compiled.wait(30) and odds(*given))
     async with resuming(started_game()) as person:
         await person.pilot.press("m", "t")
         assert "compiling the solver" in person.text
@@ -357,7 +356,7 @@ async def test_hints_and_heat_maps_are_noted_and_a_wait_for_the_compiler_is_name
         compiled.set()
         await person.settle()
         await person.choose(0, "keyboard")
-        while not advice.is_prepared():  # it has begun in the background, unasked
+        while not hints.is_prepared():  # it has begun in the background, unasked
             await person.pilot.pause(0.01)
     notes = Game.load("game.json").notes
     assert (notes["hints"], notes["heat_maps"]) == ([[1], []], [[1, 2], []])

@@ -1,1 +1,1 @@
-"""The screens of the full-screen game, and the widgets that they share."""
+"""The screens other than the battle, one to a file."""

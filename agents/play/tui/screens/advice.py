@@ -18,7 +18,7 @@ from battleship_env.rules import describe_rules
 
 from ....analysis.board_view import BoardView
 from ....analysis.partial_layout import PartialLayout
-from ... import messages as words
+from ... import messages
 from ...advice_session import AdviceSession
 from ...commands import Stage, command_in, commands_of
 from ...help import ADVICE_HELP
@@ -114,7 +114,7 @@ class AdviserScreen(Page[None]):
         try:
             reply = await ADVICE_THREAD.run(self._session.obey, line)
         except InputError as error:
-            reply = words.refusal(error)
+            reply = messages.refusal(error)
         self._redraw(self._session.save_error or reply)
 
     def _redraw(self, reply: str) -> None:

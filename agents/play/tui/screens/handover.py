@@ -27,7 +27,7 @@ class HandoverScreen(Page[None]):
         self._session, self._player = session, player
 
     def compose_content(self) -> ComposeResult:
-        """Yield the request and its buttons."""
+        """Yield the message and its buttons."""
         names = self._session.names
         with Vertical(classes="middle"):
             yield Static(Text(f"Pass the keyboard to {names[self._player]}.", "bold"))

@@ -15,7 +15,7 @@ from battleship_env.errors import InputError
 
 from ....analysis.partial_layout import PartialLayout
 from ....analysis.wording import possessive
-from ... import messages as words
+from ... import messages
 from ...session import GameSession, NextAction
 from ..page import Page, label
 from ..widgets.board import LEFT_BUTTON, BoardWidget
@@ -65,7 +65,7 @@ class PlacingScreen(Page[NextAction | None]):
         with Horizontal(id="table"):
             yield Vertical(self._board, classes="panel", id="board")
             yield VerticalScroll(label("ships"), classes="panel", id="roster", can_focus=False)
-        yield label("pairing", words.pairing(session))
+        yield label("pairing", messages.pairing(session))
         yield label("message")
         with Horizontal(classes="controls"):
             yield ActionButton("auto", "Auto Place")
@@ -81,7 +81,7 @@ class PlacingScreen(Page[NextAction | None]):
         whose = possessive(self._session.game, self._player)
         self.query_one("#board").border_title = Text(f"{whose} waters")
         self.query_one("#roster").border_title = Text(f"{whose} fleet")
-        self._redraw(" ".join(self._session.remarks) or words.learning(self._session))
+        self._redraw(" ".join(self._session.remarks) or messages.learning(self._session))
 
     def fit(self, size: Size) -> None:
         """Size the grid, and the list to match."""
@@ -147,14 +147,14 @@ class PlacingScreen(Page[NextAction | None]):
         try:
             self._arrange(self._session.favourite())
         except (InputError, OSError) as error:
-            self._redraw(words.refusal(error))
+            self._redraw(messages.refusal(error))
 
     def action_keep(self) -> None:
         """Make this fleet the favourite."""
         try:
             self._session.keep_favourite(self._layout)
         except InputError as error:
-            self._redraw(words.refusal(error))
+            self._redraw(messages.refusal(error))
         else:
             self._redraw("Kept. Press f to place this fleet in another game.")
 

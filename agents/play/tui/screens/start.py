@@ -16,8 +16,7 @@ from battleship_env.rules import PRESETS, describe_rules, preset_name
 
 from ....analysis import saves
 from ....analysis.notes import HUMAN, MAX_NAME_LENGTH, UNNAMED
-from ... import menu as choices
-from ... import messages as words
+from ... import menu, messages
 from ...menu import CHECKPOINT, DEFAULT_LEVEL
 from ...options import GameOptions
 from ...threads import AGENT_THREAD
@@ -35,7 +34,7 @@ _FIRST_SHOOTERS = (None, 0, 1)
 
 
 class StartScreen(Page[GameOptions]):
-    """Completes a request, starting from the choices in it and saying why they failed."""
+    """Completes the options, starting from those given and saying why they failed."""
 
     AUTO_FOCUS = "#rules"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -49,15 +48,15 @@ class StartScreen(Page[GameOptions]):
         Binding("x", "forget", show=False),
     ]
 
-    def __init__(self, request: GameOptions, error: Exception | None) -> None:
-        super().__init__(request.rules or Rules(), STANDARD_SIZE)
-        self._request, self._error = request, error
+    def __init__(self, options: GameOptions, error: Exception | None) -> None:
+        super().__init__(options.rules or Rules(), STANDARD_SIZE)
+        self._options, self._error = options, error
         self._rule_sets = PRESETS | ({} if preset_name(self.rules) else {_CUSTOM: self.rules})
         self._rules_list, self._opponents = Picker(id="rules"), Picker(id="opponents")
         self._path = Input(placeholder="The path of a checkpoint or a run folder", compact=True)
         self._names = [
             Input(name, placeholder=f"{who}'s name", max_length=MAX_NAME_LENGTH, compact=True)
-            for who, name in zip(UNNAMED, (*request.names, "", ""), strict=False)
+            for who, name in zip(UNNAMED, (*options.names, "", ""), strict=False)
         ]
         self._shows_all = self._can_carry_on = False
 
@@ -79,16 +78,16 @@ class StartScreen(Page[GameOptions]):
     def on_mount(self) -> None:
         """Restore the choices, and look for an unfinished game."""
         self._rules_list.border_title, self._opponents.border_title = "Rules", "Opponent"
-        blurbs = choices.RULE_SETS | {_CUSTOM: describe_rules(self.rules)}
+        blurbs = menu.RULE_SETS | {_CUSTOM: describe_rules(self.rules)}
         self._rules_list.set_options([_option(name, blurbs[name]) for name in self._rule_sets])
         self._rules_list.highlighted = list(self._rule_sets.values()).index(self.rules)
-        opponent = self._request.opponent or DEFAULT_LEVEL
-        self._shows_all = opponent not in choices.levels(self.rules)
-        if self._shows_all and opponent not in choices.all_agents(self.rules):
+        opponent = self._options.opponent or DEFAULT_LEVEL
+        self._shows_all = opponent not in menu.levels(self.rules)
+        if self._shows_all and opponent not in menu.all_agents(self.rules):
             self._path.value, opponent = opponent, CHECKPOINT
         self._list_opponents(opponent)
         self.query_one("#carry_on").display = False
-        self.write("error", words.refusal(self._error) if self._error else "")
+        self.write("error", messages.refusal(self._error) if self._error else "")
         self.call_after_refresh(self._find_unfinished)  # it loads kernels, so paint first
 
     def offers(self, action: str) -> bool:
@@ -116,11 +115,11 @@ class StartScreen(Page[GameOptions]):
             self.set_focus(self._path)
         else:
             names = tuple(field.value for field in self._names) if opponent == HUMAN else ()
-            self.finish(self._request.picked(self.rules, opponent, names))
+            self.finish(self._options.picked(self.rules, opponent, names))
 
     def action_carry_on(self) -> None:
         """Leave with the last unfinished game."""
-        cleared = replace(self._request, rules=None, opponent=None, first=None, names=())
+        cleared = replace(self._options, rules=None, opponent=None, first=None, names=())
         self.finish(replace(cleared, carry_on=True))
 
     def action_stats(self) -> None:
@@ -131,15 +130,15 @@ class StartScreen(Page[GameOptions]):
 
     def action_first(self) -> None:
         """Go round the choices of who fires first."""
-        first = _FIRST_SHOOTERS[(_FIRST_SHOOTERS.index(self._request.first) + 1) % 3]
-        self._request = replace(self._request, first=first)
+        first = _FIRST_SHOOTERS[(_FIRST_SHOOTERS.index(self._options.first) + 1) % 3]
+        self._options = replace(self._options, first=first)
         self._take_choices()
 
     def action_learn(self) -> None:
         """Let opponents learn from the person's games, or stop them."""
-        if self._request.seed is not None:
+        if self._options.seed is not None:
             self.write("error", "With --seed no opponent learns, so that the game repeats.")
-        self._request = replace(self._request, learn=not self._request.learn)
+        self._options = replace(self._options, learn=not self._options.learn)
         self._take_choices()
 
     def action_forget(self) -> None:
@@ -159,15 +158,15 @@ class StartScreen(Page[GameOptions]):
         if self.rules != self._rule_sets[rules_name]:
             self.rules = self._rule_sets[rules_name]
             self._list_opponents(self._opponent)
-        opponent, request = self._opponent, self._request
+        opponent, options = self._opponent, self._options
         self._path.display = opponent == CHECKPOINT
         for field in self._names:
             field.display = opponent == HUMAN
         one, other = UNNAMED if opponent == HUMAN else ("you", "opponent")
         starts = {CHECKPOINT: "Play against the checkpoint", _MORE: "List every agent"}
         labels = {
-            "#first": f"f First shot: {({0: one, 1: other, None: 'random'})[request.first]}",
-            "#learn": f"l Learning from you: {'on' if request.learns else 'off'}",
+            "#first": f"f First shot: {({0: one, 1: other, None: 'random'})[options.first]}",
+            "#learn": f"l Learning from you: {'on' if options.learns else 'off'}",
             "#start": starts.get(opponent, f"Play {rules_name} against {opponent}"),
         }
         for button, text in labels.items():
@@ -183,14 +182,12 @@ class StartScreen(Page[GameOptions]):
 
     def _show_all(self) -> None:
         self._shows_all = True
-        self._list_opponents(next(iter(choices.all_agents(self.rules))))
+        self._list_opponents(next(iter(menu.all_agents(self.rules))))
         self._opponents.scroll_end(animate=False)
 
     def _list_opponents(self, chosen: str) -> None:
         rest = {_MORE: "Every built-in agent, or one of your own."}
-        lines = choices.levels(self.rules) | (
-            choices.all_agents(self.rules) if self._shows_all else rest
-        )
+        lines = menu.levels(self.rules) | (menu.all_agents(self.rules) if self._shows_all else rest)
         self._opponents.set_options([_option(*line) for line in lines.items()])
         self._opponents.styles.max_height = len(lines) + 2
         self._opponents.highlighted = list(lines).index(
@@ -202,9 +199,9 @@ class StartScreen(Page[GameOptions]):
         if answer == "yes":
             try:
                 saves.forget()
-                self.write("error", words.FORGOTTEN)
+                self.write("error", messages.FORGOTTEN)
             except OSError as error:
-                self.write("error", words.refusal(error))
+                self.write("error", messages.refusal(error))
 
     @work
     async def _find_unfinished(self) -> None:

@@ -1,10 +1,12 @@
 """The lines above and below the grids of a battle."""
 
-from battleship_env import cell_name
+from itertools import groupby
 
-from ....analysis.notes import AGENT
-from ....analysis.wording import last_answer, possessive, verdict
-from ... import messages as words
+from battleship_env import Game, Outcome, cell_name
+
+from ....analysis.notes import AGENT, people
+from ....analysis.wording import answer, last_answer, possessive, verdict
+from ... import messages
 from ...session import GameSession
 from .targeting import Targeting
 
@@ -16,10 +18,10 @@ def banner(session: GameSession, shooter: int) -> str:
     if session.over:
         parts = [verdict(session.game)]
     elif session.agent_to_fire:
-        parts = [*words.sinkings(session.game)[-2:], f"{session.names[AGENT]} is aiming…"]
+        parts = [*_sinkings(session.game), f"{session.names[AGENT]} is aiming…"]
     else:
-        parts = [*words.sinkings(session.game)[-2:], f"{possessive(session.game, shooter)} turn"]
-    return "  ".join([*parts, words.score(session)]).strip()
+        parts = [*_sinkings(session.game), f"{possessive(session.game, shooter)} turn"]
+    return "  ".join([*parts, messages.score(session)]).strip()
 
 
 def prompt(session: GameSession, shooter: int, target: Targeting) -> str:
@@ -42,3 +44,11 @@ def prompt(session: GameSession, shooter: int, target: Targeting) -> str:
     if heard:
         return f"{heard}  Click or type your next shot."
     return "Click a cell, or type one such as B4 and press Enter."
+
+
+def _sinkings(game: Game) -> list[str]:
+    """Word up to two sinkings: of the last turn and, if that was an agent's, of the one before."""
+    turns = [list(turn) for _, turn in groupby(game.reports, lambda shot: shot.player)]
+    recent = turns[-1:] if turns and turns[-1][0].player in people(game) else turns[-2:]
+    sunk = [shot for turn in recent for shot in turn if shot.outcome is Outcome.SUNK]
+    return [answer(game, shot) for shot in sunk[-2:]]

@@ -17,9 +17,7 @@ from battleship_env.errors import InputError
 from battleship_env.notation.layouts import parse_cells
 
 from ....analysis.notes import PERSON
-from ... import hints as advice
-from ... import messages as words
-from ... import threads
+from ... import hints, messages, threads
 from ...commands import Stage, command_in, commands_of
 from ...session import GameSession, NextAction
 from ...threads import ADVICE_THREAD, AGENT_THREAD
@@ -62,7 +60,7 @@ class BattleScreen(Page[NextAction]):
         self._row = PanelRow(session.game, (0, 1))
         self._targets = [Targeting(session.rules), Targeting(session.rules)]
         self._heat = HeatMaps(session)
-        self._message = " ".join(session.remarks) or words.learning(session)
+        self._message = " ".join(session.remarks) or messages.learning(session)
 
     def compose_content(self) -> ComposeResult:
         """Yield the banner, the sides and the prompt."""
@@ -175,7 +173,7 @@ class BattleScreen(Page[NextAction]):
         self._update_heat()
 
     def action_aim(self) -> None:
-        """Show where the opponent is inclined to fire, or stop showing it."""
+        """Show the opponent's scores over the person's grid, or lift them."""
         self._heat.aim = not self._heat.aim
         self._update_heat()
 
@@ -184,7 +182,7 @@ class BattleScreen(Page[NextAction]):
         if self._session.agent_to_fire:
             self._give(Entry("hint"))
         else:
-            self._tell(advice.waiting_for("Asking the expert") + "…")
+            self._tell(hints.waiting_for("Asking the expert") + "…")
             self._ask_expert()
 
     def action_resign(self) -> None:
@@ -207,13 +205,13 @@ class BattleScreen(Page[NextAction]):
 
     def action_review(self) -> None:
         """Go through the game."""
-        from .review import ReviewScreen  # imported on use, like the record, for a quick start
+        from ..screens.review import ReviewScreen  # imported on use, for a quick start
 
         self.app.push_screen(ReviewScreen(self._game))
 
     def action_stats(self) -> None:
         """Show the person's record."""
-        from .stats import StatsScreen
+        from ..screens.stats import StatsScreen
 
         self.app.push_screen(StatsScreen())
 
@@ -223,9 +221,9 @@ class BattleScreen(Page[NextAction]):
         button = self.query_one("#lessons", ActionButton)
         button.label = "Looking…"
         try:
-            lines = await AGENT_THREAD.run(words.lessons, self._session)
+            lines = await AGENT_THREAD.run(messages.lessons, self._session)
         except InputError as error:
-            lines = [words.refusal(error)]
+            lines = [messages.refusal(error)]
         button.label = commands_of()["lessons"].label
         self.app.push_screen(Dialog(lines))
 
@@ -258,11 +256,11 @@ class BattleScreen(Page[NextAction]):
             try:
                 self._obey(self._target.waiting.popleft())
             except InputError as error:
-                self._message = words.refusal(error)
+                self._message = messages.refusal(error)
         self._redraw()
 
     def _obey(self, entry: Entry) -> None:
-        """Mark cells. Without salvo one mark is a whole volley, and is fired at once."""
+        """Mark cells. Without volleys, one mark is a whole turn, and is fired at once."""
         session, target = self._session, self._target
         if entry.typed == "hint":
             return self.action_hint()
@@ -315,14 +313,14 @@ class BattleScreen(Page[NextAction]):
             async for _ in self._heat.work_out(self._shooter):
                 self._redraw()
         except InputError as error:
-            self._tell(words.refusal(error))
+            self._tell(messages.refusal(error))
 
     @work(exclusive=True, group="hint")
     async def _ask_expert(self) -> None:
         game = self._session.preview(self._target.marked)
-        cell = self._target.cursor = await ADVICE_THREAD.run(advice.hint, game)
+        cell = self._target.cursor = await ADVICE_THREAD.run(hints.hint, game)
         self._session.note_help(self._shooter, "hints")
-        self._tell(words.hint(self._session, cell))
+        self._tell(messages.hint(self._session, cell))
 
     def _tell(self, message: str) -> None:
         self._message = message

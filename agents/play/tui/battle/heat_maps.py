@@ -7,7 +7,7 @@ from battleship_env.errors import InputError
 
 from ....analysis.heat_map import scaled_scores
 from ....analysis.notes import PERSON
-from ... import hints as advice
+from ... import hints
 from ...session import GameSession
 from ...threads import ADVICE_THREAD, AGENT_THREAD
 
@@ -36,7 +36,7 @@ class HeatMaps:
             return "its aim, 0 to 99" if owner in self.maps else "working it out…"
         if owner in self.maps:
             return "chance of a ship, %"
-        return "working it out…" if advice.is_prepared() else "compiling the solver…"
+        return "working it out…" if hints.is_prepared() else "compiling the solver…"
 
     async def work_out(self, shooter: int) -> AsyncIterator[None]:
         """Make the maps that are missing, and yield after each."""
@@ -51,7 +51,7 @@ class HeatMaps:
     async def _map(self, owner: int) -> Floats:
         session, known = self._session, self._session.game.observation(1 - owner)
         if not self._shows_aim(owner):
-            return await ADVICE_THREAD.run(advice.odds, known, session.rules)
+            return await ADVICE_THREAD.run(hints.odds, known, session.rules)
         try:
             shown = session.agent_observation()
             return scaled_scores(await AGENT_THREAD.run(session.adapted.cell_scores, shown), known)

@@ -1,0 +1,1 @@
+"""The battle screen, and the state that it keeps beside the session."""
