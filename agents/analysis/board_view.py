@@ -1,8 +1,10 @@
 """One player's grid, as somebody is allowed to see it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from string import ascii_lowercase, ascii_uppercase
+from typing import Self
 
 import numpy as np
 
@@ -28,6 +30,11 @@ class BoardView:
     observation: Bytes
     ships: PartialLayout
     latest: tuple[Report, ...] = ()
+
+    @classmethod
+    def hidden(cls, observation: Bytes, rules: Rules, latest: Iterable[Report] = ()) -> Self:
+        """Return the shooter's own view, in which no ship shows."""
+        return cls(observation, PartialLayout.empty(rules), tuple(latest))
 
     def states(self) -> Ints:
         """Return the `CellState` of each cell, `(rows, cols)`."""

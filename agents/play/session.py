@@ -3,9 +3,9 @@
 import warnings
 from contextlib import suppress
 from copy import deepcopy
-from enum import Enum, auto
 from itertools import dropwhile, takewhile
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from battleship_env.arrays import Bytes
 from battleship_env.errors import InputError
 from battleship_env.game.history import calls_of
 from battleship_env.game.referee import record_of, sight_of
-from battleship_env.notation.layouts import parse_cells
+from battleship_env.notation.cells import parse_cells
 from battleship_env.players.player import Player
 from battleship_env.players.runner import Runner
 
@@ -26,12 +26,7 @@ from .commands import Stage
 from .hints import spare_game
 from .learning import past_games
 
-
-class NextAction(Enum):
-    """What is to follow a game."""
-
-    REMATCH = auto()
-    MENU = auto()
+NextAction = Literal["rematch", "menu"]  # the command that leaves a game
 
 
 class GameSession:

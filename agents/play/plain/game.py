@@ -48,7 +48,7 @@ def play_plain(options: GameOptions) -> None:
             while True:
                 if is_interactive():
                     threads.ADVICE_THREAD.start(hints.prepare, session.rules)
-                if _PlainGame(session).run() is NextAction.REMATCH:
+                if _PlainGame(session).run() == "rematch":
                     with waiting(messages.loading(session.names[1])):
                         session = session.rematch()
                 else:
@@ -205,7 +205,7 @@ class _PlainGame:
             case "resign":
                 session.resign(player)
             case "rematch":
-                self._next_action = NextAction.REMATCH
+                self._next_action = "rematch"
             case "review":
                 from ...analysis.review import review  # its solver and scipy would slow the start
 
@@ -221,7 +221,7 @@ class _PlainGame:
             case "menu":
                 self._hide()
                 messages.say_farewell(session)
-                self._next_action = NextAction.MENU
+                self._next_action = "menu"
             case "help":
                 self._say(plain_help(self._rules))
 

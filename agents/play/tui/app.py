@@ -4,11 +4,11 @@ import asyncio
 import warnings
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from textual import work
 from textual.app import App, ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.events import Event, Key
 from textual.theme import Theme
 
@@ -16,8 +16,8 @@ from battleship_env import Rules
 from battleship_env.errors import InputError
 
 from ..threads import AGENT_THREAD
-from .page import Page, Result, working
-from .widgets.controls import command_keys
+from .page import Page, Result
+from .widgets.controls import command_keys, working
 
 _THEME = Theme(
     name="open-sea",
@@ -37,17 +37,14 @@ _BRIEF_WAIT = 0.2  # seconds for which a loading screen would only be a flash
 class LoadingScreen(Page[None]):
     """Says what is being waited for, until it is replaced."""
 
+    HELP = ()  # the rules may yet turn out to be a checkpoint's own
+
     def __init__(self, what: str) -> None:
         super().__init__(Rules())
         self._what = what
 
     def compose_content(self) -> ComposeResult:
-        """Yield a line and a sign of life."""
         yield working(self._what)
-
-    def offers(self, action: str) -> bool:
-        """Offer no help, since the rules may be a checkpoint's own."""
-        return False
 
 
 class PagedApp(App[Exception]):
@@ -56,7 +53,7 @@ class PagedApp(App[Exception]):
     TITLE = "Battleship"
     CSS_PATH = Path(__file__).with_name("styles.tcss")
     ENABLE_COMMAND_PALETTE = ALLOW_SELECT = False
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         *command_keys("quit"),
         Binding("ctrl+c", "quit", show=False, priority=True),
         Binding("q", "quit", show=False),

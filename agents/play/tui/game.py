@@ -40,7 +40,7 @@ class BattleshipApp(PagedApp):
         """Go from each game to a rematch or to the menu."""
         self.session = await (self._open if self.options.chooses_game else self._choose)()
         while True:
-            if await self._play_game(self.session) is NextAction.REMATCH:
+            if await self._play_game(self.session) == "rematch":
                 what = messages.loading(self.session.names[1])
                 self.session = await self.wait_for(self.session.rematch, what)
             else:
@@ -69,6 +69,6 @@ class BattleshipApp(PagedApp):
             if player != seated:
                 await self.show(HandoverScreen(session, player))
                 seated = player
-            elif await self.show(PlacingScreen(session, player)) is NextAction.MENU:
-                return NextAction.MENU
+            elif await self.show(PlacingScreen(session, player)) == "menu":
+                return "menu"
         return await self.show(BattleScreen(session), typed_ahead=True)

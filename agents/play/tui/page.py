@@ -1,36 +1,54 @@
 """What every screen shares: keys taken in order, the rules one key away, and room to show it."""
 
 from asyncio import Future
-from typing import ClassVar, TypeVar
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
 
+from rich.console import Group
+from rich.table import Table
+from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import BindingType
-from textual.containers import Vertical
+from textual.binding import Binding
+from textual.containers import Vertical, VerticalScroll
 from textual.events import Key, Resize
 from textual.geometry import Size
 from textual.screen import Screen
 from textual.visual import VisualType
-from textual.widget import Widget
-from textual.widgets import Footer, Input, LoadingIndicator, Static
+from textual.widgets import Footer, Input, Static
 
 from battleship_env import Rules
+from battleship_env.errors import InputError
 
-from .help import HelpScreen
-from .widgets.controls import command_keys
+from ..help import screen_help
+from ..messages import refusal
+from .widgets.controls import Dialog, command_keys, label
 from .widgets.sizes import game_size
 
 Result = TypeVar("Result")
 
 
-def label(name: str, text: str = "") -> Static:
-    """Return a place for text, with the id `name`. Users' text is never read as markup."""
-    return Static(text, id=name, markup=False)
+class HelpScreen(Screen[None]):
+    """Explains one rule set."""
 
+    BINDINGS = [Binding("escape,question_mark,f1,enter,q", "close", "Back")]
 
-def working(what: str, indicator: Widget | None = None) -> Vertical:
-    """Return a line that says what is being waited for, over a sign of life."""
-    sign = LoadingIndicator() if indicator is None else indicator
-    return Vertical(label("what", what), sign, classes="middle", id="working")
+    def __init__(self, rules: Rules) -> None:
+        super().__init__()
+        self._rules = rules
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll():
+            for title, lines in screen_help(self._rules).items():
+                points = Table.grid(padding=(0, 1))
+                for line in lines:
+                    points.add_row("-", Text(line))
+                yield Static(Group(Text(title, "bold #ffd166"), points))
+        yield Footer(compact=True)
+
+    def action_close(self) -> None:
+        if self.is_active:
+            self.dismiss()
 
 
 class Page(Screen[Result]):
@@ -41,11 +59,13 @@ class Page(Screen[Result]):
         least_size: The smallest terminal to accept. The default will do for a whole game.
 
     Attributes:
+        HELP: Lines to show as help in place of the rules. If there are none, no help is offered.
         outcome: If set, `finish` puts its result here and leaves the page up until it is replaced.
         finished: Whether `finish` has been called.
     """
 
-    BINDINGS: ClassVar[list[BindingType]] = [*command_keys("help")]
+    BINDINGS = [*command_keys("help")]
+    HELP: Sequence[str] | None = None
 
     def __init__(self, rules: Rules, least_size: Size | None = None) -> None:
         super().__init__()
@@ -54,7 +74,6 @@ class Page(Screen[Result]):
         self.finished = False
 
     def compose(self) -> ComposeResult:
-        """Wrap the content, so that the notice can take its place."""
         with Vertical(id="content"):
             yield from self.compose_content()
             yield Footer(compact=True)
@@ -70,6 +89,25 @@ class Page(Screen[Result]):
     def write(self, name: str, content: VisualType, *, layout: bool = True) -> None:
         """Change what a `label` shows."""
         self.query_one(f"#{name}", Static).update(content, layout=layout)
+
+    def tell(self, message: str) -> None:
+        """Show a message to the person."""
+        self.write("message", message)
+
+    @contextmanager
+    def refusing(self) -> Iterator[None]:
+        """Tell the person of an error in the block that is no fault of ours, and go on."""
+        try:
+            yield
+        except (InputError, OSError) as error:
+            self.tell(refusal(error))
+
+    def run_command(self, command: str | None) -> None:
+        """Obey a command that was typed or chosen in a dialog, whether or not its key is on."""
+        if command == "quit":
+            self.app.exit()
+        elif command:
+            getattr(self, f"action_{command}")()
 
     @property
     def takes_input(self) -> bool:
@@ -101,23 +139,20 @@ class Page(Screen[Result]):
         self._take_size(self.app.size)
 
     def on_resize(self, event: Resize) -> None:
-        """Follow the terminal's size."""
         self._take_size(event.size)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         """Switch the keys off while the page cannot be seen, and those that do not apply."""
-        return self.takes_input and self.offers(action)
+        return self.takes_input and self.offers(action) and (action != "help" or self.HELP != ())
 
     def offers(self, action: str) -> bool:
         """Return whether an action applies now."""
         return True
 
     def action_help(self) -> None:
-        """Show the rules and the tips."""
-        self.app.push_screen(HelpScreen(self.rules))
+        self.app.push_screen(Dialog(self.HELP) if self.HELP else HelpScreen(self.rules))
 
     def action_close(self: "Page[None]") -> None:
-        """Leave a page that has no result."""
         self.finish(None)
 
     def _take_size(self, size: Size) -> None:

@@ -1,32 +1,28 @@
 """The battle, from the first shot to the offer of another."""
 
 import asyncio
-from contextlib import suppress
 from string import ascii_lowercase
-from typing import ClassVar
 
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.events import Click, Key, Paste
 from textual.geometry import Size
 
 from battleship_env import Report, cell_name
 from battleship_env.errors import InputError
-from battleship_env.notation.layouts import parse_cells
 
 from ....analysis.notes import PERSON
 from ... import hints, messages, threads
 from ...commands import Stage, command_in, commands_of
 from ...session import GameSession, NextAction
 from ...threads import ADVICE_THREAD, AGENT_THREAD
-from ..page import Page, label
+from ..page import Page
 from ..widgets.board import LEFT_BUTTON
-from ..widgets.controls import PAGE_KEYS, ActionButton, arrow_keys, command_keys
-from ..widgets.dialog import Dialog
+from ..widgets.controls import PAGE_KEYS, ActionButton, Dialog, arrow_keys, command_keys, label
 from ..widgets.panels import PanelRow
-from ..widgets.tiles import CURSOR, Peg, point_out, tiles_of
+from ..widgets.tiles import Overlay
 from . import captions
 from .heat_maps import HeatMaps
 from .targeting import Entry, Targeting
@@ -43,7 +39,7 @@ _MOST_PASTED = 5000
 class BattleScreen(Page[NextAction]):
     """Both sides of a game. Two people share it, so it then shows neither's ships."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         *arrow_keys("Aim"),
         Binding("enter", "enter", "Fire"),
         Binding("backspace,delete", "erase", show=False),
@@ -63,7 +59,6 @@ class BattleScreen(Page[NextAction]):
         self._message = " ".join(session.remarks) or messages.learning(session)
 
     def compose_content(self) -> ComposeResult:
-        """Yield the banner, the sides and the prompt."""
         yield label("banner")
         yield self._row
         with Horizontal(classes="controls"):
@@ -73,11 +68,9 @@ class BattleScreen(Page[NextAction]):
                 yield ActionButton(action, primary=action == "rematch")
 
     def on_mount(self) -> None:
-        """Start the first turn."""
         self._next_turn()
 
     def fit(self, size: Size) -> None:
-        """Give each side half of the room."""
         self._row.fit(size)
 
     def offers(self, action: str) -> bool:
@@ -136,7 +129,6 @@ class BattleScreen(Page[NextAction]):
         self._redraw()
 
     def action_scroll_logs(self, step: int) -> None:
-        """Scroll both logs by a page."""
         self._row.scroll_logs(step)
 
     def action_escape(self) -> None:
@@ -155,7 +147,7 @@ class BattleScreen(Page[NextAction]):
         command = _SHORTCUTS.get(typed.casefold()) or command_in(typed)
         if command in _TYPED_COMMANDS:
             self._redraw()
-            self._run_command(command)
+            self.run_command(command)
         else:
             self._give(Entry(typed, target.cursor))
 
@@ -182,35 +174,26 @@ class BattleScreen(Page[NextAction]):
         if self._session.agent_to_fire:
             self._give(Entry("hint"))
         else:
-            self._tell(hints.waiting_for("Asking the expert") + "…")
+            self.tell(hints.waiting_for("Asking the expert") + "…")
             self._ask_expert()
 
     def action_resign(self) -> None:
-        """Give the game up."""
         if not self._session.over:
             self._session.resign(self._shooter)
             self._next_turn()
 
     def action_rematch(self) -> None:
-        """Play the same opponent again."""
-        self.finish(NextAction.REMATCH)
+        self.finish("rematch")
 
     def action_menu(self) -> None:
-        """Go back to the start."""
-        self.finish(NextAction.MENU)
-
-    def action_quit(self) -> None:
-        """Leave the program."""
-        self.app.exit()
+        self.finish("menu")
 
     def action_review(self) -> None:
-        """Go through the game."""
         from ..screens.review import ReviewScreen  # imported on use, for a quick start
 
         self.app.push_screen(ReviewScreen(self._game))
 
     def action_stats(self) -> None:
-        """Show the person's record."""
         from ..screens.stats import StatsScreen
 
         self.app.push_screen(StatsScreen())
@@ -234,12 +217,7 @@ class BattleScreen(Page[NextAction]):
         if session.over:
             del choices["resign"]
         state = session.save_error or "The game is saved."
-        self.app.push_screen(Dialog([state], choices, "Back to the game"), self._run_command)
-
-    def _run_command(self, command: str | None) -> None:
-        """Obey a command that was typed or chosen in a dialog, whether or not its key is on."""
-        if command:
-            getattr(self, f"action_{command}")()
+        self.app.push_screen(Dialog([state], choices, "Back to the game"), self.run_command)
 
     def _volley_is_full(self) -> bool:
         session = self._session
@@ -253,10 +231,8 @@ class BattleScreen(Page[NextAction]):
     def _obey_waiting(self) -> None:
         session = self._session
         while self._target.waiting and not (session.agent_to_fire or session.over):
-            try:
+            with self.refusing():
                 self._obey(self._target.waiting.popleft())
-            except InputError as error:
-                self._message = messages.refusal(error)
         self._redraw()
 
     def _obey(self, entry: Entry) -> None:
@@ -309,20 +285,18 @@ class BattleScreen(Page[NextAction]):
 
     @work(exclusive=True, group="heat")
     async def _work_out_heat(self) -> None:
-        try:
+        with self.refusing():
             async for _ in self._heat.work_out(self._shooter):
                 self._redraw()
-        except InputError as error:
-            self._tell(messages.refusal(error))
 
     @work(exclusive=True, group="hint")
     async def _ask_expert(self) -> None:
         game = self._session.preview(self._target.marked)
         cell = self._target.cursor = await ADVICE_THREAD.run(hints.hint, game)
         self._session.note_help(self._shooter, "hints")
-        self._tell(messages.hint(self._session, cell))
+        self.tell(messages.hint(self._session, cell))
 
-    def _tell(self, message: str) -> None:
+    def tell(self, message: str) -> None:
         self._message = message
         self._redraw()
 
@@ -331,13 +305,12 @@ class BattleScreen(Page[NextAction]):
         for owner, panel in enumerate(self._row.panels):
             view = session.view(owner, viewer=None if session.opponent is None else PERSON)
             heated = owner in self._heat.wanted(shooter)
-            tiles = tiles_of(view, self._heat.maps.get(owner) if heated else None)
-            targeted = owner != shooter and not over
-            if targeted:
-                for cell in self._target.marked:
-                    tiles[cell] = tiles[cell].showing(Peg.CALLED)
-                point_out(tiles, self._pointed_at(), CURSOR)
-            panel.show(view, tiles, self._game.reports)
+            overlay = Overlay(self._heat.maps.get(owner) if heated else None)
+            if targeted := owner != shooter and not over:
+                overlay = Overlay(
+                    overlay.heat, self._target.pointed_at(), marked=self._target.marked
+                )
+            panel.show(view, overlay, self._game.reports)
             panel.set_class(targeted and not session.agent_to_fire, "targeted")
             panel.border_subtitle = self._heat.title(owner) if heated else ""
         prompt = self._message or captions.prompt(session, shooter, self._target)
@@ -348,9 +321,3 @@ class BattleScreen(Page[NextAction]):
             self.query_one(f"#{action}").display = self.offers(action)
         self.query_one("#volley").display = self.rules.has_volleys and not over
         self.query_one("#volley").disabled = not self._volley_is_full()
-
-    def _pointed_at(self) -> tuple[int, ...]:
-        if self._target.typed:
-            with suppress(InputError):
-                return tuple(parse_cells(self._target.typed, self.rules))
-        return () if self._target.cursor is None else (self._target.cursor,)

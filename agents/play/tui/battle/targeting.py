@@ -1,11 +1,13 @@
 """What a person has pointed at, typed and marked, before any of it is fired."""
 
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from battleship_env import Rules
 from battleship_env.errors import InputError
+from battleship_env.notation.cells import parse_cells
 
 _LONGEST_TYPED = 200  # enough for the largest volley
 
@@ -26,6 +28,13 @@ class Targeting:
     typed: str = ""
     marked: list[int] = field(default_factory=list)
     waiting: deque[Entry] = field(default_factory=deque)
+
+    def pointed_at(self) -> list[int]:
+        """Return the cells that are typed so far, or else the cursor's."""
+        if self.typed:
+            with suppress(InputError):
+                return parse_cells(self.typed, self.rules)
+        return [] if self.cursor is None else [self.cursor]
 
     def move(self, down: int, right: int) -> None:
         """Move the cursor, which first appears in the middle."""

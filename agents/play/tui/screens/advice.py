@@ -1,11 +1,9 @@
 """The adviser: a heat map, the answers so far, and a line to type the next one on."""
 
-from typing import ClassVar
-
 from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.events import Click, Paste
 from textual.geometry import Size
@@ -17,18 +15,17 @@ from battleship_env.game.calls import call_text
 from battleship_env.rules import describe_rules
 
 from ....analysis.board_view import BoardView
-from ....analysis.partial_layout import PartialLayout
 from ... import messages
 from ...advice_session import AdviceSession
 from ...commands import Stage, command_in, commands_of
 from ...help import ADVICE_HELP
 from ...threads import ADVICE_THREAD
-from ..page import Page, label
+from ..page import Page
 from ..widgets.board import BoardWidget
-from ..widgets.dialog import Dialog
+from ..widgets.controls import label
 from ..widgets.panels import CALL_STYLES, fleet_table
 from ..widgets.sizes import AROUND_ADVICE, needed_for
-from ..widgets.tiles import CURSOR, point_out, tiles_of
+from ..widgets.tiles import Overlay
 
 _UNDO = commands_of(Stage.ADVICE)["undo"]
 _OPENING = (
@@ -49,7 +46,8 @@ class AdviserScreen(Page[None]):
     """Shows the advice, and obeys each line in the order typed."""
 
     AUTO_FOCUS = "Input"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    HELP = ADVICE_HELP
+    BINDINGS = [
         Binding("enter", "enter", "Enter the answer", priority=True),
         Binding(_UNDO.key, _UNDO.name, _UNDO.label, priority=True),
         Binding("f1", "help", "Help"),
@@ -61,7 +59,6 @@ class AdviserScreen(Page[None]):
         self._line = _Line(placeholder="Type the answer here", compact=True, select_on_focus=False)
 
     def compose_content(self) -> ComposeResult:
-        """Yield the grid beside the answers, and the lines under them."""
         title = f"Advice from {self._session.player.name}, {describe_rules(self.rules)} rules"
         yield label("banner", title)
         with Horizontal(id="table"):
@@ -75,14 +72,12 @@ class AdviserScreen(Page[None]):
         yield label("standing")
         yield label("suggestion")
         yield Horizontal(self._line, classes="controls")
-        yield label("reply")
+        yield label("message")
 
     def on_mount(self) -> None:
-        """Show the first advice."""
         self._redraw(_OPENING)
 
     def fit(self, size: Size) -> None:
-        """Size the grid, and the answers to match."""
         self._board.fit(size - AROUND_ADVICE, self.query_one("#answers"))
 
     def on_click(self, event: Click) -> None:
@@ -93,21 +88,13 @@ class AdviserScreen(Page[None]):
     def action_enter(self) -> None:
         """Obey the typed line."""
         line, self._line.value = self._line.value, ""
-        match command_in(line):
-            case "quit":
-                self.app.exit()
-            case "help":
-                self.action_help()
-            case _:
-                self._obey(line)
+        if (command := command_in(line)) in ("quit", "help"):
+            self.run_command(command)
+        else:
+            self._obey(line)
 
     def action_undo(self) -> None:
-        """Take the last line back."""
         self._obey("undo")
-
-    def action_help(self) -> None:
-        """List what can be typed."""
-        self.app.push_screen(Dialog(ADVICE_HELP))
 
     @work
     async def _obey(self, line: str) -> None:
@@ -120,12 +107,9 @@ class AdviserScreen(Page[None]):
     def _redraw(self, reply: str) -> None:
         advice = self._session.advice
         reports = advice.tracker.reports
-        view = BoardView(
-            advice.tracker.observation(), PartialLayout.empty(self.rules), tuple(reports[-1:])
-        )
-        tiles = tiles_of(view, advice.probabilities if advice.cells else None)
-        point_out(tiles, advice.cells, CURSOR)
-        self._board.show(tiles)
+        view = BoardView.hidden(advice.tracker.observation(), self.rules, reports[-1:])
+        heat = advice.probabilities if advice.cells else None
+        self._board.show(view, Overlay(heat, advice.cells))
         calls = (
             Text(f"{number:2} {call_text(report, self.rules)}", CALL_STYLES[report.outcome])
             for number, report in enumerate(reports, 1)
@@ -135,4 +119,4 @@ class AdviserScreen(Page[None]):
         self.write("fleet", fleet_table(view))
         self.write("standing", advice.standing())
         self.write("suggestion", advice.suggestion())
-        self.write("reply", reply)
+        self.tell(reply)

@@ -1,10 +1,8 @@
 """The curtain between two people's fleets."""
 
-from typing import ClassVar
-
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Static
 
@@ -17,7 +15,7 @@ class HandoverScreen(Page[None]):
     """Shows no ship until `player` has the keyboard, or the first person takes ready back."""
 
     # Not Enter, so that pressing it twice at Ready does not lift the curtain.
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("space", "close", "Go on"),
         *command_keys("back"),
     ]
@@ -27,7 +25,6 @@ class HandoverScreen(Page[None]):
         self._session, self._player = session, player
 
     def compose_content(self) -> ComposeResult:
-        """Yield the message and its buttons."""
         names = self._session.names
         with Vertical(classes="middle"):
             yield Static(Text(f"Pass the keyboard to {names[self._player]}.", "bold"))

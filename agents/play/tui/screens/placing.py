@@ -1,29 +1,25 @@
 """Arranging a fleet with the mouse or the keyboard."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.events import MouseDown, MouseMove, MouseUp
 from textual.geometry import Size
-
-from battleship_env.errors import InputError
 
 from ....analysis.partial_layout import PartialLayout
 from ....analysis.wording import possessive
 from ... import messages
 from ...session import GameSession, NextAction
-from ..page import Page, label
+from ..page import Page
 from ..widgets.board import LEFT_BUTTON, BoardWidget
-from ..widgets.controls import ActionButton, arrow_keys, command_keys
+from ..widgets.controls import ActionButton, arrow_keys, command_keys, label
 from ..widgets.sizes import AROUND_PLACING
-from ..widgets.tiles import Peg, tiles_of
+from ..widgets.tiles import Overlay
 
-_SELECTED = "#ffd166"
 _HOW = "Drag a ship to move it, and click to turn it."
 
 
@@ -39,7 +35,7 @@ class _Drag:
 class PlacingScreen(Page[NextAction | None]):
     """Lets `player` rearrange a fleet until it is ready, or the first person takes ready back."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("tab", "select(1)", "Next ship"),
         Binding("shift+tab", "select(-1)", show=False),
         *arrow_keys("Move"),
@@ -58,7 +54,6 @@ class PlacingScreen(Page[NextAction | None]):
         self._board = BoardWidget(session.rules)
 
     def compose_content(self) -> ComposeResult:
-        """Yield the grid, the list of ships and the buttons."""
         session = self._session
         who = f"{session.names[self._player]}: place" if len(session.people) == 2 else "Place"
         yield label("banner", f"{who} your fleet. {_HOW}")
@@ -77,14 +72,12 @@ class PlacingScreen(Page[NextAction | None]):
                 yield ActionButton("back", f"{session.names[0]} takes Ready back")
 
     def on_mount(self) -> None:
-        """Draw the fleet."""
         whose = possessive(self._session.game, self._player)
         self.query_one("#board").border_title = Text(f"{whose} waters")
         self.query_one("#roster").border_title = Text(f"{whose} fleet")
-        self._redraw(" ".join(self._session.remarks) or messages.learning(self._session))
+        self.tell(" ".join(self._session.remarks) or messages.learning(self._session))
 
     def fit(self, size: Size) -> None:
-        """Size the grid, and the list to match."""
         self._board.fit(size - AROUND_PLACING, self.query_one("#roster"))
 
     def offers(self, action: str) -> bool:
@@ -124,7 +117,6 @@ class PlacingScreen(Page[NextAction | None]):
             self._arrange(self._layout.moved(self._selected, drag.part, *point, turn=turn))
 
     def action_select(self, step: int) -> None:
-        """Select the next or the previous ship."""
         if self._drag is None:
             self._selected = (self._selected + step) % len(self.rules.fleet)
             self._redraw()
@@ -139,28 +131,19 @@ class PlacingScreen(Page[NextAction | None]):
         self._arrange(self._layout.moved(self._selected, 0, *self._bow(), turn=True))
 
     def action_auto(self) -> None:
-        """Deal again."""
         self._arrange(self._session.deal())
 
     def action_favourite(self) -> None:
-        """Place the favourite fleet."""
-        try:
+        with self.refusing():
             self._arrange(self._session.favourite())
-        except (InputError, OSError) as error:
-            self._redraw(messages.refusal(error))
 
     def action_keep(self) -> None:
-        """Make this fleet the favourite."""
-        try:
+        with self.refusing():
             self._session.keep_favourite(self._layout)
-        except InputError as error:
-            self._redraw(messages.refusal(error))
-        else:
-            self._redraw("Kept. Press f to place this fleet in another game.")
+            self.tell("Kept. Press f to place this fleet in another game.")
 
     def action_menu(self) -> None:
-        """Go back to the start."""
-        self.finish(NextAction.MENU)
+        self.finish("menu")
 
     def action_ready(self) -> None:
         """Leave, if the fleet is right."""
@@ -175,6 +158,9 @@ class PlacingScreen(Page[NextAction | None]):
         self._session.unready(0)
         self.finish(None)
 
+    def tell(self, message: str) -> None:
+        self._redraw(message)
+
     def _bow(self) -> tuple[int, int]:
         return divmod(self._layout.cells(self._selected)[0], self.rules.cols)
 
@@ -183,16 +169,13 @@ class PlacingScreen(Page[NextAction | None]):
         self._session.arrange(self._player, layout)
         self._redraw()
 
-    def _redraw(self, news: str = "") -> None:
+    def _redraw(self, message: str = "") -> None:
         layout, problem = self._layout, self._layout.problem()
-        tiles = tiles_of(replace(self._session.view(self._player, self._player), ships=layout))
-        for cell in layout.cells(self._selected):
-            if tiles[cell].peg is Peg.SHIP:
-                tiles[cell] = replace(tiles[cell], fill=_SELECTED)
-        self._board.show(tiles)
+        view = replace(self._session.view(self._player, self._player), ships=layout)
+        self._board.show(view, Overlay(selected=layout.cells(self._selected)))
         self.write("ships", self._roster())
         complaint = f"Not ready: {problem}." if problem else self._session.save_error
-        self.write("message", complaint or news)
+        self.write("message", complaint or message)
         self.query_one("#message").set_class(not complaint, "news")
         self.query_one("#ready").disabled = problem is not None
 
@@ -202,7 +185,7 @@ class PlacingScreen(Page[NextAction | None]):
         table.add_column(ratio=1, no_wrap=True)
         for index, where in enumerate(self._layout.names()):
             ship, pointer = self.rules.fleet[index], ">" * (index == self._selected)
-            style = "#ff6b6b" if index in faults else f"bold {_SELECTED}" if pointer else ""
+            style = "#ff6b6b" if index in faults else "bold #ffd166" if pointer else ""
             flag = "!" if index in faults else " "
             table.add_row(pointer, Text(ship.name), str(ship.length), where, flag, style=style)
         return table

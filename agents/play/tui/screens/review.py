@@ -1,13 +1,12 @@
 """A game's review: an overview of both sides, and each side's shots to step through."""
 
 from concurrent.futures import CancelledError
-from typing import ClassVar
 
 from rich.table import Table
 from rich.text import Text
 from textual import on, work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Center, Horizontal, Vertical, VerticalScroll
 from textual.geometry import Size
 from textual.message import Message
@@ -16,7 +15,6 @@ from textual.widgets import DataTable, ProgressBar
 from battleship_env import Game
 
 from ....analysis.board_view import BoardView
-from ....analysis.partial_layout import PartialLayout
 from ....analysis.review import Review, text
 from ....analysis.review.graph import graph
 from ....analysis.review.labels import LABELS
@@ -24,11 +22,11 @@ from ....analysis.review.players import PlayerReview, review_steps
 from ....analysis.review.shots import Shot
 from ....analysis.wording import possessive
 from ...threads import ADVICE_THREAD
-from ..page import Page, label, working
+from ..page import Page
 from ..widgets.board import BoardWidget
-from ..widgets.dialog import Dialog
+from ..widgets.controls import label, working
 from ..widgets.sizes import AROUND_REVIEW, needed_for
-from ..widgets.tiles import BEST, CURSOR, LATEST, point_out, tiles_of
+from ..widgets.tiles import Overlay
 
 _COLUMNS = {"#": 4, "shot": 9, "chance": 7, "best": 10, "note": 12}  # and their widths
 _GRAPH_WIDTH, _AROUND_GRAPH, _TALLEST_GRAPH = 100, Size(4, 15), 15
@@ -50,7 +48,8 @@ _HELP = (
 class ReviewScreen(Page[None]):
     """Opens on the chance of winning, and then shows the heat map behind each shot."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    HELP = _HELP
+    BINDINGS = [
         Binding("left", "step(-1)", "Shots", key_display="←→", priority=True),
         Binding("right", "step(1)", show=False, priority=True),
         Binding("enter", "step(0)", show=False, priority=True),
@@ -72,7 +71,6 @@ class ReviewScreen(Page[None]):
         self._shots: DataTable[str] = DataTable(cursor_type="row", cell_padding=0, classes="panel")
 
     def compose_content(self) -> ComposeResult:
-        """Yield a progress bar, and the two views that take turns in its place."""
         yield label("banner", text.headline(self._game))
         bar = ProgressBar(review_steps(self._game), show_eta=False)
         yield working("Going through the game", Center(bar))
@@ -87,14 +85,7 @@ class ReviewScreen(Page[None]):
             yield label("remark")
             yield Center(VerticalScroll(label("findings"), id="summary", can_focus=False))
 
-    def on_mount(self) -> None:
-        """Start the work."""
-        for title, width in _COLUMNS.items():
-            self._shots.add_column(title, width=width)
-        self._work()
-
     def fit(self, size: Size) -> None:
-        """Size the grid and the graph, and the rest to match."""
         width = self._board.fit(size - AROUND_REVIEW, self._shots).width
         self.query_one("#summary").styles.width = max(width, 33) + AROUND_REVIEW.width
         if self._review.course and self.takes_input:
@@ -124,25 +115,21 @@ class ReviewScreen(Page[None]):
         self._shots.move_cursor(row=rows[(rows.index(now) + 1) % len(rows) if now in rows else 0])
 
     def action_other_player(self) -> None:
-        """Show the other side's shots."""
         self._sides.reverse()
         self._show_side()
         self._turn_to("shots")
 
     def action_overview(self) -> None:
-        """Show the graph and both sides' figures."""
         self._turn_to("overview")
 
-    def action_help(self) -> None:
-        """Explain the maps and the notes."""
-        self.app.push_screen(Dialog(_HELP))
-
     @work
-    async def _work(self) -> None:
+    async def on_mount(self) -> None:
         def advance(_: int) -> None:
             if not self.post_message(self.Advanced()):  # the screen has closed
                 raise CancelledError
 
+        for title, width in _COLUMNS.items():
+            self._shots.add_column(title, width=width)
         self._review = await ADVICE_THREAD.run(Review.of, self._game, advance)
         self._sides = list(self._review.sides)
         self._fill_overview()
@@ -164,9 +151,8 @@ class ReviewScreen(Page[None]):
             grid.add_column(title, justify="right" if index else "left", no_wrap=True, max_width=20)
         for row in figures.rows:
             grid.add_row(*map(Text, row))
-        story = Text.assemble(text.headed(self._review.story()), "\n", (_KEY, "dim"))
         self.write("sides", grid)
-        self.write("story", story)
+        self.write("story", Text.assemble(text.headed(self._review.story()), "\n", (_KEY, "dim")))
         self.query_one("#graph").border_title = Text(text.graph_title(self._game))
         self.fit(self.app.size)
 
@@ -190,11 +176,9 @@ class ReviewScreen(Page[None]):
         if not shots:
             return
         shot = shots[self._shots.cursor_row]
-        tiles = tiles_of(BoardView(shot.observation, PartialLayout.empty(self.rules)), shot.chances)
-        point_out(tiles, shot.volley.rivals.values(), BEST)
-        point_out(tiles, shot.volley.rivals, LATEST)
-        point_out(tiles, (shot.report.cell,), CURSOR)
-        self._board.show(tiles)
+        rivals = shot.volley.rivals
+        overlay = Overlay(shot.chances, [shot.report.cell], volley=rivals, best=rivals.values())
+        self._board.show(BoardView.hidden(shot.observation, self.rules), overlay)
         key = "( volley, * expert's" if self.rules.has_volleys else "> taken, * best"
         panel.border_title = f"Shot {shot.number}: {key}"
         panel.border_subtitle = text.comparison(shot, self.rules)

@@ -1,12 +1,11 @@
 """The menu: choosing the rules, the opponent and who fires first."""
 
 from dataclasses import replace
-from typing import ClassVar
 
 from rich.text import Text
 from textual import on, work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.widgets import Input, OptionList
 from textual.widgets.option_list import Option
@@ -20,9 +19,8 @@ from ... import menu, messages
 from ...menu import CHECKPOINT, DEFAULT_LEVEL
 from ...options import GameOptions
 from ...threads import AGENT_THREAD
-from ..page import Page, label
-from ..widgets.controls import ActionButton, command_keys
-from ..widgets.dialog import Dialog, Picker
+from ..page import Page
+from ..widgets.controls import ActionButton, Dialog, Picker, command_keys, label
 from ..widgets.sizes import STANDARD_SIZE
 
 _TITLE = """\
@@ -37,7 +35,7 @@ class StartScreen(Page[GameOptions]):
     """Completes the options, starting from those given and saying why they failed."""
 
     AUTO_FOCUS = "#rules"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         Binding("enter", "confirm", "Choose", priority=True),
         Binding("tab,right", "app.focus_next", "Next list"),
         Binding("left", "app.focus_previous", show=False),
@@ -61,7 +59,6 @@ class StartScreen(Page[GameOptions]):
         self._shows_all = self._can_carry_on = False
 
     def compose_content(self) -> ComposeResult:
-        """Yield the title, the two lists, the fields and the buttons."""
         yield label("title", _TITLE)
         yield self._rules_list
         yield self._opponents
@@ -70,13 +67,12 @@ class StartScreen(Page[GameOptions]):
             yield ActionButton("first", "")
             yield ActionButton("learn", "")
             yield ActionButton("forget", "x Forget my games")
-        yield label("error")
+        yield label("message")
         with Horizontal(classes="controls"):
             yield ActionButton("start", "Start", primary=True)
             yield ActionButton("carry_on", "Carry on the last game")
 
     def on_mount(self) -> None:
-        """Restore the choices, and look for an unfinished game."""
         self._rules_list.border_title, self._opponents.border_title = "Rules", "Opponent"
         blurbs = menu.RULE_SETS | {_CUSTOM: describe_rules(self.rules)}
         self._rules_list.set_options([_option(name, blurbs[name]) for name in self._rule_sets])
@@ -87,7 +83,7 @@ class StartScreen(Page[GameOptions]):
             self._path.value, opponent = opponent, CHECKPOINT
         self._list_opponents(opponent)
         self.query_one("#carry_on").display = False
-        self.write("error", messages.refusal(self._error) if self._error else "")
+        self.tell(messages.refusal(self._error) if self._error else "")
         self.call_after_refresh(self._find_unfinished)  # it loads kernels, so paint first
 
     def offers(self, action: str) -> bool:
@@ -118,12 +114,10 @@ class StartScreen(Page[GameOptions]):
             self.finish(self._options.picked(self.rules, opponent, names))
 
     def action_carry_on(self) -> None:
-        """Leave with the last unfinished game."""
         cleared = replace(self._options, rules=None, opponent=None, first=None, names=())
         self.finish(replace(cleared, carry_on=True))
 
     def action_stats(self) -> None:
-        """Show the person's record."""
         from .stats import StatsScreen  # imported on use, for a quick start
 
         self.app.push_screen(StatsScreen())
@@ -137,7 +131,7 @@ class StartScreen(Page[GameOptions]):
     def action_learn(self) -> None:
         """Let opponents learn from the person's games, or stop them."""
         if self._options.seed is not None:
-            self.write("error", "With --seed no opponent learns, so that the game repeats.")
+            self.tell("With --seed no opponent learns, so that the game repeats.")
         self._options = replace(self._options, learn=not self._options.learn)
         self._take_choices()
 
@@ -190,18 +184,15 @@ class StartScreen(Page[GameOptions]):
         lines = menu.levels(self.rules) | (menu.all_agents(self.rules) if self._shows_all else rest)
         self._opponents.set_options([_option(*line) for line in lines.items()])
         self._opponents.styles.max_height = len(lines) + 2
-        self._opponents.highlighted = list(lines).index(
-            chosen if chosen in lines else DEFAULT_LEVEL
-        )
+        chosen = chosen if chosen in lines else DEFAULT_LEVEL
+        self._opponents.highlighted = list(lines).index(chosen)
         self._take_choices()
 
     def _forget(self, answer: str | None) -> None:
         if answer == "yes":
-            try:
+            with self.refusing():
                 saves.forget()
-                self.write("error", messages.FORGOTTEN)
-            except OSError as error:
-                self.write("error", messages.refusal(error))
+                self.tell(messages.FORGOTTEN)
 
     @work
     async def _find_unfinished(self) -> None:

@@ -2,33 +2,32 @@
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import CancelledError
-from typing import ClassVar
 
 from rich.text import Text
 from textual import on, work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Horizontal, ScrollableContainer, Vertical
 from textual.widgets import DataTable, LoadingIndicator
 
 from battleship_env import Game, Rules
-from battleship_env.errors import InputError
 from battleship_env.rules import describe_rules
 
 from ....analysis.saves import saved_games
 from ....analysis.stats import Stats, text
 from ....analysis.stats.games import read_entries
 from ....analysis.wording import counted
-from ...messages import refusal
 from ...threads import AGENT_THREAD
-from ..page import Page, label, working
+from ..page import Page
+from ..widgets.controls import label, working
 from ..widgets.sizes import STANDARD_SIZE
 
 
 class StatsScreen(Page[None]):
     """Shows the wins and losses, the games, and the form under the rules of the chosen game."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    HELP = ()
+    BINDINGS = [
         Binding("enter", "review", "Review this game", priority=True),
         Binding("tab", "app.focus_next", "Next panel"),
         Binding("escape", "close", "Back"),
@@ -41,7 +40,6 @@ class StatsScreen(Page[None]):
         self._games: DataTable[Text] = DataTable(cursor_type="row", classes="panel", id="games")
 
     def compose_content(self) -> ComposeResult:
-        """Yield a sign of life, and the record that will replace it."""
         yield label("banner", "Your record")
         yield working("Reading your saved games")
         with Vertical(id="record"):
@@ -50,28 +48,23 @@ class StatsScreen(Page[None]):
                 yield ScrollableContainer(label("map"), classes="panel", id="hiding")
             yield self._games
 
-    def on_mount(self) -> None:
-        """Start reading."""
-        self._read()
-
     def offers(self, action: str) -> bool:
         """Offer a review once there are games."""
-        return action != "help" and (action != "review" or bool(self._stats.games))
+        return action != "review" or bool(self._stats.games)
 
     @on(DataTable.RowSelected)
     def action_review(self) -> None:
-        """Go through the chosen game."""
         from .review import ReviewScreen  # with the solver and scipy, which would slow the start
 
-        try:
+        with self.refusing():
             game = Game.load(self._stats.games[-1 - self._games.cursor_row].file)
-        except (InputError, OSError) as error:
-            self.write("banner", refusal(error))
-        else:
             self.app.push_screen(ReviewScreen(game))
 
+    def tell(self, message: str) -> None:
+        self.write("banner", message)
+
     @work
-    async def _read(self) -> None:
+    async def on_mount(self) -> None:
         def advance(_: int) -> None:
             if self.finished:
                 raise CancelledError
@@ -79,7 +72,7 @@ class StatsScreen(Page[None]):
         stats = await AGENT_THREAD.run(lambda: Stats.of(*read_entries(saved_games(), advance)))
         left_out = f"{counted(len(stats.left_out), 'damaged record')} left out."
         headline = "Your record.", text.streak_line(stats.streaks), left_out * bool(stats.left_out)
-        self.write("banner", " ".join(filter(None, headline)))
+        self.tell(" ".join(filter(None, headline)))
         if not stats.games:
             self.write("what", "You have played no game yet.")
             self.query_one(LoadingIndicator).display = False

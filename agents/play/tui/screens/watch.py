@@ -1,12 +1,11 @@
 """Watching a game, with pause, step and speed."""
 
 from functools import partial
-from typing import ClassVar
 
 from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Horizontal
 from textual.geometry import Size
 from textual.timer import Timer
@@ -17,10 +16,10 @@ from ....analysis.wording import possessive
 from ...commands import Stage
 from ...hints import waiting_for
 from ...threads import ADVICE_THREAD
-from ..page import Page, label
-from ..widgets.controls import PAGE_KEYS, command_keys
+from ..page import Page
+from ..widgets.controls import PAGE_KEYS, command_keys, label
 from ..widgets.panels import PanelRow
-from ..widgets.tiles import tiles_of
+from ..widgets.tiles import Overlay
 
 SPEEDS = (0.5, 1, 2, 4, 8, 16)  # frames a second
 _LONG_WAIT = 1.0  # seconds
@@ -30,7 +29,8 @@ _MAPS = ("aim", "chances", "none")
 class WatchScreen(Page[None]):
     """Plays a game's frames, with a panel for each shooter."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    HELP = ()
+    BINDINGS = [
         *command_keys("play", stage=Stage.WATCHING),
         Binding("left", "step(-1)", "Step", key_display="←→"),
         Binding("right", "step(1)", show=False),
@@ -56,23 +56,20 @@ class WatchScreen(Page[None]):
         self._timer: Timer | None = None
 
     def compose_content(self) -> ComposeResult:
-        """Yield the title, the sides and the state of play."""
         yield label("banner", self._replay.title())
         yield self._row
         yield Horizontal(label("prompt"), classes="controls")
 
     def on_mount(self) -> None:
-        """Start to play."""
         self._draw(self._heat(0, "none"))
         self._update()
 
     def fit(self, size: Size) -> None:
-        """Share the room among the sides."""
         self._row.fit(size)
 
     def offers(self, action: str) -> bool:
         """Offer the review at the end, since it tells how the game went."""
-        return action != "help" and (action != "review" or self._is_at_end)
+        return action != "review" or self._is_at_end
 
     def action_play(self) -> None:
         """Pause, play on, or at the end play again."""
@@ -92,11 +89,9 @@ class WatchScreen(Page[None]):
         self._update()
 
     def action_end(self) -> None:
-        """Pause at the last frame."""
         self.action_jump(len(self._replay.frames) - 1)
 
     def action_speed(self, step: int) -> None:
-        """Play faster or slower."""
         self._speed = min(max(self._speed + step, 0), len(SPEEDS) - 1)
         self._update()
 
@@ -106,11 +101,9 @@ class WatchScreen(Page[None]):
         self._update()
 
     def action_scroll_logs(self, step: int) -> None:
-        """Scroll the logs by a page."""
         self._row.scroll_logs(step)
 
     def action_review(self) -> None:
-        """Go through the game."""
         from .review import ReviewScreen
 
         self.app.push_screen(ReviewScreen(self._replay.game))
@@ -150,8 +143,9 @@ class WatchScreen(Page[None]):
     def _draw(self, maps: list[Heat | None]) -> None:
         frame = self._replay.frames[self._index]
         for shooter, (panel, heat) in enumerate(zip(self._row.panels, maps, strict=True)):
-            view = frame.targets[shooter]
-            panel.show(view, tiles_of(view, heat.values if heat else None), frame.reports)
+            panel.show(
+                frame.targets[shooter], Overlay(heat.values if heat else None), frame.reports
+            )
             panel.set_class(shooter == frame.turn, "targeted")
             panel.border_subtitle = heat.title if heat else ""
         speed = SPEEDS[self._speed]

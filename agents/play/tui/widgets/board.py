@@ -4,13 +4,14 @@ from string import ascii_uppercase
 
 from rich.segment import Segment
 from textual.events import MouseEvent
-from textual.geometry import Region, Size
+from textual.geometry import Size
 from textual.strip import Strip
 from textual.widget import Widget
 
 from battleship_env import Rules
 
-from .tiles import Tile, draw
+from ....analysis.board_view import BoardView
+from .tiles import Overlay, Tile, draw, tiles_of
 
 _CELL_SIZES = (Size(7, 3), Size(6, 2), Size(4, 2), Size(3, 1))
 _MARGIN = Size(3, 1)  # the numbers and the letters
@@ -29,17 +30,14 @@ class BoardWidget(Widget):
     def __init__(self, rules: Rules) -> None:
         super().__init__()
         self.rules = rules
-        self.tiles: list[Tile] = []
+        self._tiles: list[Tile] = []
         self.fit(board_size(rules))
 
-    def show(self, tiles: list[Tile]) -> None:
-        """Draw these tiles, repainting only the rows that have changed."""
-        cols, height = self.rules.cols, self._cell.height
-        for row in range(self.rules.rows):
-            cells = slice(row * cols, (row + 1) * cols)
-            if tiles[cells] != self.tiles[cells]:
-                self.refresh(Region(0, _MARGIN.height + row * height, self.size.width, height))
-        self.tiles = tiles
+    def show(self, view: BoardView, overlay: Overlay) -> None:
+        """Draw a board, unless it looks as it did."""
+        if self._tiles != (tiles := tiles_of(view, overlay)):
+            self._tiles = tiles
+            self.refresh()
 
     def fit(self, room: Size, beside: Widget | None = None) -> Size:
         """Take the largest cells for which there is room, and return the size that results.
@@ -76,6 +74,6 @@ class BoardWidget(Widget):
         row, line = divmod(y - _MARGIN.height, height)
         number = str(row + 1) if line == (height - 1) // 2 else ""
         segments = [Segment(f"{number:>2} ", self.rich_style)]
-        for tile in self.tiles[row * cols : (row + 1) * cols]:
+        for tile in self._tiles[row * cols : (row + 1) * cols]:
             segments += draw(tile, width, height, line)
         return Strip(segments)

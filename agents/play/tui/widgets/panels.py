@@ -17,7 +17,7 @@ from ....analysis.partial_layout import PartialLayout
 from ....analysis.wording import call, last_answer, possessive
 from .board import BoardWidget
 from .sizes import BATTLE_LINES, SIDE_FRAME, around_side, fleet_lines
-from .tiles import Tile
+from .tiles import Overlay
 
 _LEAST_WIDTH, _LONGEST_DRAWN = 33, 6
 CALL_STYLES = {Outcome.MISS: "", Outcome.HIT: "#ff8f8f", Outcome.SUNK: "bold #ffd166"}
@@ -34,7 +34,6 @@ class PlayerPanel(Vertical):
         self._shown: tuple[int, PartialLayout] | None = None
 
     def compose(self) -> ComposeResult:
-        """Yield the four parts."""
         yield self.board
         yield Static(classes="answer", markup=False)
         with VerticalScroll(classes="fleet", can_focus=False) as fleet:
@@ -48,9 +47,9 @@ class PlayerPanel(Vertical):
         board = self.board.fit(room - around_side(self._game.rules))
         self.styles.width = max(board.width, _LEAST_WIDTH) + SIDE_FRAME.width
 
-    def show(self, view: BoardView, tiles: list[Tile], reports: Sequence[Report]) -> None:
+    def show(self, view: BoardView, overlay: Overlay, reports: Sequence[Report]) -> None:
         """Draw the grid, and bring the fleet and the log up to date with both sides' `reports`."""
-        self.board.show(tiles)
+        self.board.show(view, overlay)
         if self._shown != (now := (len(reports), view.ships)):
             self._shown = now
             heard = last_answer(self._game, view.latest) if view.latest else ("", "")

@@ -1,6 +1,6 @@
 """What each cell of a grid shows. Every state has a shape of its own as well as a colour."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cache, lru_cache
@@ -16,7 +16,7 @@ from battleship_env.notation.board import CellState
 from ....analysis.board_view import BoardView
 from ....analysis.heat_map import heat_colours, heat_label, heat_levels
 
-CURSOR, LATEST, BEST = "><", "()", "**"
+_CURSOR, _LATEST, _BEST = "><", "()", "**"
 _HULL = "■■"  # what is left of a ship under a heat map
 _ENDS, _SIDES = ("▟▙", "██", "▜▛"), ("▗▖", "▐▌", "▝▘")  # a hull's outline, top to bottom
 _SEAS = ("#112f5c", "#0e2952")  # any more green turns teal on a terminal of 256 colours
@@ -70,8 +70,29 @@ class Tile:
         return replace(self, peg=peg, fill=_FILLS.get(peg, self.fill))
 
 
-def tiles_of(view: BoardView, heat: Floats | None = None) -> list[Tile]:
-    """Return a tile for each cell of a grid, with a heat map over the open ones if given."""
+@dataclass(frozen=True)
+class Overlay:
+    """What is drawn over a board. All but `heat` are cells.
+
+    Attributes:
+        heat: A figure from 0 to 1 for each open cell.
+        cursor: Where the person points.
+        volley: Framed like the last turn.
+        best: Starred.
+        marked: Chosen for a volley, but not called yet.
+        selected: The ship that is being moved.
+    """
+
+    heat: Floats | None = None
+    cursor: Iterable[int] = ()
+    volley: Iterable[int] = ()
+    best: Iterable[int] = ()
+    marked: Iterable[int] = ()
+    selected: Collection[int] = ()
+
+
+def tiles_of(view: BoardView, overlay: Overlay) -> list[Tile]:
+    """Return a tile for each cell of a grid."""
     ships, cols, states = view.ships, view.ships.rules.cols, view.states()
     tiles = [_tile(states.item(cell), sum(divmod(cell, cols)) % 2) for cell in range(states.size)]
     for cell, letter in view.named_hits().items():
@@ -84,23 +105,22 @@ def tiles_of(view: BoardView, heat: Floats | None = None) -> list[Tile]:
         for cell in cells:
             joins = back * (cell != cells[0]) + ahead * (cell != cells[-1])
             peg = Peg.ILLEGAL if ship in faults else tiles[cell].peg
-            steel = _STEELS[ship % len(_STEELS)]
+            steel = _GOLD if cell in overlay.selected else _STEELS[ship % len(_STEELS)]
             tiles[cell] = replace(tiles[cell], fill=steel, joins=joins).showing(peg)
-    point_out(tiles, (shot.cell for shot in view.latest), LATEST)
-    if heat is not None:
+    if (heat := overlay.heat) is not None:
         levels = heat_levels(heat, states).ravel()
         for cell in np.flatnonzero(view.observation[Plane.OPEN]):
             ink, colour = heat_colours(levels[cell])
             label = f"{heat_label(heat.item(cell)):>2}"
             frame = None if tiles[cell].joins is None else _HULL
             tiles[cell] = Tile(Peg.UNKNOWN, colour, heat=(label, ink), frame=frame)
+    for cell in overlay.marked:
+        tiles[cell] = tiles[cell].showing(Peg.CALLED)
+    latest = [*(shot.cell for shot in view.latest), *overlay.volley]
+    for frame, framed in ((_BEST, overlay.best), (_LATEST, latest), (_CURSOR, overlay.cursor)):
+        for cell in framed:
+            tiles[cell] = replace(tiles[cell], frame=frame)
     return tiles
-
-
-def point_out(tiles: list[Tile], cells: Iterable[int], frame: str) -> None:
-    """Frame some cells."""
-    for cell in cells:
-        tiles[cell] = replace(tiles[cell], frame=frame)
 
 
 @cache
@@ -117,7 +137,7 @@ def draw(tile: Tile, width: int, height: int, line: int) -> tuple[Segment, ...]:
         label, ink = tile.heat
         shape = label if line == (height - 1) // 2 else ""
     fill = tile.fill or tile.sea
-    if tile.frame == CURSOR and tile.peg is Peg.UNKNOWN:
+    if tile.frame == _CURSOR and tile.peg is Peg.UNKNOWN:
         ink, fill = _DARK, _CYAN
     body = Style(color=ink, bgcolor=fill, bold=tile.heat is None)
     left, right = (_edge(tile, side, height, line) for side in (0, 1))
@@ -129,12 +149,12 @@ def draw(tile: Tile, width: int, height: int, line: int) -> tuple[Segment, ...]:
 def _edge(tile: Tile, side: int, height: int, line: int) -> Segment:
     """Draw a tile's first or last character: a frame, the outline of a hull, or nothing."""
     fill = tile.fill or tile.sea
-    if tile.frame == LATEST and height > 1:
+    if tile.frame == _LATEST and height > 1:
         frame = ("╭╮", *["││"] * (height - 2), "╰╯")[line]
         return Segment(frame[side], Style(color=_GOLD, bgcolor=fill, bold=True))
     if tile.frame is not None:
         ink = tile.heat[1] if tile.heat else _GOLD
-        ink, fill = (_DARK, _CYAN) if tile.frame == CURSOR else (ink, fill)
+        ink, fill = (_DARK, _CYAN) if tile.frame == _CURSOR else (ink, fill)
         frame = tile.frame if line == (height - 1) // 2 else "  "
         return Segment(frame[side], Style(color=ink, bgcolor=fill, bold=True))
     if tile.joins is None or "lr"[side] in tile.joins:
