@@ -1,1 +1,1 @@
-"""Training networks with PPO and DQN, from a config to a run folder."""
+"""Training, from a config to a run folder. `run.train` is the entry, and `loop.learn` the run."""

@@ -107,7 +107,7 @@ class TrainingRun(Result):
             "folder": str(self.folder),
             "steps": self.steps,
             "config": self.config.model_dump(mode="json", by_alias=True),
-            "curve": [score._asdict() for score in self.curve],
+            "curve": [each._asdict() for each in self.curve],
             "evaluation": self.evaluation.to_data(),
             "duels": self.duels,
         }

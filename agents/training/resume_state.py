@@ -32,14 +32,14 @@ class Validation(NamedTuple):
     rating: float | None = None
 
     def describe(self) -> str:
-        """Write the score for a progress line."""
+        """Write the figures for a progress line."""
         shots = f"{plus_minus(self.mean_shots, self.ci95)} shots"
         if self.win_rate is None:
             return shots
         return f"wins {self.win_rate:.1%} ± {self.win_ci95:.1%}, {shots}"
 
     def is_clearly_behind(self, other: "Validation") -> bool:
-        """Whether this score is worse than another by more than luck explains. Wins come first."""
+        """Whether this result is worse than another by more than luck explains. Wins come first."""
         if (self.win_rate is None) != (other.win_rate is None):
             return False
         if self.win_rate is None or other.win_rate is None:
@@ -71,14 +71,14 @@ class RunHistory:
 
     @property
     def best(self) -> Validation | None:
-        """The latest score that is not clearly behind an earlier one.
+        """The latest result that is not clearly behind an earlier one.
 
         Late checkpoints differ by far less than the noise of a measurement, so the lowest mean
         would be chosen by luck. More training is the better guide, unless the run has got worse.
         """
-        for index, score in reversed(list(enumerate(self.curve))):
-            if not any(map(score.is_clearly_behind, self.curve[self.comparable_from : index])):
-                return score
+        for index, result in reversed(list(enumerate(self.curve))):
+            if not any(map(result.is_clearly_behind, self.curve[self.comparable_from : index])):
+                return result
         return None
 
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 from battleship_env.formats.arguments import checked
 from battleship_env.formats.shadowing import is_shadowed
 from battleship_env.placement.uniform import uniform_placer
-from battleship_env.players.player import Player, as_player
+from battleship_env.players.player import Player
 
-from ..loading import load, load_placer
+from ..loading import load_placer, load_player
 from ..support.importing import PortableImport, is_import_path
 from ..support.terminal import say, shell_command
 from .config import Config, LeagueConfig
@@ -65,7 +65,9 @@ def train(
             return run_plan(plan, Controls(UserCallbacks(callback), signalled, progress), resume)
         except StoppedError as stop:
             if progress:
-                command = shell_command("battleship", "train", str(chosen.run_dir), "--resume")
+                folder = folder_of(chosen)  # a bare name could be taken for a config's
+                arguments = f"./{folder}" if len(folder.parts) == 1 else str(folder), "--resume"
+                command = shell_command("battleship", "train", *arguments, *["--trust"] * trust)
                 say(f"{stop}. To carry on: {command}")
             raise
 
@@ -78,7 +80,7 @@ def make_plan(config: Config, sources: Sources, *, resumed: bool = False) -> Pla
     uniform_placer(rules)  # refuses rules that cannot be played
 
     def player(key: str, name: str) -> Player:
-        return as_player(load(sources.find(key, name), rules, trust=trust), rules, name)
+        return load_player(sources.find(key, name), rules, name, trust=trust)
 
     placement = sources.find("placement", config.placement) if config.placement else None
     teacher = getattr(config, "teacher", None)

@@ -1,6 +1,5 @@
 """Validating a run on held-out games, which are the same each time and never trained on."""
 
-import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,7 +14,7 @@ from battleship_env.players.protocols import Agent
 from ..evaluation.duels import play_pairs, win_interval
 from ..evaluation.solo import RepeatOptions, count_shots
 from ..evaluation.statistics import mean_and_margin
-from ..loading import load
+from ..loading import load_player
 from ..support.seeds import Purpose
 from .config import RecurrentConfig
 from .envs.opponents import OpponentPool
@@ -35,17 +34,16 @@ def enemy_placer(plan: Plan) -> Placer:
 
 def baseline(name: str, plan: Plan) -> Player:
     """Return a built-in agent for the run's rules."""
-    return as_player(load(name, plan.config.rules), plan.config.rules, name)
+    return load_player(name, plan.config.rules, name)
 
 
 def play_opponents(
     agent: Agent, opponents: Sequence[Player], plan: Plan, games: int, **options: Any
 ) -> list[Bools]:
     """Return the wins in `games` duels against each. `placement`, if set, hides their fleets."""
-    player, others = as_player(agent, plan.config.rules), [copy.copy(each) for each in opponents]
-    for other in others:
-        other.placer = plan.placer or other.placer
-    return play_pairs([(player, other) for other in others], games, plan.config.seed, **options)
+    player = as_player(agent, plan.config.rules)
+    pairs = [(player, each.with_placer(plan.placer)) for each in opponents]
+    return play_pairs(pairs, games, plan.config.seed, **options)
 
 
 def validate_shots(agent: Agent, plan: Plan, games: int) -> tuple[float, float]:

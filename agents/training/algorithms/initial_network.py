@@ -5,6 +5,7 @@ from typing import Any
 
 from battleship_env import InputError, View
 from battleship_env.core.views import check_view
+from battleship_env.errors import located
 
 from ...loading import load
 from ...networks.checkpoints import Checkpoint, carry_over, transfer
@@ -69,10 +70,8 @@ def _fit_to_config(checkpoint: Checkpoint, config: Config) -> Checkpoint:
     name, view = given.get("network", own_name), given.get("observation_view", own_view)
     if options | config.network_kwargs == options:
         if not checkpoint.recurrent:
-            try:
+            with located(f"init_from {config.init_from}"):
                 return carry_over(checkpoint, trunk=name, view=view)
-            except InputError as error:
-                raise InputError(f"init_from {config.init_from}: {error}") from None
         if (memory_name(name), view) == (own_name, own_view):
             return checkpoint
     raise InputError(

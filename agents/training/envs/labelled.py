@@ -54,8 +54,8 @@ class TrainingEnv(NativeVecEnv):
         view: str = View.BOARD,
     ) -> None:
         self._config = config
-        hider = placer or (opponent and as_player(opponent, config.rules).placer)
-        self.uniform = hider is None or isinstance(hider, UniformPlacer)
+        dealer = placer or (opponent and as_player(opponent, config.rules).placer)
+        self.uniform = dealer is None or isinstance(dealer, UniformPlacer)
         counts_shots = isinstance(config, RewardConfig) and config.objective == "shots"
         self.shaper = RewardShaper(config.rules) if counts_shots else None
         super().__init__(_make_games(config, placer, opponent, view), seed)

@@ -14,7 +14,7 @@ from battleship_env.errors import InputError
 from battleship_env.formats.files import PARTIAL_SUFFIX
 from battleship_env.players.player import Player, as_player
 
-from ...loading import load
+from ...loading import load_player
 from ..config import Config
 from ..plan import Plan
 from ..resume_state import Validation
@@ -98,13 +98,13 @@ class PastCheckpoints(OpponentPool):
 
     def rated(self, curve: Sequence[Validation]) -> list[tuple[Player, float]]:
         """Return the members that have a rating in `curve`, each with it."""
-        ratings = {score.steps: score.rating for score in curve if score.rating is not None}
+        ratings = {each.steps: each.rating for each in curve if each.rating is not None}
         pool = zip(self.members, self.steps, strict=True)
         return [(member, ratings[steps]) for member, steps in pool if steps in ratings]
 
     def _admit(self, steps: int) -> None:
-        agent = load(self._folder / step_name(steps), self.rules, trust=True)
-        member = as_player(agent, self.rules, f"the checkpoint of step {steps:,}")
+        path, name = self._folder / step_name(steps), f"the checkpoint of step {steps:,}"
+        member = load_player(path, self.rules, name, trust=True)
         self.members = [*self.members, member][-self._size :]
         self.steps = [*self.steps, steps][-self._size :]
 

@@ -35,9 +35,9 @@ def duels_lost(shooter: Agent, rules: Rules, layouts: Ints, rng: np.random.Gener
     players, lost = [as_player(each, rules) for each in (shooter, DensityShooter(rules))], []
     for part in _chunks(layouts):
         count = len(part)
-        matches, sides = Matches(rules, count), [Runner(player, count) for player in players]
+        matches, runners = Matches(rules, count), [Runner(player, count) for player in players]
         fleets = uniform_placer(rules).place(count, rng), part
-        play_out(matches, sides, fleets, rng.integers(2, size=count), rng)
+        play_out(matches, runners, fleets, rng.integers(2, size=count), rng)
         lost.append(matches.winner == 1)
     return np.where(np.concatenate(lost), LOSS_IN_SHOTS, 0.0)
 
@@ -46,5 +46,5 @@ PAYOFFS: dict[str, Payoff] = {"shots": shots_needed, "wins": duels_lost}
 
 
 def _chunks(layouts: Ints) -> list[Ints]:
-    """Split layouts, so that playing them takes bounded memory."""
+    """Split layouts into the chunks that evaluation plays side by side."""
     return np.split(layouts, np.cumsum(chunk_sizes(len(layouts)))[:-1])

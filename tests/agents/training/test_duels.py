@@ -13,6 +13,7 @@ from battleship_agents.training.envs.opponents import OpponentPool
 from battleship_agents.training.resume_state import RunHistory, Validation, read_history
 from battleship_agents.training.validation import performance_rating
 from battleship_env import InputError, Plane
+from battleship_env.placement.placers import as_placer
 from battleship_env.players.player import as_player
 
 RULES = make_rules(4, 4, [3, 2])
@@ -65,6 +66,13 @@ def test_each_of_a_list_plays_whole_games_with_its_own_view_and_state():
     assert logged_steps("run", "rollout/win_rate") == [512, 1024]
     with pytest.raises(InputError, match=r"<Sweeper object>.*pass opponent again"):
         train("run", resume=True, total_timesteps=1280)
+
+
+def test_placement_leaves_the_placer_of_a_given_opponent_alone():
+    opponent = Sweeper()
+    opponent.placer = own = as_placer("clustered", RULES)
+    assert train(tiny_config(), opponent=opponent, placement="edges", total_timesteps=1).duels
+    assert opponent.placer is own
 
 
 def test_a_pool_shares_its_games_evenly():

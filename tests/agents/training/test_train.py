@@ -118,13 +118,14 @@ def test_a_flag_that_is_no_flag_is_refused(name):
         train(tiny_config(), **{name: "maybe"})
 
 
-def test_ctrl_c_reaches_the_caller_once_the_run_is_saved():
+def test_ctrl_c_reaches_the_caller_once_the_run_is_saved(capsys):
     def press(variables, _):
         if variables["self"].num_timesteps == 320:
             signal.raise_signal(signal.SIGINT)
 
     with pytest.raises(KeyboardInterrupt):
-        train(tiny_config(), callback=press)
+        train(tiny_config(), callback=press, trust=True, progress=True)
+    assert "battleship train ./run --resume --trust" in capsys.readouterr().err
     assert 320 <= read_history(Path("run/resume.safetensors")).steps <= 336
     assert not Path("run/best.safetensors").exists()
     assert train("run", resume=True).steps >= 1024
