@@ -29,7 +29,7 @@ def checked_action(action: SupportsIndex, actions: int) -> int:
     return number
 
 
-class SingleEnv(Adapter, gym.Env[Bytes, np.int64]):  # type: ignore[misc]
+class SingleEnv(Adapter, gym.Env[Bytes, np.int64]):
     """A task of one game as a Gymnasium environment."""
 
     metadata = METADATA

@@ -56,7 +56,7 @@ def _time_limit(max_episode_steps: int | None) -> int | None:
     return whole_number("max_episode_steps", max_episode_steps, 1, 2**31 - 1)
 
 
-class BatchEnv(Adapter, VectorEnv[Bytes, Any, Any]):  # type: ignore[misc]
+class BatchEnv(Adapter, VectorEnv[Bytes, Any, Any]):
     """A task of many games as a Gymnasium vector environment, in any autoreset mode."""
 
     metadata = METADATA | {"autoreset_mode": AutoresetMode.NEXT_STEP}
@@ -111,7 +111,7 @@ class BatchEnv(Adapter, VectorEnv[Bytes, Any, Any]):  # type: ignore[misc]
         """
         options = self._task.checked_options(options, "reset_mask")
         which = self._rows_to_reset(options.pop("reset_mask", None))
-        if isinstance(seed, Sequence | np.ndarray) and np.ndim(seed):
+        if isinstance(seed, Sequence | np.ndarray) and getattr(seed, "ndim", 1):
             if len(seed) != self.num_envs:
                 raise InputError(f"got {len(seed)} seeds for {self.num_envs} environments")
             self._reset_each(which, [checked_seed(each) for each in seed], options)
