@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import starmap
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,7 +16,7 @@ from numpy.typing import NDArray
 from .errors import InputError, located, quote
 from .formats.arguments import known_keywords
 from .formats.config_keys import CONFIG_KEYS, CONFIG_VERSION
-from .formats.files import StrPath
+from .formats.files import StrPath, user_path
 from .formats.values import as_flag, as_written, find_name, match_name, unknown, whole_number
 
 MAX_SIDE = 26
@@ -313,8 +312,8 @@ def _fields(source: object, links: int = 0) -> dict[str, Any]:
 def _file_fields(source: StrPath, links: int) -> dict[str, Any]:
     from .formats.yaml_text import read_document  # only files need the YAML library
 
-    path = Path(os.path.expanduser(source))  # noqa: PTH111, as Path's fails on an unknown user
-    if not os.path.exists(path) or path.is_dir():  # noqa: PTH110, as Path's fails on a long name
+    path = user_path(source)
+    if not path.exists() or path.is_dir():
         if isinstance(source, str) and not path.suffix and len(path.parts) <= 1:
             raise InputError(unknown("rule set", source, PRESETS))
         raise InputError(f"there is no rules file at {path}")

@@ -4,15 +4,17 @@ import io
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from battleship_env.errors import quote
-from battleship_env.formats.files import StrPath, write_atomically
+from battleship_env.formats.files import StrPath, user_path, write_atomically
 
 from .outputs import check_output_path
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure as Figure
+else:
+    Figure = Any  # for annotations, which must not cost the import of Matplotlib
 
 _FORMATS = (".png", ".svg", ".pdf")
 
@@ -23,11 +25,13 @@ def as_label(text: str) -> str:
     return " " + text if text.startswith("_") else text
 
 
-def new_figure(width: float, height: float, *, laid_out: bool = True) -> "Figure":
+def new_figure(width: float, height: float, *, laid_out: bool = True) -> Figure:
     """Return an empty figure, sized in inches. Axes placed by `add_axes` need no laying out."""
-    from matplotlib.figure import Figure
+    import matplotlib.figure
 
-    return Figure(figsize=(width, height), dpi=110, layout="constrained" if laid_out else "none")
+    return matplotlib.figure.Figure(
+        figsize=(width, height), dpi=110, layout="constrained" if laid_out else "none"
+    )
 
 
 def check_figure_path(path: Path, force: bool) -> None:
@@ -35,7 +39,7 @@ def check_figure_path(path: Path, force: bool) -> None:
     check_output_path(path, _FORMATS, force, "draw")
 
 
-def save_figure(figure: "Figure", path: Path) -> None:
+def save_figure(figure: Figure, path: Path) -> None:
     """Write a figure atomically, in the format that the path's suffix names."""
     from matplotlib import rcParams
     from matplotlib.text import Text
@@ -60,10 +64,10 @@ def note_missing_glyphs(text: str, families: Sequence[str] = ("DejaVu Sans",)) -
         warnings.warn(note, stacklevel=1)
 
 
-def save_if_asked(figure: "Figure", path: StrPath | None, overwrite: bool) -> "Figure":
+def save_if_asked(figure: Figure, path: StrPath | None, overwrite: bool) -> Figure:
     """Return a figure, after saving it if there is a path."""
     if path is not None:
-        path = Path(path).expanduser()
+        path = user_path(path)
         check_figure_path(path, overwrite)
         save_figure(figure, path)
     return figure

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from html import escape
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from rich import box, table
 from rich.console import Console
@@ -15,11 +15,8 @@ from rich.text import Text
 from battleship_env.formats.arguments import checked
 from battleship_env.formats.files import StrPath
 
-from .plotting import save_if_asked
+from .plotting import Figure, save_if_asked
 from .terminal import new_console, printable
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Entry = TypeVar("Entry")
 
@@ -80,7 +77,7 @@ class Result(ABC):
         """Return the figures as lists and dicts."""
 
     @abstractmethod
-    def _figure(self) -> "Figure":
+    def _figure(self) -> Figure:
         """Draw the result."""
 
     def show(self) -> None:
@@ -88,7 +85,7 @@ class Result(ABC):
         self.table().show()
 
     @checked
-    def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
+    def plot(self, path: StrPath | None = None, *, overwrite: bool = False) -> Figure:
         """Return the result as a Matplotlib figure, and save that if given a path."""
         return save_if_asked(self._figure(), path, overwrite)
 

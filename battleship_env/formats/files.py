@@ -1,5 +1,6 @@
 """Reading text files as people save them, and writing files so that a crash loses nothing."""
 
+import errno
 import math
 import os
 import re
@@ -8,7 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from ..errors import InputError, MissingFileError, UnreadableFileError
+from ..errors import InputError, MissingFileError, UnreadableFileError, quote
 
 MAX_TEXT_BYTES = 1 << 20
 PARTIAL_SUFFIX = ".partial"
@@ -17,6 +18,17 @@ _FENCE = re.compile(r"^```\w* *$", re.MULTILINE)  # comes along when text is cop
 _PAUSES = tuple(0.01 * 2**attempt for attempt in range(9))  # seconds, five in all
 
 StrPath = str | os.PathLike[str]
+
+
+def user_path(path: StrPath) -> Path:
+    """Return a user's path with `~` expanded, refusing one that no file could have."""
+    expanded = Path(os.path.expanduser(path))  # noqa: PTH111, as Path's fails on `~old.json`
+    try:
+        expanded.lstat()
+    except (OSError, ValueError) as error:
+        if isinstance(error, ValueError) or error.errno == errno.ENAMETOOLONG:
+            raise InputError(f"{quote(os.fspath(path))} cannot be the name of a file") from None
+    return expanded
 
 
 def read_text(path: StrPath) -> str:

@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from ..arrays import Ints
 from ..core.placements import gaps, placements
 from ..errors import IllegalLayoutError, located, quote
-from ..formats.files import StrPath, read_text
+from ..formats.files import StrPath, read_text, user_path
 from ..rules import Rules, Ship
 from .cells import cell_name, parse_cell, parse_cells
 from .drawings import is_whole_row, looks_like_row, parse_drawing
@@ -65,7 +64,7 @@ def layout_names(positions: Iterable[int], rules: Rules) -> list[str]:
 
 def read_layout(path: StrPath, rules: Rules) -> Ints:
     """Return the positions of the layout that a text file lists or draws."""
-    text = read_text(Path(path).expanduser())
+    text = read_text(user_path(path))
     with located(os.fspath(path), IllegalLayoutError):
         return parse_layout(text, rules)
 

@@ -14,7 +14,7 @@ from pydantic_core import ErrorDetails
 
 from battleship_env.errors import InputError, located, quote
 from battleship_env.formats.config_keys import RENAMED_KEYS
-from battleship_env.formats.files import StrPath
+from battleship_env.formats.files import StrPath, user_path
 from battleship_env.formats.shadowing import is_shadowed
 from battleship_env.formats.values import as_written, find_name, match_name, unknown
 from battleship_env.formats.yaml_text import guess_types, parse_yaml, read_document, to_yaml
@@ -137,6 +137,12 @@ def _split_key(key: object) -> tuple[str, str]:
     return top, (top == "rules" and find_name(inner, RULE_FIELDS)) or inner.strip()
 
 
+def canonical_key(key: object) -> str:
+    """Return the one name of a key, whatever its spelling or alias: `Rows` is `rules.rows`."""
+    top, inner = _split_key(key)
+    return f"{top}.{_snake_case(inner)}".rstrip(".")
+
+
 def _network_options(network: object, options: Mapping[str, Any]) -> dict[str, Any]:
     """Read a built-in network's options as our keys, but keep the spelling of a user's own."""
     typed: dict[str, Any] = guess_types(dict(options))
@@ -158,8 +164,7 @@ def _with_all(settings: Settings, entries: Sequence[tuple[Any, Any, str]]) -> Se
     """Apply keys, values and origins from one source, in which no key may be spelt twice."""
     seen = set()
     for key, value, origin in entries:
-        top, inner = _split_key(key)
-        if (name := f"{top}.{_snake_case(inner)}".rstrip(".")) in seen:
+        if (name := canonical_key(key)) in seen:
             raise InputError(f"{origin}: {name} is given twice")
         seen.add(name)
         settings = settings.override(key, value, origin)
@@ -189,7 +194,7 @@ def read_settings(source: ConfigLike, overrides: Mapping[str, Any] | None = None
 
 
 def _read_file(source: StrPath) -> Settings:
-    path = Path(source).expanduser()
+    path = user_path(source)
     shipped = shipped_configs()
     name = find_name(source, shipped)
     if name and not (path.is_file() and is_shadowed(str(source), "config")):

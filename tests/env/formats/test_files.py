@@ -107,3 +107,11 @@ def test_a_write_through_a_link_reaches_its_target(tmp_path):
     files.write_atomically(tmp_path / "link", "new")
     assert (tmp_path / "link").is_symlink()
     assert (tmp_path / "game").read_text() == "new"
+
+
+def test_a_users_path_is_expanded_kept_or_refused():
+    assert files.user_path("~/a") == Path.home() / "a"
+    assert files.user_path("~old game.json") == Path("~old game.json")
+    for name in ("x" * 5000, "a\0b"):
+        with pytest.raises(InputError, match="cannot be the name of a file"):
+            files.user_path(name)
