@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from battleship_env import Outcome, Report, Rules, parse_cell
-from battleship_env.errors import InputError
+from battleship_env.errors import InputError, located
 from battleship_env.formats.files import FileGuard
 from battleship_env.formats.versioned import read_stored
 from battleship_env.game.calls import call_text
@@ -77,7 +77,7 @@ class Answers:
     def read(cls, path: Path, guard: FileGuard) -> "Answers":
         """Read the file, and check every answer again."""
         text = guard.read(path)
-        try:
+        with located(f"cannot open {path}"):
             stored = read_stored(text, _Stored, FORMAT, VERSION, "list of answers")
             tracker = Tracker(rules := rules_from_data(stored.rules), stored.volley)
             tracker.read([_as_written(call, rules) for call in stored.calls])
@@ -85,8 +85,6 @@ class Answers:
             for start, end in pairwise((0, *ends)):
                 if not start < end <= min(start + rules.max_volley, len(tracker.reports)):
                     raise InputError("volley_ends must split the answers into volleys")
-        except InputError as error:
-            raise InputError(f"cannot open {path}: {error}") from None
         return cls(tracker, ends)
 
 
