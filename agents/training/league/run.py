@@ -171,4 +171,6 @@ class League:
     def _shooter(self, number: int) -> Shooter:
         if number == 0:
             return DensityShooter(self.config.rules)
-        return make_shooter(replace(self._checkpoint(number), temperature=self.config.temperature))  # type: ignore[return-value]
+        checkpoint = replace(self._checkpoint(number), temperature=self.config.temperature)
+        shooter: Shooter = make_shooter(checkpoint)
+        return shooter
