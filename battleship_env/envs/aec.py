@@ -66,7 +66,7 @@ class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
         if "_seats" in state:  # pickled by release 0.2 or earlier
             (one, other), _ = state.pop("_seats"), state.pop("_match")
             state["_games"] = one.merged(other)
-        vars(self).update(state)
+        self.__dict__.update(state)
 
     @property
     def rules(self) -> Rules:

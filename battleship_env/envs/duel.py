@@ -33,6 +33,8 @@ class _Duel(Task):
     options = ("layout", "own_layout", "first")
     view = View.DUEL
     boards: TwoPlayerGames
+    # Former opponents, oldest first, each with the rows whose games it has yet to finish.
+    _outgoing: list[tuple[Runner, Bools]]
 
     def __init__(
         self,
@@ -96,8 +98,7 @@ class _Duel(Task):
         series = whole_number("series", series, 1, MAX_SERIES)
         self._agent, self._opponent = agent, Runner(player, count, series)
         self._played = np.zeros(count, np.bool_)  # rows whose last game the opponent may learn from
-        # Former opponents, oldest first, each with the rows whose games it has yet to finish.
-        self._outgoing: list[tuple[Runner, Bools]] = []
+        self._outgoing = []
         if self._opponent.adapts:
             self.boards.keep_log()
 

@@ -3,7 +3,7 @@
 import inspect
 import json
 from functools import cache
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ..errors import InputError, quote
 from .values import as_written, unknown, whole_number
@@ -39,8 +39,9 @@ def read_stored(text: str, schema: type[Schema], name: str, newest: int, kind: s
     for key in data:
         if key not in keys:
             raise InputError(unknown("key", key, ["format", "version", *keys]))
+    adapter = _adapter(cast("Any", schema))
     try:
-        stored: Schema = _adapter(schema).validate_json(json.dumps(data), strict=True)
+        stored: Schema = adapter.validate_json(json.dumps(data), strict=True)
     except ValidationError as error:
         first = error.errors()[0]
         key = "".join(f"[{part}]" for part in first["loc"][1:] if isinstance(part, int))

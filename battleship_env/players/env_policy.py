@@ -101,8 +101,8 @@ class EnvPolicy:
     def _act_as_shown(self, shown: Bytes, masks: Bools) -> Ints:
         """Act on `(games, size)` of a flat view, in which a game begins with no cell shown."""
         rules = self._player.rules
-        fresh = ~shown[:, : rules.cells].any(axis=1)
-        return self._fire(_AsShown(rules, shown, self._boards, masks), masks.any(axis=1), fresh)
+        firing, fresh = masks.sum(axis=1) > 0, shown[:, : rules.cells].sum(axis=1) == 0
+        return self._fire(_AsShown(rules, shown, self._boards, masks), firing, fresh)
 
     def _act_on_planes(self, planes: Bytes) -> Ints:
         """Act on `(games, planes, cells)`: place the next ship where one is due, or else fire."""
