@@ -66,15 +66,19 @@ def gradients(network, outputs, **options):
     return torch.autograd.grad(outputs, list(network.parameters()), directions, **options)
 
 
-def assert_same_pass(network, observations, scale=1):
+def assert_same_pass(network, observations):
     exact = copy.deepcopy(network).double()  # in float32, torch's own rounding would count too
     fused, plain = tuple(network(observations)), tuple(exact(observations))
     assert ["Fused" in each[0].grad_fn.name() for each in (fused, plain)] == [True, False]
     torch.testing.assert_close(fused, plain, atol=1e-4, rtol=1e-4, check_dtype=False)
     with torch.no_grad():
         assert all(map(torch.equal, network(observations), fused))
-    for ours, wanted in zip(gradients(network, fused), gradients(exact, plain), strict=True):
-        limit = 1e-4 * (scale + wanted.abs().max())
+    singles = gradients(network, in_torch(network, observations))
+    found = zip(gradients(network, fused), singles, gradients(exact, plain), strict=True)
+    for ours, single, wanted in found:
+        limit, torchs_error = 1e-4 * (1 + wanted.abs().max()), (single - wanted).abs().max()
+        if torchs_error > limit:  # a sum that cancels, which float32 cannot give more exactly
+            limit = 3 * torchs_error
         torch.testing.assert_close(ours.double(), wanted, atol=limit, rtol=0)
 
 
@@ -100,9 +104,7 @@ def test_trained_weights_agree_over_whole_games(name):
     seen = [envs.reset(seed=0)[0]]
     for _ in range(40):
         seen.append(envs.step(shooter.act(seen[-1]))[0])
-    # Its scalars' gradients are about 50, but one cancels to 0.03. In float32, torch is 4e-4 off.
-    scale = 10 if name == "league" else 1
-    assert_same_pass(shooter.network, torch.from_numpy(np.concatenate(seen)), scale)
+    assert_same_pass(shooter.network, torch.from_numpy(np.concatenate(seen)))
 
 
 def test_neither_threads_nor_the_rest_of_the_batch_change_a_bit():
