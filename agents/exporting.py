@@ -16,7 +16,7 @@ from battleship_env.arrays import Floats
 from battleship_env.envs.duel import BattleshipDuelVectorEnv
 from battleship_env.errors import user_code
 from battleship_env.formats.arguments import checked
-from battleship_env.formats.files import StrPath, write_atomically
+from battleship_env.formats.files import StrPath, user_path, write_atomically
 from battleship_env.rules import RulesLike, rules_to_data
 
 from .loading import AgentLike, load
@@ -57,7 +57,7 @@ def export(
         trust: Allows files that can run code, as in `load`.
         progress: Says on standard error what is being waited for.
     """
-    path = Path(file).expanduser()
+    path = user_path(file)
     check_output_path(path, [".onnx"], overwrite, "write")
     if missing := [package for package in _PACKAGES if not find_spec(package)]:
         raise InputError(f'exporting needs {", ".join(missing)}: pip install ".[export]"')

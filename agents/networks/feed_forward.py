@@ -106,7 +106,7 @@ class Network(nn.Module):
             return None
         now, as_built = Structure(self), _as_built(rules, trunk, self.view, **self.options)
         kernels = kernels_for(trunk, gradients=gradients) if now.matches(as_built) else None
-        return kernels and kernels(rules, trunk, self.options, self.view, now.parameters)
+        return kernels(rules, trunk, self.options, self.view, now.parameters) if kernels else None
 
 
 @lru_cache(maxsize=16)

@@ -18,6 +18,7 @@ from battleship_env import DuelPlane, InputError, Rules
 from battleship_env.core.observation import observation_shape
 from battleship_env.envs.spaces import game_tag
 from battleship_env.errors import quote
+from battleship_env.formats.arguments import checked
 from battleship_env.rules import RulesLike, as_rules, describe_rules, rules_to_data
 
 from ..support.importing import import_path_of
@@ -49,6 +50,7 @@ class BattleshipPolicy(MaskableActorCriticPolicy):
         use_sde: Passed by `PPO` and `A2C`, which refuse it for discrete actions.
     """
 
+    @checked
     def __init__(
         self,
         observation_space: spaces.Space[Any],

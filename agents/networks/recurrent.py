@@ -71,8 +71,7 @@ class RecurrentOutput(NamedTuple):
 
     preferences: Tensor  # (steps, games, cells): the logit of each shot, unmasked
     value: Tensor  # (steps, games): the state value
-    features: Tensor
-    """`(steps, games, channels)`: the memory's outputs, which the occupancy head reads."""
+    features: Tensor  # (steps, games, channels): the memory's outputs, for the occupancy head
     state: Tensor  # (games, state_size): the state after the last step
 
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from .feed_forward import Network
     from .recurrent import RecurrentNetwork
 
-Singles = NDArray[np.float32]
+Float32s = NDArray[np.float32]
 
 _SLICE_CELLS = 12_800  # slices of this many cells keep a small network's activations in cache
 _TIE = 1e-4  # mirror-image cells differ by rounding alone, which must not decide a shot
@@ -37,7 +37,7 @@ def load_shooter(
     temperature: float | None,
     trust: bool,
     name: str,
-) -> "SoftmaxAgent":
+) -> Any:
     """Return the agent in a checkpoint file, for `rules`. Messages call it `name`."""
     from .checkpoints.reader import load_checkpoint
 
@@ -129,10 +129,10 @@ class StatelessAgent(SoftmaxAgent):
         planes = self._planes(observations)
         # Games played side by side share their openings, which are worked out only once.
         firsts: dict[bytes, int] = {}
-        twins = [firsts.setdefault(each.tobytes(), len(firsts)) for each in planes]
-        distinct = planes[np.unique(twins, return_index=True)[1]]
+        inverse = [firsts.setdefault(each.tobytes(), len(firsts)) for each in planes]
+        distinct = planes[np.unique(inverse, return_index=True)[1]]
         with explain_out_of_memory(_TOO_LARGE):
-            preferences = _refuse_nan(self._logits(distinct))[twins].astype(np.float64)
+            preferences = _refuse_nan(self._logits(distinct))[inverse].astype(np.float64)
         return np.where(planes[:, Plane.OPEN].reshape(preferences.shape), preferences, -np.inf)
 
     def _planes(self, observations: Bytes) -> Bytes:
@@ -199,25 +199,25 @@ class StatefulAgent(SoftmaxAgent):
 
     state_size: int
 
-    def initial_state(self, count: int, rng: np.random.Generator) -> Singles:
+    def initial_state(self, count: int, rng: np.random.Generator) -> Float32s:
         """Return the state of `count` new games."""
         return np.zeros((count, self.state_size), np.float32)
 
     def act_with_state(
-        self, observations: Bytes, masks: Bools, state: Singles, rng: np.random.Generator
-    ) -> tuple[Ints, Singles]:
+        self, observations: Bytes, masks: Bools, state: Float32s, rng: np.random.Generator
+    ) -> tuple[Ints, Float32s]:
         """Return a cell that the mask allows for each game, and the next state."""
         observations, masks, state = self._checked(observations, masks, state)
         logits, state = self._step(observations, masks, state)
         return select_actions(np.where(masks, logits, -np.inf), self.temperature, rng), state
 
-    def _step(self, observations: Bytes, masks: Bools, state: Singles) -> tuple[Floats, Singles]:
+    def _step(self, observations: Bytes, masks: Bools, state: Float32s) -> tuple[Floats, Float32s]:
         """Return `(batch, cells)` logits, and the next state."""
         raise NotImplementedError
 
     def _checked(
         self, observations: ArrayLike, masks: ArrayLike, state: ArrayLike
-    ) -> tuple[Bytes, Bools, Singles]:
+    ) -> tuple[Bytes, Bools, Float32s]:
         """Return copies of a caller's arrays, in the dtypes that `_step` takes."""
         seen, allowed, kept = np.asarray(observations), np.asarray(masks), np.asarray(state)
         rules, view = self.rules, View(self.observation_view)
@@ -243,7 +243,7 @@ class RecurrentShooter(StatefulAgent):
         super().__init__(network.rules, network.view, temperature)
         self.network, self.state_size = network, network.state_size
 
-    def probe(self, observations: Bytes, masks: Bools, state: Singles) -> Floats:
+    def probe(self, observations: Bytes, masks: Bools, state: Float32s) -> Floats:
         """Return what the occupancy head reads out of the memory once it has seen `observations`.
 
         The result is `(batch, rows, cols)`: the chance that a ship lies on each cell.
@@ -252,11 +252,11 @@ class RecurrentShooter(StatefulAgent):
         chances = self._forward(observations, state)[2]
         return chances.reshape(-1, self.rules.rows, self.rules.cols)
 
-    def _step(self, observations: Bytes, masks: Bools, state: Singles) -> tuple[Floats, Singles]:
+    def _step(self, observations: Bytes, masks: Bools, state: Float32s) -> tuple[Floats, Float32s]:
         logits, after, _ = self._forward(observations, state)
         return logits, after.astype(np.float32)
 
-    def _forward(self, observations: Bytes, state: Singles) -> list[Floats]:
+    def _forward(self, observations: Bytes, state: Float32s) -> list[Floats]:
         """Take one step. Return the logits, the next state and each cell's chance of a ship."""
         import torch
 

@@ -93,7 +93,7 @@ class Checkpoint:
     def fused(self) -> "FusedNetwork | None":
         """Return the weights packed for the kernels, or None if torch must run them."""
         kernels = kernels_for(self.trunk_name)
-        return kernels and kernels(*self._arguments, self.weights)
+        return kernels(*self._arguments, self.weights) if kernels else None
 
     def checked(self) -> Self:
         """Refuse weights that do not fit. A trunk that has kernels needs no torch to pass."""

@@ -63,7 +63,7 @@ def kernels_can_read(observations: Tensor) -> bool:
         return False
     if torch.func.debug_unwrap(observations, recurse=False) is not observations:  # under vmap
         return False
-    return observations.dtype == torch.int8 or observations.to(torch.int8).equal(observations)
+    return observations.dtype == torch.int8 or torch.equal(observations.char(), observations)
 
 
 def fused_heads(

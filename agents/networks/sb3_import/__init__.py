@@ -37,7 +37,7 @@ def load_sb3(
         is_recurrent = isinstance(network, RecurrentNetwork)
         agent = RecurrentShooter(network) if is_recurrent else NetworkShooter(network)
         if is_ours(config := model.attributes.get("config")):
-            agent.training = {"config": config.model_dump()}  # type: ignore[union-attr]
+            agent.training = {"config": config.model_dump(by_alias=True)}  # type: ignore[union-attr]
     else:
         rules = rules or (model.tag.rules if model.tag else Rules())
         inputs = infer_preprocessor(model, rules, model.statistics(normalization, trust))

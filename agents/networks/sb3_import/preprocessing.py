@@ -17,7 +17,7 @@ from battleship_env.core.views import View, view_shape
 from battleship_env.errors import quote
 from battleship_env.rules import describe_rules
 
-from ..shooters import Singles
+from ..shooters import Float32s
 from .source import MASK, PLANES, NormalizationStats, SourceModel, planes_of
 
 MAX_FRAMES = 64
@@ -63,8 +63,8 @@ class Preprocessor:
         return (self.arrangement.frames - 1) * math.prod(self.shape)
 
     def prepare(
-        self, observations: Bytes, masks: Bools, earlier: Singles, fresh: Bools
-    ) -> tuple[dict[str, Any] | Singles, Singles]:
+        self, observations: Bytes, masks: Bools, earlier: Float32s, fresh: Bools
+    ) -> tuple[dict[str, Any] | Float32s, Float32s]:
         """Return the model's input, and the observations to keep for its next one."""
         frame = observations.reshape(len(observations), math.prod(self.shape)).astype(np.float32)
         statistics = self.statistics.get(PLANES)

@@ -16,7 +16,7 @@ from battleship_env.errors import user_code
 
 from ...support.seeds import draw_seed
 from ..policy import BattleshipPolicy
-from ..shooters import Singles, SoftmaxAgent, StatefulAgent, StatelessAgent, select_actions
+from ..shooters import Float32s, SoftmaxAgent, StatefulAgent, StatelessAgent, select_actions
 from .preprocessing import Preprocessor
 
 
@@ -39,7 +39,7 @@ class SB3Policy:
         kept = inputs.earlier_size + memory
         self.state_size = 1 + kept if kept else 0
 
-    def step(self, observations: Bytes, masks: Bools, state: Singles) -> tuple[Floats, Singles]:
+    def step(self, observations: Bytes, masks: Bools, state: Float32s) -> tuple[Floats, Float32s]:
         """Return each action's logit or value, `-inf` where it is masked, and the next state."""
         masks = np.pad(masks, ((0, 0), (0, self.inputs.actions - masks.shape[1])))
         begun, earlier, memory = np.split(state, [1, 1 + self.inputs.earlier_size], axis=1)
@@ -66,7 +66,7 @@ class SB3Policy:
 
     def place(
         self, count: int, seed: int, choose: Callable[[int, Floats], Ints]
-    ) -> tuple[Ints, Singles]:
+    ) -> tuple[Ints, Float32s]:
         """Play the placing of `count` duels, with `choose(ship, logits)` giving the positions.
 
         Return the `(count, ships)` layouts, and the state that the first shot is fired from.
@@ -127,13 +127,13 @@ class SB3Shooter(_SB3Agent, StatelessAgent):
 class StatefulSB3Shooter(_SB3Agent, StatefulAgent):
     """Plays a policy that has a stack or an LSTM, or whose view does not hold the mask."""
 
-    def _step(self, observations: Bytes, masks: Bools, state: Singles) -> tuple[Floats, Singles]:
+    def _step(self, observations: Bytes, masks: Bools, state: Float32s) -> tuple[Floats, Float32s]:
         if self._policy.places and (fresh := state[:, 0] == 0).any():
             state[fresh] = self._after_placing(observations[fresh])
         logits, state = self._policy.step(observations, masks, state)
         return logits[:, : self.rules.cells], state
 
-    def _after_placing(self, observations: Bytes) -> Singles:
+    def _after_placing(self, observations: Bytes) -> Float32s:
         """Replay the placing of each game's own fleet, which in training came before any shot."""
         count, ships = len(observations), len(self.rules.fleet)
         own = observations[:, Plane.SHIPS + ships :][:, :ships] == 1

@@ -20,6 +20,7 @@ from stable_baselines3.common.vec_env import VecNormalize, unwrap_vec_normalize
 from battleship_env.arrays import Floats
 from battleship_env.envs.spaces import GameTag, game_tag
 from battleship_env.errors import InputError, quote, user_code
+from battleship_env.formats.files import user_path
 
 from ..rng import isolated_rng
 
@@ -76,7 +77,7 @@ class SourceModel:
                     f"does not hold. Give them with load(..., normalization=FILE){beside}"
                 )
         if isinstance(source, str | os.PathLike):
-            _require_trust(path := Path(source).expanduser(), trust)
+            _require_trust(path := user_path(source), trust)
             try:
                 source = pickle.loads(path.read_bytes())
             except Exception as error:

@@ -154,7 +154,7 @@ class PlacementTrunk(nn.Module):
         all_hit = (self.positions.gather(hits) == self.positions.lengths) * afloat
         for layer in self.layers:
             cells = layer(cells, self.positions, own, all_hit)
-        return cells.unflatten(0, maps.shape[1:]).permute(2, 3, 0, 1)
+        return torch.unflatten(cells, 0, maps.shape[1:]).permute(2, 3, 0, 1)
 
 
 class AdaptiveTrunk(PlacementTrunk):

@@ -107,6 +107,8 @@ def test_what_it_cannot_read_is_named():
     with pytest.raises(InputError, match="norm_obs=False"):
         MaskablePPO(BattleshipPolicy, VecNormalize(box()), **QUICK).learn(64)
     MaskablePPO(BattleshipPolicy, VecNormalize(box(), norm_obs=False), **QUICK).learn(64)
+    with pytest.raises(InputError, match="temperature must be a number"):
+        MaskablePPO(BattleshipPolicy, box(), policy_kwargs={"temperature": "0.1"})
     with pytest.raises(InputError, match="neither flattened nor stacked"):
         MaskablePPO(BattleshipPolicy, VecFrameStack(box(), 2))
     with pytest.raises(InputError, match=r"needs the board.*classic.*MlpPolicy"):
