@@ -114,7 +114,8 @@ def _board(grid: Grid, rules: Rules) -> list[str]:
     while len(grid) > rules.rows and any(grid[0]) and not any(grid[-1]):
         del grid[-1]
     if len(grid) != rules.rows:
-        raise IllegalLayoutError(f"the drawing has {len(grid)} rows, not {rules.rows}")
+        hint = _labels_hint(rules) * (len(grid) == rules.rows + 1)
+        raise IllegalLayoutError(f"the drawing has {len(grid)} rows, not {rules.rows}{hint}")
     is_wide = any(len(row) > rules.cols for row in grid)
     if is_wide and (down := _first_label([row[0] for row in grid if row], rules.rows)):
         grid = [row[1:] for row in grid]
@@ -123,6 +124,7 @@ def _board(grid: Grid, rules: Rules) -> list[str]:
         if len(row) != rules.cols and not (row[rules.cols :] == [""] and starts_at_edge):
             raise IllegalLayoutError(
                 f"row {number} of the drawing has {len(row)} symbols, not {rules.cols}"
+                + _labels_hint(rules) * (len(row) == rules.cols + 1)
             )
     symbols = np.array([row[: rules.cols] for row in grid], object)
     return list((symbols.T if _is_transposed(across, down, rules) else symbols).flat)
@@ -146,11 +148,13 @@ def _is_transposed(across: str | None, down: str | None, rules: Rules) -> bool:
         return True
     if down == "A" or (down == "0" and across != "0"):
         how = "lettered from A" if down == "A" else "numbered from 0"
-        raise IllegalLayoutError(
-            f"the drawing's rows are {how}, and its labels do not fit this board; letter the "
-            f"columns A to {ascii_uppercase[rules.cols - 1]}, and number the rows 1 to {rules.rows}"
-        )
+        raise IllegalLayoutError(f"the drawing's rows are {how}{_labels_hint(rules)}")
     return False
+
+
+def _labels_hint(rules: Rules) -> str:
+    last = ascii_uppercase[rules.cols - 1]
+    return f"; any labels must letter the columns A to {last} and number the rows 1 to {rules.rows}"
 
 
 def _ship_symbols(board: list[str], rules: Rules) -> dict[int, str]:

@@ -306,7 +306,12 @@ def test_cells_keep_the_names_that_the_labels_give_them(gap, water, seed, across
 
 @pytest.mark.parametrize(
     ("across", "down"),
-    [(LETTERS, FROM_0), (FROM_1, FROM_0), ("", FROM_0), (FROM_0, LETTERS), (LETTERS, LETTERS)],
+    [
+        *[(across, FROM_0) for across in (LETTERS, FROM_1, "")],
+        *[(across, LETTERS) for across in (FROM_0, LETTERS)],
+        (LETTERS, FROM_1[::-1]),
+        ("ABCDEFGHJK", FROM_1),
+    ],
 )
 def test_labels_that_name_no_cells_of_the_board_are_refused(across, down):
     with pytest.raises(IllegalLayoutError, match="number the rows 1 to 10"):
