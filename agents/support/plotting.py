@@ -29,9 +29,9 @@ def new_figure(width: float, height: float, *, laid_out: bool = True) -> Figure:
     """Return an empty figure, sized in inches. Axes placed by `add_axes` need no laying out."""
     import matplotlib.figure
 
-    return matplotlib.figure.Figure(
-        figsize=(width, height), dpi=110, layout="constrained" if laid_out else "none"
-    )
+    figure = matplotlib.figure.Figure(figsize=(width, height), dpi=110)
+    figure.set_layout_engine("constrained" if laid_out else "none")
+    return figure
 
 
 def check_figure_path(path: Path, force: bool) -> None:

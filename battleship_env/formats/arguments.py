@@ -4,6 +4,7 @@ import inspect
 import math
 import numbers
 import os
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
@@ -124,7 +125,8 @@ def _fit(value: Any, kind: type) -> Any:
     if kind is int:
         return int(value) if isinstance(value, numbers.Integral) else None
     if kind is float:
-        return float(value) if isinstance(value, numbers.Real) and abs(value) < 1e308 else None
+        is_real = isinstance(value, numbers.Real)
+        return float(value) if is_real and abs(value) <= sys.float_info.max else None
     if isinstance(value, str) and "\0" in value:
         return None
     return value if isinstance(value, kind) else None

@@ -14,33 +14,9 @@ from ..core.placements import gaps, placements
 from ..errors import IllegalLayoutError, located, quote
 from ..formats.files import StrPath, read_text, user_path
 from ..rules import Rules, Ship
-from .cells import cell_name, parse_cell, parse_cells
+from .cells import cell_name
 from .drawings import is_whole_row, looks_like_row, parse_drawing
-from .layout_text import (
-    is_position,
-    parse_entries,
-    parse_position,
-    split_entries,
-    split_name,
-    written_length,
-)
-
-__all__ = [
-    "LayoutLike",
-    "cell_name",
-    "clashes",
-    "layout_names",
-    "parse_cell",
-    "parse_cells",
-    "parse_entries",
-    "parse_layout",
-    "parse_position",
-    "position_name",
-    "read_layout",
-    "split_entries",
-    "split_name",
-    "written_length",
-]
+from .layout_text import is_position, parse_entries, parse_position, split_entries
 
 LayoutLike = Sequence[Any] | Mapping[str, str] | NDArray[Any] | os.PathLike[str]
 """A position for each ship, as a list, a mapping or text; a drawn grid; or the `Path` of a file."""
