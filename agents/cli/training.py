@@ -56,12 +56,12 @@ def sweep(
     as_json: options.JsonOption = False,
 ) -> None:
     """Train a grid of configs times seeds, on every core or a cluster, and rank the results."""
-    arguments = options.forwarded(locals())
+    arguments = options.forwarded(locals(), "overrides")
     from ..training.experiments import SweepError, sweep
 
     output = options.Output(as_json)
     try:
-        output.write(sweep(**arguments | {"overrides": overrides or []}, progress=True))
+        output.write(sweep(**arguments, overrides=overrides or [], progress=True))
     except SweepError as error:
         if as_json or error.result:
             output.write(error.result)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from battleship_env.errors import InputError
-from battleship_env.formats.files import FileGuard
+from battleship_env.formats.files import FileGuard, user_path
 from battleship_env.game.calls import call_text, parse_calls
 from battleship_env.game.tracking import CallsLike, Tracker
 from battleship_env.rules import RulesLike, as_rules, check_same_rules
@@ -140,7 +140,7 @@ class AdviceSession:
 
     def _choose_path(self, name: str) -> None:
         if name:
-            path = Path(name).expanduser()
+            path = user_path(name)
             path = path if path.suffix else path.with_name(f"{path.name}.json")
             if path.exists() and not (self.path and path.resolve() == self.path.resolve()):
                 raise InputError(f"{path} already exists; choose another name")

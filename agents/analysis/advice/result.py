@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from string import ascii_uppercase
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from rich.text import Text
@@ -20,16 +20,13 @@ from battleship_env.rules import RulesLike, describe_rules
 from ...evaluation.lineup import load_lineup
 from ...loading import AgentLike
 from ...solver import Posterior, posterior
-from ...support.plotting import as_label, new_figure
+from ...support.plotting import Figure, as_label, new_figure
 from ...support.results import Result, Table
 from ...support.terminal import new_console
 from ..heat_map import heat_colours, heat_grid, heat_label, heat_labels, heat_levels
 from ..wording import counted
 from .answers import Answers
 from .next_turn import next_turn
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _CELL_PIXELS = 48
 
@@ -138,7 +135,7 @@ class Advice(Result):
             "calls": [call_text(report, self.tracker.rules) for report in self.tracker.reports],
         }
 
-    def _figure(self) -> "Figure":
+    def _figure(self) -> Figure:
         """Draw the heat map, with a ring round each cell to call."""
         from ..board_image import Highlight, board_image
 

@@ -25,7 +25,7 @@ def label_of(cell: int, volley: Volley, expert: ExpertShooter) -> str | None:
 
     An unlikely cell can be good for the whole game, so one that the expert scores well has none.
     """
-    rules, rival, known = expert.rules, volley.rivals[cell], volley.observation
+    rules, rival, observation = expert.rules, volley.rivals[cell], volley.observation
     chance, best_chance = volley.chances.item(cell), volley.chances.item(rival)
     if rival == cell:
         return None
@@ -35,11 +35,11 @@ def label_of(cell: int, volley: Volley, expert: ExpertShooter) -> str | None:
     if rules.has_volleys:
         is_poor = volley.grade < _POOR_VOLLEY
     else:
-        is_poor = is_long_shot and expert.scores(known[None]).item(cell) < _POOR_SCORE
+        is_poor = is_long_shot and expert.scores(observation[None]).item(cell) < _POOR_SCORE
     if not is_poor:
         return None
-    hits = np.flatnonzero(known[Plane.HIT]).tolist()
-    is_sunk = known[Plane.AFLOAT].ravel()[: len(rules.fleet)] == 0
+    hits = np.flatnonzero(observation[Plane.HIT]).tolist()
+    is_sunk = observation[Plane.AFLOAT].ravel()[: len(rules.fleet)] == 0
     is_damaged = len(hits) > is_sunk @ rules.lengths
     follows_up = is_damaged and _adjoins(cell, hits, rules)
     if is_damaged and not follows_up and _adjoins(rival, hits, rules) and is_long_shot:

@@ -51,8 +51,8 @@ class PlayerReview:
     @property
     def accuracy(self) -> float | None:
         """The shots' value as a share of the best on offer, or None with no shots."""
-        on_offer = sum(shot.best_chance for shot in self.shots)
-        return 1 - self.cost / on_offer if on_offer else None
+        best = sum(shot.best_chance for shot in self.shots)
+        return 1 - self.cost / best if best else None
 
     @property
     def per_volley(self) -> list[Shot]:

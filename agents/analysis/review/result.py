@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.text import Text
 
 from battleship_env import Game
 from battleship_env.errors import InputError
 from battleship_env.formats.arguments import checked
-from battleship_env.formats.files import StrPath
+from battleship_env.formats.files import StrPath, user_path
 from battleship_env.rules import describe_rules
 
+from ...support.plotting import Figure
 from ...support.results import Result, Table
 from ...support.terminal import new_console, progress_bar
 from ..notes import people, winner_of
@@ -22,9 +22,6 @@ from . import text
 from .graph import graph
 from .players import PlayerReview, review_sides, review_steps, side_data
 from .timeline import Moment, win_timeline
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _GRAPH_WIDTHS, _GRAPH_HEIGHT = (20, 79), 7
 
@@ -70,6 +67,7 @@ class Review(Result):
         footer = text.headed(self.story()).plain
         return Table(text.headline(self.game), list(text.SIDE_HEADER), rows, footer)
 
+    @checked
     def show(self, *, maps: bool = False) -> None:
         """Print each side's shots and heat maps, and last the whole game, which stays in view.
 
@@ -103,7 +101,7 @@ class Review(Result):
             "opponent": side_data(self.game, self.opponent) if self.opponent else None,
         }
 
-    def _figure(self) -> "Figure":
+    def _figure(self) -> Figure:
         """Draw the chance of winning, the shots and the heat maps."""
         from .figure import draw_review
 
@@ -121,6 +119,6 @@ def review(game: Game | StrPath | None = None, *, progress: bool = False) -> Rev
     if game is None and (game := last_played()) is None:
         raise InputError("there is no game to review yet; play one, or name a saved game's file")
     if not isinstance(game, Game):
-        game = Game.load(Path(game).expanduser())
+        game = Game.load(user_path(game))
     with progress_bar("Reviewing", review_steps(game), show=progress) as advance:
         return Review.of(game, advance)

@@ -83,13 +83,14 @@ def judge_shots(game: Game, player: int) -> Iterator[Shot]:
     rules, expert = game.rules, ExpertShooter(game.rules)
     helped = {name: set(helped_shots(game, player, kind)) for kind, name in _HELPS.items()}
     shots, effort = 0, _effort(game)
-    for number, (known, duel, answers) in enumerate(_volleys(game, player), 1):
-        belief, cells = posterior(known, rules, effort=effort), [each.cell for each in answers]
+    for number, (observation, duel, answers) in enumerate(_volleys(game, player), 1):
+        belief = posterior(observation, rules, effort=effort)
+        cells = [each.cell for each in answers]
         if rules.has_volleys:
             rivals, grade = against_plan(cells, belief.probabilities, duel, expert)
         else:
-            rivals, grade = against_likeliest(cells[0], belief.probabilities, known)
-        volley = Volley(number, known, belief.probabilities, belief.exact, rivals, grade)
+            rivals, grade = against_likeliest(cells[0], belief.probabilities, observation)
+        volley = Volley(number, observation, belief.probabilities, belief.exact, rivals, grade)
         shown = tuple(name for name, numbers in helped.items() if shots + 1 in numbers)
         for answer in answers:
             shots += 1

@@ -35,23 +35,20 @@ class Volley:
     grade: float
 
     @property
-    def on_offer(self) -> float:
-        """The hits that the best volley would bring on average."""
-        return sum(float(self.chances.flat[cell]) for cell in self.rivals.values())
-
-    @property
     def cost(self) -> float:
-        """The part of those that it gave up."""
-        return (1 - self.grade) * self.on_offer
+        """The part that it gave up of the hits that the best volley would bring on average."""
+        return (1 - self.grade) * sum(self.chances.item(cell) for cell in self.rivals.values())
 
 
-def against_likeliest(cell: int, chances: Floats, known: Bytes) -> tuple[dict[int, int], float]:
+def against_likeliest(
+    cell: int, chances: Floats, observation: Bytes
+) -> tuple[dict[int, int], float]:
     """Return a lone shot's rival and its grade."""
-    on_offer = (chances * known[Plane.OPEN]).ravel()
-    best = int(on_offer.argmax())
-    if on_offer[best] <= on_offer[cell] + _TIE:
+    open_chances = (chances * observation[Plane.OPEN]).ravel()
+    best = int(open_chances.argmax())
+    if open_chances[best] <= open_chances[cell] + _TIE:
         return {cell: cell}, 1.0
-    return {cell: best}, float(on_offer[cell] / on_offer[best])
+    return {cell: best}, float(open_chances[cell] / open_chances[best])
 
 
 def against_plan(

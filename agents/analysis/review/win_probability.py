@@ -53,12 +53,12 @@ def features(observations: Bytes, turns: Ints, rules: Rules) -> Floats:
     counts, variance = _remaining(flat, rules)
     counts, variance = counts.reshape(len(turns), 2, -1), variance.reshape(-1, 2)
     afloat = observations[:, ::-1, Plane.AFLOAT].sum(axis=(2, 3)).clip(min=1)
-    guns = np.asarray(rules.volley_size(afloat))
-    # Guns are lost as the game goes on, so a side's pace grows by less than their number.
-    paced = counts / np.sqrt(guns)[..., None]
+    volley_sizes = np.asarray(rules.volley_size(afloat))
+    # Volleys shrink as the game goes on, so a side's pace grows by less than their size.
+    paced = counts / np.sqrt(volley_sizes)[..., None]
     lead = np.column_stack([paced[:, 1] - paced[:, 0], 1 - 2 * turns])
-    deviation = np.sqrt((variance / guns).sum(axis=1, keepdims=True))
-    return np.column_stack([lead / deviation, np.log(guns[:, 0] / guns[:, 1])])
+    deviation = np.sqrt((variance / volley_sizes).sum(axis=1, keepdims=True))
+    return np.column_stack([lead / deviation, np.log(volley_sizes[:, 0] / volley_sizes[:, 1])])
 
 
 @cache

@@ -1,7 +1,7 @@
 """`stats`, and what it returns."""
 
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.text import Text
 
@@ -9,7 +9,7 @@ from battleship_env.errors import InputError
 from battleship_env.formats.arguments import checked
 from battleship_env.rules import describe_rules
 
-from ...support.plotting import as_label, new_figure
+from ...support.plotting import Figure, as_label, new_figure
 from ...support.results import Result, Table
 from ...support.terminal import new_console, progress_bar
 from ..saves import saved_games
@@ -17,9 +17,6 @@ from ..wording import counted
 from . import text
 from .games import GameSummary, read_entries
 from .totals import Form, Pairing, Streaks, forms, pairings, streaks
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _LISTED = 10
 
@@ -59,6 +56,7 @@ class Stats(Result):
         rows = [text.pairing_row(pairing) for pairing in self.pairings]
         return Table("Your record", list(text.PAIRING_HEADER), rows, text.streak_line(self.streaks))
 
+    @checked
     def show(self, *, every_game: bool = False) -> None:
         """Print the whole record, with the latest games or with all."""
         console = new_console(soft_wrap=True)
@@ -90,7 +88,7 @@ class Stats(Result):
             "left_out": self.left_out,
         }
 
-    def _figure(self) -> "Figure":
+    def _figure(self) -> Figure:
         """Draw the hit rate game by game."""
         figure = new_figure(7, 3.5)
         axes = figure.subplots()

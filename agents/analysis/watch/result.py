@@ -4,14 +4,13 @@ import os
 import secrets
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from battleship_env import Game, Outcome
 from battleship_env.arrays import Floats
 from battleship_env.errors import InputError
 from battleship_env.formats.arguments import Seed, checked
-from battleship_env.formats.files import StrPath, write_atomically
+from battleship_env.formats.files import StrPath, user_path, write_atomically
 from battleship_env.game.calls import call_text
 from battleship_env.game.history import positions
 from battleship_env.game.record import FORMAT
@@ -23,7 +22,7 @@ from ...loading import AgentLike
 from ...registry import builtin_name
 from ...solver import posterior
 from ...support.outputs import check_output_path
-from ...support.plotting import new_figure, note_missing_glyphs
+from ...support.plotting import Figure, new_figure, note_missing_glyphs
 from ...support.results import Result, Table
 from .. import notes
 from ..heat_map import effort_per_turn
@@ -31,7 +30,6 @@ from ..wording import matchup, possessive, verdict
 from .frames import Frame, frames_of, play_agents
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
     from PIL.Image import Image
 
 _DRAWN_SEEDS = 100_000  # short enough to type again
@@ -76,6 +74,7 @@ class Replay(Result):
         unit = move_name(self.game.rules)
         return f"{possessive(self.game, frame.turn)} {unit} {turns.count(frame.turn)}"
 
+    @checked
     def heat(self, frame: Frame, shooter: int, *, chances: bool = False) -> Heat | None:
         """Return the map over the grid that `shooter` fires at, or None once the game is over.
 
@@ -124,12 +123,12 @@ class Replay(Result):
         """Write the game as an animation. `chances` maps the posterior rather than agents' aims."""
         from .animation import animate
 
-        path, draw = Path(path).expanduser(), partial(self._draw, chances=chances)
+        path, draw = user_path(path), partial(self._draw, chances=chances)
         check_output_path(path, (".gif",), overwrite, "write")
         write_atomically(path, animate(self.game, self.frames, draw))
         self._note_missing_glyphs()
 
-    def _figure(self) -> "Figure":
+    def _figure(self) -> Figure:
         """Draw the last frame."""
         image, figure = self._draw(self.frames[-1]), new_figure(1, 1, laid_out=False)
         figure.set_size_inches(image.width / figure.dpi, image.height / figure.dpi)
@@ -177,7 +176,7 @@ def watch(
     """
     for path, suffix in ((save, ".json"), (gif, ".gif")):
         if path is not None:
-            check_output_path(Path(path).expanduser(), (suffix,), overwrite, "write")
+            check_output_path(user_path(path), (suffix,), overwrite, "write")
     if game := _as_game(agent):
         if opponent is not None or seed is not None:
             raise InputError("a saved game has been played, so it takes no second agent or seed")
@@ -189,7 +188,7 @@ def watch(
         players = load_lineup([agent] if opponent is None else [agent, opponent], rules, trust)[1]
         replay = Replay(*play_agents(list(players.values()), seed), seed)
     if save is not None:
-        replay.game.save(Path(save).expanduser(), overwrite=overwrite)
+        replay.game.save(user_path(save), overwrite=overwrite)
     if gif is not None:
         replay.gif(gif, chances=chances, overwrite=overwrite)
     return replay
@@ -199,7 +198,7 @@ def _as_game(source: object) -> Game | None:
     """Return the game that `source` is or holds, or None if it stands for an agent."""
     if not isinstance(source, str | os.PathLike) or builtin_name(source):
         return source if isinstance(source, Game) else None
-    path = Path(source).expanduser()
+    path = user_path(source)
     if path.suffix.lower() == ".json":
         return Game.load(path)
     if not path.is_file():
