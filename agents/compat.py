@@ -68,8 +68,10 @@ MOVED = {
     "play.waters.Waters": "analysis.board_view.BoardView",
     "solver.expert.ExpertShooter": "solver.expert.shooter.ExpertShooter",
     "solver.expert.VolleyVerdict": "solver.expert.shooter.VolleyVerdict",
+    "solver.weights.Weights": "solver.expert.weights.ExpertWeights",
     "training.comparison.Comparison": "training.experiments.comparison.Comparison",
     "training.config.memory.MemoryConfig": "training.config.recurrent.RecurrentConfig",
+    "training.config_files.Settings": "training.config.settings.Settings",
     "training.critic.Critic": "training.envs.reward_shaper.RewardShaper",
     "training.critic._Step": "training.envs.reward_shaper._Step",
     "training.dqn._Policy": "training.algorithms.dqn.QPolicy",
@@ -83,6 +85,7 @@ MOVED = {
     "training.sb3_env.NativeVecEnv": "training.envs.sb3_env.NativeVecEnv",
     "training.state.History": "training.resume_state.RunHistory",
     "training.state.Score": "training.resume_state.Validation",
+    "training.sweep.grid.Point": "training.experiments.grid.Point",
     "training.sweep.result.SweepError": "training.experiments.sweep_result.SweepError",
     "training.sweep.result.SweepResult": "training.experiments.sweep_result.SweepResult",
 }
