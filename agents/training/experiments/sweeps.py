@@ -12,7 +12,7 @@ from battleship_env.formats.arguments import Between, checked
 from battleship_env.formats.files import write_atomically
 
 from ...support.executors import open_executor
-from ...support.jobs import WorkerError, check_sendable
+from ...support.jobs import WorkerError, pack
 from ...support.terminal import progress_bar, say
 from ...support.threads import usable_cores
 from ..config.settings import ConfigLike, read_settings
@@ -85,7 +85,7 @@ def _plans(point: Point, sources: Sources) -> list[Plan]:
     """Return a plan for each seed. They share the agents and weights, which are loaded once."""
     shared = make_plan(point.config, sources)
     for key, thing in vars(shared).items():
-        check_sendable(f"the {key}", thing)
+        pack(thing, f"the {key}")  # refuses by name what cannot be sent
     return [
         replace(shared, config=shared.config.model_copy(update={"seed": seed, "run_dir": str(run)}))
         for seed, run in point.folders.items()
