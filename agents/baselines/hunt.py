@@ -10,7 +10,7 @@ from battleship_env.core.placements import placements
 from .scoring import ScoringShooter
 
 # Each reason to fire at a cell outweighs all those before it.
-_AWAY_FROM_VOLLEY, _ON_PARITY, _HAS_ROOM, _BESIDE_HIT = np.float32([1, 2, 4, 64])
+_AWAY_FROM_VOLLEY, _ON_PARITY, _HAS_ROOM, _BESIDE_HIT = map(np.float32, (1, 2, 4, 64))
 
 
 @lean_kernel

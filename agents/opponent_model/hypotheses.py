@@ -53,9 +53,8 @@ class HypothesisMixture:
     def _updated(self, seen: Floats, exposure: Floats, log_likelihoods: Floats) -> Self:
         """Return the model with new counts, and weights updated by one game's likelihoods."""
         weights = self.weights * np.exp(log_likelihoods - log_likelihoods.max())
-        weights = (1 - _SWITCH) * weights / weights.sum() + _SWITCH * self.initial(
-            self.rules
-        ).weights
+        prior = self.initial(self.rules).weights
+        weights = (1 - _SWITCH) * weights / weights.sum() + _SWITCH * prior
         return type(self)(self.rules, seen, exposure, weights)
 
 

@@ -23,7 +23,7 @@ from .uniform import gap_bins, uniform_statistics
 
 _PER_HIT = 12.0  # how much more a position counts for each hit that it explains
 _NULL_WEIGHT = 0.04  # always kept for an opponent who has changed in every way
-_SHORT_SHIPS_FIRST = 2.0  # the power of its length by which finding a ship is factors less
+_SHORT_SHIPS_FIRST = 2.0  # the power of its length by which finding a ship counts less
 _TINY = 1e-12
 _FLOOR = 1e-4  # a probability that is added to both sides of the ratio
 

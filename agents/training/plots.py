@@ -6,18 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..support.plotting import as_label, new_figure
+from ..support.plotting import Figure, as_label, new_figure
 from .resume_state import Validation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 _LINE_STYLES = ("--", "-.", ":")
 _CLOSE_UP = 1.05  # the close-up's top, as a multiple of the run's lowest score
 
 
-def draw_curve(curve: Sequence[Validation], baselines: Mapping[str, float], title: str) -> "Figure":
+def draw_curve(curve: Sequence[Validation], baselines: Mapping[str, float], title: str) -> Figure:
     """Draw a run's held-out shots, with the baselines' as lines.
 
     Beside them stands the win rate if the run has one, and else the end of the curve close up.

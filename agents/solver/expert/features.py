@@ -71,11 +71,11 @@ def read_features(marginals: Floats, evidence: Evidence) -> Features:
     """Work out the features of games in progress, from the probability of each position."""
     grid, is_open, count = evidence.grid, evidence.is_open, len(marginals)
     cells = np.zeros((SINKS + 1, LONG + 1, count, grid.size), np.float32)
-    urgent = np.zeros((count, evidence.lengths.max() + 1, 2, grid.size), np.float32)
+    targets = np.zeros((count, evidence.lengths.max() + 1, 2, grid.size), np.float32)
     hidden = np.zeros((count, LONG + 1))
-    _sort_marginals(marginals, evidence, cells, urgent, hidden)
+    _bin_marginals(marginals, evidence, cells, targets, hidden)
     cells *= is_open
-    maps = _maps(cells, urgent, hidden[:, 2], evidence)
+    maps = _maps(cells, targets, hidden[:, 2], evidence)
     features = [
         _ring_sums(np.array([maps[name] for name in names]), ring, maps["open"], grid.width)
         for ring, names in RINGS.items()
@@ -89,17 +89,17 @@ def read_features(marginals: Floats, evidence: Evidence) -> Features:
 
 
 @lean_kernel
-def _sort_marginals(
-    marginals: Floats, evidence: Evidence, cells: Floats, urgent: Floats, hidden: Floats
+def _bin_marginals(
+    marginals: Floats, evidence: Evidence, cells: Floats, targets: Floats, hidden: Floats
 ) -> None:
-    """Sort the marginals by length, and by whether a position is hidden, wounded or about to sink.
+    """Bin the marginals by length, and by whether a position is hidden, wounded or about to sink.
 
-    They are added to `cells`, as maps; to `urgent`, for `plan_searches`; and to `hidden`, the
-    expected number of hidden ships of each length.
+    They are added to `cells`, as maps; to `targets`, times `URGENCY`, for `plan_searches`; and to
+    `hidden`, the expected number of hidden ships of each length.
     """
     for game in range(len(marginals)):
         for ship, length in enumerate(evidence.lengths):
-            sort = min(length, LONG)
+            kind = min(length, LONG)
             for down in range(marginals.shape[2]):
                 stride = evidence.grid.width if down else 1
                 for bow in range(marginals.shape[3]):
@@ -108,14 +108,14 @@ def _sort_marginals(
                     if not mass:
                         continue
                     if not hits:
-                        urgent[game, length, down, bow] += mass * URGENCY[sort]
-                        hidden[game, sort] += mass
+                        targets[game, length, down, bow] += mass * URGENCY[kind]
+                        hidden[game, kind] += mass
                     state = SINKS if hits and hits == length - 1 else WOUNDED if hits else HIDDEN
                     for part in range(length):
-                        cells[state, sort, game, np.uint32(bow + part * stride)] += mass
+                        cells[state, kind, game, np.uint32(bow + part * stride)] += mass
 
 
-def _maps(cells: Floats, urgent: Floats, twos: Floats, evidence: Evidence) -> dict[str, Floats]:
+def _maps(cells: Floats, targets: Floats, twos: Floats, evidence: Evidence) -> dict[str, Floats]:
     """Return the maps by name. A number in a name is a length of ship."""
     hidden, wounded = cells[HIDDEN], cells[WOUNDED] + cells[SINKS]
     any_hidden, any_wounded = hidden.sum(axis=0), wounded.sum(axis=0)
@@ -135,7 +135,7 @@ def _maps(cells: Floats, urgent: Floats, twos: Floats, evidence: Evidence) -> di
     for length in range(1, LONG + 1):
         maps[f"hidden {length}"] = _share_of_best(hidden[length])
     for name, price in PRICES.items():
-        maps[name] = plan_searches(urgent, any_wounded, price, evidence.grid.width)
+        maps[name] = plan_searches(targets, any_wounded, price, evidence.grid.width)
     return maps
 
 

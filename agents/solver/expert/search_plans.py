@@ -26,54 +26,54 @@ def plan_searches(hidden: Floats, wounded: Floats, price: float, width: int) -> 
     """
     lengths = np.arange(hidden.shape[1])
     longest = (hidden.reshape(*hidden.shape[:2], -1).any(axis=2) * lengths).max(axis=1)
-    plans, unhurt = np.zeros(wounded.shape, np.float32), ONE - np.minimum(wounded, CERTAIN)
-    _iterate(hidden, longest, unhurt, np.float32(price), width, plans)
+    plans, not_wounded = np.zeros(wounded.shape, np.float32), ONE - np.minimum(wounded, CERTAIN)
+    _iterate(hidden, longest, not_wounded, np.float32(price), width, plans)
     return plans
 
 
 @kernel
 def _iterate(
-    hidden: Floats, longest: Ints, unhurt: Floats, price: np.float32, width: int, plans: Floats
+    hidden: Floats, longest: Ints, not_wounded: Floats, price: np.float32, width: int, plans: Floats
 ) -> None:
     """Move each cell of the empty `plans` halfway to what its gain earns it, again and again.
 
-    A position escapes if all its cells are spared. That probability is the one of the position a
-    cell shorter times one more factor, so all lengths share their passes over the board. No plan
-    helps to find a one-cell ship.
+    A position stays undetected if all its cells stay unshot. That probability is the one of the
+    position a cell shorter times one more factor, so all lengths share their passes over the board.
+    No plan helps to find a one-cell ship.
     """
     size = plans.shape[1]
     work = np.ones((3 + hidden.shape[1], size + hidden.shape[1] * width), np.float32)
-    spared, found, running, escapes = work[0], work[1], work[2], work[3:]
+    unshot, found, running, undetected = work[0], work[1], work[2], work[3:]
     for game in range(len(plans)):
         scale = ONE
         for iteration in range(ITERATIONS if longest[game] > 1 else 0):
             for cell in range(size):
-                spared[cell], found[cell] = (ONE - plans[game, cell]) * unhurt[game, cell], 0
+                unshot[cell], found[cell] = (ONE - plans[game, cell]) * not_wounded[game, cell], 0
             for down in range(hidden.shape[2]):
                 stride = width if down else 1
                 for bow in range(size):
-                    running[bow] = spared[bow]
+                    running[bow] = unshot[bow]
                 for length in range(2, longest[game] + 1):
                     stern = np.uint32((length - 1) * stride)  # unsigned, so that loops vectorise
                     for bow in range(size):
-                        running[bow] *= spared[stern + bow]
-                        escapes[length, bow] = running[bow] * hidden[game, length, down, bow]
+                        running[bow] *= unshot[stern + bow]
+                        undetected[length, bow] = running[bow] * hidden[game, length, down, bow]
                 for bow in range(size):
                     running[bow] = 0
                 for length in range(longest[game], 1, -1):
                     stern = np.uint32((length - 1) * stride)
                     for bow in range(size):
-                        running[bow] += escapes[length, bow]
+                        running[bow] += undetected[length, bow]
                         found[stern + bow] += running[bow]
                 for bow in range(size):
                     found[bow] += running[bow]
             if iteration == 0:
                 best = TINY
                 for cell in range(size):
-                    best = max(best, found[cell] / spared[cell])
+                    best = max(best, found[cell] / unshot[cell])
                 scale = ONE / (price * best)
             for cell in range(size):
-                odds = scale * found[cell] / spared[cell]
+                odds = scale * found[cell] / unshot[cell]
                 odds *= odds
                 odds *= odds  # the fourth power, which makes a plan follow its gains steeply
                 plans[game, cell] = HALF * (plans[game, cell] + CERTAIN * odds / (ONE + odds))

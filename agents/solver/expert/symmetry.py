@@ -18,12 +18,12 @@ def to_canonical(batch: Bytes, group: Ints) -> tuple[Bytes, Bools]:
     for game, plane in np.ndindex(count, planes):
         if plane in (AFLOAT, SHOTS_LEFT):  # lists, not maps
             continue
-        rivals = [symmetry for symmetry in range(len(group)) if used[game, symmetry]]
+        tied = [symmetry for symmetry in range(len(group)) if used[game, symmetry]]
         for cell in range(cells):
             least = True
-            for symmetry in rivals:
+            for symmetry in tied:
                 least &= not used[game, symmetry] or batch[game, plane, group[symmetry, cell]] != 0
-            for symmetry in rivals:
+            for symmetry in tied:
                 used[game, symmetry] &= (batch[game, plane, group[symmetry, cell]] != 0) == least
             canonical[game, plane, cell] = least
     return canonical, used

@@ -5,21 +5,19 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from battleship_env.errors import InputError, quote
 from battleship_env.formats.arguments import checked
-from battleship_env.formats.files import StrPath
+from battleship_env.formats.files import StrPath, user_path
 
 from ...evaluation.statistics import plus_minus
+from ...support.plotting import Figure
 from ...support.results import MappingResult, Table
 from ..config import Config
 from ..config.settings import RUN_CONFIG, read_settings
 from .plots import draw_rankings
 from .run_groups import RunGroup, label_of, read_group, value_text
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 # Runs that differ only in these are repeats of one experiment.
 _INCIDENTAL_KEYS = {"seed", "run_dir", "device", "threads", "save_interval", "checkpoint_interval"}
@@ -68,7 +66,7 @@ class Comparison(MappingResult[RunGroup]):
         """Return each group's final figures, its mean curve and its runs' own curves."""
         return [group.to_data() for group in self.values()]
 
-    def _figure(self) -> "Figure":
+    def _figure(self) -> Figure:
         return draw_rankings(_rankings(self.values()))
 
 
@@ -122,7 +120,7 @@ def _run_folders(runs: Runs) -> list[Path]:
         source = run.folder if isinstance(run, _HasFolder) else run
         if not isinstance(source, str | os.PathLike):
             raise InputError(f"a run is a folder or the result of train or sweep, not {quote(run)}")
-        for folder in _runs_in(Path(source).expanduser()):
+        for folder in _runs_in(user_path(source)):
             found.setdefault(folder.resolve(), folder)
     return list(found.values())
 

@@ -12,17 +12,18 @@ from typing import Any
 import numpy as np
 
 from battleship_env.errors import InputError, quote
-from battleship_env.formats.values import simplify
+from battleship_env.formats.files import user_path
 
 from ...support.importing import import_path_of
 from ..config import Config
-from ..config.settings import Settings, parse_value, split_overrides
+from ..config.settings import Settings, canonical_key, parse_value, split_overrides
 from ..plan import AGENT_KEYS, Sources
 from ..run_config import named
 from .run_groups import label_of, value_text
 
 MAX_RUNS = 2000
 _MAX_NAME_LENGTH = 80
+_ORIGIN = "the overrides"  # what a message blames for a wrong value
 
 # For each key, its values by the text that names them in folders and tables.
 Grid = dict[str, dict[str, Any]]
@@ -56,17 +57,17 @@ def read_grid(overrides: Overrides, keys: Mapping[str, Any], sources: Sources) -
     else:
         listed = []
         for key, text in split_overrides(overrides).items():
-            texts = [text] if _is(key, "run_dir") else split_values(text)
+            texts = [text] if canonical_key(key) == "run_dir" else split_values(text)
             listed.append((key, [(each, parse_value(key, each)) for each in texts]))
     listed += [(key, _python_values(key, each, sources)) for key, each in keys.items()]
     grid: Grid = {}
     for key, values in listed:
-        if simplify(key) in map(simplify, grid):
+        if canonical_key(key) in map(canonical_key, grid):
             raise InputError(f"{key} is given twice")
         grid[key] = dict(values)
         if not values or "" in grid[key] or len(grid[key]) < len(values):
             raise InputError(f"the values of {key} must all differ, and none may be empty")
-        if len(values) > 1 and _is(key, "run_dir"):
+        if len(values) > 1 and canonical_key(key) == "run_dir":
             raise InputError("a sweep has one run_dir, which holds all its runs")
     return grid
 
@@ -91,8 +92,8 @@ def expand(settings: Settings, grid: Grid, seeds: int) -> tuple[Path, list[Point
     listed_seeds = []
     for key, values in grid.items():
         if len(values) == 1:
-            settings = settings.override(key, *values.values())
-        elif _is(key, "seed"):
+            settings = settings.override(key, next(iter(values.values())), _ORIGIN)
+        elif canonical_key(key) == "seed":
             listed_seeds = list(values.values())
         else:
             swept[key] = values
@@ -102,11 +103,11 @@ def expand(settings: Settings, grid: Grid, seeds: int) -> tuple[Path, list[Point
     for combination in product(*swept.values()):
         texts, chosen = dict(zip(swept, combination, strict=True)), settings
         for key, text in texts.items():
-            chosen = chosen.override(key, swept[key][text])
+            chosen = chosen.override(key, swept[key][text], _ORIGIN)
         config = chosen.validate()
-        root = Path(config.run_dir or f"runs/{settings.path.stem}-sweep").expanduser()
+        root = user_path(config.run_dir or f"runs/{settings.path.stem}-sweep")
         wanted = listed_seeds or range(config.seed, config.seed + seeds)
-        numbers = [chosen.override("seed", seed).validate().seed for seed in wanted]
+        numbers = [chosen.override("seed", seed, _ORIGIN).validate().seed for seed in wanted]
         if len(set(numbers)) < len(numbers):
             raise InputError("the values of seed must all differ")
         folders = {seed: root / _folder_name(texts, seed) for seed in numbers}
@@ -114,18 +115,14 @@ def expand(settings: Settings, grid: Grid, seeds: int) -> tuple[Path, list[Point
     return root, points
 
 
-def _is(key: str, name: str) -> bool:
-    return simplify(key) == simplify(name)
-
-
 def _python_values(key: str, given: Any, sources: Sources) -> list[tuple[str, Any]]:
     given = given.tolist() if isinstance(given, np.ndarray | np.generic) else given
     values = given if isinstance(given, list | tuple | range) else [given]
     if len(values) > MAX_RUNS:
         raise InputError(f"{key} has more values than the limit of {MAX_RUNS:,} runs")
-    if key in AGENT_KEYS:
+    if canonical_key(key) in AGENT_KEYS:
         values = [named(value, sources) for value in values]
-    elif _is(key, "network"):
+    elif canonical_key(key) == "network":
         values = [import_path_of(value) if callable(value) else value for value in values]
     return [(value_text(value), value) for value in values]
 

@@ -229,6 +229,9 @@ def test_a_faulty_sweep_is_refused_before_any_run(cli, arguments, reason):
         ({"run_dir": ["a", "b"]}, "one run_dir"),
         ({"seed": range(10**12)}, "limit"),
         ({"overrides": {"Gamma": 0.1}, "gamma": 0.2}, "given twice"),
+        ({"worth_coef": [1, 2], "expected_reward_coef": [3, 4]}, "given twice"),
+        ({"overrides": {"rules.rows": [8, 9]}, "rows": [6, 7]}, "given twice"),
+        ({"gamma": [0.5, 2]}, "the overrides: gamma"),
     ],
 )
 def test_a_faulty_python_grid_is_refused(keys, reason):
