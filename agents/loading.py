@@ -8,7 +8,7 @@ from typing import Annotated, Any, Protocol, TypeGuard, cast
 from battleship_env import InputError, Placer, Rules, Shooter
 from battleship_env.errors import quote, user_code
 from battleship_env.formats.arguments import Between, Seed, checked
-from battleship_env.formats.files import StrPath
+from battleship_env.formats.files import StrPath, user_path
 from battleship_env.formats.values import simplify, unknown
 from battleship_env.notation.layouts import read_layout
 from battleship_env.placement.placers import FixedPlacer, as_placer
@@ -143,7 +143,7 @@ def load_placer(placement: PlacementLike, rules: Rules, *, trust: bool = False) 
     if is_import_path(placement):
         made = _call_factory(str(placement), rules, None)
     elif _is_name(placement):
-        path = Path(placement).expanduser()
+        path = user_path(placement)
         if not (builtin_name(placement) or path.suffix or path.exists()):
             raise InputError(unknown("placement", os.fspath(placement), (*STYLES, "league")))
         if not (builtin_name(placement) or path.is_dir() or _holds_agent(path)):
@@ -181,6 +181,8 @@ def _holds_agent(path: Path) -> bool:
     """Tell a checkpoint of any name from a layout: it begins with its header's length, and `{`."""
     if path.suffix.lower() in _AGENT_SUFFIXES:
         return True
+    if not path.is_file():
+        return False
     with path.open("rb") as file:
         return file.read(9)[4:] == b"\0\0\0\0{"
 

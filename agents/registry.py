@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from battleship_env import InputError, Rules
-from battleship_env.formats.files import StrPath
+from battleship_env.formats.files import StrPath, user_path
 from battleship_env.formats.shadowing import is_shadowed
 from battleship_env.formats.values import simplify, unknown
 from battleship_env.rules import PRESETS, describe_rules, equivalent_preset
@@ -58,7 +58,7 @@ def find_checkpoint(agent: StrPath, rules: Rules) -> Path | None:
         name = level_agent(name, rules)
     if name in _LEARNED:
         return _nearest_shipped(name, rules)
-    path = Path(agent).expanduser()
+    path = user_path(agent)
     if name is not None or (is_import_path(agent) and not path.exists()):
         return None
     if os.fspath(agent).strip() and path.is_dir():
@@ -81,7 +81,7 @@ def _nearest_shipped(name: str, rules: Rules) -> Path:
     """Return the checkpoint of the preset most like `rules`, among those with as many ships."""
 
     def differences(preset: Rules) -> tuple[bool, ...]:
-        flags = ("salvo", "named_hits", "touching", "extra_shot")
+        flags = ("salvo", "named_hits", "touching", "extra_shot")  # the weightiest first
         return tuple(getattr(preset, flag) != getattr(rules, flag) for flag in flags)
 
     shipped = [preset for preset in PRESETS.values() if _shipped(name, preset).is_file()]

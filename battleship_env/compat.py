@@ -17,6 +17,8 @@ MOVED = {
     "cells.parse_cell": "notation.cells.parse_cell",
     "dealing.UniformPlacer": "placement.uniform.UniformPlacer",
     "dealing.uniform_placer": "placement.uniform.uniform_placer",
+    "documents.Document": "formats.yaml_text.Document",
+    "documents.Unquoted": "formats.yaml_text.Unquoted",
     "envs.seats.Seat": "compat._Seat",
     "game.Game": "game.referee.Game",
     "game.Outcome": "game.referee.Outcome",

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -15,12 +15,13 @@ from battleship_env.core.state import default_max_steps
 from battleship_env.envs.memory_tasks import MEMORY_TASKS, MemoryTask, task_name
 from battleship_env.formats.arguments import Between, Seed, checked
 from battleship_env.formats.files import StrPath
+from battleship_env.formats.values import unknown
 from battleship_env.players.player import Player
 from battleship_env.players.random_shooter import RandomShooter
 from battleship_env.rules import RulesLike, describe_rules
 
 from ..loading import PlacementLike, load_placer
-from ..support.plotting import save_if_asked
+from ..support.plotting import Figure, save_if_asked
 from ..support.results import MappingResult, Table
 from ..support.terminal import progress_bar
 from .chunks import Games, Series, chunk_sizes
@@ -28,9 +29,6 @@ from .lineup import Agents, load_lineup, workers_for
 from .plots import finishes_figure, misses_figure
 from .solo import MAX_SHOTS, RepeatOptions, SoloResults, count_shots
 from .statistics import mean_and_margin, plus_minus
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +106,9 @@ class Evaluation(MappingResult[Score]):
 
     def difference(self, agent: str, other: str) -> tuple[float, float | None]:
         """Return how many more shots `agent` needs than `other`, and the 95% margin of that."""
+        for name in (agent, other):
+            if name not in self:
+                raise InputError(unknown("agent", name, self))
         return series_mean(self[agent].shots - self[other].shots, self.series)
 
     def to_data(self, *, per_game: bool = False) -> list[dict[str, Any]]:
@@ -151,12 +152,12 @@ class Evaluation(MappingResult[Score]):
             rows.append(row)
         return Table(f"Shots to sink the fleet: {self._title()}, with 95% intervals", header, rows)
 
-    def _figure(self) -> "Figure":
+    def _figure(self) -> Figure:
         """Draw the share of games finished by each shot."""
         return finishes_figure({name: score.shots for name, score in self.items()}, self._title())
 
     @checked
-    def plot_misses(self, path: StrPath | None = None, *, overwrite: bool = False) -> "Figure":
+    def plot_misses(self, path: StrPath | None = None, *, overwrite: bool = False) -> Figure:
         """Draw the misses spent hunting for ships and finishing them."""
         misses = {name: (s.hunting_misses, s.finishing_misses) for name, s in self.items()}
         return save_if_asked(misses_figure(misses, self._title()), path, overwrite)

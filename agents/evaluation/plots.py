@@ -1,19 +1,15 @@
 """Pictures of evaluations and tournaments."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from battleship_env.arrays import Floats, Ints
 
-from ..support.plotting import as_label, new_figure
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from ..support.plotting import Figure, as_label, new_figure
 
 
-def finishes_figure(games: Mapping[str, Ints], title: str) -> "Figure":
+def finishes_figure(games: Mapping[str, Ints], title: str) -> Figure:
     """Draw, for each agent, the share of games finished by each shot."""
     figure = new_figure(7, 4.2)
     axes = figure.subplots()
@@ -28,7 +24,7 @@ def finishes_figure(games: Mapping[str, Ints], title: str) -> "Figure":
     return figure
 
 
-def misses_figure(misses: Mapping[str, tuple[float, float]], title: str) -> "Figure":
+def misses_figure(misses: Mapping[str, tuple[float, float]], title: str) -> Figure:
     """Draw where each agent loses its shots: hunting for a ship, or finishing one."""
     figure = new_figure(7, 1.6 + 0.4 * len(misses))
     axes = figure.subplots()
@@ -45,7 +41,7 @@ def misses_figure(misses: Mapping[str, tuple[float, float]], title: str) -> "Fig
     return figure
 
 
-def win_rates_figure(names: Sequence[str], rates: Floats, title: str) -> "Figure":
+def win_rates_figure(names: Sequence[str], rates: Floats, title: str) -> Figure:
     """Draw the matrix of how often each row's agent beats each column's."""
     figure = new_figure(3.5 + 0.6 * len(names), 2.2 + 0.6 * len(names))
     axes = figure.subplots()

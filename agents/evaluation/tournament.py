@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from battleship_env.formats.arguments import Seed, checked
 from battleship_env.formats.values import unknown
 from battleship_env.rules import RulesLike, describe_rules
 
+from ..support.plotting import Figure
 from ..support.results import Result, Table
 from ..support.terminal import progress_bar
 from .chunks import Games, Series, chunk_sizes
@@ -20,9 +21,6 @@ from .duels import play_pairs, win_interval
 from .lineup import Agents, load_lineup, workers_for
 from .plots import win_rates_figure
 from .statistics import bradley_terry
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 MAX_AGENTS = 64
 
@@ -92,7 +90,7 @@ class Tournament(Result):
         header = ["agent", "rating", "against", "wins", "95% interval"]
         return Table(f"Tournament: {self._title()}", header, rows)
 
-    def _figure(self) -> "Figure":
+    def _figure(self) -> Figure:
         """Draw how often each agent beats each other."""
         names = list(self.ratings)
         rates = [[np.mean(self.wins.get((one, other), np.nan)) for other in names] for one in names]

@@ -17,8 +17,8 @@ from ..formats.values import whole_number
 from ..notation import rendering
 from ..notation.layouts import parse_layout
 from ..placement.uniform import uniform_placer
-from ..rules import Rules, RulesLike, as_rules
-from .adapter import METADATA
+from ..rules import RulesLike, as_rules
+from .adapter import METADATA, Setting, fixed
 from .single import ONLY, checked_action
 from .spaces import observation_space, seat_view
 from .two_player import TwoPlayerGames
@@ -26,10 +26,20 @@ from .two_player import TwoPlayerGames
 _AGENTS = ("player_0", "player_1")
 
 
+class _Fixed(Setting[Any]):
+    def __set__(self, env: object, value: object) -> None:
+        raise fixed(self._name)
+
+
 class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
     """Both seats of the duel. `aec_env` documents the interface."""
 
     metadata = METADATA | {"name": "battleship_v0", "is_parallelizable": False}
+    rules = _Fixed(lambda env: env._games.rules)
+    max_steps = _Fixed(lambda env: env._games.max_steps)
+    place_ships = _Fixed(lambda env: env._games.place_ships)
+    strict = _Fixed(lambda env: env._strict)
+    observation_view = _Fixed(lambda env: env._view)
     _view = View.DUEL
 
     @checked
@@ -67,11 +77,6 @@ class BattleshipAECEnv(AECEnv):  # type: ignore[misc]
             (one, other), _ = state.pop("_seats"), state.pop("_match")
             state["_games"] = one.merged(other)
         self.__dict__.update(state)
-
-    @property
-    def rules(self) -> Rules:
-        """The rules, which are fixed when the environment is made."""
-        return self._games.rules
 
     @cached_property
     def state_space(self) -> spaces.Space[Any]:

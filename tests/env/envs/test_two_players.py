@@ -166,6 +166,14 @@ def test_a_flag_in_words_means_what_it_says(make):
     assert space.n == 100
 
 
+@pytest.mark.parametrize(("name", "value"), [("max_steps", 7), ("strict", True)])
+def test_pettingzoo_refuses_to_change_a_setting(name, value):
+    env = aec_env(**{name: value}).unwrapped
+    with pytest.raises(ValueError, match=f"{name} is fixed"):
+        setattr(env, name, 0)
+    assert getattr(env, name) == value
+
+
 def test_a_faulty_opponent_is_reported():
     class Stuck:
         def act(self, observations, rng=None):
