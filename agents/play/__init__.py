@@ -1,1 +1,1 @@
-"""The game for people: one flow, `session`, shown by `line_by_line` or full-screen by `app`."""
+"""The game for people: a `session` and a table of `commands`, shown by `plain` or by `tui`."""

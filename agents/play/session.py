@@ -11,7 +11,7 @@ import numpy as np
 
 from battleship_env import Game, Plane, Report
 from battleship_env.arrays import Bytes
-from battleship_env.errors import InputError
+from battleship_env.errors import InputError, located
 from battleship_env.game.history import calls_of
 from battleship_env.game.referee import record_of, sight_of
 from battleship_env.notation.cells import parse_cells
@@ -264,8 +264,6 @@ def _stored_layouts(game: Game) -> list[PartialLayout]:
     for player, placed in enumerate(record_of(game).layouts):
         names = placed if game.is_ready(player) else noted[player] or placed
         names = names or [None] * len(game.rules.fleet)
-        try:
+        with located(f"the record's draft of player {player}"):
             layouts.append(PartialLayout.from_names(game.rules, names))
-        except InputError as error:
-            raise InputError(f"the record's draft of player {player}: {error}") from None
     return layouts

@@ -1,6 +1,5 @@
 """The adviser: a heat map, the answers so far, and a line to type the next one on."""
 
-from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -23,7 +22,7 @@ from ...threads import ADVICE_THREAD
 from ..page import Page
 from ..widgets.board import BoardWidget
 from ..widgets.controls import label
-from ..widgets.panels import CALL_STYLES, fleet_table
+from ..widgets.panels import call_log, fleet_table
 from ..widgets.sizes import AROUND_ADVICE, needed_for
 from ..widgets.tiles import Overlay
 
@@ -110,11 +109,7 @@ class AdviserScreen(Page[None]):
         view = BoardView.hidden(advice.tracker.observation(), self.rules, reports[-1:])
         heat = advice.probabilities if advice.cells else None
         self._board.show(view, Overlay(heat, advice.cells))
-        calls = (
-            Text(f"{number:2} {call_text(report, self.rules)}", CALL_STYLES[report.outcome])
-            for number, report in enumerate(reports, 1)
-        )
-        self.write("calls", Text("\n").join(calls))
+        self.write("calls", call_log(reports, lambda shot: call_text(shot, self.rules), reports))
         self.query_one(VerticalScroll).anchor()
         self.write("fleet", fleet_table(view))
         self.write("standing", advice.standing())

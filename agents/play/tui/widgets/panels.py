@@ -1,7 +1,8 @@
 """The two sides of a battle. Each has a grid, the last answer, the fleet and the calls."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from rich.table import Table
 from rich.text import Text
@@ -20,7 +21,7 @@ from .sizes import BATTLE_LINES, SIDE_FRAME, around_side, fleet_lines
 from .tiles import Overlay
 
 _LEAST_WIDTH, _LONGEST_DRAWN = 33, 6
-CALL_STYLES = {Outcome.MISS: "", Outcome.HIT: "#ff8f8f", Outcome.SUNK: "bold #ffd166"}
+_CALL_STYLES = {Outcome.MISS: "", Outcome.HIT: "#ff8f8f", Outcome.SUNK: "bold #ffd166"}
 
 
 class PlayerPanel(Vertical):
@@ -55,19 +56,10 @@ class PlayerPanel(Vertical):
             heard = last_answer(self._game, view.latest) if view.latest else ("", "")
             self.query_one(".answer", Static).set_classes(f"answer {heard[1]}").update(heard[0])
             self.query_one(".fleet Static", Static).update(fleet_table(view))
-            self.query_one(".calls Static", Static).update(self._calls(view, reports))
+            shots = [report for report in reports if report.player != self._owner]
+            log = call_log(shots, partial(call, self._game), bright=view.latest)
+            self.query_one(".calls Static", Static).update(log)
             self.query_one(".calls").anchor()
-
-    def _calls(self, view: BoardView, reports: Sequence[Report]) -> Text:
-        reports = [report for report in reports if report.player != self._owner]
-        lines = []
-        for number, report in enumerate(reports, 1):
-            line = Text(f"{number:2} {call(self._game, report)}")
-            line.stylize(CALL_STYLES[report.outcome])
-            if report not in view.latest:
-                line.stylize("dim")
-            lines.append(line)
-        return Text("\n").join(lines)
 
 
 class PanelRow(Horizontal):
@@ -86,6 +78,16 @@ class PanelRow(Horizontal):
         """Scroll the logs, and with them any fleet that is too long for its place."""
         for part in self.query(VerticalScroll):
             part.scroll_to(y=part.scroll_y + pages * part.size.height, animate=False)
+
+
+def call_log(
+    shots: Sequence[Report], wording: Callable[[Report], str], bright: Sequence[Report]
+) -> Text:
+    """Number one player's shots, a line to each, and dim those that are not `bright`."""
+    return Text("\n").join(
+        Text(f"{n:2} {wording(shot)}", _CALL_STYLES[shot.outcome] + " dim" * (shot not in bright))
+        for n, shot in enumerate(shots, 1)
+    )
 
 
 def fleet_table(view: BoardView) -> Table:

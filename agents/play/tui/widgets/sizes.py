@@ -28,16 +28,13 @@ def around_side(rules: Rules) -> Size:
     return SIDE_FRAME + Size(0, _ANSWER_LINES + fleet_lines(rules) + _LEAST_LOG_LINES)
 
 
-def needed_for(rules: Rules, around: Size) -> Size:
-    """Return the smallest terminal for a screen with one grid, and so much `around` it."""
-    width, height = board_size(rules) + around
-    return Size(max(width, STANDARD_SIZE.width), max(height, STANDARD_SIZE.height))
+def needed_for(rules: Rules, *arounds: Size) -> Size:
+    """Return the smallest terminal for screens with one grid, and so much around it in each."""
+    widths, heights = zip(STANDARD_SIZE, *(board_size(rules) + a for a in arounds), strict=True)
+    return Size(max(widths), max(heights))
 
 
 def game_size(rules: Rules) -> Size:
     """Return the smallest terminal that shows a game from placing to its review."""
-    board = board_size(rules)
-    side = board + around_side(rules)
-    battle = Size(2 * side.width, side.height + BATTLE_LINES)
-    needs = (STANDARD_SIZE, board + AROUND_PLACING, battle, board + AROUND_REVIEW)
-    return Size(max(need.width for need in needs), max(need.height for need in needs))
+    other_side = Size((board_size(rules) + around_side(rules)).width, BATTLE_LINES)
+    return needed_for(rules, AROUND_PLACING, around_side(rules) + other_side, AROUND_REVIEW)
