@@ -7,6 +7,7 @@ import numpy as np
 
 from battleship_env import Game, Rules
 from battleship_env.errors import InputError, quote
+from battleship_env.formats.files import user_path
 from battleship_env.formats.values import simplify, unknown
 from battleship_env.players.player import Player, as_player
 from battleship_env.rules import check_same_rules
@@ -162,4 +163,4 @@ def _lasting_name(opponent: str) -> str:
         return f"{_lasting_name(agent)}+memory"
     if is_import_path(opponent):
         return opponent
-    return builtin_name(opponent) or str(Path(opponent).expanduser().resolve())
+    return builtin_name(opponent) or str(user_path(opponent).resolve())
