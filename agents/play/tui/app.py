@@ -37,7 +37,7 @@ _BRIEF_WAIT = 0.2  # seconds for which a loading screen would only be a flash
 class LoadingScreen(Page[None]):
     """Says what is being waited for, until it is replaced."""
 
-    HELP = ()  # the rules may yet turn out to be a checkpoint's own
+    HELP_LINES = ()  # the rules may yet turn out to be a checkpoint's own
 
     def __init__(self, what: str) -> None:
         super().__init__(Rules())

@@ -3,15 +3,16 @@
 from asyncio import Future
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 from rich.console import Group
 from rich.table import Table
 from rich.text import Text
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Vertical, VerticalScroll
-from textual.events import Key, Resize
+from textual.events import Key, Mount, Resize
 from textual.geometry import Size
 from textual.screen import Screen
 from textual.visual import VisualType
@@ -59,13 +60,13 @@ class Page(Screen[Result]):
         least_size: The smallest terminal to accept. The default will do for a whole game.
 
     Attributes:
-        HELP: Lines to show as help in place of the rules. If there are none, no help is offered.
+        HELP_LINES: Shown as help in place of the rules. If empty, no help is offered.
         outcome: If set, `finish` puts its result here and leaves the page up until it is replaced.
         finished: Whether `finish` has been called.
     """
 
     BINDINGS = [*command_keys("help")]
-    HELP: Sequence[str] | None = None
+    HELP_LINES: ClassVar[Sequence[str] | None] = None
 
     def __init__(self, rules: Rules, least_size: Size | None = None) -> None:
         super().__init__()
@@ -134,7 +135,8 @@ class Page(Screen[Result]):
         bound = self.active_bindings.get(event.key)
         return bound is not None and await self.app.run_action(bound.binding.action, bound.node)
 
-    def on_mount(self) -> None:
+    @on(Mount)
+    def _size_first_frame(self) -> None:
         """Take the terminal's size before the first frame, which would otherwise be wrong."""
         self._take_size(self.app.size)
 
@@ -143,14 +145,16 @@ class Page(Screen[Result]):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         """Switch the keys off while the page cannot be seen, and those that do not apply."""
-        return self.takes_input and self.offers(action) and (action != "help" or self.HELP != ())
+        is_offered = self.HELP_LINES != () if action == "help" else self.offers(action)
+        return self.takes_input and is_offered
 
     def offers(self, action: str) -> bool:
         """Return whether an action applies now."""
         return True
 
     def action_help(self) -> None:
-        self.app.push_screen(Dialog(self.HELP) if self.HELP else HelpScreen(self.rules))
+        lines = self.HELP_LINES
+        self.app.push_screen(Dialog(lines) if lines else HelpScreen(self.rules))
 
     def action_close(self: "Page[None]") -> None:
         self.finish(None)

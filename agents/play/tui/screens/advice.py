@@ -45,7 +45,7 @@ class AdviserScreen(Page[None]):
     """Shows the advice, and obeys each line in the order typed."""
 
     AUTO_FOCUS = "Input"
-    HELP = ADVICE_HELP
+    HELP_LINES = ADVICE_HELP
     BINDINGS = [
         Binding("enter", "enter", "Enter the answer", priority=True),
         Binding(_UNDO.key, _UNDO.name, _UNDO.label, priority=True),

@@ -48,7 +48,7 @@ _HELP = (
 class ReviewScreen(Page[None]):
     """Opens on the chance of winning, and then shows the heat map behind each shot."""
 
-    HELP = _HELP
+    HELP_LINES = _HELP
     BINDINGS = [
         Binding("left", "step(-1)", "Shots", key_display="←→", priority=True),
         Binding("right", "step(1)", show=False, priority=True),

@@ -26,7 +26,7 @@ from ..widgets.sizes import STANDARD_SIZE
 class StatsScreen(Page[None]):
     """Shows the wins and losses, the games, and the form under the rules of the chosen game."""
 
-    HELP = ()
+    HELP_LINES = ()
     BINDINGS = [
         Binding("enter", "review", "Review this game", priority=True),
         Binding("tab", "app.focus_next", "Next panel"),

@@ -29,7 +29,7 @@ _MAPS = ("aim", "chances", "none")
 class WatchScreen(Page[None]):
     """Plays a game's frames, with a panel for each shooter."""
 
-    HELP = ()
+    HELP_LINES = ()
     BINDINGS = [
         *command_keys("play", stage=Stage.WATCHING),
         Binding("left", "step(-1)", "Step", key_display="←→"),

@@ -109,7 +109,7 @@ def tiles_of(view: BoardView, overlay: Overlay) -> list[Tile]:
             tiles[cell] = replace(tiles[cell], fill=steel, joins=joins).showing(peg)
     if (heat := overlay.heat) is not None:
         levels = heat_levels(heat, states).ravel()
-        for cell in np.flatnonzero(view.observation[Plane.OPEN]):
+        for cell in np.flatnonzero(view.observation[Plane.OPEN]).tolist():
             ink, colour = heat_colours(levels[cell])
             label = f"{heat_label(heat.item(cell)):>2}"
             frame = None if tiles[cell].joins is None else _HULL
