@@ -13,11 +13,16 @@ import numpy as np
 
 from battleship_env import InputError, Plane
 from battleship_env.arrays import Floats
-from battleship_env.envs.duel import BattleshipDuelVectorEnv
-from battleship_env.errors import user_code
-from battleship_env.formats.arguments import checked
-from battleship_env.formats.files import StrPath, user_path, write_atomically
-from battleship_env.rules import RulesLike, rules_to_data
+from battleship_env.internal import (
+    BattleshipDuelVectorEnv,
+    RulesLike,
+    StrPath,
+    checked,
+    rules_to_data,
+    user_code,
+    user_path,
+    write_atomically,
+)
 
 from .loading import AgentLike, load
 from .support.outputs import check_output_path

@@ -6,17 +6,29 @@ from pathlib import Path
 from typing import Annotated, Any, Protocol, TypeGuard, cast
 
 from battleship_env import InputError, Placer, Rules, Shooter
-from battleship_env.errors import quote, user_code
-from battleship_env.formats.arguments import Between, Seed, checked
-from battleship_env.formats.files import StrPath, user_path
-from battleship_env.formats.values import simplify, unknown
-from battleship_env.notation.layouts import read_layout
-from battleship_env.placement.placers import FixedPlacer, as_placer
-from battleship_env.placement.styles import STYLES
-from battleship_env.placement.uniform import uniform_placer
-from battleship_env.players.player import Player, as_player, is_agent
-from battleship_env.players.protocols import Agent
-from battleship_env.rules import RulesLike, as_rules, check_same_rules
+from battleship_env.internal import (
+    STYLES,
+    Agent,
+    Between,
+    FixedPlacer,
+    Player,
+    RulesLike,
+    Seed,
+    StrPath,
+    as_placer,
+    as_player,
+    as_rules,
+    check_same_rules,
+    checked,
+    is_agent,
+    quote,
+    read_layout,
+    simplify,
+    uniform_placer,
+    unknown,
+    user_code,
+    user_path,
+)
 
 from .baselines import BASELINES
 from .networks import load_shooter

@@ -4,10 +4,16 @@ import os
 from pathlib import Path
 
 from battleship_env import InputError, Rules
-from battleship_env.formats.files import StrPath, user_path
-from battleship_env.formats.shadowing import is_shadowed
-from battleship_env.formats.values import simplify, unknown
-from battleship_env.rules import PRESETS, describe_rules, equivalent_preset
+from battleship_env.internal import (
+    PRESETS,
+    StrPath,
+    describe_rules,
+    equivalent_preset,
+    is_shadowed,
+    simplify,
+    unknown,
+    user_path,
+)
 
 from .support.importing import is_import_path
 

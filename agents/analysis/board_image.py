@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from battleship_env.arrays import Floats, Ints
-from battleship_env.notation.board import CellState
+from battleship_env.internal import CellState
 
 from .heat_map import heat_colours, heat_levels
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from battleship_env import Plane, Report, Rules
 from battleship_env.arrays import Bytes, Ints
-from battleship_env.notation.board import cell_states
+from battleship_env.internal import cell_states
 
 from .partial_layout import PartialLayout
 

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from battleship_env import Plane, Rules
 from battleship_env.arrays import Bytes, Floats, Ints
-from battleship_env.notation.board import SYMBOLS, CellState
+from battleship_env.internal import SYMBOLS, CellState
 
 RAMP = ("#0d2137", "#3b2f6e", "#8f3b76", "#e8743b", "#ffe27a")
 _STOPS = np.array([list(bytes.fromhex(colour[1:])) for colour in RAMP])

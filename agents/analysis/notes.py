@@ -10,9 +10,8 @@ from typing import Annotated, Literal
 import pydantic
 from pydantic import AfterValidator, Field, OnErrorOmit, StrictBool, StrictInt, StrictStr
 
-from battleship_env import Game
-from battleship_env.errors import InputError, quote
-from battleship_env.formats.values import simplify
+from battleship_env import Game, InputError
+from battleship_env.internal import quote, simplify
 
 PERSON, AGENT = 0, 1  # the players, where a person meets an agent
 HUMAN = "human"

@@ -5,14 +5,19 @@ from typing import Self
 
 import numpy as np
 
-from battleship_env import IllegalLayoutError, Rules
+from battleship_env import IllegalLayoutError, InputError, Rules
 from battleship_env.arrays import Ints
-from battleship_env.core.placements import placements
-from battleship_env.errors import InputError, quote
-from battleship_env.notation.layout_text import parse_entries, parse_position, split_entries
-from battleship_env.notation.layouts import clashes, position_name
-from battleship_env.placement.masks import placing_masks
-from battleship_env.placement.uniform import uniform_placer
+from battleship_env.internal import (
+    clashes,
+    parse_entries,
+    parse_position,
+    placements,
+    placing_masks,
+    position_name,
+    quote,
+    split_entries,
+    uniform_placer,
+)
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,8 @@ from typing import NamedTuple
 from platformdirs import user_data_path
 from pydantic import BaseModel, field_validator
 
-from battleship_env import Game, Rules
-from battleship_env.errors import InputError
-from battleship_env.formats.files import read_text, write_atomically
-from battleship_env.formats.versioned import read_stored
-from battleship_env.game.referee import record_of
+from battleship_env import Game, InputError, Rules
+from battleship_env.internal import read_stored, read_text, record_of, write_atomically
 
 from .notes import people, winner_of
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from battleship_env import Game, Outcome, Report, cell_name
-from battleship_env.rules import describe_rules
+from battleship_env.internal import describe_rules
 
 from .notes import people, player_names, shots_fired, winner_of
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from battleship_env import Rules, Shooter
-from battleship_env.players.random_shooter import RandomShooter
+from battleship_env.internal import RandomShooter
 
 from .density import DensityShooter
 from .hunt import HuntShooter, ParityShooter

@@ -9,9 +9,16 @@ from functools import partial
 import numpy as np
 
 from battleship_env.arrays import Bytes, Floats, Ints
-from battleship_env.core.jit import kernel, lean_kernel
-from battleship_env.core.observation import AFLOAT, CALLED, OPEN, SHIPS
-from battleship_env.core.placements import Grid, placements
+from battleship_env.internal import (
+    AFLOAT,
+    CALLED,
+    OPEN,
+    SHIPS,
+    Grid,
+    kernel,
+    lean_kernel,
+    placements,
+)
 
 from .scoring import ScoringShooter
 

@@ -3,9 +3,7 @@
 import numpy as np
 
 from battleship_env.arrays import Bytes, Floats, Ints
-from battleship_env.core.jit import kernel, lean_kernel
-from battleship_env.core.observation import AFLOAT, CALLED, OPEN, SHIPS
-from battleship_env.core.placements import placements
+from battleship_env.internal import AFLOAT, CALLED, OPEN, SHIPS, kernel, lean_kernel, placements
 
 from .scoring import ScoringShooter
 

@@ -9,11 +9,7 @@ import numpy as np
 
 from battleship_env import Rules
 from battleship_env.arrays import Bytes, Floats, Ints
-from battleship_env.core.jit import kernel
-from battleship_env.core.observation import OPEN
-from battleship_env.core.placements import placements
-from battleship_env.core.sunk_ships import locate_sunk_ships
-from battleship_env.core.validation import shooter_planes
+from battleship_env.internal import OPEN, kernel, locate_sunk_ships, placements, shooter_planes
 
 _TIE = 1e-6
 

@@ -48,7 +48,7 @@ def _battleship(
 
 def _explain(error: Exception) -> str:
     """Say what went wrong, and whether the cause lies with us."""
-    from battleship_env.errors import InputError
+    from battleship_env import InputError
 
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror

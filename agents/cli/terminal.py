@@ -48,7 +48,7 @@ def play(
 ) -> None:
     """Play a game against an agent or another person."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    from battleship_env.rules import as_rules
+    from battleship_env.internal import as_rules
 
     from ..analysis import saves
     from ..play import messages, threads

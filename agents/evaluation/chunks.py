@@ -7,8 +7,7 @@ from concurrent.futures import Executor
 from typing import Annotated, TypeVar
 
 from battleship_env import Rules
-from battleship_env.formats.arguments import Between, checked
-from battleship_env.players.runner import MAX_SERIES
+from battleship_env.internal import MAX_SERIES, Between, checked
 
 MAX_GAMES = 10_000_000
 _CHUNK_GAMES = 500

@@ -17,9 +17,7 @@ from numpy.typing import NDArray
 
 from battleship_env import Rules
 from battleship_env.arrays import WATER, Bytes, Floats, Ints
-from battleship_env.core.jit import kernel, lean_kernel
-from battleship_env.core.oracle import mark_claims
-from battleship_env.core.placements import placements
+from battleship_env.internal import kernel, lean_kernel, mark_claims, placements
 
 MIN_GAMES = 100  # with fewer, the weights' own noise outweighs the luck
 _KINDS = 4  # ships are told apart by length, with all but the three shortest lengths as one kind

@@ -9,10 +9,7 @@ import numpy as np
 
 from battleship_env import Rules
 from battleship_env.arrays import NOBODY, Bools, Ints
-from battleship_env.core.state import Matches
-from battleship_env.players.player import Player, as_player
-from battleship_env.players.protocols import Agent
-from battleship_env.players.runner import Runner
+from battleship_env.internal import Agent, Matches, Player, Runner, as_player
 
 from ..support.seeds import Purpose, stream
 from .chunks import Advance, batch_sizes, chunk_sizes, run_jobs

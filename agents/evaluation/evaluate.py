@@ -11,14 +11,21 @@ import numpy as np
 
 from battleship_env import InputError, Rules, View
 from battleship_env.arrays import Floats, Ints
-from battleship_env.core.state import default_max_steps
-from battleship_env.envs.memory_tasks import MEMORY_TASKS, MemoryTask, task_name
-from battleship_env.formats.arguments import Between, Seed, checked
-from battleship_env.formats.files import StrPath
-from battleship_env.formats.values import unknown
-from battleship_env.players.player import Player
-from battleship_env.players.random_shooter import RandomShooter
-from battleship_env.rules import RulesLike, describe_rules
+from battleship_env.internal import (
+    MEMORY_TASKS,
+    Between,
+    MemoryTask,
+    Player,
+    RandomShooter,
+    RulesLike,
+    Seed,
+    StrPath,
+    checked,
+    default_max_steps,
+    describe_rules,
+    task_name,
+    unknown,
+)
 
 from ..loading import PlacementLike, load_placer
 from ..support.plotting import Figure, save_if_asked

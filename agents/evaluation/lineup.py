@@ -7,8 +7,7 @@ from itertools import chain, count
 from typing import Any
 
 from battleship_env import InputError, Rules
-from battleship_env.players.player import Player, is_agent
-from battleship_env.rules import RulesLike, as_rules
+from battleship_env.internal import Player, RulesLike, as_rules, is_agent
 
 from ..loading import AgentLike, load_player, name_of, own_rules
 from ..registry import builtin_name

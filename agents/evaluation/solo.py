@@ -9,14 +9,17 @@ import numpy as np
 
 from battleship_env import PastGame, Placer, Rules, View
 from battleship_env.arrays import NOBODY, Bytes, Floats, Ints, Records
-from battleship_env.core.jit import lean_kernel
-from battleship_env.core.observation import OPEN
-from battleship_env.core.state import SoloBoards
-from battleship_env.placement.placers import sample_layouts
-from battleship_env.placement.uniform import UniformPlacer
-from battleship_env.players.player import Player, as_player
-from battleship_env.players.protocols import Agent
-from battleship_env.players.runner import Runner
+from battleship_env.internal import (
+    OPEN,
+    Agent,
+    Player,
+    Runner,
+    SoloBoards,
+    UniformPlacer,
+    as_player,
+    lean_kernel,
+    sample_layouts,
+)
 
 from ..support.seeds import Purpose, stream
 from .chunks import Advance, batch_sizes, chunk_sizes, run_jobs

@@ -9,9 +9,7 @@ import numpy as np
 
 from battleship_env import InputError, Rules
 from battleship_env.arrays import Bools
-from battleship_env.formats.arguments import Seed, checked
-from battleship_env.formats.values import unknown
-from battleship_env.rules import RulesLike, describe_rules
+from battleship_env.internal import RulesLike, Seed, checked, describe_rules, unknown
 
 from ..support.plotting import Figure
 from ..support.results import Result, Table

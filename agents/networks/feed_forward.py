@@ -9,8 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from battleship_env import InputError, Plane, Rules
-from battleship_env.core.observation import observation_shape
-from battleship_env.errors import user_code
+from battleship_env.internal import observation_shape, user_code
 
 from ..support.importing import import_callable
 from .constants import CORRECTION_SCALE, MASKED_LOGIT, VALUE_INPUTS, VALUE_UNITS

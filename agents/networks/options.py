@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from battleship_env import Rules
-from battleship_env.errors import InputError
-from battleship_env.formats.values import find_name, match_name, unknown, whole_number
+from battleship_env import InputError, Rules
+from battleship_env.internal import find_name, match_name, unknown, whole_number
 
 from ..support.importing import is_import_path
 

@@ -15,11 +15,16 @@ from stable_baselines3.common.type_aliases import Schedule
 from torch import Tensor, nn
 
 from battleship_env import DuelPlane, InputError, Rules
-from battleship_env.core.observation import observation_shape
-from battleship_env.envs.spaces import game_tag
-from battleship_env.errors import quote
-from battleship_env.formats.arguments import checked
-from battleship_env.rules import RulesLike, as_rules, describe_rules, rules_to_data
+from battleship_env.internal import (
+    RulesLike,
+    as_rules,
+    checked,
+    describe_rules,
+    game_tag,
+    observation_shape,
+    quote,
+    rules_to_data,
+)
 
 from ..support.importing import import_path_of
 from .constants import MASKED_LOGIT

@@ -13,10 +13,8 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 
-from battleship_env import Rules
-from battleship_env.core.views import View, view_shape
-from battleship_env.errors import InputError, quote, user_code
-from battleship_env.formats.values import whole_number
+from battleship_env import InputError, Rules, View
+from battleship_env.internal import quote, user_code, view_shape, whole_number
 
 from ..support.importing import import_callable
 from .options import memory_name, memory_options

@@ -10,9 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from battleship_env import InputError, Placer, Plane, Rules, View
 from battleship_env.arrays import Bools, Bytes, Floats, Ints
-from battleship_env.core.validation import checked_observations, shooter_planes
-from battleship_env.core.views import view_shape
-from battleship_env.rules import describe_rules
+from battleship_env.internal import checked_observations, describe_rules, shooter_planes, view_shape
 
 from ..support.threads import usable_threads
 from .checkpoints import Checkpoint

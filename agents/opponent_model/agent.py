@@ -8,10 +8,7 @@ import numpy as np
 
 from battleship_env import PastGame, Placer
 from battleship_env.arrays import Bytes, Floats, Ints
-from battleship_env.core.observation import OPEN
-from battleship_env.core.validation import shooter_planes
-from battleship_env.placement.uniform import uniform_placer
-from battleship_env.players.player import Player, as_player
+from battleship_env.internal import OPEN, Player, as_player, shooter_planes, uniform_placer
 
 from ..networks.shooters import select_actions
 from .hunting import EvasivePlacer

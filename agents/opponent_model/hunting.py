@@ -8,10 +8,7 @@ import numpy as np
 
 from battleship_env import PastGame, Placer, Rules
 from battleship_env.arrays import Bools, Floats, Ints
-from battleship_env.core.placements import placements
-from battleship_env.placement.biased import GibbsPlacer
-from battleship_env.placement.placers import sample_layouts
-from battleship_env.rules import MAX_SIDE
+from battleship_env.internal import MAX_SIDE, GibbsPlacer, placements, sample_layouts
 
 from .hypotheses import DECAY, KERNELS, HypothesisMixture, smoothed_ratios
 

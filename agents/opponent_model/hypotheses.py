@@ -14,8 +14,7 @@ import numpy as np
 
 from battleship_env import Rules
 from battleship_env.arrays import Floats
-from battleship_env.core.geometry import symmetries
-from battleship_env.core.placements import placements
+from battleship_env.internal import placements, symmetries
 
 KERNELS = 10
 DECAY = 0.95  # what is left of a game's counts after one more game

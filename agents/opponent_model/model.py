@@ -10,7 +10,7 @@ import numpy as np
 
 from battleship_env import PastGame, Rules
 from battleship_env.arrays import Bools, Floats
-from battleship_env.core.placements import placements
+from battleship_env.internal import placements
 
 from .hunting import HuntModel
 from .placement import CellModel, DirectionModel, GapModel, RepeatModel

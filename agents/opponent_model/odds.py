@@ -12,11 +12,19 @@ import numpy as np
 
 from battleship_env import Rules
 from battleship_env.arrays import Bytes, Floats, Ints
-from battleship_env.core.geometry import gap
-from battleship_env.core.jit import lean_kernel
-from battleship_env.core.observation import AFLOAT, CALLED, CLEARED, HIT, MISS, OPEN, SHIPS
-from battleship_env.core.placements import placements
-from battleship_env.core.sunk_ships import locate_sunk_ships
+from battleship_env.internal import (
+    AFLOAT,
+    CALLED,
+    CLEARED,
+    HIT,
+    MISS,
+    OPEN,
+    SHIPS,
+    gap,
+    lean_kernel,
+    locate_sunk_ships,
+    placements,
+)
 
 from .model import OpponentModel
 from .uniform import gap_bins, uniform_statistics

@@ -11,7 +11,7 @@ import numpy as np
 
 from battleship_env import Rules
 from battleship_env.arrays import Floats, Ints
-from battleship_env.core.placements import placements
+from battleship_env.internal import placements
 
 from .hypotheses import DECAY, KERNELS, HypothesisMixture, smoothed_ratios
 from .uniform import GAP_BINS, gap_histograms, uniform_statistics

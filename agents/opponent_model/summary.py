@@ -4,7 +4,7 @@ import numpy as np
 
 from battleship_env import Rules, cell_name
 from battleship_env.arrays import Floats
-from battleship_env.core.placements import placements
+from battleship_env.internal import placements
 
 from .model import OpponentModel
 from .uniform import uniform_statistics

@@ -7,9 +7,7 @@ import numpy as np
 
 from battleship_env import Rules
 from battleship_env.arrays import Floats, Ints
-from battleship_env.core.placements import placements
-from battleship_env.placement.uniform import uniform_placer
-from battleship_env.rules import MAX_SIDE
+from battleship_env.internal import MAX_SIDE, placements, uniform_placer
 
 _FLEETS = 2000
 _GAP_BINS = (0, 1, 2, 3, 3, 4)  # by the water between two ships, beyond what the rules demand

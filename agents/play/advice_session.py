@@ -5,11 +5,18 @@ from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
-from battleship_env.errors import InputError
-from battleship_env.formats.files import FileGuard, user_path
-from battleship_env.game.calls import call_text, parse_calls
-from battleship_env.game.tracking import CallsLike, Tracker
-from battleship_env.rules import RulesLike, as_rules, check_same_rules
+from battleship_env import InputError
+from battleship_env.internal import (
+    CallsLike,
+    FileGuard,
+    RulesLike,
+    Tracker,
+    as_rules,
+    call_text,
+    check_same_rules,
+    parse_calls,
+    user_path,
+)
 
 from ..analysis import saves
 from ..analysis.advice.answers import Answers

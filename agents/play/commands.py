@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from enum import Enum
 from typing import NamedTuple
 
-from battleship_env.errors import InputError
-from battleship_env.formats.values import simplify
+from battleship_env import InputError
+from battleship_env.internal import simplify
 
 _LONGEST_WORD = 100
 

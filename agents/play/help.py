@@ -1,8 +1,7 @@
 """The help of both front ends: the rules, the hunting tips, the controls and the marks."""
 
 from battleship_env import Rules
-from battleship_env.notation.wording import explain_rules
-from battleship_env.rules import describe_rules
+from battleship_env.internal import describe_rules, explain_rules
 
 from ..analysis.board_view import ship_letters
 from .commands import Stage, commands_of, usage

@@ -6,9 +6,7 @@ import numpy as np
 
 from battleship_env import Game, Rules
 from battleship_env.arrays import Bytes, Floats
-from battleship_env.game.referee import sight_of
-from battleship_env.players.player import as_player
-from battleship_env.players.runner import Runner
+from battleship_env.internal import Runner, as_player, info_state_of
 
 from ..loading import load
 
@@ -22,7 +20,7 @@ def hint(game: Game) -> int:
     """
     expert = as_player(load("expert", game.rules), game.rules, "expert")
     rng = np.random.default_rng(0)
-    return Runner.resume(expert, (), rng).call(sight_of(game, game.turn or 0), rng)
+    return Runner.resume(expert, (), rng).call(info_state_of(game, game.turn or 0), rng)
 
 
 def odds(observation: Bytes, rules: Rules) -> Floats:

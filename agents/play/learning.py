@@ -2,15 +2,16 @@
 
 from contextlib import suppress
 
-from battleship_env import Rules
-from battleship_env.errors import InputError, user_code
-from battleship_env.formats.files import read_text
-from battleship_env.game.history import past_game
-from battleship_env.game.record import Record
-from battleship_env.game.referee import replay
-from battleship_env.players.player import Player
-from battleship_env.players.protocols import PastGame
-from battleship_env.rules import same_game
+from battleship_env import InputError, PastGame, Rules
+from battleship_env.internal import (
+    Player,
+    Record,
+    past_game,
+    read_text,
+    replay,
+    same_game,
+    user_code,
+)
 
 from ..analysis import saves
 from ..analysis.notes import AGENT, PERSON, people

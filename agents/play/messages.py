@@ -1,7 +1,7 @@
 """What both front ends say about a session: the pairing, the score, learning and saving."""
 
 from battleship_env import cell_name
-from battleship_env.rules import describe_rules
+from battleship_env.internal import describe_rules
 
 from ..analysis import saves
 from ..support.terminal import say, shell_command

@@ -5,12 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from battleship_env import Game, Rules
-from battleship_env.errors import InputError, quote
-from battleship_env.formats.files import user_path
-from battleship_env.formats.values import simplify, unknown
-from battleship_env.players.player import Player, as_player
-from battleship_env.rules import check_same_rules
+from battleship_env import Game, InputError, Rules
+from battleship_env.internal import (
+    Player,
+    as_player,
+    check_same_rules,
+    quote,
+    simplify,
+    unknown,
+    user_path,
+)
 
 from ..analysis import notes, saves
 from ..analysis.notes import HUMAN

@@ -9,14 +9,17 @@ from typing import Literal
 
 import numpy as np
 
-from battleship_env import Game, Plane, Report
+from battleship_env import Game, InputError, Plane, Report
 from battleship_env.arrays import Bytes
-from battleship_env.errors import InputError, located
-from battleship_env.game.history import calls_of
-from battleship_env.game.referee import record_of, sight_of
-from battleship_env.notation.cells import parse_cells
-from battleship_env.players.player import Player
-from battleship_env.players.runner import Runner
+from battleship_env.internal import (
+    Player,
+    Runner,
+    calls_of,
+    info_state_of,
+    located,
+    parse_cells,
+    record_of,
+)
 
 from ..analysis import notes, saves
 from ..analysis.board_view import BoardView
@@ -180,11 +183,11 @@ class GameSession:
 
     def agent_call(self) -> int:
         """Return the agent's next call, which must then be fired."""
-        return self._runner.call(sight_of(self.game, AGENT), self._agent_rng)
+        return self._runner.call(info_state_of(self.game, AGENT), self._agent_rng)
 
     def agent_observation(self) -> Bytes:
         """Return a copy of what the agent is shown now, as a batch of one."""
-        return self.adapted.observe(sight_of(self.game, AGENT))
+        return self.adapted.observe(info_state_of(self.game, AGENT))
 
     def note_help(self, player: int, kind: notes.Help) -> None:
         """Record that a person has been shown a hint or a heat map."""
@@ -210,7 +213,7 @@ class GameSession:
         game, agent, self._agent_rng = self.game, self.adapted, rng
         # A shot in a spare game loads the kernels now, and not in the first move.
         spare = np.random.default_rng(0)
-        Runner.resume(agent, (), spare).call(sight_of(spare_game(self.rules), 0), spare)
+        Runner.resume(agent, (), spare).call(info_state_of(spare_game(self.rules), 0), spare)
         if agent.has_state:  # its seed is kept, so that resuming rebuilds that very state
             if (seed := notes.notes_of(game).opponent_seed) is None:
                 seed = game.notes["opponent_seed"] = int(rng.integers(2**32))

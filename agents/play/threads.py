@@ -8,7 +8,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from battleship_env.errors import InputError
+from battleship_env import InputError
 
 Answer = TypeVar("Answer")
 

@@ -9,13 +9,21 @@ from typing import Annotated, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from battleship_env import InputError, Rules
 from battleship_env.arrays import Bytes, Floats, Ints
-from battleship_env.core.observation import HIT, observation_shape
-from battleship_env.core.placements import placements
-from battleship_env.core.validation import UNEXPLAINED, as_array, shooter_planes
-from battleship_env.errors import InputError
-from battleship_env.formats.arguments import Between, checked
-from battleship_env.rules import Rules, RulesLike, as_rules, describe_rules
+from battleship_env.internal import (
+    HIT,
+    UNEXPLAINED,
+    Between,
+    RulesLike,
+    as_array,
+    as_rules,
+    checked,
+    describe_rules,
+    observation_shape,
+    placements,
+    shooter_planes,
+)
 
 from ..support.threads import usable_threads
 from .counting import count_layouts

@@ -13,8 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from battleship_env.arrays import Bools, Floats, Ints
-from battleship_env.core.geometry import Box, box_at, clashing_bows
-from battleship_env.core.jit import kernel, lean_kernel
+from battleship_env.internal import Box, box_at, clashing_bows, kernel, lean_kernel
 
 from .evidence import Evidence
 from .inclusion_exclusion import TRIPLE, Workspace, count_triple, make_workspace

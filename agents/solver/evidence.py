@@ -10,14 +10,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from battleship_env import InputError, Rules
 from battleship_env.arrays import WATER, Bools, Bytes, Ints
-from battleship_env.core.jit import lean_kernel
-from battleship_env.core.observation import AFLOAT, CALLED, HIT, OPEN, SHIPS, SINKING
-from battleship_env.core.placements import Grid, placements
-from battleship_env.core.sunk_ships import locate_sunk_ships
-from battleship_env.core.validation import UNEXPLAINED
-from battleship_env.errors import InputError
-from battleship_env.rules import Rules
+from battleship_env.internal import (
+    AFLOAT,
+    CALLED,
+    HIT,
+    OPEN,
+    SHIPS,
+    SINKING,
+    UNEXPLAINED,
+    Grid,
+    lean_kernel,
+    locate_sunk_ships,
+    placements,
+)
 
 # A cell's code for one ship adds these up. No ship has 32 cells, so the sum of the codes under a
 # position holds three separate counts.

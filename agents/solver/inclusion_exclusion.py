@@ -15,8 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from battleship_env.arrays import Bools, Floats, Ints
-from battleship_env.core.jit import kernel
-from battleship_env.core.placements import Grid
+from battleship_env.internal import Grid, kernel
 
 TRIPLE = 3
 FIELD_PLANES = 4  # cells, edges across, edges down, corners

@@ -2,11 +2,9 @@
 
 import numpy as np
 
+from battleship_env import InputError
 from battleship_env.arrays import Bools, Floats, Ints
-from battleship_env.core.geometry import box_at, clashing_bows, gap
-from battleship_env.core.jit import lean_kernel
-from battleship_env.core.validation import UNEXPLAINED
-from battleship_env.errors import InputError
+from battleship_env.internal import UNEXPLAINED, box_at, clashing_bows, gap, lean_kernel
 
 from .evidence import Evidence
 

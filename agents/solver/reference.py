@@ -9,10 +9,18 @@ from pathlib import Path
 
 import numpy as np
 
+from battleship_env import Rules, View
 from battleship_env.arrays import Bools, Bytes, Ints
-from battleship_env.core.observation import AFLOAT, HIT, MISS, OPEN, observation_shape
-from battleship_env.core.views import View, check_view
-from battleship_env.rules import Rules, RulesLike, as_rules
+from battleship_env.internal import (
+    AFLOAT,
+    HIT,
+    MISS,
+    OPEN,
+    RulesLike,
+    as_rules,
+    check_view,
+    observation_shape,
+)
 
 from .belief import marginals_of
 from .evidence import Evidence, read_evidence

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from battleship_env.arrays import NOBODY, Bools, Floats, Ints
-from battleship_env.core.geometry import box_at, clashing_bows
-from battleship_env.core.jit import kernel, lean_kernel
+from battleship_env.internal import box_at, clashing_bows, kernel, lean_kernel
 
 from .evidence import Evidence
 

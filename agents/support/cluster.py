@@ -8,7 +8,7 @@ from functools import partial
 from importlib import import_module
 from typing import Any, TypeVar
 
-from battleship_env.errors import InputError
+from battleship_env import InputError
 
 from .jobs import WorkerError, pack, release, run_job
 

@@ -3,8 +3,8 @@
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager, nullcontext
 
-from battleship_env.errors import InputError
-from battleship_env.formats.values import whole_number
+from battleship_env import InputError
+from battleship_env.internal import whole_number
 
 MAX_WORKERS = 1024
 

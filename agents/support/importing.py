@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from battleship_env.errors import InputError, quote, user_code
+from battleship_env import InputError
+from battleship_env.internal import quote, user_code
 
 _IMPORT_PATH = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*:[^\W\d]\w*")
 _UNIMPORTABLE: dict[str, Callable[..., Any]] = {}

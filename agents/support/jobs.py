@@ -15,7 +15,7 @@ from typing import Any
 import cloudpickle
 
 import battleship_env
-from battleship_env.errors import InputError
+from battleship_env import InputError
 
 from .importing import working_folder_on_path
 from .threads import limit_threads

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from battleship_env.errors import InputError
+from battleship_env import InputError
 
 
 def check_output_path(path: Path, suffixes: Sequence[str], overwrite: bool, verb: str) -> None:

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from battleship_env.errors import quote
-from battleship_env.formats.files import StrPath, user_path, write_atomically
+from battleship_env.internal import StrPath, quote, user_path, write_atomically
 
 from .outputs import check_output_path
 

@@ -12,8 +12,7 @@ from rich import box, table
 from rich.console import Console
 from rich.text import Text
 
-from battleship_env.formats.arguments import checked
-from battleship_env.formats.files import StrPath
+from battleship_env.internal import StrPath, checked
 
 from .plotting import Figure, save_if_asked
 from .terminal import new_console, printable

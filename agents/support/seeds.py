@@ -4,7 +4,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from battleship_env.formats.values import whole_number
+from battleship_env.internal import whole_number
 
 MAX_SEED = 2**63 - 1
 

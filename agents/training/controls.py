@@ -9,7 +9,8 @@ from typing import Any
 
 from stable_baselines3.common.callbacks import BaseCallback, CallbackList, ConvertCallback
 
-from battleship_env.errors import InputError, quote, user_code
+from battleship_env import InputError
+from battleship_env.internal import quote, user_code
 
 Callback = BaseCallback | Callable[[dict[str, Any], dict[str, Any]], bool | None]
 Callbacks = Callback | Sequence[Callback] | None

@@ -4,9 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from battleship_env import Placer
-from battleship_env.errors import InputError
-from battleship_env.players.player import Player
+from battleship_env import InputError, Placer
+from battleship_env.internal import Player
 
 from ..support.importing import PortableImport
 from .config import Config

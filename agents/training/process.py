@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 
 import torch
 
-from battleship_env.errors import InputError
+from battleship_env import InputError
 
 from ..networks.options import FUSED_TRUNKS
 from ..networks.out_of_memory import explain_out_of_memory

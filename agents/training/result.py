@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from battleship_env import Shooter
-from battleship_env.rules import describe_rules
+from battleship_env.internal import describe_rules
 
 from ..baselines import BASELINES
 from ..evaluation.duels import win_interval

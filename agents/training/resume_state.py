@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from battleship_env.errors import InputError
+from battleship_env import InputError
 
 from ..evaluation.statistics import plus_minus
 from ..networks.checkpoints.container import read_tensors, under_prefix, with_prefix, write_tensors

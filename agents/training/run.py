@@ -6,10 +6,7 @@ Torch is imported only once the config has been read, so that a mistake in it is
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from battleship_env.formats.arguments import checked
-from battleship_env.formats.shadowing import is_shadowed
-from battleship_env.placement.uniform import uniform_placer
-from battleship_env.players.player import Player
+from battleship_env.internal import Player, checked, is_shadowed, uniform_placer
 
 from ..loading import load_placer, load_player
 from ..support.importing import PortableImport, is_import_path

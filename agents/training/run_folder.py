@@ -9,9 +9,8 @@ from pathlib import Path
 
 import filelock
 
-from battleship_env.errors import InputError
-from battleship_env.formats.files import PARTIAL_SUFFIX, write_atomically
-from battleship_env.rules import describe_rules, same_game
+from battleship_env import InputError
+from battleship_env.internal import PARTIAL_SUFFIX, describe_rules, same_game, write_atomically
 
 from ..registry import RUN_CHECKPOINTS
 from ..support.terminal import shell_command

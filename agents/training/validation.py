@@ -7,9 +7,7 @@ import numpy as np
 
 from battleship_env import Placer
 from battleship_env.arrays import Bools
-from battleship_env.placement.uniform import uniform_placer
-from battleship_env.players.player import Player, as_player
-from battleship_env.players.protocols import Agent
+from battleship_env.internal import Agent, Player, as_player, uniform_placer
 
 from ..evaluation.duels import play_pairs, win_interval
 from ..evaluation.solo import RepeatOptions, count_shots

@@ -10,7 +10,7 @@ from ..arrays import Ints
 from ..core.views import InfoState
 from ..notation.layouts import parse_layout
 from ..players.protocols import PastGame
-from .referee import Game, Report, called_cells, record_of, replay, sight_of
+from .referee import Game, Report, called_cells, info_state_of, record_of, replay
 
 
 class Position(NamedTuple):
@@ -40,7 +40,7 @@ def calls_of(game: Game, seat: int) -> Iterator[tuple[InfoState, int]]:
     """Yield each call of the player in `seat`, with what it knew then, for `Runner.resume`."""
     for then, _, cell in positions(game):
         if cell is not None and then.turn == seat:
-            yield sight_of(then, seat), cell
+            yield info_state_of(then, seat), cell
 
 
 def past_game(game: Game, seat: int) -> PastGame:

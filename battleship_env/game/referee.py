@@ -240,7 +240,7 @@ def _player(player: int) -> int:
     return whole_number("player", player, 0, 1)
 
 
-def sight_of(game: Game, seat: int) -> InfoState:
+def info_state_of(game: Game, seat: int) -> InfoState:
     """Return what the player in `seat` knows, as a batch of one. It stays up to date."""
     return game._match.info_state(seat)
 

@@ -7,13 +7,17 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from battleship_env import Outcome, Report, Rules, parse_cell
-from battleship_env.errors import InputError, located
-from battleship_env.formats.files import FileGuard
-from battleship_env.formats.versioned import read_stored
-from battleship_env.game.calls import call_text
-from battleship_env.game.tracking import CallsLike, Tracker
-from battleship_env.rules import rules_from_data, rules_to_data
+from battleship_env import InputError, Outcome, Report, Rules, parse_cell
+from battleship_env.internal import (
+    CallsLike,
+    FileGuard,
+    Tracker,
+    call_text,
+    located,
+    read_stored,
+    rules_from_data,
+    rules_to_data,
+)
 
 FORMAT, VERSION = "battleship-calls", 2  # version 2 adds `volley_ends`
 

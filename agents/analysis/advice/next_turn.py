@@ -7,12 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from battleship_env import DuelPlane, Outcome, Plane, Report
-from battleship_env.core.observation import observation_shape
-from battleship_env.core.views import InfoState
-from battleship_env.game.calls import Call
-from battleship_env.game.tracking import Tracker
-from battleship_env.players.player import Player
-from battleship_env.players.runner import Runner
+from battleship_env.internal import Call, InfoState, Player, Runner, Tracker, observation_shape
 
 from .answers import Answers
 

@@ -7,15 +7,19 @@ from typing import Any
 import numpy as np
 from rich.text import Text
 
-from battleship_env import Plane, cell_name
+from battleship_env import InputError, Plane, cell_name
 from battleship_env.arrays import Floats, Ints
-from battleship_env.errors import InputError
-from battleship_env.formats.arguments import checked
-from battleship_env.game.calls import call_text
-from battleship_env.game.tracking import CallsLike, Tracker
-from battleship_env.notation.board import CellState, cell_states
-from battleship_env.players.player import Player
-from battleship_env.rules import RulesLike, describe_rules
+from battleship_env.internal import (
+    CallsLike,
+    CellState,
+    Player,
+    RulesLike,
+    Tracker,
+    call_text,
+    cell_states,
+    checked,
+    describe_rules,
+)
 
 from ...evaluation.lineup import load_lineup
 from ...loading import AgentLike

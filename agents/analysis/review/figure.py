@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from PIL import Image
 
 from battleship_env import Game, Rules, cell_name
-from battleship_env.notation.board import cell_states
+from battleship_env.internal import cell_states
 
 from ...support.plotting import as_label, new_figure
 from ..board_image import Highlight, board_image

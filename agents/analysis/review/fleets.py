@@ -8,9 +8,7 @@ import numpy as np
 
 from battleship_env import Plane, Rules
 from battleship_env.arrays import NOBODY, Ints
-from battleship_env.core.placements import placements
-from battleship_env.core.state import SoloBoards
-from battleship_env.placement.uniform import uniform_placer
+from battleship_env.internal import SoloBoards, placements, uniform_placer
 
 from ...baselines.density import DensityShooter
 from ...evaluation.statistics import mean_and_margin

@@ -9,8 +9,7 @@ import numpy as np
 
 from battleship_env import Game, cell_name
 from battleship_env.arrays import Ints
-from battleship_env.game.referee import record_of
-from battleship_env.notation.layouts import parse_layout
+from battleship_env.internal import parse_layout, record_of
 
 from ..notes import people, player_names, winner_of
 from .fleets import BATCHES, FleetRating, rate_fleet, simulate_random_fleets

@@ -6,11 +6,8 @@ from typing import Any
 
 from rich.text import Text
 
-from battleship_env import Game
-from battleship_env.errors import InputError
-from battleship_env.formats.arguments import checked
-from battleship_env.formats.files import StrPath, user_path
-from battleship_env.rules import describe_rules
+from battleship_env import Game, InputError
+from battleship_env.internal import StrPath, checked, describe_rules, user_path
 
 from ...support.plotting import Figure
 from ...support.results import Result, Table

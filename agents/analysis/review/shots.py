@@ -6,7 +6,7 @@ from itertools import groupby
 
 from battleship_env import Game, Outcome, Report
 from battleship_env.arrays import Bytes, Floats
-from battleship_env.game.history import positions
+from battleship_env.internal import positions
 
 from ...solver import posterior
 from ...solver.expert import ExpertShooter

@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from battleship_env import Game, Rules, cell_name
-from battleship_env.notation.board import cell_states
+from battleship_env.internal import cell_states
 
 from ...support.results import Table
 from ..heat_map import heat_grid

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from battleship_env import Game, Report
-from battleship_env.game.history import positions
+from battleship_env.internal import positions
 
 from .win_probability import win_probabilities
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from battleship_env import Plane
 from battleship_env.arrays import Bytes, Floats
-from battleship_env.core.observation import observation_shape
+from battleship_env.internal import observation_shape
 
 from ...solver.expert import ExpertShooter
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from battleship_env import Plane, Rules
 from battleship_env.arrays import Bools, Bytes, Floats, Ints
-from battleship_env.core.placements import placements
+from battleship_env.internal import placements
 
 WEIGHTS_FILE = Path(__file__).with_name("win_probability.json")
 FEATURES = (

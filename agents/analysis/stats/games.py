@@ -4,11 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from battleship_env import Game, Outcome, Rules
+from battleship_env import Game, InputError, Outcome, Rules
 from battleship_env.arrays import Ints
-from battleship_env.errors import InputError
-from battleship_env.game.referee import record_of
-from battleship_env.notation.layouts import parse_layout
+from battleship_env.internal import parse_layout, record_of
 
 from .. import notes
 from ..notes import PERSON

@@ -5,9 +5,8 @@ from typing import Any
 
 from rich.text import Text
 
-from battleship_env.errors import InputError
-from battleship_env.formats.arguments import checked
-from battleship_env.rules import describe_rules
+from battleship_env import InputError
+from battleship_env.internal import checked, describe_rules
 
 from ...support.plotting import Figure, as_label, new_figure
 from ...support.results import Result, Table

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from rich.text import Text
 
-from battleship_env.notation.board import CellState
-from battleship_env.rules import describe_rules, preset_name
+from battleship_env.internal import CellState, describe_rules, preset_name
 
 from ..heat_map import heat_grid
 from ..wording import counted

@@ -9,8 +9,7 @@ import numpy as np
 
 from battleship_env import Rules
 from battleship_env.arrays import Floats, Ints
-from battleship_env.core.placements import placements
-from battleship_env.placement.uniform import uniform_placer
+from battleship_env.internal import placements, uniform_placer
 
 from ..notes import PERSON
 from .games import GameSummary

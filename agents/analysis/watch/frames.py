@@ -7,11 +7,7 @@ import numpy as np
 
 from battleship_env import Game, Report
 from battleship_env.arrays import Floats
-from battleship_env.game.history import Position
-from battleship_env.game.referee import record_of, sight_of
-from battleship_env.notation.layouts import layout_names
-from battleship_env.players.player import Player
-from battleship_env.players.runner import Runner
+from battleship_env.internal import Player, Position, Runner, info_state_of, layout_names, record_of
 
 from ...support.seeds import draw_seed
 from ..board_view import BoardView
@@ -56,7 +52,9 @@ def play_agents(players: Sequence[Player], seed: int) -> tuple[Game, list[Frame]
     def play() -> Iterator[Position]:
         yield Position(game, [], None)
         while (turn := game.turn) is not None:
-            yield Position(game, game.fire(runners[turn].call(sight_of(game, turn), rng)), None)
+            yield Position(
+                game, game.fire(runners[turn].call(info_state_of(game, turn), rng)), None
+            )
 
     return game, frames_of(game, play(), players)
 
@@ -78,7 +76,7 @@ def frames_of(
         for seat, player in enumerate(players if then.turn is not None else ()):
             # An agent's scores can also depend on the shots at its own grid.
             if player.has_scores and seat in (*changed, then.turn):
-                scores = player.cell_scores(player.observe(sight_of(then, seat)))
+                scores = player.cell_scores(player.observe(info_state_of(then, seat)))
                 aims[seat] = scaled_scores(scores, targets[seat].observation)
         frames.append(Frame(then.reports, tuple(targets.values()), tuple(aims), then.turn))
     if winner_of(game) is not None:

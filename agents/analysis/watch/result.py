@@ -6,16 +6,23 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from battleship_env import Game, Outcome
+from battleship_env import Game, InputError, Outcome
 from battleship_env.arrays import Floats
-from battleship_env.errors import InputError
-from battleship_env.formats.arguments import Seed, checked
-from battleship_env.formats.files import StrPath, user_path, write_atomically
-from battleship_env.game.calls import call_text
-from battleship_env.game.history import positions
-from battleship_env.game.record import FORMAT
-from battleship_env.notation.wording import move_name
-from battleship_env.rules import RulesLike, as_rules, check_same_rules, describe_rules
+from battleship_env.internal import (
+    FORMAT,
+    RulesLike,
+    Seed,
+    StrPath,
+    as_rules,
+    call_text,
+    check_same_rules,
+    checked,
+    describe_rules,
+    move_name,
+    positions,
+    user_path,
+    write_atomically,
+)
 
 from ...evaluation.lineup import load_lineup
 from ...loading import AgentLike

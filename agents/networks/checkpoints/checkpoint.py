@@ -9,9 +9,7 @@ import numpy as np
 
 from battleship_env import InputError, Rules
 from battleship_env.arrays import Floats
-from battleship_env.core.views import as_view
-from battleship_env.placement.biased import GibbsPlacer, MixturePlacer
-from battleship_env.rules import MAX_SIDE, rules_to_data
+from battleship_env.internal import MAX_SIDE, GibbsPlacer, MixturePlacer, as_view, rules_to_data
 
 from ..fused import kernels_for
 from ..fused.layout import parameter_shapes

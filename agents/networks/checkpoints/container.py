@@ -12,9 +12,8 @@ from typing import Any, TypeVar
 
 from safetensors import SafetensorError
 
-from battleship_env.errors import InputError
-from battleship_env.formats.files import write_atomically
-from battleship_env.formats.values import whole_number
+from battleship_env import InputError
+from battleship_env.internal import whole_number, write_atomically
 
 Array = TypeVar("Array")
 

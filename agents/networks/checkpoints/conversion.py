@@ -12,10 +12,15 @@ import numpy as np
 
 from battleship_env import InputError, Rules
 from battleship_env.arrays import Ints
-from battleship_env.errors import located
-from battleship_env.placement.biased import GibbsPlacer, MixturePlacer
-from battleship_env.placement.uniform import uniform_placer
-from battleship_env.rules import check_same_rules, describe_rules, same_game
+from battleship_env.internal import (
+    GibbsPlacer,
+    MixturePlacer,
+    check_same_rules,
+    describe_rules,
+    located,
+    same_game,
+    uniform_placer,
+)
 
 from ..constants import MAPS, SUMMARIES, map_count, status_count
 from ..options import TRUNK_DEFAULTS, trunk_name, view_name

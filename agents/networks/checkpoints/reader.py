@@ -7,9 +7,7 @@ import numpy as np
 from pydantic import AliasPath, BaseModel, Field, ValidationError
 
 from battleship_env import InputError, Rules
-from battleship_env.errors import located
-from battleship_env.placement.uniform import uniform_placer
-from battleship_env.rules import rules_from_data
+from battleship_env.internal import located, rules_from_data, uniform_placer
 
 from ...support.importing import is_import_path
 from ..options import trunk_name, trunk_options, view_name

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from battleship_env.arrays import Floats
-from battleship_env.core.jit import kernel
+from battleship_env.internal import kernel
 
 from ..constants import CORRECTION_SCALE, FILTER_GAIN, FLOOR, GAIN, LOG_SCALE, SUMMARIES
 from .forward import OPEN_INPUT, SHIP_INPUTS, apply_gains

@@ -6,8 +6,7 @@ It follows the modules of `trunks/` and `Network.heads_in_torch`, which define t
 import math
 
 from battleship_env.arrays import Bytes, Floats, Ints
-from battleship_env.core.jit import kernel
-from battleship_env.core.observation import AFLOAT, CALLED, HIT, MISS, OPEN, SHIPS, SHOTS_LEFT
+from battleship_env.internal import AFLOAT, CALLED, HIT, MISS, OPEN, SHIPS, SHOTS_LEFT, kernel
 
 from ..constants import (
     CORRECTION_SCALE,

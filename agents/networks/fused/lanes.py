@@ -23,7 +23,7 @@ from numba.core.typeconv import Conversion
 from numba.extending import lower_builtin, lower_cast, models, register_model, type_callable
 
 from battleship_env.arrays import Floats
-from battleship_env.core.jit import Function
+from battleship_env.internal import Function
 
 _FEATURES = numba.config.CPU_FEATURES  # set where Numba is told to compile for another processor
 LANES = 16 if "+avx512f" in (get_host_cpu_features() if _FEATURES is None else _FEATURES) else 8

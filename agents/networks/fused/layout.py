@@ -16,8 +16,7 @@ import numpy as np
 
 from battleship_env import Rules
 from battleship_env.arrays import Floats, Ints
-from battleship_env.core.placements import placements
-from battleship_env.placement.biased import WAVES, waves
+from battleship_env.internal import WAVES, placements, waves
 
 from ..constants import (
     FILTER_GAIN,

@@ -10,7 +10,7 @@ import numpy as np
 
 from battleship_env import Rules
 from battleship_env.arrays import Bytes, Floats
-from battleship_env.core.observation import observation_shape
+from battleship_env.internal import observation_shape
 
 from ..constants import SUMMARIES, VALUE_INPUTS
 from .backward import Workspace, backward

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from battleship_env import Rules
-from battleship_env.errors import is_ours
-from battleship_env.rules import check_same_rules
+from battleship_env.internal import check_same_rules, is_ours
 
 from ..policy import BattleshipPolicy
 from ..recurrent import RecurrentNetwork

@@ -11,11 +11,9 @@ import numpy as np
 from gymnasium import spaces
 from numpy.typing import NDArray
 
-from battleship_env import InputError, Plane, Rules
+from battleship_env import InputError, Plane, Rules, View
 from battleship_env.arrays import Bools, Bytes, Ints
-from battleship_env.core.views import View, view_shape
-from battleship_env.errors import quote
-from battleship_env.rules import describe_rules
+from battleship_env.internal import describe_rules, quote, view_shape
 
 from ..shooters import Float32s
 from .source import MASK, PLANES, NormalizationStats, SourceModel, planes_of

@@ -11,8 +11,7 @@ from torch import Tensor
 
 from battleship_env import Plane
 from battleship_env.arrays import Bools, Bytes, Floats, Ints
-from battleship_env.envs.duel import BattleshipDuelVectorEnv
-from battleship_env.errors import user_code
+from battleship_env.internal import BattleshipDuelVectorEnv, user_code
 
 from ...support.seeds import draw_seed
 from ..policy import BattleshipPolicy

@@ -17,10 +17,9 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.common.utils import ConstantSchedule
 from stable_baselines3.common.vec_env import VecNormalize, unwrap_vec_normalize
 
+from battleship_env import InputError
 from battleship_env.arrays import Floats
-from battleship_env.envs.spaces import GameTag, game_tag
-from battleship_env.errors import InputError, quote, user_code
-from battleship_env.formats.files import user_path
+from battleship_env.internal import GameTag, game_tag, quote, user_code, user_path
 
 from ..rng import isolated_rng
 

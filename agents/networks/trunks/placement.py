@@ -17,8 +17,7 @@ import torch
 from torch import Tensor, nn
 
 from battleship_env import Plane, Rules
-from battleship_env.core.placements import placements
-from battleship_env.placement.biased import WAVES, waves
+from battleship_env.internal import WAVES, placements, waves
 
 from ..constants import (
     FILTER_GAIN,

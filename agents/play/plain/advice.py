@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from battleship_env.errors import InputError
+from battleship_env import InputError
 
 from ...support.terminal import say
 from .. import messages

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from battleship_env import Game, Outcome, Report
-from battleship_env.notation.board import SYMBOLS, grid_text
+from battleship_env.internal import SYMBOLS, grid_text
 
 from ...analysis.board_view import BoardView, ship_letters
 from ...analysis.wording import call, counted, doing

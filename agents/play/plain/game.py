@@ -7,8 +7,7 @@ from contextlib import suppress
 
 from rich.text import Text
 
-from battleship_env import Report
-from battleship_env.errors import InputError
+from battleship_env import InputError, Report
 
 from ...analysis.heat_map import heat_grid
 from ...analysis.stats import stats

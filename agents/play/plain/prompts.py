@@ -11,8 +11,7 @@ from rich.console import Console
 from rich.text import Text
 
 from battleship_env import Rules
-from battleship_env.formats.values import simplify
-from battleship_env.rules import as_rules, describe_rules
+from battleship_env.internal import as_rules, describe_rules, simplify
 
 from ...analysis.notes import HUMAN, UNNAMED
 from ...support.terminal import say

@@ -12,8 +12,7 @@ from textual.binding import Binding
 from textual.events import Event, Key
 from textual.theme import Theme
 
-from battleship_env import Rules
-from battleship_env.errors import InputError
+from battleship_env import InputError, Rules
 
 from ..threads import AGENT_THREAD
 from .page import Page, Result

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from battleship_env.errors import InputError
+from battleship_env import InputError
 
 from .. import hints, messages
 from ..options import GameOptions, open_session

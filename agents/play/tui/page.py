@@ -18,8 +18,7 @@ from textual.screen import Screen
 from textual.visual import VisualType
 from textual.widgets import Footer, Input, Static
 
-from battleship_env import Rules
-from battleship_env.errors import InputError
+from battleship_env import InputError, Rules
 
 from ..help import screen_help
 from ..messages import refusal

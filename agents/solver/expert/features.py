@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from battleship_env.arrays import Bools, Floats, Ints
-from battleship_env.core.jit import lean_kernel
+from battleship_env.internal import lean_kernel
 
 from ..evidence import Evidence
 from .search_plans import TINY, plan_searches

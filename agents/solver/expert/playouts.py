@@ -7,11 +7,9 @@ hold a ship, with `WATER` or `i + 1` for ship `i`.
 
 import numpy as np
 
+from battleship_env import Rules
 from battleship_env.arrays import WATER, Bools, Bytes, Floats, Ints
-from battleship_env.core.geometry import clash
-from battleship_env.core.jit import kernel, lean_kernel
-from battleship_env.core.placements import placements
-from battleship_env.rules import Rules
+from battleship_env.internal import clash, kernel, lean_kernel, placements
 
 from ..evidence import Evidence
 from .features import Features

@@ -8,7 +8,7 @@ so settle into lattices that suit both the ships afloat and the holes in the boa
 import numpy as np
 
 from battleship_env.arrays import Floats, Ints
-from battleship_env.core.jit import kernel
+from battleship_env.internal import kernel
 
 ITERATIONS = 13
 CERTAIN = np.float32(0.97)  # no cell is planned more surely, so that it can still be displaced

@@ -6,21 +6,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from battleship_env import DuelPlane, InputError, Rules, Ship
 from battleship_env.arrays import Bools, Bytes, Floats, Ints
-from battleship_env.core.geometry import symmetries
-from battleship_env.core.observation import (
+from battleship_env.internal import (
     AFLOAT,
     CALLED,
     HIT,
     OPEN,
     SHOTS_LEFT,
-    DuelPlane,
+    as_array,
+    checked_observations,
     observation_shape,
+    placements,
+    symmetries,
 )
-from battleship_env.core.placements import placements
-from battleship_env.core.validation import as_array, checked_observations
-from battleship_env.errors import InputError
-from battleship_env.rules import Rules, Ship
 
 from ...support.threads import usable_threads
 from ..belief import map_in_threads, marginals_of

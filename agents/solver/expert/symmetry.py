@@ -3,8 +3,7 @@
 import numpy as np
 
 from battleship_env.arrays import Bools, Bytes, Floats, Ints
-from battleship_env.core.jit import kernel
-from battleship_env.core.observation import AFLOAT, SHOTS_LEFT
+from battleship_env.internal import AFLOAT, SHOTS_LEFT, kernel
 
 
 @kernel

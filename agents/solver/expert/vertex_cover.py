@@ -8,7 +8,7 @@ is in no minimum cover just when some maximum matching leaves it out.
 import numpy as np
 
 from battleship_env.arrays import NOBODY, Bools, Ints
-from battleship_env.core.jit import lean_kernel
+from battleship_env.internal import lean_kernel
 
 
 def minimum_covers(is_open: Bools, width: int) -> Bools:

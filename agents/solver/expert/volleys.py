@@ -8,7 +8,7 @@ moves to the cell where it adds most to the others.
 import numpy as np
 
 from battleship_env.arrays import Bools, Floats, Ints
-from battleship_env.core.jit import lean_kernel
+from battleship_env.internal import lean_kernel
 
 from ..evidence import Evidence
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from battleship_env import InputError
 from battleship_env.arrays import Floats
-from battleship_env.errors import InputError
-from battleship_env.formats.files import read_text
+from battleship_env.internal import read_text
 
 from .features import FEATURES, PHASES
 from .volleys import PARAMETERS

@@ -6,12 +6,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from battleship_env import InputError
 from battleship_env.arrays import Bools, Floats
-from battleship_env.core.views import InfoState
-from battleship_env.errors import InputError, user_code
-from battleship_env.players.player import as_player
-from battleship_env.players.protocols import Agent
-from battleship_env.players.runner import Runner
+from battleship_env.internal import Agent, InfoState, Runner, as_player, user_code
 
 from ...networks.feed_forward import Network, NetworkOutput
 from ..config import ImitationConfig

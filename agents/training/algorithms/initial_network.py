@@ -4,8 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from battleship_env import InputError, View
-from battleship_env.core.views import check_view
-from battleship_env.errors import located
+from battleship_env.internal import check_view, located
 
 from ...loading import load
 from ...networks.checkpoints import Checkpoint, carry_over, transfer

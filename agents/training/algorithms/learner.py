@@ -6,7 +6,7 @@ import torch
 from stable_baselines3.common.base_class import BaseAlgorithm
 
 from battleship_env import View
-from battleship_env.players.player import Player
+from battleship_env.internal import Player
 
 from ...networks.shooters import NetworkShooter, RecurrentShooter
 from ..config import DQNConfig, ImitationConfig, PPOConfig, RecurrentConfig

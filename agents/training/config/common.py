@@ -6,12 +6,15 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from battleship_env import Rules
-from battleship_env.core.observation import observation_shape
-from battleship_env.core.views import as_view
-from battleship_env.errors import InputError, quote
-from battleship_env.formats.config_keys import CONFIG_VERSION, RENAMED_KEYS
-from battleship_env.formats.values import as_written
+from battleship_env import InputError, Rules
+from battleship_env.internal import (
+    CONFIG_VERSION,
+    RENAMED_KEYS,
+    as_view,
+    as_written,
+    observation_shape,
+    quote,
+)
 
 from ...support.seeds import MAX_SEED
 from .fields import Device, RulesField, Text, Version, Whole

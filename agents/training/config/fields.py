@@ -8,11 +8,18 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, PlainSerializer, PlainValidator
 
-from battleship_env import Rules
-from battleship_env.errors import InputError, quote
-from battleship_env.formats.config_keys import CONFIG_VERSION
-from battleship_env.formats.values import as_flag, as_written, match_name, refuse_comma
-from battleship_env.rules import as_rules, preset_name, rules_to_data
+from battleship_env import InputError, Rules
+from battleship_env.internal import (
+    CONFIG_VERSION,
+    as_flag,
+    as_rules,
+    as_written,
+    match_name,
+    preset_name,
+    quote,
+    refuse_comma,
+    rules_to_data,
+)
 
 
 def _number(value: object) -> object:

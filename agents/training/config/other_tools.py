@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from battleship_env.formats.values import find_name
+from battleship_env.internal import find_name
 
 _OUR_KEYS = {
     "algo": "algorithm",

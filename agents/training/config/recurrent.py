@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from battleship_env.errors import InputError
+from battleship_env import InputError
 
 from .common import MAX_STEPS
 from .fields import Flag, Number, Text, Whole, one_of

@@ -12,13 +12,24 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from battleship_env.errors import InputError, located, quote
-from battleship_env.formats.config_keys import RENAMED_KEYS
-from battleship_env.formats.files import StrPath, user_path
-from battleship_env.formats.shadowing import is_shadowed
-from battleship_env.formats.values import as_written, find_name, match_name, unknown
-from battleship_env.formats.yaml_text import guess_types, parse_yaml, read_document, to_yaml
-from battleship_env.rules import RULE_FIELDS
+from battleship_env import InputError
+from battleship_env.internal import (
+    RENAMED_KEYS,
+    RULE_FIELDS,
+    StrPath,
+    as_written,
+    find_name,
+    guess_types,
+    is_shadowed,
+    located,
+    match_name,
+    parse_yaml,
+    quote,
+    read_document,
+    to_yaml,
+    unknown,
+    user_path,
+)
 
 from ...support.importing import import_path_of, is_import_path
 from . import ALGORITHMS, Config

@@ -8,13 +8,16 @@ from gymnasium.vector import AutoresetMode
 
 from battleship_env import Placer, Plane, View
 from battleship_env.arrays import Bools, Bytes, Floats, Ints
-from battleship_env.core.oracle import OraclePosterior, oracle_posterior
-from battleship_env.envs.duel import BattleshipDuelVectorEnv
-from battleship_env.envs.solo import BattleshipVectorEnv
-from battleship_env.envs.vector import BatchEnv
-from battleship_env.placement.uniform import UniformPlacer
-from battleship_env.players.player import as_player
-from battleship_env.players.protocols import Agent
+from battleship_env.internal import (
+    Agent,
+    BatchEnv,
+    BattleshipDuelVectorEnv,
+    BattleshipVectorEnv,
+    OraclePosterior,
+    UniformPlacer,
+    as_player,
+    oracle_posterior,
+)
 
 from ...networks.trunks.features import parity_plane
 from ..config.learners import NetworkConfig, RewardConfig

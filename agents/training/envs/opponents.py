@@ -7,12 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from battleship_env import Rules
+from battleship_env import InputError, Rules, View
 from battleship_env.arrays import Bools, Bytes, Ints
-from battleship_env.core.views import View, view_shape
-from battleship_env.errors import InputError
-from battleship_env.formats.files import PARTIAL_SUFFIX
-from battleship_env.players.player import Player, as_player
+from battleship_env.internal import PARTIAL_SUFFIX, Player, as_player, view_shape
 
 from ...loading import load_player
 from ..config import Config

@@ -19,7 +19,7 @@ from torch import Tensor, nn
 
 from battleship_env import Rules
 from battleship_env.arrays import Bools, Bytes, Floats, Ints
-from battleship_env.core.oracle import OraclePosterior
+from battleship_env.internal import OraclePosterior
 
 _UNITS = 32
 _SHIP_FEATURES = 4

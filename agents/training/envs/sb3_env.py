@@ -11,12 +11,18 @@ from numpy.typing import NDArray
 from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
+from battleship_env import InputError
 from battleship_env.arrays import Bools, Bytes, Floats, Ints
-from battleship_env.envs.vector import MAX_ENVS, BatchEnv
-from battleship_env.errors import InputError
-from battleship_env.formats.arguments import Between, Seed, checked
-from battleship_env.players.player import is_agent
-from battleship_env.rules import RulesLike, as_rules
+from battleship_env.internal import (
+    MAX_ENVS,
+    BatchEnv,
+    Between,
+    RulesLike,
+    Seed,
+    as_rules,
+    checked,
+    is_agent,
+)
 
 from ...loading import AgentLike, load, load_placer
 

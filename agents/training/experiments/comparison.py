@@ -7,9 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
-from battleship_env.errors import InputError, quote
-from battleship_env.formats.arguments import checked
-from battleship_env.formats.files import StrPath, user_path
+from battleship_env import InputError
+from battleship_env.internal import StrPath, checked, quote, user_path
 
 from ...evaluation.statistics import plus_minus
 from ...support.plotting import Figure

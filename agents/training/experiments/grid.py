@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from battleship_env.errors import InputError, quote
-from battleship_env.formats.files import user_path
+from battleship_env import InputError
+from battleship_env.internal import quote, user_path
 
 from ...support.importing import import_path_of
 from ..config import Config

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from battleship_env import Rules
-from battleship_env.errors import InputError
-from battleship_env.rules import describe_rules
+from battleship_env import InputError, Rules
+from battleship_env.internal import describe_rules
 
 from ...evaluation.statistics import mean_and_margin
 from ..config import Config

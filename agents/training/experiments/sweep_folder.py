@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from battleship_env.errors import InputError
-from battleship_env.formats.files import read_text, rename_patiently, write_atomically
+from battleship_env import InputError
+from battleship_env.internal import read_text, rename_patiently, write_atomically
 
 from ...support.jobs import release
 from ..config import Config

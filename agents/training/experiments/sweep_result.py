@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from battleship_env.errors import InputError
+from battleship_env import InputError
 
 from .comparison import Comparison
 from .grid import Point

@@ -7,9 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from battleship_env.errors import InputError
-from battleship_env.formats.arguments import Between, checked
-from battleship_env.formats.files import write_atomically
+from battleship_env import InputError
+from battleship_env.internal import Between, checked, write_atomically
 
 from ...support.executors import open_executor
 from ...support.jobs import WorkerError, pack

@@ -4,10 +4,7 @@ import numpy as np
 
 from battleship_env import Rules, Shooter
 from battleship_env.arrays import Floats, Ints
-from battleship_env.core.placements import Placements, placements
-from battleship_env.placement.biased import GibbsPlacer
-from battleship_env.placement.uniform import uniform_placer
-from battleship_env.rules import MAX_SIDE
+from battleship_env.internal import MAX_SIDE, GibbsPlacer, Placements, placements, uniform_placer
 
 from ...evaluation.chunks import Advance, chunk_sizes
 from .payoffs import Payoff, shots_needed

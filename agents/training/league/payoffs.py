@@ -6,11 +6,7 @@ import numpy as np
 
 from battleship_env import Rules
 from battleship_env.arrays import Floats, Ints
-from battleship_env.core.state import Matches
-from battleship_env.placement.uniform import uniform_placer
-from battleship_env.players.player import as_player
-from battleship_env.players.protocols import Agent
-from battleship_env.players.runner import Runner
+from battleship_env.internal import Agent, Matches, Runner, as_player, uniform_placer
 
 from ...baselines.density import DensityShooter
 from ...evaluation.chunks import chunk_sizes

@@ -6,11 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from battleship_env import Rules
+from battleship_env import InputError, Rules
 from battleship_env.arrays import Floats
-from battleship_env.errors import InputError
-from battleship_env.placement.biased import GibbsPlacer, MixturePlacer
-from battleship_env.placement.styles import BIASED_STYLES, STYLES
+from battleship_env.internal import BIASED_STYLES, STYLES, GibbsPlacer, MixturePlacer
 
 from ...networks.checkpoints import placer_from_tensors, placer_to_tensors
 from ...networks.checkpoints.container import read_tensors, write_tensors

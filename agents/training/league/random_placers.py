@@ -4,9 +4,7 @@ import numpy as np
 
 from battleship_env import Rules, Shooter
 from battleship_env.arrays import Floats
-from battleship_env.core.placements import placements
-from battleship_env.placement.biased import WAVES, GibbsPlacer, waves
-from battleship_env.rules import MAX_SIDE
+from battleship_env.internal import MAX_SIDE, WAVES, GibbsPlacer, placements, waves
 
 from .payoffs import shots_needed
 

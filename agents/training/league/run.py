@@ -9,7 +9,7 @@ from torch.optim.swa_utils import AveragedModel
 
 from battleship_env import Shooter
 from battleship_env.arrays import Floats
-from battleship_env.placement.biased import GibbsPlacer, MixturePlacer
+from battleship_env.internal import GibbsPlacer, MixturePlacer
 
 from ...baselines.density import DensityShooter
 from ...networks.checkpoints import Checkpoint

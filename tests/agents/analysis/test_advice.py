@@ -18,7 +18,7 @@ from battleship_agents.play.tui.screens.advice import AdviserScreen
 from battleship_env import Game, InputError, Plane, Rules, cell_name, observe, parse_cell
 from battleship_env.core.views import View
 from battleship_env.game.calls import call_text
-from battleship_env.game.referee import sight_of
+from battleship_env.game.referee import info_state_of
 
 STORED = Path(__file__).parents[2] / "stored" / "v1" / "calls.json"
 STRIP = Rules(1, 5, {"[b]Tug": 2})
@@ -143,7 +143,7 @@ def test_under_salvo_an_agent_with_state_is_shown_the_history_of_the_real_game(v
     while len(real) < 11:  # a volley of 3, and then the Destroyer is lost: four of 2
         turn = game.turn
         if turn == 0:
-            real.append(sight_of(game, 0).show(view, np.arange(1))[0])
+            real.append(info_state_of(game, 0).show(view, np.arange(1))[0])
         answers = game.fire(game.observation(turn)[Plane.OPEN].argmax())
         if turn == 0 and answers and len(real) < 11:
             session.obey(", ".join(call_text(answer, SALVO) for answer in answers))

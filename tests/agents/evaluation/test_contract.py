@@ -19,7 +19,7 @@ from contract_agents import (
 from battleship_agents import evaluate, load, tournament
 from battleship_env import Game, InputError, Rules, aec_env, take_seat
 from battleship_env.game.history import calls_of, past_game
-from battleship_env.game.referee import sight_of
+from battleship_env.game.referee import info_state_of
 from battleship_env.notation.layouts import parse_layout
 from battleship_env.players.player import as_player
 from battleship_env.players.runner import Runner
@@ -141,7 +141,9 @@ def test_a_resumed_game_rebuilds_the_state_from_the_shots_that_were_fired():
         game.fire(cell)
         if game.winner is None:
             rng = np.random.default_rng(cell)
-            game.fire(Runner.resume(player, calls_of(game, 1), rng).call(sight_of(game, 1), rng))
+            game.fire(
+                Runner.resume(player, calls_of(game, 1), rng).call(info_state_of(game, 1), rng)
+            )
     seen = past_game(game, 1)
     assert (len(seen.own_shots), seen.enemy_shots.tolist(), seen.won) == (17, [*range(18)], False)
 

@@ -11,7 +11,7 @@ from referee import all_layouts, all_positions, around
 from strategies import PRESETS, make_rules, small_rules
 
 from battleship_env import Game, InputError, Plane, Rules, aec_env, cell_name, take_seat
-from battleship_env.game.referee import sight_of
+from battleship_env.game.referee import info_state_of
 from battleship_env.players.player import as_player
 from battleship_env.players.runner import Runner
 
@@ -222,7 +222,7 @@ def test_opponents_pettingzoo_and_play_show_the_same_history(view, rules):
     while game.winner is None:
         observation = env.last()[0]
         if game.turn == 1:
-            assert (cell := seat(observation)) == runner.call(sight_of(game, 1), rng)
+            assert (cell := seat(observation)) == runner.call(info_state_of(game, 1), rng)
         else:
             cell = observation["action_mask"].argmax()
         env.step(cell), game.fire(cell)

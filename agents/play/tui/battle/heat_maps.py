@@ -2,8 +2,8 @@
 
 from collections.abc import AsyncIterator
 
+from battleship_env import InputError
 from battleship_env.arrays import Floats
-from battleship_env.errors import InputError
 
 from ....analysis.heat_map import scaled_scores
 from ....analysis.notes import PERSON

@@ -10,8 +10,7 @@ from textual.containers import Horizontal
 from textual.events import Click, Key, Paste
 from textual.geometry import Size
 
-from battleship_env import Report, cell_name
-from battleship_env.errors import InputError
+from battleship_env import InputError, Report, cell_name
 
 from ....analysis.notes import PERSON
 from ... import hints, messages, threads

@@ -5,9 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from battleship_env import Rules
-from battleship_env.errors import InputError
-from battleship_env.notation.cells import parse_cells
+from battleship_env import InputError, Rules
+from battleship_env.internal import parse_cells
 
 _LONGEST_TYPED = 200  # enough for the largest volley
 

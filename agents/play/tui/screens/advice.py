@@ -8,10 +8,8 @@ from textual.events import Click, Paste
 from textual.geometry import Size
 from textual.widgets import Input
 
-from battleship_env import cell_name
-from battleship_env.errors import InputError
-from battleship_env.game.calls import call_text
-from battleship_env.rules import describe_rules
+from battleship_env import InputError, cell_name
+from battleship_env.internal import call_text, describe_rules
 
 from ....analysis.board_view import BoardView
 from ... import messages

@@ -11,7 +11,7 @@ from textual.widgets import Input, OptionList
 from textual.widgets.option_list import Option
 
 from battleship_env import Rules
-from battleship_env.rules import PRESETS, describe_rules, preset_name
+from battleship_env.internal import PRESETS, describe_rules, preset_name
 
 from ....analysis import saves
 from ....analysis.notes import HUMAN, MAX_NAME_LENGTH, UNNAMED

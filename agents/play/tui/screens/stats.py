@@ -11,7 +11,7 @@ from textual.containers import Horizontal, ScrollableContainer, Vertical
 from textual.widgets import DataTable, LoadingIndicator
 
 from battleship_env import Game, Rules
-from battleship_env.rules import describe_rules
+from battleship_env.internal import describe_rules
 
 from ....analysis.saves import saved_games
 from ....analysis.stats import Stats, text

@@ -11,7 +11,7 @@ from rich.style import Style
 
 from battleship_env import Plane
 from battleship_env.arrays import Floats
-from battleship_env.notation.board import CellState
+from battleship_env.internal import CellState
 
 from ....analysis.board_view import BoardView
 from ....analysis.heat_map import heat_colours, heat_label, heat_levels
