@@ -31,6 +31,7 @@ CACHE_FOLDER = Path(
     os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("battleship-rl"), "kernels"
 )
 _IMPORT = re.compile(r"^from (\S+) import (\([^)]*|.*)", re.MULTILINE)
+_FACADES = ("battleship_env", "battleship_env.internal")  # which only pass names on
 # The versions and settings that change what Numba makes of the same source.
 _TOOLCHAIN = repr(
     (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK, numba.config.OPT)
@@ -60,24 +61,33 @@ except (AttributeError, ImportError) as error:
     NullCache, _PLAIN = object, True
 
 
-def _source_hash(module: ModuleType, package: Path) -> str:
-    """Hash a module's source with that of all it imports, at any depth, from `package` or ours.
+def _read(module: ModuleType) -> tuple[str, dict[str, ModuleType]]:
+    """Return a module's source, and the module that each name it imports comes from.
 
-    The hash is kept on the module's spec, which is new each time that the module is (re)loaded.
+    Both are kept on the module's spec, which is new each time that the module is (re)loaded.
     """
     memo = vars(module.__spec__ or module)
-    if "source_hash" not in memo:
-        memo["source_hash"] = ""  # ends a circle of imports
-        parts = [Path(str(module.__file__)).read_text(encoding="utf-8")]
-        for origin, names in _IMPORT.findall(parts[0]):
+    if "source" not in memo:
+        source, homes = Path(str(module.__file__)).read_text(encoding="utf-8"), {}
+        for origin, names in _IMPORT.findall(source):
             origin = resolve_name(origin, module.__package__)
             for name in re.findall(r"\w+", names):
-                found = sys.modules.get(f"{origin}.{name}") or sys.modules[origin]
-                file = getattr(found, "__file__", None) or ""
-                if file.startswith((f"{package}{os.sep}", f"{Path(__file__).parents[1]}{os.sep}")):
-                    parts.append(_source_hash(found, package))
-        memo["source_hash"] = _hash(*parts)
-    return str(memo["source_hash"])
+                home = sys.modules.get(f"{origin}.{name}") or sys.modules[origin]
+                homes[name] = _read(home)[1].get(name, home) if home.__name__ in _FACADES else home
+        memo["source"] = source, homes
+    return cast("tuple[str, dict[str, ModuleType]]", memo["source"])
+
+
+def _source_hash(module: ModuleType) -> str:
+    """Hash a module's source with all that it imports, at any depth, of its package and ours."""
+    tops = sys.modules[module.__name__.partition(".")[0]], sys.modules["battleship_env"]
+    roots = tuple(f"{Path(str(top.__file__)).parent}{os.sep}" for top in tops)
+    modules = [module]
+    for each in modules:  # which grows
+        for home in _read(each)[1].values():
+            if home not in modules and (getattr(home, "__file__", None) or "").startswith(roots):
+                modules.append(home)
+    return _hash(*(_read(each)[0] for each in modules))
 
 
 def _hash(*parts: object) -> str:
@@ -91,10 +101,7 @@ class _Cache(NullCache):  # type: ignore[misc]
     """
 
     def __init__(self, function: Callable[..., object]) -> None:
-        package = sys.modules[function.__module__.partition(".")[0]]
-        self._source = _source_hash(
-            sys.modules[function.__module__], Path(str(package.__file__)).parent
-        )
+        self._source = _source_hash(sys.modules[function.__module__])
         self._name = f"{function.__module__}.{function.__name__}"
         self._line = function.__code__.co_firstlineno
 

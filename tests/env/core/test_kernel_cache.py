@@ -92,6 +92,14 @@ def test_a_change_to_anything_that_a_kernel_imports_compiles_it_again(start):
     assert start() == (4, True)
 
 
+def test_names_are_followed_through_the_packages_facades():
+    from battleship_agents.baselines import density
+
+    homes = {home.__name__ for home in jit._read(density)[1].values()}
+    assert {"battleship_env.rules", "battleship_env.core.observation"} <= homes
+    assert not homes & set(jit._FACADES)
+
+
 def test_each_signature_has_its_own_code(start):
     answers = [start(1), start(0.25), start(1), start(0.25)]
     assert answers == [(4, False), (2.5, False), (4, True), (2.5, True)]
