@@ -30,7 +30,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 CACHE_FOLDER = Path(
     os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("battleship-rl"), "kernels"
 )
-_IMPORT = re.compile(r"^from (\S+) import (\([^)]*|.*)", re.MULTILINE)
+_IMPORT = re.compile(r"^from (\S+) import (\([^)]*|[^#\n]*)", re.MULTILINE)
 _FACADES = ("battleship_env", "battleship_env.internal")  # which only pass names on
 # The versions and settings that change what Numba makes of the same source.
 _TOOLCHAIN = repr(

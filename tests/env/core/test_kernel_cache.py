@@ -96,7 +96,7 @@ def test_names_are_followed_through_the_packages_facades():
     from battleship_agents.baselines import density
 
     homes = {home.__name__ for home in jit._read(density)[1].values()}
-    assert {"battleship_env.rules", "battleship_env.core.observation"} <= homes
+    assert {"battleship_env.core.jit", "battleship_env.core.observation"} <= homes
     assert not homes & set(jit._FACADES)
 
 
