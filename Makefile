@@ -59,5 +59,5 @@ $(READY): pyproject.toml constraints.txt
 
 $(DEV): $(READY)
 	@echo "Installing the extras and the development tools."
-	$(BIN)/python -m pip install --quiet $(PINS) --editable ".[dev,cluster,export]"
+	$(BIN)/python -m pip install --quiet $(PINS) --editable ".[dev,cluster,export,jax,llm]"
 	touch $@
