@@ -22,6 +22,12 @@ from .formats.values import as_flag, as_written, find_name, match_name, unknown,
 MAX_SIDE = 26
 MAX_SHIPS = 32
 MAX_NAME_LENGTH = 40
+MAX_SHOTS_PER_TURN = MAX_SHIPS  # the engine's room for a volley
+SINKINGS = ("shown", "named", "unnamed", "silent")
+"""What may be said of a sinking, from most to least."""
+NO_SHAPES = "shaped ships are not supported: every ship is a straight line"
+NO_ISLANDS = "islands are not supported: every cell is water or part of a ship"
+NO_COUNTS = "a salvo that reports only the number of hits is not supported: each shot is answered"
 _UNPRINTABLE = ("Cc", "Cs", "Zl", "Zp")  # control codes, lone surrogates and line breaks
 _FLAGS = ("touching", "named_hits", "extra_shot", "salvo")
 _MAX_CHAIN = 8  # of files and mappings whose `rules` is another one
@@ -32,7 +38,17 @@ _OTHER_WORDS = {
     **dict.fromkeys(("size", "board", "board_size", "grid_size"), "rows and cols"),
     **dict.fromkeys(("ships", "ship_sizes", "ship_lengths", "lengths"), "fleet"),
     **dict.fromkeys(("adjacent", "no_touching"), "touching"),
+    **dict.fromkeys(("shots", "volley", "volley_size", "salvo_size"), "shots_per_turn"),
+    **dict.fromkeys(("sunk", "announce", "announce_sunk", "silent"), "sinkings"),
 }
+_UNSUPPORTED = {
+    **dict.fromkeys(("shape", "shapes", "shaped", "shaped_ships", "ship_shapes"), NO_SHAPES),
+    **dict.fromkeys(("island", "islands", "land", "rocks", "obstacles", "blocked"), NO_ISLANDS),
+    **dict.fromkeys(("count", "counts", "counted", "counted_salvo", "count_only"), NO_COUNTS),
+    **dict.fromkeys(("hit_count", "hits_only", "report_hits", "salvo_report"), NO_COUNTS),
+}
+_LATER_FIELDS = ("sinkings", "shots_per_turn")  # stored only when they differ from their defaults
+_SINGLE_RULES = re.compile(r"(?:^|[\s,;]+)([\w.-]+)\s*=")
 _CLASSIC = {"Carrier": 5, "Battleship": 4, "Cruiser": 3, "Submarine": 3, "Destroyer": 2}
 _Count = TypeVar("_Count", int, NDArray[Any])
 
@@ -70,6 +86,8 @@ def _read_fleet(fleet: Any) -> tuple[Ship, ...]:
     ships: list[Ship] = []
     for entry in fleet:
         name, length, count = _read_entry(entry, len(ships) + 1)
+        if isinstance(length, list | tuple) or re.search(r"(?i)[x#\n]|^[ltsz]$", str(length)):
+            raise InputError(f"{quote(length)} is not a length, and {NO_SHAPES}")
         for _ in range(whole_number("a ship's count", as_written(count), 1, MAX_SHIPS)):
             default = f"Ship {len(ships) + 1}"
             ships.append(Ship(default if name is ... else name, as_written(length)))
@@ -92,7 +110,11 @@ def _read_entry(entry: Any, number: int) -> tuple[Any, Any, Any]:
             return name, length, 1
         case int() | np.integer():
             return ..., entry, 1
-    raise InputError(f"ship {number} must be a length, or a name and a length, not {quote(entry)}")
+    is_shaped = re.search(r"(?i)shape|cells|width|\[\[", quote(entry, 1000))
+    raise InputError(
+        f"ship {number} must be a length, or a name and a length, not {quote(entry)}"
+        + f"; {NO_SHAPES}" * bool(is_shaped)
+    )
 
 
 def _numbered(ships: list[Ship]) -> tuple[Ship, ...]:
@@ -123,10 +145,15 @@ class Rules:
         cols: Columns of the board, lettered from A.
         fleet: The ships that each player hides. Lengths, or a mapping of names to lengths, will do.
             Ships that share a name are numbered.
-        touching: Whether ships may touch. If not, the water around a sunk ship is marked at once.
-        named_hits: Whether a plain hit names its ship. A sinking always does.
+        touching: Whether ships may touch. If not, the water around a sunk ship is marked at once,
+            unless sinkings are silent.
+        named_hits: Whether a plain hit names its ship.
         extra_shot: Whether a hit earns another shot.
         salvo: Whether a turn is a volley of one shot for each of the shooter's ships afloat.
+        sinkings: What is said of a sinking. `named` names the ship, `shown` also shows its cells,
+            `unnamed` says only "sunk", and `silent` answers it as a hit.
+        shots_per_turn: A fixed number of shots in a turn. With `salvo` they are one volley that
+            never shrinks, and without it each is answered at once.
     """
 
     rows: int = 10
@@ -136,18 +163,46 @@ class Rules:
     named_hits: bool = False
     extra_shot: bool = False
     salvo: bool = False
+    sinkings: str = "named"
+    shots_per_turn: int | None = None
 
     def __post_init__(self) -> None:
         for side in ("rows", "cols"):
             object.__setattr__(self, side, whole_number(side, getattr(self, side), 1, MAX_SIDE))
         for flag in _FLAGS:
-            if getattr(self, flag) not in (True, False):
-                raise InputError(f"{flag} must be true or false, not {quote(getattr(self, flag))}")
-            object.__setattr__(self, flag, bool(getattr(self, flag)))
-        if self.salvo and self.extra_shot:
-            raise InputError("salvo and extra_shot cannot be combined: a turn is one volley")
+            if (value := getattr(self, flag)) not in (True, False):
+                is_count = flag == "salvo" and re.search("(?i)count|number|total|hits", str(value))
+                hint = f"; {NO_COUNTS}" * bool(is_count)
+                raise InputError(f"{flag} must be true or false, not {quote(value)}{hint}")
+            object.__setattr__(self, flag, bool(value))
+        object.__setattr__(self, "sinkings", match_name("kind of sinking", self.sinkings, SINKINGS))
+        if self.shots_per_turn is not None:
+            most = min(MAX_SHOTS_PER_TURN, self.cells)
+            shots = whole_number("shots_per_turn", self.shots_per_turn, 1, most)
+            # One shot that is answered at once is the usual turn, and has one spelling.
+            object.__setattr__(self, "shots_per_turn", shots if self.salvo or shots > 1 else None)
+        self._check_combination()
         object.__setattr__(self, "fleet", _read_fleet(self.fleet))
         self._check_fleet()
+
+    def _check_combination(self) -> None:
+        if self.salvo and self.extra_shot:
+            raise InputError("salvo and extra_shot cannot be combined: a turn is one volley")
+        if self.shots_per_turn and self.extra_shot:
+            raise InputError(
+                "shots_per_turn and extra_shot cannot be combined: "
+                "a turn has a fixed number of shots, or else goes on until a miss"
+            )
+        if self.named_hits and not self.names_sinkings:
+            raise InputError(
+                f"named_hits and {self.sinkings} sinkings cannot be combined: hits that name "
+                "their ship would tell which ship sinks, and when; set named_hits to false"
+            )
+        if self.volley_shrinks and not self.announces_sinkings:
+            raise InputError(
+                "salvo and silent sinkings need shots_per_turn: "
+                "a volley that shrinks would give each sinking away"
+            )
 
     def _check_fleet(self) -> None:
         board = f"a {self.rows}x{self.cols} board"
@@ -179,7 +234,7 @@ class Rules:
     @property
     def volley_shrinks(self) -> bool:
         """Whether a player who loses a ship also loses a shot from each later volley."""
-        return self.salvo
+        return self.salvo and not self.shots_per_turn
 
     @property
     def max_volley(self) -> int:
@@ -188,7 +243,31 @@ class Rules:
 
     def volley_size(self, afloat: _Count) -> _Count:
         """Return the shots answered together, for a shooter with `afloat` ships or an array."""
-        return afloat if self.salvo else 0 * afloat + 1
+        return self.turn_size(afloat) if self.salvo else 0 * afloat + 1
+
+    def turn_size(self, afloat: _Count) -> _Count:
+        """Return the shots in a turn, answered together or not, less any that hits earn."""
+        return afloat if self.volley_shrinks else 0 * afloat + (self.shots_per_turn or 1)
+
+    @property
+    def announces_sinkings(self) -> bool:
+        """Whether a sinking is told from a hit."""
+        return self.sinkings != "silent"
+
+    @property
+    def names_sinkings(self) -> bool:
+        """Whether a sinking says which ship went down."""
+        return self.sinkings in ("named", "shown")
+
+    @property
+    def shows_sinkings(self) -> bool:
+        """Whether a sinking shows the cells of its ship."""
+        return self.sinkings == "shown"
+
+    @property
+    def marks_water(self) -> bool:
+        """Whether the cells around a sunk ship are marked as water, and closed to shots."""
+        return not self.touching and self.announces_sinkings
 
     @staticmethod
     def preset(name: str) -> "Rules":
@@ -220,9 +299,14 @@ RulesLike = Rules | StrPath | Mapping[str, Any]
 """What any `rules` argument may be: `Rules`, a preset's name, a mapping of fields, or a file."""
 
 
+def _values(rules: Rules) -> dict[str, Any]:
+    """Return every field. An older pickle has only the class's default for a later one."""
+    return {name: getattr(rules, name) for name in RULE_FIELDS}
+
+
 def same_game(one: Rules, other: Rules) -> bool:
     """Return whether two rule sets differ at most in their ships' names."""
-    return vars(one) | {"fleet": one.lengths} == vars(other) | {"fleet": other.lengths}
+    return _values(one) | {"fleet": one.lengths} == _values(other) | {"fleet": other.lengths}
 
 
 def preset_name(rules: Rules) -> str | None:
@@ -237,11 +321,14 @@ def equivalent_preset(rules: Rules) -> str | None:
 
 def describe_rules(rules: Rules) -> str:
     """Name a rule set in a few words, for messages and titles."""
+    shots = rules.shots_per_turn
     options = {
         "no touching": not rules.touching,
         "named hits": rules.named_hits,
         "extra shot": rules.extra_shot,
         "salvo": rules.salvo,
+        f"{shots} shot{'s' * (shots != 1)} a turn": shots,
+        f"{rules.sinkings} sinkings": rules.sinkings != Rules.sinkings,
     }
     parts = [f"{rules.rows}x{rules.cols}", "ships " + "-".join(map(str, rules.lengths))]
     parts += [option for option, chosen in options.items() if chosen]
@@ -259,6 +346,9 @@ def check_same_rules(what: str, own: Rules, wanted: Rules) -> None:
 def rules_to_data(rules: Rules) -> dict[str, Any]:
     """Spell the rules out as JSON data, so that no stored file depends on a preset's meaning."""
     data = dataclasses.asdict(rules)
+    for name in _LATER_FIELDS:  # so that a release without the rule still opens the file
+        if data[name] == getattr(Rules, name):
+            del data[name]
     return data | {"fleet": list(data["fleet"])}
 
 
@@ -275,7 +365,8 @@ def as_rules(rules: RulesLike) -> Rules:
     """Return the rules that a `rules` argument stands for.
 
     A mapping or a YAML file holds the fields of `Rules`. It may start from other rules, given under
-    the key `rules` as in a training config, and change some of their fields beside it.
+    the key `rules` as in a training config, and change some of their fields beside it. Text
+    does the same with single rules, as in `salvo,rows=8,shots_per_turn=3` or `sinkings=silent`.
     """
     if isinstance(rules, Rules):
         return rules
@@ -291,9 +382,11 @@ def _fields(source: object, links: int = 0) -> dict[str, Any]:
     if links > _MAX_CHAIN:
         raise InputError("the key `rules` leads round in a circle")
     if isinstance(source, Rules):
-        return vars(source)
+        return _values(source)
     if preset := find_name(source, PRESETS):
-        return vars(PRESETS[preset])
+        return _values(PRESETS[preset])
+    if isinstance(source, str) and _SINGLE_RULES.search(source) and not os.path.lexists(source):
+        return _single_rules(source, links)
     if isinstance(source, str | os.PathLike):
         return _file_fields(source, links)
     if not isinstance(source, Mapping):
@@ -307,6 +400,18 @@ def _fields(source: object, links: int = 0) -> dict[str, Any]:
         return _own_fields(rest)
     changes = {k: v for k, v in rest.items() if not find_name(str(k).split(".")[0], _PASSED_OVER)}
     return _fields(base, links + 1) | _own_fields(changes)
+
+
+def _single_rules(text: str, links: int) -> dict[str, Any]:
+    """Read `name=value` pairs, after any preset or file that they change."""
+    from .formats.yaml_text import parse_yaml
+
+    base, *parts = _SINGLE_RULES.split(text.strip(" ,;"))
+    names = [_field_name(key) for key in parts[::2]]
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"{repeated[0]} is given twice")
+    changes = _own_fields(dict(zip(names, map(parse_yaml, parts[1::2]), strict=True)))
+    return _fields(base or "classic", links + 1) | changes
 
 
 def _file_fields(source: StrPath, links: int) -> dict[str, Any]:
@@ -325,6 +430,8 @@ def _file_fields(source: StrPath, links: int) -> dict[str, Any]:
 def _field_name(key: object) -> str:
     """Return the field of `Rules` that a key such as `Extra Shot` or `rules.rows` spells."""
     name = re.sub(r"(?i)^rules\.", "", key) if isinstance(key, str) else key
+    if word := find_name(name, _UNSUPPORTED):
+        raise InputError(f"unknown rule {quote(key)}: {_UNSUPPORTED[word]}")
     if word := find_name(name, _OTHER_WORDS):
         raise InputError(f"unknown rule {quote(key)}; write {_OTHER_WORDS[word]}")
     return match_name("rule", name, RULE_FIELDS)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import IllegalLayoutError
 from ..formats.values import as_written
-from ..rules import Rules
+from ..rules import NO_SHAPES, Rules
 from .cells import cell_name
 
 SEARCH_BUDGET = 50_000  # ships tried in telling apart those that touch
@@ -81,7 +81,7 @@ def parse_drawing(lines: Sequence[str], rules: Rules) -> list[int]:
         lengths, apart = "-".join(map(str, rules.lengths)), "" if rules.touching else "untouching "
         raise IllegalLayoutError(
             f"the drawing cannot be cut into {apart}straight ships of lengths {lengths}, "
-            "each drawn with one symbol"
+            f"each drawn with one symbol; {NO_SHAPES}"
         )
     if len(readings) > 1:
         one, other = (

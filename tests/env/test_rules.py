@@ -1,4 +1,5 @@
 import dataclasses
+import pickle
 from pathlib import Path
 
 import gymnasium as gym
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from strategies import make_rules, small_rules
 
 from battleship_env import Game, InputError, Rules, Ship
+from battleship_env.notation.wording import explain_rules
 from battleship_env.rules import (
     as_rules,
     check_same_rules,
@@ -44,6 +46,15 @@ def test_presets():
         (lambda: Rules(cols=np.array([5, 6])), "whole number"),
         (lambda: Rules(cols=5.5), "whole number"),
         (lambda: Rules(salvo=True, extra_shot=True), "cannot be combined"),
+        (lambda: Rules(shots_per_turn=2, extra_shot=True), "fixed number of shots"),
+        (lambda: Rules(sinkings="unnamed", named_hits=True), "which ship sinks"),
+        (lambda: Rules(sinkings="silent", named_hits=True), "which ship sinks"),
+        (lambda: Rules(sinkings="silent", salvo=True), "would give each sinking away"),
+        (lambda: Rules(sinkings="silnt"), "did you mean 'silent'"),
+        (lambda: Rules(2, 2, [1], shots_per_turn=5), "shots_per_turn must be from 1 to 4"),
+        (lambda: as_rules("rows=8,Rows=9"), "rows is given twice"),
+        (lambda: as_rules("slavo,rows=8"), "did you mean 'salvo'"),
+        (lambda: as_rules("shots=3"), "write shots_per_turn"),
         (lambda: Rules(touching="no"), "true or false"),
         (lambda: Rules(fleet=()), "number of ships"),
         (lambda: Rules(fleet=[{"length": 1, "count": 0}]), "count must be from 1 to 32"),
@@ -125,6 +136,11 @@ def test_rules_files(tmp_path, monkeypatch, text, rules):
         ("rules: classic\nsize: 8", "unknown rule 'size'; write rows and cols"),
         ("rules: salvo\nalgorithm: ppo\nislands: 3", "unknown rule 'islands'"),
         ("rules: salvo\nversion: 3", "version '3' is not this release's"),
+        ("islands: [C3]", "islands are not supported"),
+        ("salvo: counted", "only the number of hits is not supported"),
+        ("fleet: [{name: Tee, shape: T}]", "shaped ships are not supported"),
+        ("fleet: {Ell: [[0, 0], [0, 1], [1, 0]]}", "shaped ships are not supported"),
+        ("fleet: {Raft: 2x2}", "shaped ships are not supported"),
         ("columns: 8", "write cols"),
         ("rules: mine.yaml", "the key `rules` leads round in a circle"),
         ("rules: absent.yaml", "no rules file at absent.yaml"),
@@ -178,3 +194,48 @@ def test_the_rules_say_how_many_shots_are_answered_together():
         assert [rules.max_volley, rules.volley_size(2)] == sizes
         assert rules.volley_size(np.array([5, 2])).tolist() == sizes
         assert rules.has_volleys == rules.volley_shrinks == (sizes[0] > 1)
+
+
+def test_a_fixed_turn_never_shrinks():
+    one_by_one, together = Rules(shots_per_turn=3), Rules(shots_per_turn=7, salvo=True)
+    assert (one_by_one.turn_size(2), one_by_one.max_volley, one_by_one.has_volleys) == (3, 1, False)
+    assert together.volley_size(np.array([5, 2])).tolist() == [7, 7]
+    assert not together.volley_shrinks
+    assert Rules(shots_per_turn=1) == Rules()
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        ("sinkings=Silent", Rules(sinkings="silent")),
+        ("salvo,shots-per-turn=3", Rules(salvo=True, named_hits=True, shots_per_turn=3)),
+        ("rows=6 cols = 7, fleet=3,2;touching=no,", Rules(6, 7, [3, 2], touching=False)),
+        ("fleet={Sloop: 3, Skiff: 2}, rules.rows=8", Rules(8, 10, SLOOP)),
+        ("my rules.yaml,shots_per_turn=null", Rules(rows=8)),
+        ("cols=9", Rules(rows=7)),  # a file of that name
+    ],
+)
+def test_single_rules(tmp_path, monkeypatch, text, rules):
+    monkeypatch.chdir(tmp_path)
+    Path("my rules.yaml").write_text("rows: 8\nshots_per_turn: 2")
+    Path("cols=9").write_text("rows: 7")
+    assert as_rules(text) == rules
+
+
+def test_a_later_rule_is_stored_only_where_it_differs_and_older_pickles_have_its_default():
+    house = Rules(sinkings="shown", shots_per_turn=3)
+    assert rules_to_data(house).keys() - rules_to_data(Rules()) == {"sinkings", "shots_per_turn"}
+    assert rules_from_data(rules_to_data(house)) == house
+    assert describe_rules(house).endswith("3 shots a turn, shown sinkings)")
+    old = Rules()
+    del vars(old)["sinkings"], vars(old)["shots_per_turn"]
+    assert equivalent_preset(pickle.loads(pickle.dumps(old))) == "classic"
+
+
+def test_rules_that_differ_are_explained_differently():
+    turns = ["salvo=no", "extra_shot=yes", "shots_per_turn=3", "shots_per_turn=3,salvo=yes"]
+    kinds = ["shown", "named", "unnamed", "silent"]
+    every = [as_rules(f"touching=no,sinkings={kind},{turn}") for kind in kinds for turn in turns]
+    texts = {" ".join(explain_rules(rules)) for rules in every}
+    assert len(texts) == len(every)
+    assert all(("marked" in text) != ("not announced" in text) for text in texts)
