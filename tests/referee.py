@@ -65,7 +65,8 @@ class Grid:
         return [i for i, ship in enumerate(self.ships) if not ship <= self.hits]
 
     def shots_left(self, guns):
-        size = guns if self.rules.salvo else min(guns, 1)
+        size = (self.rules.shots_per_turn or guns) if self.rules.salvo else 1
+        size = size if guns else 0
         return min(size - len(self.called), len(self.open())) if self.afloat() else 0
 
     def fire(self, cell, guns):
@@ -87,10 +88,15 @@ class Grid:
         ship, name = self.ships[index], self.rules.fleet[index].name
         if self.rules.named_hits:
             self.own[index].add(cell)
-        if not ship <= self.hits:
+        if not ship <= self.hits or self.rules.sinkings == "silent":
             return cell, "hit", name if self.rules.named_hits else None
-        if not self.rules.named_hits:
-            for position in all_positions(self.rules, len(ship)):
+        lengths = [len(ship)]
+        if self.rules.sinkings == "unnamed":
+            index, name, lengths = len(self.sinkings), None, [len(each) for each in self.ships]
+        if self.rules.sinkings == "shown":
+            self.own[index] |= ship
+        elif not self.rules.named_hits:
+            for position in (each for n in lengths for each in all_positions(self.rules, n)):
                 if cell in position and position <= self.hits - self.sinkings:
                     self.own[index] |= position
         self.sinkings.add(cell)
@@ -98,9 +104,16 @@ class Grid:
             self.cleared |= around(self.rules, ship) & set(self.open())
         return cell, "sunk", name
 
+    def known_afloat(self):
+        if self.rules.sinkings == "silent":
+            return range(len(self.ships) if self.afloat() else 0)
+        if self.rules.sinkings == "unnamed":
+            return range(len(self.sinkings), len(self.ships))
+        return self.afloat()
+
     def observation(self, guns):
         sets = [self.open(), self.misses, self.hits, self.cleared, self.called, self.sinkings]
-        sets += [self.afloat(), range(self.shots_left(guns)), *self.own]
+        sets += [self.known_afloat(), range(self.shots_left(guns)), *self.own]
         planes = np.zeros((len(sets), self.rules.rows * self.rules.cols), np.int8)
         for plane, cells in zip(planes, sets, strict=True):
             plane[list(cells)] = 1
@@ -112,6 +125,7 @@ class Referee:
 
     def __init__(self, rules, layouts, first):
         self.rules, self.turn, self.winner = rules, first, None
+        self.fired = 0  # in this turn
         self.targets = [Grid(rules, layouts[1]), Grid(rules, layouts[0])]
 
     def guns(self, player):
@@ -120,10 +134,13 @@ class Referee:
     def fire(self, cell):
         player = self.turn
         answers = self.targets[player].fire(cell, self.guns(player))
+        self.fired += 1
         if not self.targets[player].afloat():
             self.turn, self.winner = None, player
+        elif not self.rules.salvo and self.fired < (self.rules.shots_per_turn or 1):
+            pass
         elif answers and not (self.rules.extra_shot and answers[0][1] != "miss"):
-            self.turn = 1 - player
+            self.turn, self.fired = 1 - player, 0
         return answers
 
     def observation(self, player):

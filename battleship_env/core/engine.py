@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import NOBODY, Bools, Bytes, Floats, Ints, Records
-from ..rules import MAX_SHIPS, Rules
+from ..rules import MAX_SHIPS, SINKINGS, Rules
 from .geometry import box_at, clashing_bows, sunk_ship_bows
 from .intrinsics import copy_row, prefetch
 from .jit import lean_kernel
@@ -37,6 +37,7 @@ from .rewards import Rewards
 
 # Indices into `Rewards`. The first three also stand for the outcomes of a shot.
 MISSED, STRUCK, SANK, WON, LOST, ILLEGAL = range(len(Rewards._fields))
+SHOWN, NAMED, UNNAMED, SILENT = range(len(SINKINGS))
 _LOOKAHEAD = 16  # games: enough work to hide a read from main memory
 
 
@@ -46,9 +47,10 @@ def _record(*fields: tuple[Any, ...]) -> np.dtype[Any]:
 
 
 # The attributes of `Rules` that kernels read.
-_NUMBERS, _FLAGS = ("rows", "cols"), ("touching", "named_hits", "extra_shot", "salvo")
+_NUMBERS = "rows", "cols", "max_volley"
+_FLAGS = "touching", "named_hits", "extra_shot", "has_volleys", "volley_shrinks"
 SPEC = _record(
-    *((name, np.int32) for name in (*_NUMBERS, "ships", "max_steps")),
+    *((name, np.int32) for name in (*_NUMBERS, "ships", "max_steps", "sinkings", "turn_size")),
     *((name, np.bool_) for name in _FLAGS),
     ("lengths", np.int8, MAX_SHIPS),
     ("rewards", np.float64, len(Rewards._fields)),
@@ -59,7 +61,7 @@ BOARD = _record(
     *((name, np.int32) for name in ("called", "shots_left")),
     ("last_call", np.int32),  # the newest cell called, even if it was closed, or NOBODY
     ("answered", np.int32),  # how many answers that call brought
-    ("outcomes", np.int8, MAX_SHIPS),  # answers to the last complete volley
+    ("outcomes", np.int8, MAX_SHIPS),  # what was said of the last complete volley
     ("volley", np.int16, MAX_SHIPS),  # cells in the order called
     ("health", np.int8, MAX_SHIPS),  # cells of each ship not yet hit
     ("layout", np.int16, MAX_SHIPS),
@@ -76,6 +78,7 @@ def make_spec(rules: Rules, rewards: Rewards, max_steps: int) -> Records:
     for name in (*_NUMBERS, *_FLAGS):
         spec[name] = getattr(rules, name)
     spec["ships"], spec["max_steps"], spec["rewards"] = len(rules.fleet), max_steps, rewards
+    spec["sinkings"], spec["turn_size"] = SINKINGS.index(rules.sinkings), rules.shots_per_turn or 1
     spec["lengths"][0, : len(rules.fleet)] = rules.lengths
     return spec
 
@@ -83,10 +86,11 @@ def make_spec(rules: Rules, rewards: Rewards, max_steps: int) -> Records:
 @lean_kernel
 def _load_volley(rules: Record, board: Record, planes: Bytes, afloat: int) -> None:
     """Size the next volley of a shooter that has `afloat` ships left. With none it has no shot."""
-    board.shots_left = min(afloat if rules.salvo else min(afloat, 1), board.open)
+    size = afloat if rules.volley_shrinks else rules.max_volley * (afloat > 0)
+    board.shots_left = min(size, board.open)
     # Without salvo the plane is left alone for the whole game, which saves a cache miss a shot.
-    if rules.salvo or board.shots == 0 or board.shots_left == 0:
-        for shot in range(rules.ships):
+    if rules.has_volleys or board.shots == 0 or board.shots_left == 0:
+        for shot in range(rules.max_volley):
             planes[SHOTS_LEFT, shot] = shot < board.shots_left
 
 
@@ -120,21 +124,21 @@ def _place_next(rules: Record, board: Record, ship_at: Bytes, position: int) -> 
 
 
 @lean_kernel
-def _show_own_ship(rules: Record, planes: Bytes, ship: int, position: int) -> None:
-    down, bow = divmod(position, planes.shape[1])
+def _draw_ship(rules: Record, plane: Bytes, ship: int, position: int) -> None:
+    down, bow = divmod(position, len(plane))
     for part in range(rules.lengths[ship]):
-        planes[SHIPS + rules.ships + ship, bow + part * (rules.cols if down else 1)] = 1
+        plane[bow + part * (rules.cols if down else 1)] = 1
 
 
 @lean_kernel
-def _mark_candidates(rules: Record, planes: Bytes, ship: int, cell: int) -> None:
-    """Mark the hits that could belong to the ship that `cell` sinks, from public facts alone."""
+def _mark_candidates(rules: Record, planes: Bytes, slot: int, ship: int, cell: int) -> None:
+    """Mark in `slot` the hits that could be `ship`'s if `cell` sank it, from public facts alone."""
     length, cols = np.int64(rules.lengths[ship]), np.int64(rules.cols)
     for down in range(2):
         bows = sunk_ship_bows(planes[HIT], planes[SINKING], np.int64(cell), down, length, cols)
         for bow in bows:
             for part in range(length):
-                planes[SHIPS + ship, bow + part * bows.step] = 1
+                planes[SHIPS + slot, bow + part * bows.step] = 1
 
 
 @lean_kernel
@@ -152,6 +156,26 @@ def _clear_water_around(rules: Record, board: Record, planes: Bytes, ship: int) 
 
 
 @lean_kernel
+def _announce_sinking(rules: Record, board: Record, planes: Bytes, cell: int, ship: int) -> int:
+    """Show the shooter what the rules say of the sinking of `ship`, and return the outcome."""
+    if rules.sinkings == SILENT:
+        for each in range(rules.ships):
+            planes[AFLOAT, each] = board.afloat > 0
+        return STRUCK
+    slot = rules.ships - board.afloat - 1 if rules.sinkings == UNNAMED else ship
+    planes[SINKING, cell], planes[AFLOAT, slot] = 1, 0
+    if rules.sinkings == SHOWN:
+        _draw_ship(rules, planes[SHIPS + ship], ship, board.layout[ship])
+    elif not rules.named_hits:
+        for suspect in range(rules.ships):
+            if suspect == ship or rules.sinkings == UNNAMED:
+                _mark_candidates(rules, planes, slot, suspect, cell)
+    if not rules.touching:  # then the line of hits is the ship, so this tells nothing new
+        _clear_water_around(rules, board, planes, ship)
+    return SANK
+
+
+@lean_kernel
 def _answer(rules: Record, board: Record, planes: Bytes, cell: int, ship: int) -> int:
     """Answer a called cell on which `ship` lies, and return the outcome."""
     # Nothing branches between a miss and a plain hit, which no processor can predict.
@@ -165,12 +189,7 @@ def _answer(rules: Record, board: Record, planes: Bytes, cell: int, ship: int) -
     if not sank:
         return STRUCK if struck else MISSED
     board.afloat -= 1
-    planes[SINKING, cell], planes[AFLOAT, ship] = 1, 0
-    if not rules.named_hits:
-        _mark_candidates(rules, planes, ship, cell)
-    if not rules.touching:
-        _clear_water_around(rules, board, planes, ship)
-    return SANK
+    return _announce_sinking(rules, board, planes, cell, ship)
 
 
 @lean_kernel
@@ -221,7 +240,9 @@ def show_own_fleets(spec: Records, planes: Bytes, which: Ints, layouts: Ints) ->
     """Give each one-player game in `which`, if it has a duel's planes, a fleet of its own."""
     for row, index in enumerate(which):
         for ship in range(spec[0].ships):
-            _show_own_ship(spec[0], planes[index], ship, layouts[row, ship])
+            _draw_ship(
+                spec[0], planes[index, SHIPS + spec[0].ships + ship], ship, layouts[row, ship]
+            )
 
 
 @lean_kernel
@@ -326,7 +347,7 @@ def place_in_matches(arrays: Arrays, player: int, which: Ints, positions: Ints) 
         for position in positions[row]:
             ship = boards[grid].placed
             _place_next(rules, boards[grid], ship_at[grid], position)
-            _show_own_ship(rules, own, ship, position)
+            _draw_ship(rules, own[SHIPS + rules.ships + ship], ship, position)
             own[PLACING, ship] = 0
             if ship + 1 < rules.ships:
                 own[PLACING, ship + 1] = 1
@@ -347,11 +368,12 @@ def _fire_in_match(arrays: Arrays, matches: Records, index: int, cell: int) -> f
         planes[home, INCOMING, board.volley[shot]] = 1
     # A player's own ships are on the board that the other player fires at.
     _load_volley(rules, board, planes[target], boards[home].afloat if board.afloat else 0)
-    if rules.salvo or board.afloat == 0:
+    if rules.volley_shrinks or board.afloat == 0:
         _load_volley(rules, boards[home], planes[home], board.afloat)
+    earns_shot = rules.extra_shot and board.outcomes[0] != MISSED
     if board.afloat == 0:
         match.winner, match.turn = match.turn, NOBODY
-    elif not (rules.extra_shot and board.outcomes[0] != MISSED):
+    elif (rules.has_volleys or board.shots % rules.turn_size == 0) and not earns_shot:
         match.turn = 1 - match.turn
     return reward
 

@@ -10,6 +10,9 @@ class Plane(IntEnum):
 
     Every cell is set in exactly one of the first five planes. `AFLOAT` and `SHOTS_LEFT` are not
     maps of the board: they hold a list along the flattened cells.
+
+    Where sinkings are `unnamed`, index `i` of `AFLOAT` and `SHIPS` stands for the `i`th ship to
+    sink. Where they are `silent`, no sinking is marked, and `AFLOAT` stays set until the game ends.
     """
 
     OPEN = 0
@@ -30,7 +33,8 @@ class Plane(IntEnum):
     """As many leading flat cells are set as there are shots still to call in this volley."""
     SHIPS = 8
     """Plane `SHIPS + i` holds ship `i`'s named hits or, once it is sunk, the hits that could be
-    its own. Those include the cell that sank it, and no cell that sank another ship."""
+    its own. Those include the cell that sank it, and no cell that sank another ship. Where
+    sinkings are `shown`, they are just its cells."""
 
 
 class DuelPlane(IntEnum):

@@ -151,6 +151,13 @@ class Matches(Boards):
         """Return `player`'s positions in each match. Only those placed mean anything."""
         return self.boards["layout"][self.side(1 - player), : len(self.rules.fleet)]
 
+    def shots_left_in_turn(self, player: int) -> Ints:
+        """Return the shots that `player` has yet to call in its turn, or in its next one."""
+        boards, size = self.boards[self.side(player)], self.rules.turn_size(1)
+        if self.rules.has_volleys:
+            return boards["shots_left"]
+        return np.asarray((size - boards["shots"] % size) * boards["shots_left"])
+
     def shooter_observations(self, player: int, which: Ints) -> Bytes:
         """Return a copy of `player`'s one-player planes in the matches `which`."""
         return self.observations(player)[which, : Plane.SHIPS + len(self.rules.fleet)]

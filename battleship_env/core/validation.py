@@ -14,10 +14,11 @@ from .jit import lean_kernel
 from .observation import AFLOAT, CALLED, CLEARED, HIT, MISS, OPEN, SHIPS, SINKING, observation_shape
 
 UNEXPLAINED = "no layout can explain this observation"
-SOUND, NOT_BINARY, CELL_STATES, SINKINGS, SHIP_PLANES = range(5)
+SOUND, NOT_BINARY, CELL_STATES, SINKINGS, NOT_SILENT, SHIP_PLANES = range(6)
 _CAUSES = {
     CELL_STATES: "each cell must be in exactly one of the first five planes, and only a hit sinks",
     SINKINGS: "each ship must be afloat or else have one sinking hit",
+    NOT_SILENT: "it shows a sinking, and under these rules sinkings are silent",
     SHIP_PLANES: "a ship's own plane must hold only hits, with one sinking hit once it is sunk",
 }
 
@@ -26,7 +27,7 @@ def checked_observations(observations: ArrayLike, rules: Rules) -> Bytes:
     """Check a batch of one-player or duel observations, and return it ready for a kernel.
 
     Any type of number will do, and so will an empty batch, a finished game, or a row of zeros,
-    which is how stock tools pad. The result is a contiguous, writable int8 array of the same
+    which is how SB3 pads. The result is a contiguous, writable int8 array of the same
     shape, and may be the caller's own.
 
     Raises:
@@ -47,7 +48,8 @@ def checked_observations(observations: ArrayLike, rules: Rules) -> Bytes:
         planes = 2 * (batch != 0).view(np.int8) - (batch == 1).view(np.int8)
     if not planes.flags.carray:
         planes = planes.copy()
-    row, fault = _first_fault(planes.reshape(*planes.shape[:2], rules.cells), len(rules.fleet))
+    flat = planes.reshape(*planes.shape[:2], rules.cells)
+    row, fault = _first_fault(flat, len(rules.fleet), not rules.announces_sinkings)
     if fault == SOUND:
         return planes
     where = f" (row {row} of the batch)" if len(batch) > 1 else ""
@@ -82,7 +84,7 @@ def first_outside(numbers: Ints, limit: int) -> int | None:
 
 
 @lean_kernel
-def _first_fault(batch: Bytes, ships: int) -> tuple[int, int]:
+def _first_fault(batch: Bytes, ships: int, silent: bool) -> tuple[int, int]:
     """Return the first unsound row of `(batch, planes, cells)`, and what is wrong with it.
 
     The loops gather their findings in single bytes and never branch, so that they vectorise.
@@ -110,10 +112,12 @@ def _first_fault(batch: Bytes, ships: int) -> tuple[int, int]:
         afloat = 0
         for ship in range(ships):
             afloat += int(batch[row, AFLOAT, ship])
-        if listed != afloat or sinkings != ships - afloat:
+        if silent and (sinkings or 0 < afloat < ships):
+            return row, NOT_SILENT
+        if listed != afloat or not (silent or sinkings == ships - afloat):
             return row, SINKINGS
         for ship in range(ships):
-            own = np.int16(batch[row, AFLOAT, ship])
+            own = np.int16(batch[row, AFLOAT, ship] | silent)
             for cell in range(cells):
                 marked = batch[row, SHIPS + ship, cell]
                 strays = np.int8(strays | marked & ~batch[row, HIT, cell])

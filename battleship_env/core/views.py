@@ -10,8 +10,8 @@ import numpy as np
 from ..arrays import NOBODY, Bools, Bytes, Ints, Records
 from ..errors import InputError
 from ..formats.values import match_name
-from ..rules import Rules, describe_rules
-from .engine import MISSED, SANK, STRUCK
+from ..rules import SINKINGS, Rules, describe_rules
+from .engine import MISSED, SANK, SHOWN, STRUCK, UNNAMED
 from .jit import lean_kernel, specialised
 from .observation import OPEN, SHIPS, SHOTS_LEFT, observation_shape
 
@@ -27,7 +27,8 @@ class View(StrEnum):
     """Those planes, then the player's own ships and the shots at them: see `DuelPlane`."""
     LAST_SHOT = "last-shot"
     """Only the newest answer: its cell, then miss, hit or sunk, then any ship named, each one-hot.
-    Under salvo there is such a slot for each shot of a full volley, and then the shots left."""
+    Under salvo there is such a slot for each shot of a full volley, and then the shots left.
+    A sinking that is `shown` sets all its ship's cells."""
     HIT_ONLY = "hit-only"
     """Only the last cell called, one-hot, and then whether it hit. No sinking is announced."""
 
@@ -44,7 +45,7 @@ def as_view(name: object) -> View:
 
 def check_view(view: View, rules: Rules) -> View:
     """Return `view`, or say why it cannot be shown under `rules`."""
-    if view is View.HIT_ONLY and (rules.has_volleys or not rules.touching):
+    if view is View.HIT_ONLY and (rules.has_volleys or rules.marks_water):
         reason = (
             "a volley has several answers, and the view holds one"
             if rules.has_volleys
@@ -72,7 +73,12 @@ def _flat_writer(view: View, rules: Rules) -> tuple[Callable[..., None], tuple[i
     if check_view(view, rules) is View.HIT_ONLY:
         return _write_hit_only, ()
     volley = rules.max_volley if rules.has_volleys else 0
-    return _write_last_shot, (len(rules.fleet), rules.named_hits, volley)
+    return _write_last_shot, (
+        len(rules.fleet),
+        rules.named_hits,
+        SINKINGS.index(rules.sinkings),
+        volley,
+    )
 
 
 class InfoState(NamedTuple):
@@ -160,6 +166,7 @@ def _write_last_shot(
     shown: Bytes,
     ships: int,
     named_hits: bool,
+    sinkings: int,
     volley: int,
 ) -> None:
     """Write each answer that the last call brought or, if it brought none, the bare cell.
@@ -177,8 +184,11 @@ def _write_last_shot(
             cell, outcome = board.volley[shot], board.outcomes[shot]
             answer = shown[row, shot * width :]
             answer[cell] = answer[cells + outcome] = 1
-            if outcome == SANK or named_hits:
-                for ship in range(ships):
-                    answer[cells + OUTCOMES + ship] = known[SHIPS + ship, cell]
+            names_ship = named_hits or (outcome == SANK and sinkings != UNNAMED)
+            for ship in range(ships if names_ship else 0):
+                answer[cells + OUTCOMES + ship] = is_named = known[SHIPS + ship, cell]
+                if is_named and outcome == SANK and sinkings == SHOWN:
+                    for other in range(cells):
+                        answer[other] = known[SHIPS + ship, other]
         for shot in range(volley):
             shown[row, volley * width + shot] = known[SHOTS_LEFT, shot]

@@ -26,7 +26,7 @@ def written(rules, layout):
     return ["-".join(cell_name(c, rules) for c in (min(ship), max(ship))) for ship in layout]
 
 
-@given(small_rules(), st.integers(0, 2**32))
+@given(small_rules(house=True), st.integers(0, 2**32))
 def test_agrees_with_the_plain_referee(rules, seed):
     rng, layout, guns = np.random.default_rng(seed), Game(rules, seed).place(0), len(rules.fleet)
     env, grid, total, terminated = started(rules, layout), Grid(rules, layout), 0, False
