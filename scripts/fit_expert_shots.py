@@ -56,7 +56,7 @@ Reader = Callable[[Bytes, Rules], tuple[Evidence, Features]]
 def read_as_expert(planes: Bytes, rules: Rules) -> tuple[Evidence, Features]:
     """Read all of the planes, with relaxed counts."""
     evidence = read_evidence(planes, rules)
-    return evidence, read_features(marginals_of(evidence, 0)[0], evidence)
+    return evidence, read_features(marginals_of(evidence, 0)[0], evidence, rules)
 
 
 def luck_facts(

@@ -1,4 +1,4 @@
-"""Fit the weights of the reference shooter, by the policy iteration of `fit_expert_shots.py`.
+"""Fit the weights for silent sinkings and `reference`, as `fit_expert_shots.py` does for the rest.
 
 It starts from a shooter that fires at likely cells, and plays on the board of each memory task.
 """
@@ -10,6 +10,7 @@ from fit_expert_shots import APART, FIRST_WEIGHT, improve
 from battleship_agents.solver import reference
 from battleship_agents.solver.evidence import Evidence
 from battleship_agents.solver.expert.features import FEATURES, PHASES, Features
+from battleship_agents.solver.expert.weights import SILENT
 from battleship_agents.support.seeds import Purpose, stream
 from battleship_env import Plane, Rules
 from battleship_env.arrays import Bytes, Floats
@@ -36,4 +37,4 @@ def fit(games: int, seed: int) -> Floats:
 
 
 if __name__ == "__main__":
-    fitting.run(__doc__, fit, GAMES, reference.WEIGHTS)
+    fitting.run(__doc__, fit, GAMES, SILENT)

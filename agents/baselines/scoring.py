@@ -8,8 +8,16 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from battleship_env import Rules
-from battleship_env.arrays import Bytes, Floats, Ints
-from battleship_env.internal import OPEN, kernel, locate_sunk_ships, placements, shooter_planes
+from battleship_env.arrays import NOBODY, Bytes, Floats, Ints
+from battleship_env.internal import (
+    AFLOAT,
+    OPEN,
+    SHIPS,
+    kernel,
+    locate_sunk_ships,
+    placements,
+    shooter_planes,
+)
 
 _TIE = 1e-6
 
@@ -31,6 +39,25 @@ def _pick_best(scores: Floats, planes: Bytes, draws: Floats) -> Ints:
             ties += np.uint64((scores[row, cell] >= enough) & (planes[row, OPEN, cell] != 0))
         picks[row] = tied[int(draws[row] * ties)] if ties else 0
     return picks
+
+
+def guess_names(planes: Bytes, rules: Rules) -> Bytes:
+    """Return `(batch, planes, cells)` observations as if each announced sinking had been named.
+
+    A sinking is taken for the longest ship left that its hits could hold. So the ships taken to be
+    afloat are no longer than the real ones, and a search for them finds those.
+    """
+    if rules.names_sinkings or not rules.announces_sinkings:
+        return planes
+    lengths, games = placements(rules).lengths, np.arange(len(planes))
+    slots = np.full((len(planes), len(lengths)), NOBODY)
+    for slot, hits in enumerate(planes[:, SHIPS:].sum(axis=2).T):
+        fit = np.where(lengths <= hits[:, None], lengths, -lengths)
+        slots[games, np.where(slots == NOBODY, fit, -np.inf).argmax(axis=1)] = slot
+    named = planes.copy()
+    named[:, AFLOAT, : len(lengths)] = planes[games[:, None], AFLOAT, slots]
+    named[:, SHIPS:] = planes[games[:, None], SHIPS + slots]
+    return named
 
 
 class ScoringShooter(ABC):
@@ -56,6 +83,6 @@ class ScoringShooter(ABC):
 
     def _planes_and_scores(self, observations: Bytes) -> tuple[Bytes, Floats]:
         planes = shooter_planes(observations, self.rules)
-        planes = planes.reshape(*planes.shape[:2], self.rules.cells)
+        planes = guess_names(planes.reshape(*planes.shape[:2], self.rules.cells), self.rules)
         live = locate_sunk_ships(planes, placements(self.rules).lengths, self.rules.cols).live
         return planes, self._score(planes, live)

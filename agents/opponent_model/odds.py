@@ -26,6 +26,7 @@ from battleship_env.internal import (
     placements,
 )
 
+from ..baselines.scoring import guess_names
 from .model import OpponentModel
 from .uniform import gap_bins, uniform_statistics
 
@@ -38,7 +39,10 @@ _FLOOR = 1e-4  # a probability that is added to both sides of the ratio
 
 def log_odds(models: Sequence[OpponentModel], planes: Bytes, rules: Rules) -> Floats:
     """Return `(batch, cells)` logs of the ratio, for checked observations and a model for each."""
-    planes, table = planes.reshape(*planes.shape[:2], rules.cells), placements(rules)
+    table, planes = (
+        placements(rules),
+        guess_names(planes.reshape(*planes.shape[:2], rules.cells), rules),
+    )
     lengths, uniform = table.lengths, uniform_statistics(rules).positions
     urgency = (lengths.mean() / lengths[:, None]) ** _SHORT_SHIPS_FIRST
     owners, live = locate_sunk_ships(planes, lengths, rules.cols)

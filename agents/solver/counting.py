@@ -19,6 +19,7 @@ from .evidence import Evidence
 from .inclusion_exclusion import TRIPLE, Workspace, count_triple, make_workspace
 
 CLAIM_COST, PRODUCT_COST = 1 / 125, 1 / 40  # for each ship of the fleet
+LEAF_BYTES = 1 << 25
 
 
 class Counts(NamedTuple):
@@ -32,6 +33,27 @@ class Counts(NamedTuple):
 
 def count_layouts(evidence: Evidence, games: Ints, *, exact: bool, budget: float) -> Counts:
     """Count some of a batch's `games`, giving up on any that takes more work than `budget`."""
+    placed = max(len(evidence.lengths) - TRIPLE, 0) * exact
+    return _count(evidence, games, exact, placed, budget, 0)[0]
+
+
+def list_leaves(evidence: Evidence, placed: int) -> Bools | None:
+    """Return the first game's sets of positions at each leaf, `(leaves, ships, 2, size)`.
+
+    The search assigns the hits and places `placed` ships. None means that this is too much work.
+    """
+    if placed and len(evidence.lengths) < TRIPLE:  # the search cannot place its filler ships
+        return None
+    most = LEAF_BYTES // evidence.allowed[0].size
+    budget = most * len(evidence.lengths)  # enough for a hundred dead ends a leaf
+    counts, leaves = _count(evidence, np.arange(1), False, placed, budget, most)
+    return leaves[:, : len(evidence.lengths)] if counts.complete[0] else None
+
+
+def _count(
+    evidence: Evidence, games: Ints, exact: bool, placed: int, budget: float, most_leaves: int
+) -> tuple[Counts, Bools]:
+    """Search, placing `placed` ships. Keep the leaves if `most_leaves`, and give up past that."""
     count, fleet, hit_maps = len(games), len(evidence.lengths), evidence.unassigned[games]
     ships, size = max(fleet, TRIPLE), evidence.grid.size
     # The stack of the search holds the positions left to each ship, and how many those are. Game
@@ -43,8 +65,12 @@ def count_layouts(evidence: Evidence, games: Ints, *, exact: bool, budget: float
     positions = np.zeros((count, ships, 2, size))
     counts = Counts(positions, np.zeros(count), np.zeros(count), np.empty(count, np.bool_))
     work = make_workspace(evidence.lengths, evidence.margin, evidence.grid)
-    _search(sets, sizes, hit_maps, evidence, exact, float(budget), work, counts)
-    return counts._replace(positions=np.ascontiguousarray(positions[:, :fleet]))
+    leaves, goal = (
+        np.empty((most_leaves, *sets.shape[1:]), np.bool_),
+        (exact, placed, float(budget)),
+    )
+    kept = _search(sets, sizes, hit_maps, evidence, goal, work, counts, leaves)
+    return counts._replace(positions=np.ascontiguousarray(positions[:, :fleet])), leaves[:kept]
 
 
 @kernel
@@ -53,12 +79,16 @@ def _search(
     sizes: Ints,
     hit_maps: Bools,
     evidence: Evidence,
-    exact: bool,
-    budget: float,
+    goal: tuple[bool, int, float],
     work: Workspace,
     counts: Counts,
-) -> None:
-    """Fill each game's `counts`. Early levels choose a hit's owner, and later ones a position."""
+    leaves: Bools,
+) -> int:
+    """Fill `counts` and `leaves`, and return how many leaves were kept.
+
+    Early levels choose a hit's owner, and later ones a ship's position.
+    """
+    (exact, placed, budget), kept = goal, 0
     lengths, width = evidence.lengths, evidence.grid.width
     depth, ships, _, size = sets.shape
     choices, hit_cells, order = np.full(depth, -1), np.full(depth, -1), np.full(ships, -1)
@@ -67,7 +97,7 @@ def _search(
         for cell in range(size):
             hit_cells[placing] = cell
             placing += hit_maps[game, cell]
-        leaf, positions = placing + (ships - TRIPLE) * exact, counts.positions[game]
+        leaf, positions = placing + placed, counts.positions[game]
         level, spent = game, 0.0
         while level >= game and spent < budget:
             choices[level] += 1
@@ -80,6 +110,13 @@ def _search(
                     down, bow = divmod(choices[placing + rank], size)
                     positions[order[rank], down, bow] += total
                 counts.layouts[game] += total
+            elif level == leaf and len(leaves):
+                if kept == len(leaves):
+                    break
+                source, target = sets[level].ravel(), leaves[kept].ravel()
+                for index in range(len(source)):
+                    target[index] = source[index]
+                kept += 1
             elif level == leaf:
                 counts.layouts[game] += _multiply(sets[level], sizes[level], positions)
                 spent += PRODUCT_COST * ships
@@ -100,6 +137,7 @@ def _search(
         counts.complete[game] = level < game
         counts.exact_work[game] += spent
         choices[game : level + 1] = -1
+    return kept
 
 
 @lean_kernel

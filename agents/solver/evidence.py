@@ -44,64 +44,73 @@ class Evidence(NamedTuple):
     grid: Grid
 
 
-def read_evidence(batch: Bytes, rules: Rules, *, hits_only: bool = False) -> Evidence:
-    """Read checked observations, and refuse any in which a ship has no room.
-
-    With `hits_only`, no answer names a ship or a sinking, so a ship "afloat" may be wholly hit.
-    """
+def read_evidence(batch: Bytes, rules: Rules) -> Evidence:
+    """Read checked observations, and refuse any in which a ship has no room."""
     table, planes = placements(rules), batch.reshape(*batch.shape[:2], rules.cells)
-    grid, lengths = table.grid, table.lengths
-    owners = locate_sunk_ships(planes, lengths, rules.cols).owners
+    grid, lengths, owners = table.grid, table.lengths, np.zeros_like(planes[:, HIT], order="C")
+    if rules.names_sinkings:
+        owners = locate_sunk_ships(planes, lengths, rules.cols).owners
     shape = len(batch), len(lengths), 2, grid.size
     tables = np.zeros(shape, np.bool_), np.zeros(shape, np.int8), np.zeros(shape[:2], np.int64)
     maps = grid.pad(planes[:, OPEN]), grid.pad(planes[:, HIT] > owners)
     evidence = Evidence(*tables, *maps, lengths, table.margin, grid)
     work = np.full((2, grid.size + max(rules.lengths) * grid.width), FORBIDDEN, np.int16)
-    _allow(planes, owners, rules.named_hits and not hits_only, hits_only, work, evidence)
+    told = rules.named_hits, rules.names_sinkings, rules.announces_sinkings
+    _allow(planes, owners, told, work, evidence)
     if not evidence.sizes.all():
         ship = np.argwhere(evidence.sizes == 0)[0, 1]
         raise InputError(f"{UNEXPLAINED}: {rules.fleet[ship].name} fits nowhere")
     return evidence
 
 
+def as_actions(flat: Ints, grid: Grid) -> Ints:
+    """Turn flat indices into `(2, size)` into placing actions."""
+    down, bow = np.divmod(flat, grid.size)
+    return np.asarray(down * grid.rows * grid.cols + bow - bow // grid.width)
+
+
 @lean_kernel
 def _allow(
-    planes: Bytes, owners: Bytes, named_hits: bool, hits_only: bool, work: Ints, evidence: Evidence
+    planes: Bytes, owners: Bytes, told: tuple[bool, bool, bool], work: Ints, evidence: Evidence
 ) -> None:
-    """Fill `allowed`, `hits` and `sizes`.
+    """Fill `allowed`, `hits` and `sizes`. `told` is whether hits and sinkings are named, or said.
 
-    A ship afloat lies on unanswered cells and on hits that may be its own, but not on hits alone.
-    A sunk ship lies on the cells that its plane marks. Both cover every cell known to be theirs.
+    A ship afloat lies on unanswered cells and on hits that may be its own, but not on hits alone
+    unless sinkings are silent. A sunk ship lies on the cells that its plane marks. Both cover every
+    cell known to be theirs. Where sinkings are not named, a ship may be that of any plane.
     """
-    grid, codes, sums = evidence.grid, work[0], work[1]
+    (named_hits, named, announced), grid, codes, sums = told, evidence.grid, work[0], work[1]
     for game in range(len(planes)):
         for ship, length in enumerate(evidence.lengths):
-            afloat, known = planes[game, AFLOAT, ship] != 0, 0
-            for row in range(grid.rows):
-                for col in range(grid.cols):
-                    cell = np.uint32(row * grid.cols + col)
-                    hit, sinking = planes[game, HIT, cell] != 0, planes[game, SINKING, cell] != 0
-                    marked, owner = planes[game, SHIPS + ship, cell] != 0, owners[game, cell]
-                    own = (owner == ship + 1) | marked & (named_hits | sinking)
-                    unanswered = (planes[game, OPEN, cell] | planes[game, CALLED, cell]) != 0
-                    anyones = unanswered | hit & (not sinking) & (not named_hits)
-                    usable = (own | (owner == WATER)) & (marked | afloat & anyones)
-                    code = IS_HIT * hit + REQUIRED * own if usable else FORBIDDEN
-                    codes[np.uint32(row * grid.width + col)] = code
-                    known += own
-            required, size = REQUIRED * min(known, length + 1), np.int16(0)
-            most_hits = np.int16(length - (afloat and not hits_only))
-            for down in range(min(length, 2)):
-                for bow in range(grid.size):
-                    sums[bow] = 0
-                for part in range(length):
-                    offset = np.uint32(part * (grid.width if down else 1))
+            for slot in range(ship, ship + 1) if named else range(len(evidence.lengths)):
+                afloat, known = planes[game, AFLOAT, slot] != 0 or not announced, 0
+                for row in range(grid.rows):
+                    for col in range(grid.cols):
+                        cell = np.uint32(row * grid.cols + col)
+                        hit, sank = planes[game, HIT, cell] != 0, planes[game, SINKING, cell] != 0
+                        marked, owner = planes[game, SHIPS + slot, cell] != 0, owners[game, cell]
+                        own = (owner == ship + 1) | marked & (named_hits | sank)
+                        unanswered = (planes[game, OPEN, cell] | planes[game, CALLED, cell]) != 0
+                        anyones = unanswered | hit & (not sank) & (not named_hits)
+                        usable = (own | (owner == WATER)) & (marked | afloat & anyones)
+                        code = IS_HIT * hit + REQUIRED * own if usable else FORBIDDEN
+                        codes[np.uint32(row * grid.width + col)] = code
+                        known += own
+                required, size = REQUIRED * min(known, length + 1), np.int16(0)
+                most_hits = np.int16(length - (afloat and announced))
+                for down in range(min(length, 2)):
                     for bow in range(grid.size):
-                        sums[bow] += codes[offset + bow]
-                for bow in range(grid.size):
-                    hits = np.int16(sums[bow] - required)
-                    possible = (hits >= 0) & (hits <= most_hits)
-                    evidence.allowed[game, ship, down, bow] = possible
-                    evidence.hits[game, ship, down, bow] = hits * possible
-                    size = np.int16(size + possible)
-            evidence.sizes[game, ship] = size
+                        sums[bow] = 0
+                    for part in range(length):
+                        offset = np.uint32(part * (grid.width if down else 1))
+                        for bow in range(grid.size):
+                            sums[bow] += codes[offset + bow]
+                    for bow in range(grid.size):
+                        hits = np.int16(sums[bow] - required)
+                        possible = (hits >= 0) & (hits <= most_hits)
+                        evidence.allowed[game, ship, down, bow] |= possible
+                        evidence.hits[game, ship, down, bow] |= hits * possible
+                        size = np.int16(size + evidence.allowed[game, ship, down, bow])
+                evidence.sizes[game, ship] = size
+                if afloat:  # unnamed sinkings have the first planes, and the rest are alike
+                    break

@@ -1,11 +1,9 @@
 """The reference shooter of the memory tasks: perfect recall, and a posterior from hits alone.
 
-It weighs the same features as the expert, with weights that `scripts/fit_reference.py` fits for
-games in which no sinking is announced.
+It is the expert under silent sinkings, without the exact counts and playouts.
 """
 
-from functools import cache
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 
@@ -24,19 +22,10 @@ from battleship_env.internal import (
 
 from .belief import marginals_of
 from .evidence import Evidence, read_evidence
-from .expert.features import CHUNK_CELLS, FEATURES, PHASES, Features, read_features
-from .expert.weights import WeightTable
+from .expert.features import CHUNK_CELLS, Features, read_features
+from .expert.weights import shipped_weights
 
-# The phases of ships that may not touch never arise.
-_PHASES = tuple(phase for phase in PHASES if "apart" not in phase)
-WEIGHTS = WeightTable(Path(__file__).with_suffix(".json"), "reference", "shots", _PHASES, FEATURES)
-# With no sinkings, nearly any hit may be part of a ship afloat. A game counts as finishing a ship
-# only while some cell is at least this likely to hold the rest of one.
-WOUNDED = 0.25
-CERTAIN = 1 - 1e-5
 TIE = 1e-6  # shots
-
-shipped_weights = cache(WEIGHTS.read)
 
 
 class ReferenceShooter:
@@ -69,7 +58,7 @@ class ReferenceShooter:
         values, size = np.empty(state.shape), CHUNK_CELLS // self.rules.cells
         for start in range(0, len(state), size):
             evidence, features = read_answers(answers[start : start + size], self.rules)
-            maps = evidence.grid.board(features.values(shipped_weights()))
+            maps = evidence.grid.board(features.values(shipped_weights(silent=True).shots))
             values[start : start + size] = maps.reshape(-1, self.rules.cells)
         best = values >= values.max(axis=1, keepdims=True) - TIE
         return (best * (1 + rng.random(best.shape))).argmax(axis=1), answers.astype(np.int8)
@@ -79,11 +68,6 @@ def read_answers(answers: Bytes, rules: Rules) -> tuple[Evidence, Features]:
     """Return the evidence in `(games, cells)` answers, and the features of each shot."""
     planes = np.zeros((len(answers), observation_shape(rules)[0], rules.cells), np.int8)
     planes[:, OPEN], planes[:, HIT], planes[:, AFLOAT] = answers == OPEN, answers == HIT, 1
-    evidence = read_evidence(planes, rules, hits_only=True)
-    features = read_features(marginals_of(evidence, 0)[0], evidence)
-    wounded, candidates = features.here("wounded"), evidence.is_open
-    # A sure hit costs nothing, so it comes first and needs no weights.
-    for better in (features.here("chance") > 0, wounded >= CERTAIN):
-        candidates = np.where(better.any(axis=1, keepdims=True), better, candidates)
-    hunting = features.phases - features.phases % 2
-    return evidence, Features(features.maps, hunting + (wounded.max(axis=1) >= WOUNDED), candidates)
+    silent = replace(rules, sinkings="silent", named_hits=False)
+    evidence = read_evidence(planes, silent)
+    return evidence, read_features(marginals_of(evidence, 0)[0], evidence, silent)

@@ -30,16 +30,26 @@ def estimate_marginals(proposal: Floats, evidence: Evidence, samples: int) -> tu
     `proposal` holds its approximate marginals, `(ships, 2, size)`.
     """
     flat = proposal.reshape(len(proposal), -1)
-    possible, sums, weights = flat > 0, np.zeros(flat.shape), np.zeros(samples)
-    options = np.argsort(~possible, axis=1, kind="stable")
-    rng = np.random.default_rng(0)  # a fixed seed makes the answer a function of the observation
-    _sample(flat, possible, possible.sum(axis=1), options, evidence, rng, sums, weights)
+    # A fixed seed makes the answer a function of the observation.
+    layouts, weights = draw_weighted(proposal, evidence, samples, np.random.default_rng(0))
+    sums = np.array([np.bincount(ship, weights, flat.shape[1]) for ship in layouts.T])
     if not weights.any():
-        return proposal, round(math.exp(-flat[possible] @ np.log(flat[possible])))
+        return proposal, round(math.exp(-flat[flat > 0] @ np.log(flat[flat > 0])))
     shares = weights / weights.sum()
     effective = 1 / (shares @ shares)  # the effective sample size
     mean = (effective * sums / weights.sum() + PSEUDO_COUNT * flat) / (effective + PSEUDO_COUNT)
     return mean.reshape(proposal.shape), max(round(weights.mean()), 1)
+
+
+def draw_weighted(
+    proposal: Floats, evidence: Evidence, samples: int, rng: np.random.Generator
+) -> tuple[Ints, Floats]:
+    """Return `(samples, ships)` layouts of flat positions, and their importance weights."""
+    flat = proposal.reshape(len(proposal), -1)
+    possible, layouts, weights = flat > 0, np.full((samples, len(flat)), NOBODY), np.zeros(samples)
+    options = np.argsort(~possible, axis=1, kind="stable")
+    _sample(flat, possible, possible.sum(axis=1), options, evidence, rng, layouts, weights)
+    return layouts.clip(min=0), weights
 
 
 @kernel
@@ -50,17 +60,17 @@ def _sample(
     options: Ints,
     evidence: Evidence,
     rng: np.random.Generator,
-    sums: Floats,
+    layouts: Ints,
     weights: Floats,
 ) -> None:
     """Draw layouts: first cover the hits, then place the other ships uniformly.
 
-    A layout's weight is one over the probability of drawing it, or zero at a dead end. It is also
-    added to `sums` on each of its positions. `options` lists the `possible` positions first.
+    A layout's weight is one over the probability of drawing it, or zero at a dead end.
+    `options` lists the `possible` positions first.
     """
     ships, size = len(sizes), evidence.grid.size
     for sample in range(len(weights)):
-        layout, masses, hits = np.full(ships, NOBODY), np.ones(ships), evidence.unassigned[0].copy()
+        layout, masses, hits = layouts[sample], np.ones(ships), evidence.unassigned[0].copy()
         state = _PartialLayout(proposal, layout, possible.copy(), sizes.copy(), masses, hits)
         weight = 1.0
         for step in range(size + ships):
@@ -80,8 +90,6 @@ def _sample(
                 break
             _place(state, ship, position, evidence)
         weights[sample] = weight
-        for ship in range(ships if weight else 0):
-            sums[ship, layout[ship]] += weight
 
 
 @lean_kernel

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from battleship_env import Rules
 from battleship_env.arrays import Bools, Floats, Ints
 from battleship_env.internal import lean_kernel
 
@@ -20,6 +21,9 @@ CHUNK_CELLS = 12_800  # features are made for boards of about this many cells in
 URGENCY = np.array([0, 1, 4, 2, 1], np.float32)  # of finding a ship, by length; the last goes on
 LONG = len(URGENCY) - 1  # ships this long or longer are treated alike
 HIDDEN, WOUNDED, SINKS = range(3)
+# Unless sinkings are named, nearly any hit may be part of a ship afloat. A game is then finishing a
+# ship only while some cell is this likely to hold the rest of one, and only a sure hit comes first.
+LIKELY, CERTAIN = 0.25, 1 - 1e-5
 PRICES = {"long plan": 0.2, "middle plan": 0.45, "short plan": 0.8}
 
 # The maps that are summed over each ring of cells around the target. `beyond` is the next cell past
@@ -67,7 +71,7 @@ class Features(NamedTuple):
         return np.where(self.candidates, total.astype(np.float64), -np.inf)
 
 
-def read_features(marginals: Floats, evidence: Evidence) -> Features:
+def read_features(marginals: Floats, evidence: Evidence, rules: Rules) -> Features:
     """Work out the features of games in progress, from the probability of each position."""
     grid, is_open, count = evidence.grid, evidence.is_open, len(marginals)
     cells = np.zeros((SINKS + 1, LONG + 1, count, grid.size), np.float32)
@@ -80,11 +84,12 @@ def read_features(marginals: Floats, evidence: Evidence) -> Features:
         _ring_sums(np.array([maps[name] for name in names]), ring, maps["open"], grid.width)
         for ring, names in RINGS.items()
     ]
-    candidates = is_open
-    for name in ("chance", "wounded"):
-        possible = maps[name] > 0
-        candidates = np.where(possible.any(axis=1, keepdims=True), possible, candidates)
-    phases = _phases(hidden, maps["wounded"].max(axis=1) > 0, evidence.margin)
+    candidates, wounded = is_open, maps["wounded"]
+    urgent = wounded > 0 if rules.names_sinkings else wounded >= CERTAIN
+    for better in (maps["chance"] > 0, urgent):
+        candidates = np.where(better.any(axis=1, keepdims=True), better, candidates)
+    finishing = (urgent | (wounded >= LIKELY)).any(axis=1)
+    phases = _phases(hidden, finishing, evidence.margin)
     return Features(np.concatenate(features), phases, candidates)
 
 

@@ -11,7 +11,7 @@ from battleship_env import Rules
 from battleship_env.arrays import WATER, Bools, Bytes, Floats, Ints
 from battleship_env.internal import clash, kernel, lean_kernel, placements
 
-from ..evidence import Evidence
+from ..evidence import Evidence, as_actions
 from .features import Features
 
 MAX_LAYOUTS = 1_000
@@ -23,7 +23,7 @@ OFF_PLAN = 4  # and leaves its plan only for a cell this many times as likely
 
 HULL, BERTH, BOW, STRIDE, HITS = range(5)  # the rows of a table of positions
 CLOSED = -1
-MISSED, PLAIN_HIT, NAMED = range(3)  # ship `i` answers `NAMED + 2 * i`, plus one if it sinks
+MISSED, PLAIN_HIT, SUNK, NAMED = range(4)  # answers. Those from `NAMED` on also name a ship
 COLUMN_BITS = 10
 
 
@@ -47,12 +47,18 @@ def add_playouts(
     ranked = np.argsort(-values[games], axis=1, kind="stable")[:, :CANDIDATES]
     # A column for each possible position, sorted by game and ship.
     (index, ship, down, bow), width = (marginals[games] > 0).nonzero(), evidence.grid.width
-    packed = placements(rules).packed[ship, down * rules.cells + bow - bow // width]
+    packed = placements(rules).packed[
+        ship, as_actions(down * evidence.grid.size + bow, evidence.grid)
+    ]
     covered = evidence.hits[games[index], ship, down, bow]
     table = np.array([*packed.T, bow, np.where(down, width, 1), covered])
     sizes = np.bincount(index * len(lengths) + ship).reshape(len(games), -1)
     stops = sizes.cumsum().reshape(sizes.shape)
     possible, planned = features.here("chance") > 0, features.here("long plan") > PLANNED
+    # What each ship answers to a hit, and to the hit that sinks it.
+    names = NAMED + np.arange(2 * len(lengths)).reshape(-1, 2)
+    unnamed = PLAIN_HIT, SUNK if rules.announces_sinkings else PLAIN_HIT
+    told = np.where([rules.named_hits, rules.names_sinkings], names, unnamed)
     for game, best, size, stop in zip(games, ranked, sizes, stops, strict=True):
         shots = best[values[game, best] > values[game, best[0]] - CANDIDATE_GAP]
         if len(shots) == 1 or size.prod(dtype=float) > MAX_COMBINATIONS:
@@ -62,7 +68,7 @@ def add_playouts(
         columns[cells] = np.arange(len(cells))
         layouts = np.zeros((counts[game], len(cells)), np.int8)
         _list_layouts(table, stop - size, stop, lengths, hits[game], columns, layouts)
-        misses = _play_out(layouts, columns[shots], planned[game, cells], lengths, rules.named_hits)
+        misses = _play_out(layouts, columns[shots], planned[game, cells], lengths, told)
         values[game, shots] += (misses.max() - misses) / counts[game]
 
 
@@ -109,7 +115,7 @@ def _list_layouts(
 
 
 @kernel
-def _play_out(listed: Bytes, firsts: Ints, planned: Bools, lengths: Ints, named_hits: bool) -> Ints:
+def _play_out(listed: Bytes, firsts: Ints, planned: Bools, lengths: Ints, told: Ints) -> Ints:
     """Return the misses to come in all layouts, if each column of `firsts` is the next shot.
 
     Each later shot is at the column that most layouts with the same answers cover. While no ship is
@@ -142,7 +148,7 @@ def _play_out(listed: Bytes, firsts: Ints, planned: Bools, lengths: Ints, named_
                 start = stop
                 continue
             for row in range(start, stop):
-                answers[row] = _fire(layouts[order[row]], health[order[row]], shot, named_hits)
+                answers[row] = _fire(layouts[order[row]], health[order[row]], shot, told)
                 misses[trial] += answers[row] == MISSED
             _split(order, answers, start, stop, stops)
             shot = CLOSED
@@ -151,7 +157,7 @@ def _play_out(listed: Bytes, firsts: Ints, planned: Bools, lengths: Ints, named_
 
 @lean_kernel
 def _hunts_a_two(health: Bytes, lengths: Ints) -> bool:
-    """Say whether a two-cell ship is afloat and none is wounded, which the shooter can tell."""
+    """Say whether a two-cell ship is afloat and none is wounded."""
     two_afloat = wounded = False
     for ship in range(len(lengths)):
         two_afloat |= health[ship + 1] == lengths[ship] == 2
@@ -175,15 +181,14 @@ def _likeliest(layouts: Bytes, group: Ints, planned: Bools, hunting: bool, tally
 
 
 @lean_kernel
-def _fire(layout: Bytes, health: Bytes, column: int, named_hits: bool) -> int:
+def _fire(layout: Bytes, health: Bytes, column: int, told: Ints) -> int:
     """Shoot a cell out of one layout, and return what the shooter would be told."""
     owner = layout[column]
     if owner == WATER:
         return MISSED
     layout[column] = WATER
     health[owner] -= 1
-    sinks = health[owner] == 0
-    return NAMED + 2 * (owner - 1) + sinks if sinks or named_hits else PLAIN_HIT
+    return int(told[owner - 1, int(health[owner] == 0)])
 
 
 @lean_kernel

@@ -69,7 +69,7 @@ class ExpertShooter:
     @property
     def weights(self) -> ExpertWeights:
         """The fitted numbers that it plays by."""
-        return self._weights or shipped_weights()
+        return self._weights or shipped_weights(not self.rules.announces_sinkings)
 
     def act(self, observations: Bytes, rng: np.random.Generator | None = None) -> Ints:
         """Return one open cell per observation."""
@@ -116,10 +116,10 @@ class ExpertShooter:
 
 
 def _read(observations: ArrayLike, rules: Rules) -> tuple[Bytes, Bools]:
-    """Return the one-player planes, and whether anyone has fired at each player's own grid."""
+    """Return the one-player planes, and whether each player is in a duel that shortens volleys."""
     batch, planes = checked_observations(observations, rules), observation_shape(rules)[0]
     is_duel = batch.shape[1] > planes
-    fired_at = batch[:, DuelPlane.INCOMING].any(axis=(1, 2)) & is_duel
+    fired_at = batch[:, DuelPlane.INCOMING].any(axis=(1, 2)) & is_duel & rules.volley_shrinks
     return np.ascontiguousarray(batch[:, :planes]), fired_at
 
 
@@ -164,7 +164,7 @@ def _score_games(planes: Bytes, fired_at: Bools, rules: Rules, weights: ExpertWe
         volleys = planner.plan(evidence.grid.pad(planes[:, CALLED]), shots_left)
         scores = np.maximum(volleys, placements(rules).spread(marginals).clip(max=1) / 2)
     else:
-        features = read_features(marginals, evidence)
+        features = read_features(marginals, evidence, rules)
         values = features.values(weights.shots)
         add_playouts(values, marginals, counts, features, evidence, totals[:, HIT], rules)
         scores = np.exp2((values - values.max(axis=1, keepdims=True)) / HALVING_LOSS)

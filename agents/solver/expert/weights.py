@@ -15,6 +15,7 @@ from .features import FEATURES, PHASES
 from .volleys import PARAMETERS
 
 VERSION = 1
+TOUCHING = tuple(phase for phase in PHASES if "apart" not in phase)
 
 
 class WeightTable(NamedTuple):
@@ -43,6 +44,8 @@ class WeightTable(NamedTuple):
 
 SHOTS = WeightTable(Path(__file__).with_suffix(".json"), "expert", "shots", PHASES, FEATURES)
 VOLLEYS = WeightTable(SHOTS.path, "expert", "volleys", ("one player", "duel"), PARAMETERS)
+# For silent sinkings, and only the phases of ships that may touch. `reference` plays by these too.
+SILENT = WeightTable(SHOTS.path.with_name("silent.json"), "reference", "shots", TOUCHING, FEATURES)
 
 
 class ExpertWeights(NamedTuple):
@@ -53,6 +56,9 @@ class ExpertWeights(NamedTuple):
 
 
 @cache
-def shipped_weights() -> ExpertWeights:
+def shipped_weights(silent: bool = False) -> ExpertWeights:
     """Return the weights that come with the package."""
-    return ExpertWeights(SHOTS.read(), VOLLEYS.read())
+    shots = SHOTS.read()
+    if silent:
+        shots[: len(SILENT.rows)] = SILENT.read()
+    return ExpertWeights(shots, VOLLEYS.read())

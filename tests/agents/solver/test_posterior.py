@@ -1,4 +1,5 @@
 import copy
+from collections import Counter
 
 import gymnasium as gym
 import numpy as np
@@ -6,11 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from referee import Grid, all_layouts
+from scipy.stats import chisquare
 from strategies import make_rules, small_rules
 
-from battleship_agents.solver import belief, posterior
+from battleship_agents.solver import belief, counting, fleets, posterior, sample_fleets
 from battleship_agents.support.threads import limit_threads
 from battleship_env import InputError, Plane, Rules
+from battleship_env.core.placements import placements
 
 CLASSIC = (5, 4, 3, 3, 2)
 # From the README of Canon-Regularis/mayflower.
@@ -51,6 +54,21 @@ def grid_of(rules, layout):
     return grid
 
 
+def check_samples(observation, rules, grids, rng):
+    """Draw only layouts that remain, and each as often as chance allows."""
+    if len(grids) > 300:
+        return
+    remaining = [
+        tuple(
+            min(ship) + rules.cells * (max(ship) - min(ship) >= rules.cols) for ship in grid.ships
+        )
+        for grid in grids
+    ]
+    drawn = Counter(map(tuple, sample_fleets(observation, rules, 20 * len(grids), rng).tolist()))
+    assert set(drawn) <= set(remaining)
+    assert len(grids) == 1 or chisquare([drawn[layout] for layout in remaining]).pvalue > 1e-7
+
+
 def check_a_game_against_brute_force(rules, seed):
     """Fire at every layout at once, and keep those whose answers match the hidden fleet's."""
     rng, guns = np.random.default_rng(seed), len(rules.fleet)
@@ -62,6 +80,7 @@ def check_a_game_against_brute_force(rules, seed):
         assert (found.layouts, found.exact) == (len(grids), True)
         expected = np.bincount(covered, minlength=rules.cells) / len(grids)
         np.testing.assert_allclose(found.probabilities.ravel(), expected, atol=1e-12)
+        check_samples(hidden.observation(guns), rules, grids, rng)
         if not hidden.afloat():
             return
         cell = int(rng.choice(hidden.open()))
@@ -114,6 +133,67 @@ def test_crowded_fleets_match_brute_force(flags, seed):
 def test_fleets_kept_apart_match_brute_force(flags, seed):
     rules = make_rules(4, 5, (3, 2, 1, 1), touching=False, **flags)
     check_a_game_against_brute_force(rules, seed)
+
+
+@pytest.mark.parametrize("sinkings", ["shown", "unnamed", "silent"])
+@pytest.mark.parametrize("flags", [{}, {"touching": False}, {"salvo": True, "shots_per_turn": 3}])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_each_kind_of_sinking_matches_brute_force(sinkings, flags, seed):
+    fleet = (3, 2, 1) if "touching" in flags else (3, 2, 2, 1)
+    check_a_game_against_brute_force(make_rules(3, 4, fleet, sinkings=sinkings, **flags), seed)
+
+
+def occupancy(layouts, rules):
+    return placements(rules).occupancy(layouts).reshape(-1, rules.rows, rules.cols)
+
+
+@pytest.mark.parametrize("sinkings", ["named", "unnamed", "silent"])
+def test_classic_samples_have_the_posteriors_chances(sinkings):
+    rules = Rules(sinkings=sinkings)
+    observation = after(rules, np.random.default_rng(0).permutation(100)[:60])
+    drawn = sample_fleets(observation, rules, count=20_000, seed=0)
+    assert (drawn.shape, (placements(rules).pair_gaps(drawn) > 0).all()) == ((20_000, 5), True)
+    expected = posterior(observation, rules).probabilities
+    np.testing.assert_allclose(occupancy(drawn, rules).mean(axis=0), expected, atol=0.015)
+    assert np.array_equal(drawn, sample_fleets(observation, rules, count=20_000, seed=0))
+
+
+def test_a_board_with_no_spare_cell_is_sampled_exactly():
+    observation = forged("classic", Plane.MISS, [*range(10, 20), *range(27, 100)])
+    drawn = sample_fleets(observation, count=2_000, seed=0)
+    assert len(np.unique(drawn, axis=0)) == posterior(observation).layouts == 60
+
+
+def test_approximate_samples_come_with_a_warning(monkeypatch):
+    rules = make_rules(6, 6, (4, 3, 2, 2))
+    observation = after(rules, range(0, 36, 3))
+    monkeypatch.setattr(counting, "LEAF_BYTES", 1)
+    with pytest.warns(RuntimeWarning, match="only approximately uniform") as caught:
+        covered = occupancy(sample_fleets(observation, rules, 5_000, 0), rules)
+    assert caught[0].filename == __file__
+    assert covered[:, observation[Plane.HIT] == 1].all()
+    expected = posterior(observation, rules).probabilities
+    np.testing.assert_allclose(covered.mean(axis=0), expected, atol=0.05)
+    monkeypatch.setattr(fleets, "SAMPLES", 10)
+    with pytest.raises(InputError, match="none of 10 tries"):
+        sample_fleets(forged(make_rules(2, 4, (3, 3)), Plane.MISS, [1]), make_rules(2, 4, (3, 3)))
+
+
+@pytest.mark.parametrize(
+    ("observation", "arguments", "cause"),
+    [
+        (np.zeros((2, 13, 10, 10)), {}, "give one observation"),
+        (np.zeros((13, 9, 9)), {}, "have shape"),
+        ([0, 11, 22, 33, 44, 55], {}, "cannot cover every hit"),
+        ([], {"count": -1}, "count must be"),
+        ([], {"seed": -1}, "seed must be"),
+    ],
+)
+def test_what_cannot_be_sampled_is_refused(observation, arguments, cause):
+    if isinstance(observation, list):
+        observation = forged("classic", Plane.HIT, observation)
+    with pytest.raises(InputError, match=cause):
+        sample_fleets(observation, **arguments)
 
 
 @pytest.mark.parametrize("preset", ["classic", "named-hits", "salvo"])

@@ -12,6 +12,7 @@ from battleship_agents import evaluate, load, tournament
 from battleship_agents.solver import reference
 from battleship_agents.solver.counting import count_layouts
 from battleship_agents.solver.expert.features import FEATURES, PHASES
+from battleship_agents.solver.expert.weights import SILENT, ExpertWeights
 from battleship_env import InputError, take_seat
 from battleship_env.core.observation import HIT, MISS, OPEN
 from battleship_env.envs.memory_tasks import MEMORY_TASKS
@@ -56,7 +57,7 @@ def test_its_fitted_weights_beat_firing_at_the_likeliest_cell(monkeypatch):
     rules = MEMORY_TASKS["popgym-medium"].rules
     fitted = evaluate("reference", rules, games=400)["reference"]
     greedy = np.tile([term == "chance, here" for term in FEATURES], (len(PHASES), 1))
-    monkeypatch.setattr(reference, "shipped_weights", lambda: greedy)
+    monkeypatch.setattr(reference, "shipped_weights", lambda silent: ExpertWeights(greedy, None))
     assert (
         fitted.adjusted_shots < evaluate("reference", rules, games=400)["reference"].adjusted_shots
     )
@@ -106,7 +107,7 @@ def test_it_refuses_answers_that_no_fleet_explains():
 
 
 def test_its_file_of_weights_fits_the_terms_and_phases():
-    stored = json.loads(reference.WEIGHTS.path.read_text(encoding="utf-8"))
+    stored = json.loads(SILENT.path.read_text(encoding="utf-8"))
     assert (stored["format"], stored["version"]) == ("battleship-reference-weights", 1)
     assert list(stored["shots"]) == [phase for phase in PHASES if "apart" not in phase]
     assert list(stored["shots"]) == list(PHASES[: len(stored["shots"])])
