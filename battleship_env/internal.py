@@ -20,7 +20,7 @@ from .core.observation import (
 from .core.oracle import OraclePosterior, mark_claims, oracle_posterior
 from .core.placements import Grid, Placements, placements
 from .core.state import Matches, SoloBoards, default_max_steps
-from .core.sunk_ships import locate_sunk_ships
+from .core.sunk_ships import sunk_cells
 from .core.validation import UNEXPLAINED, as_array, checked_observations, shooter_planes
 from .core.views import InfoState, as_view, check_view, view_shape
 from .envs.duel import BattleshipDuelVectorEnv

@@ -4,6 +4,7 @@ A *live* hit is one on a ship afloat. `live` is `(batch, cells)`, roughly the pr
 """
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,9 +15,9 @@ from battleship_env.internal import (
     OPEN,
     SHIPS,
     kernel,
-    locate_sunk_ships,
     placements,
     shooter_planes,
+    sunk_cells,
 )
 
 _TIE = 1e-6
@@ -41,14 +42,15 @@ def _pick_best(scores: Floats, planes: Bytes, draws: Floats) -> Ints:
     return picks
 
 
-def guess_names(planes: Bytes, rules: Rules) -> Bytes:
-    """Return `(batch, planes, cells)` observations as if each announced sinking had been named.
+def guess_sunk_ships(batch: Bytes, rules: Rules) -> tuple[Bytes, Bytes, Floats]:
+    """Return flat planes as if each announced sinking had been named, and their `sunk_cells`.
 
-    A sinking is taken for the longest ship left that its hits could hold. So the ships taken to be
-    afloat are no longer than the real ones, and a search for them finds those.
+    An unnamed sinking is taken for the longest ship left that its hits could hold. So the ships
+    taken to be afloat are no longer than the real ones, and a search for them finds those.
     """
+    planes = batch.reshape(*batch.shape[:2], rules.cells)
     if rules.names_sinkings or not rules.announces_sinkings:
-        return planes
+        return planes, *sunk_cells(planes, rules)
     lengths, games = placements(rules).lengths, np.arange(len(planes))
     slots = np.full((len(planes), len(lengths)), NOBODY)
     for slot, hits in enumerate(planes[:, SHIPS:].sum(axis=2).T):
@@ -57,7 +59,7 @@ def guess_names(planes: Bytes, rules: Rules) -> Bytes:
     named = planes.copy()
     named[:, AFLOAT, : len(lengths)] = planes[games[:, None], AFLOAT, slots]
     named[:, SHIPS:] = planes[games[:, None], SHIPS + slots]
-    return named
+    return named, *sunk_cells(named, replace(rules, sinkings="named"))
 
 
 class ScoringShooter(ABC):
@@ -82,7 +84,5 @@ class ScoringShooter(ABC):
         return np.reshape(scores * planes[:, OPEN], (-1, self.rules.rows, self.rules.cols))
 
     def _planes_and_scores(self, observations: Bytes) -> tuple[Bytes, Floats]:
-        planes = shooter_planes(observations, self.rules)
-        planes = guess_names(planes.reshape(*planes.shape[:2], self.rules.cells), self.rules)
-        live = locate_sunk_ships(planes, placements(self.rules).lengths, self.rules.cols).live
+        planes, _, live = guess_sunk_ships(shooter_planes(observations, self.rules), self.rules)
         return planes, self._score(planes, live)

@@ -22,11 +22,10 @@ from battleship_env.internal import (
     SHIPS,
     gap,
     lean_kernel,
-    locate_sunk_ships,
     placements,
 )
 
-from ..baselines.scoring import guess_names
+from ..baselines.scoring import guess_sunk_ships
 from .model import OpponentModel
 from .uniform import gap_bins, uniform_statistics
 
@@ -39,13 +38,9 @@ _FLOOR = 1e-4  # a probability that is added to both sides of the ratio
 
 def log_odds(models: Sequence[OpponentModel], planes: Bytes, rules: Rules) -> Floats:
     """Return `(batch, cells)` logs of the ratio, for checked observations and a model for each."""
-    table, planes = (
-        placements(rules),
-        guess_names(planes.reshape(*planes.shape[:2], rules.cells), rules),
-    )
+    table, (planes, owners, live) = placements(rules), guess_sunk_ships(planes, rules)
     lengths, uniform = table.lengths, uniform_statistics(rules).positions
     urgency = (lengths.mean() / lengths[:, None]) ** _SHORT_SHIPS_FIRST
-    owners, live = locate_sunk_ships(planes, lengths, rules.cols)
     fits = _likelihoods(planes, live, rules)
     gap_odds = np.array([model.gaps.odds for model in models])[:, gap_bins(rules)]
     spaced = np.ones((len(planes), *uniform.shape), np.float32)

@@ -22,8 +22,8 @@ from battleship_env.internal import (
     UNEXPLAINED,
     Grid,
     lean_kernel,
-    locate_sunk_ships,
     placements,
+    sunk_cells,
 )
 
 # A cell's code for one ship adds these up. No ship has 32 cells, so the sum of the codes under a
@@ -49,7 +49,7 @@ def read_evidence(batch: Bytes, rules: Rules) -> Evidence:
     table, planes = placements(rules), batch.reshape(*batch.shape[:2], rules.cells)
     grid, lengths, owners = table.grid, table.lengths, np.zeros_like(planes[:, HIT], order="C")
     if rules.names_sinkings:
-        owners = locate_sunk_ships(planes, lengths, rules.cols).owners
+        owners = sunk_cells(planes, rules).owners
     shape = len(batch), len(lengths), 2, grid.size
     tables = np.zeros(shape, np.bool_), np.zeros(shape, np.int8), np.zeros(shape[:2], np.int64)
     maps = grid.pad(planes[:, OPEN]), grid.pad(planes[:, HIT] > owners)

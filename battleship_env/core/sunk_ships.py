@@ -37,14 +37,6 @@ def sunk_cells(planes: Bytes, rules: Rules) -> SunkShips:
     return sunk
 
 
-def locate_sunk_ships(planes: Bytes, lengths: Ints, cols: int) -> SunkShips:
-    """Read observations under rules that name sinkings."""
-    count, _, cells = planes.shape
-    sunk = SunkShips(np.zeros((count, cells), np.int8), planes[:, HIT].astype(np.float32))
-    _settle(planes, lengths, (cols, True, True), sunk, np.zeros(cells, np.int16))
-    return sunk
-
-
 @lean_kernel
 def _settle(
     planes: Bytes, lengths: Ints, terms: tuple[int, bool, bool], sunk: SunkShips, tally: Ints

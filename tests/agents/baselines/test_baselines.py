@@ -36,7 +36,7 @@ def test_each_beats_the_one_before(preset):
     assert means == sorted(means, reverse=True)
 
 
-@given(small_rules())
+@given(small_rules(house=True))
 def test_they_finish_any_game_with_legal_shots(rules):
     assert max(mean_shots(BASELINES, rules, 8)) <= rules.cells
 

@@ -108,7 +108,7 @@ def test_adapting_changes_nothing_and_keeps_nothing():
     assert len(model._LATEST) <= known
 
 
-@given(small_rules(), st.integers(0, 100))
+@given(small_rules(house=True), st.integers(0, 100))
 def test_memory_plays_any_rules(rules, seed):
     agents = ["hunt+memory", "random+memory"]
     with np.errstate(all="raise", under="ignore"):

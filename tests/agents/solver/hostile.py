@@ -13,7 +13,7 @@ from strategies import make_rules
 
 from battleship_agents import load, posterior
 from battleship_agents.registry import builtin_names
-from battleship_agents.solver import belief
+from battleship_agents.solver import belief, sample_fleets
 from battleship_env import InputError, Plane, Rules
 from battleship_env.core.jit import kernel
 from battleship_env.core.observation import observation_shape
@@ -29,6 +29,8 @@ SMALL = (
     make_rules(4, 5, [3, 2, 1], touching=False, salvo=True, named_hits=True),
     make_rules(3, 7, [3, 2, 2, 1, 1, 1]),  # too many ships to be always counted; no spare cells
     make_rules(7, 7, [3, 2, 2, 1, 1, 1], touching=False),
+    make_rules(4, 5, [3, 2, 2], sinkings="unnamed"),
+    make_rules(4, 4, [3, 1], sinkings="silent", salvo=True, shots_per_turn=5),
 )
 
 
@@ -96,6 +98,8 @@ def check_bounds():
             try:
                 found = posterior(observation, rules, effort=rng.choice([0, 0.002]))
                 assert ((found.probabilities >= 0) & (found.probabilities <= 1)).all()
+                if found.exact:
+                    assert len(sample_fleets(observation, rules, 3, rng)) == 3
                 outcomes["posterior counted" if found.exact else "posterior sampled"] += 1
             except InputError:
                 outcomes["posterior refused"] += 1

@@ -39,14 +39,14 @@ def positions(rules, steps, count, env_id="Battleship-v0"):
     return observations
 
 
-@given(small_rules())
+@given(small_rules(house=True))
 def test_it_plays_any_rules_and_never_fires_where_no_ship_can_be(rules):
     env, shooter = gym.make("Battleship-v0", rules=rules), ExpertShooter(rules, seed=0)
     observation, done = env.reset(seed=0)[0], False
     while not done:
         cell = shooter.act(observation[None])[0]
         # A volley must be filled, and a relaxed count of four ships may leave a little hope.
-        if not rules.salvo and len(rules.fleet) < 4:
+        if not rules.has_volleys and len(rules.fleet) < 4:
             assert posterior(observation, rules).probabilities.flat[cell] > 0
         observation, _, done, _, info = env.step(cell)
         assert not info["illegal_action"]
