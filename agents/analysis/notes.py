@@ -3,6 +3,7 @@
 The referee knows none of this, so a record stays valid without it.
 """
 
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,11 +11,11 @@ from typing import Annotated, Literal
 import pydantic
 from pydantic import AfterValidator, Field, OnErrorOmit, StrictBool, StrictInt, StrictStr
 
-from battleship_env import Game, InputError
-from battleship_env.internal import quote, simplify
+from battleship_env import Game, InputError, PastGame
+from battleship_env.internal import layout_names, quote, simplify
 
 PERSON, AGENT = 0, 1  # the players, where a person meets an agent
-HUMAN = "human"
+HUMAN, PRACTICE = "human", "a hidden fleet"  # the opponents that are no agent
 UNNAMED = ("Player 1", "Player 2")
 MAX_NAME_LENGTH = 20
 
@@ -32,6 +33,13 @@ _Name = Annotated[_AgentName, Field(max_length=MAX_NAME_LENGTH)]
 _ShotNumbers = tuple[OnErrorOmit[StrictInt], ...]
 
 
+class MemoryNote(pydantic.BaseModel):
+    """The person's earlier fleets that an opponent was shown, oldest first, and its conclusions."""
+
+    fleets: Annotated[list[list[StrictStr]], Field(max_length=100)]
+    lessons: list[OnErrorOmit[_AgentName]] = []
+
+
 class Notes(pydantic.BaseModel, frozen=True):
     """The notes that we read. Users keep their own data there too, under any key.
 
@@ -40,6 +48,7 @@ class Notes(pydantic.BaseModel, frozen=True):
 
     Attributes:
         opponent: The agent that is player 1, or `HUMAN` for a second person.
+        level: What the person chose it as, such as `hard`.
         watched: The agent that is player 0, in a game that no person played.
         names: What two people are called.
         resigned: The player who gave up.
@@ -47,16 +56,19 @@ class Notes(pydantic.BaseModel, frozen=True):
             salvo, each is the first of its volley.
         heat_maps: The same for the heat map.
         learning: Whether the opponent adapts to the person's earlier games.
+        memory: What it knew of them as the game began.
         opponent_seed: The seed of an opponent that has a state.
     """
 
     opponent: _AgentName = HUMAN
+    level: _Name | None = None
     watched: _AgentName | None = None
     names: tuple[_Name, _Name] = UNNAMED
     resigned: Annotated[StrictInt, Field(ge=0, le=1)] | None = None
     hints: tuple[_ShotNumbers, _ShotNumbers] = ((), ())
     heat_maps: tuple[_ShotNumbers, _ShotNumbers] = ((), ())
     learning: StrictBool = False
+    memory: MemoryNote | None = None
     opponent_seed: Annotated[StrictInt, Field(ge=0)] | None = None
 
 
@@ -90,7 +102,7 @@ def player_names(game: Game) -> tuple[str, str]:
     notes, opponent = notes_of(game), short_name(opponent_of(game))
     if notes.watched:
         return short_name(notes.watched), opponent
-    return notes.names if len(people(game)) == 2 else ("You", opponent)
+    return notes.names if len(people(game)) == 2 else ("You", notes.level or opponent)
 
 
 def short_name(agent: str) -> str:
@@ -134,6 +146,12 @@ def helped_shots(game: Game, player: int, kind: Help) -> list[int]:
             is_helped_volley = game.rules.has_volleys and numbers[0] in shown
             helped += [number for number in numbers if is_helped_volley or number in shown]
     return helped
+
+
+def note_memory(game: Game, history: Sequence[PastGame], lessons: Sequence[str]) -> None:
+    """Record what the opponent knows of the person, so that the review can allow for it."""
+    fleets = [layout_names(past.enemy_layout, game.rules) for past in history]
+    game.notes["memory"] = {"fleets": fleets, "lessons": list(lessons)}
 
 
 def note_help(game: Game, player: int, kind: Help) -> None:

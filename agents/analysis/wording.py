@@ -35,7 +35,8 @@ def verdict(game: Game) -> str:
         return "The game is unfinished."
     if game.winner is None:
         return f"{doing(game, 1 - winner, 'resign')}. {doing(game, winner, 'win')}."
-    return f"{doing(game, winner, 'win')} in {counted(shots_fired(game, winner), 'shot')}!"
+    what = f"{doing(game, 0, 'sink')} the fleet" if game.solo else doing(game, winner, "win")
+    return f"{what} in {counted(shots_fired(game, winner), 'shot')}!"
 
 
 def answer(game: Game, report: Report) -> str:

@@ -5,6 +5,7 @@ Commands import what they need when they run, so that `--help` waits for neither
 
 import io
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -12,9 +13,10 @@ from concurrent.futures import BrokenExecutor
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from ..support.terminal import STAND_INS
 from .evaluation import evaluate, exploit, tournament
@@ -22,12 +24,36 @@ from .records import review, stats
 from .terminal import advise, play, watch
 from .training import compare, export, sweep, train
 
+_FOR_PYTHON = re.compile(r" or overwrite=True| \(trust=True in Python\)")
+
+
+class _Command(TyperCommand):
+    """Writes its help without Python's types: a value is called by its `metavar`, or else N."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        arguments = (each for each in self.params if each.param_type_name == "argument")
+        return ["[OPTIONS]", *(str(each.metavar) for each in arguments)]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        rows: dict[str, list[tuple[str, str]]] = {}
+        parameters: list[Any] = self.get_params(ctx)
+        for each in parameters:
+            name, text = (each.metavar or "N").strip("[]. "), each.help
+            if each.param_type_name == "option":
+                name = " / ".join(each.opts + each.secondary_opts) + f" {name}" * (not each.is_flag)
+                text += f" Default: {each.default}." * (type(each.default) in (int, str))
+            rows.setdefault(f"{each.param_type_name.capitalize()}s", []).append((name, text))
+        for title, section in rows.items():
+            with formatter.section(title):
+                formatter.write_dl(section)
+
+
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for _command in (
     *(play, watch, advise, review, stats),
     *(train, evaluate, tournament, exploit, sweep, compare, export),
 ):
-    app.command()(_command)
+    app.command(cls=_Command)(_command)
 
 
 def _print_version(asked: bool) -> None:
@@ -55,7 +81,7 @@ def _explain(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return str(error) or "out of memory"
     if isinstance(error, InputError | OSError | FloatingPointError | BrokenExecutor):
-        return str(error) or type(error).__name__
+        return _FOR_PYTHON.sub("", str(error)) or type(error).__name__
     return (
         f"{type(error).__name__}: {error}\nThis is a fault in battleship-rl, not in your input. "
         "To see the traceback, set BATTLESHIP_DEBUG=1 and run the command again."

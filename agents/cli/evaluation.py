@@ -15,6 +15,7 @@ def evaluate(
     games: int = Option(2000, help="The number of fleets, the same for every agent."),
     placement: str = Option(
         "uniform",
+        metavar="STYLE",
         help="How the fleets are hidden: uniform, edges, apart, clustered, human, "
         "an agent that has a placer, a file with one layout, or module:factory.",
     ),
@@ -26,11 +27,12 @@ def evaluate(
     ),
     max_shots: int | None = Option(
         None,
-        help="With --repeats, stop a game after this many shots.",
-        show_default="twice the cells plus the ships",
+        help="With --repeats, stop a game after this many shots. "
+        "Default: twice the cells, plus the ships.",
     ),
     task: str | None = Option(
         None,
+        metavar="TASK",
         help="Report the returns on a memory task: "
         "popgym-easy, popgym-medium, popgym-hard or pobax.",
     ),
@@ -75,7 +77,7 @@ def tournament(
     workers: options.WorkersOption = None,
     scheduler: options.SchedulerOption = None,
 ) -> None:
-    """Play two-player games between every pair of agents, and rate them."""
+    """Play every pair of agents against each other, and rate them."""
     arguments = options.forwarded(locals())
     from ..evaluation.tournament import tournament
 
@@ -83,14 +85,12 @@ def tournament(
 
 
 def exploit(
-    agent: Annotated[str, Argument(help="Anything that evaluate takes.")],
+    agent: Annotated[str, Argument(metavar="AGENT", help="Anything that evaluate takes.")],
     rules: options.RulesOption = None,
     games: int = Option(2000, help="Fresh games behind each figure."),
-    search_games: int = Option(
-        8000, min=8, max=1_000_000, help="Games played in each of the two searches."
-    ),
+    search_games: int = Option(8000, help="Games played in each of the two searches."),
     timesteps: int | None = Option(
-        None, min=1, max=10**12, help="Steps to train against its placer. The default is PPO's."
+        None, help="Steps to train against its placer. The default is PPO's."
     ),
     series: options.SeriesOption = 1,
     seed: options.SeedOption = 0,
@@ -99,7 +99,7 @@ def exploit(
     force: options.ForceOption = False,
     trust: options.TrustOption = False,
 ) -> None:
-    """Search for the fleets that cost an agent most, and train a shooter against its placer."""
+    """Find an agent's worst fleets, and attack its own placing."""
     arguments = options.forwarded(locals())
     from ..training.league.exploit import exploit
 

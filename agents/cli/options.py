@@ -11,22 +11,21 @@ if TYPE_CHECKING:
 AgentsArgument = Annotated[
     list[str],
     Argument(
-        metavar="AGENT",
+        metavar="AGENT ...",
         help="Built-in names (random, hunt, parity, density, expert, ppo, dqn, student, "
-        "league), checkpoints, run folders or module:factory.",
+        "league), checkpoints, run or sweep folders, module:factory or llm:PROVIDER/MODEL.",
     ),
 ]
 RulesOption = Annotated[
-    str | None,
+    list[str] | None,
     Option(
         metavar="RULES",
-        help="classic, named-hits, salvo, ten-ship, or a file of custom rules. "
-        "The default is a checkpoint's own, or else classic.",
+        help="classic, named-hits, salvo, ten-ship, a file of rules, or single rules such as "
+        "sinkings=silent or salvo,rows=8,shots_per_turn=3. "
+        "Default: classic, or a trained agent's own.",
     ),
 ]
-SeedOption = Annotated[
-    int | None, Option(min=0, metavar="N", help="The same seed gives the same games.")
-]
+SeedOption = Annotated[int | None, Option(metavar="N", help="The same seed gives the same games.")]
 SeriesOption = Annotated[
     int, Option(metavar="N", help="Play in series of N games, within which agents remember.")
 ]
@@ -42,13 +41,10 @@ TrustOption = Annotated[
     bool,
     Option(
         "--trust",
-        help="Allow files that can run code: a stable-baselines3 .zip, a checkpoint that "
-        "names its own network class, or a saved game against module:factory.",
+        help="Allow an agent's file, or a saved game, to run code of its own.",
     ),
 ]
-WorkersOption = Annotated[
-    int | None, Option(min=1, max=1024, metavar="N", help="The number of local processes.")
-]
+WorkersOption = Annotated[int | None, Option(metavar="N", help="The number of local processes.")]
 SchedulerOption = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster with this scheduler.")
 ]
@@ -61,8 +57,14 @@ ConfigArgument = Annotated[
 ]
 
 
+def joined(rules: list[str] | None) -> str | None:
+    """Return all that `--rules` was given, as the library reads it."""
+    return ",".join(rules) if rules else None
+
+
 def forwarded(arguments: dict[str, Any], *own: str) -> dict[str, Any]:
     """Return a command's `locals()` for its library function, less its `own` and `Output`'s."""
+    arguments = arguments | ({"rules": joined(arguments["rules"])} if "rules" in arguments else {})
     kept = ("as_json", "plot", "force", *own)
     return {name: value for name, value in arguments.items() if name not in kept}
 

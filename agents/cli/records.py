@@ -9,7 +9,14 @@ from . import options
 
 
 def review(
-    file: Path | None = Argument(None, help="A saved game. The default is the last one played."),
+    file: Path | None = Argument(
+        None,
+        metavar="[GAME]",
+        help="A saved game: its file, or its number in stats. The default is your last game.",
+    ),
+    plain: bool = Option(
+        False, "--plain", help="Print the review, instead of stepping through it."
+    ),
     as_json: options.JsonOption = False,
     maps: bool = Option(
         False, "--maps", help="Print every shot's heat map, not only the costliest three."
@@ -18,21 +25,30 @@ def review(
     force: options.ForceOption = False,
 ) -> None:
     """Say why a game was won or lost, and judge every shot."""
-    from ..analysis.review import review
+    from ..analysis.review.result import load_game, review
+    from ..analysis.stats.games import game_file
+    from ..play.plain import prompts
 
-    options.Output(as_json, plot, force).write(review(file, progress=True), maps=maps)
+    output, game = options.Output(as_json, plot, force), load_game(file and game_file(file))
+    if as_json or plot or maps or plain or not prompts.has_full_screen():
+        output.write(review(game, progress=True), maps=maps)
+    else:
+        from ..play.tui.screens.review import ReviewScreen
+        from ..play.tui.single import show_page
+
+        show_page(ReviewScreen(game))
 
 
 def stats(
     as_json: options.JsonOption = False,
-    every_game: bool = Option(False, "--all", help="List every game, not only the latest ten."),
+    every_game: bool = Option(False, "--all", help="List every game, and show where you hide."),
     number: int | None = Option(
         None, "--review", metavar="N", help="Review the game with this number."
     ),
     plot: options.PlotOption = None,
     force: options.ForceOption = False,
 ) -> None:
-    """Show your record: wins, streaks, accuracy and where you hide."""
+    """Show your record: your wins, and your accuracy over time."""
     from ..analysis.review import review
     from ..analysis.stats import stats
     from ..support.terminal import say

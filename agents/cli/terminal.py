@@ -5,7 +5,6 @@ import gc
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
 
 from typer import Argument, Option
 
@@ -18,27 +17,31 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 def play(
     opponent: str | None = Option(
         None,
-        metavar="AGENT|human",
-        help="easy, medium or hard; a built-in name, a checkpoint, a run folder or "
-        "module:factory; or human, for two people at one keyboard. The default is hard, "
-        "or medium under custom rules.",
+        metavar="WHO",
+        help="easy, medium or hard; human, for two people at one keyboard; or any agent that "
+        "evaluate takes. The default is hard, or medium under house rules.",
     ),
     rules: options.RulesOption = None,
     seed: options.SeedOption = None,
     save: Path | None = Option(
         None, metavar="FILE", help="Save the game here, rather than in your data folder."
     ),
-    resume: Path | None = Option(None, metavar="FILE", help="Carry on a saved game."),
+    resume: Path | None = Option(
+        None, metavar="GAME", help="Carry on a saved game: its file, or its number in stats."
+    ),
+    practice: bool = Option(False, "--practice", help="Sink a fleet alone. Nobody fires back."),
     carry_on: bool = Option(False, "--continue", help="Carry on the last unfinished game."),
     plain: options.PlainOption = False,
     first: str = Option(
         "random", metavar="WHO", help="Who fires first: me, opponent, a --name, or random."
     ),
-    name: list[str] | None = Option(None, help="A person's name, for two people. Give it twice."),
+    name: list[str] | None = Option(
+        None, metavar="NAME", help="A person's name, for two people. Give it twice."
+    ),
     learn: bool = Option(
         True,
-        help="Let an opponent that can do so learn from your finished games. --seed "
-        "turns this off.",
+        help="Whether the hard opponent learns from your finished games. "
+        "It does, unless you give --seed.",
     ),
     forget: bool = Option(
         False, "--forget", help="Make opponents forget your games so far. None is deleted."
@@ -48,6 +51,7 @@ def play(
 ) -> None:
     """Play a game against an agent or another person."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    from battleship_env import InputError
     from battleship_env.internal import as_rules
 
     from ..analysis import saves
@@ -56,7 +60,14 @@ def play(
     from ..play.plain import prompts
     from ..support.terminal import say
 
-    names, chosen = tuple(name or ()), None if rules is None else as_rules(rules)
+    if practice and opponent is not None:
+        raise InputError("--practice has no opponent, so leave out --opponent")
+    if resume is not None:
+        from ..analysis.stats.games import game_file
+
+        resume = game_file(resume)
+    opponent = "practice" if practice else opponent
+    names, chosen = tuple(name or ()), None if rules is None else as_rules(",".join(rules))
     first_player = first_shooter(first, names)
     request = GameOptions(
         opponent, chosen, seed, save, resume, carry_on, trust, force, first_player, names, learn
@@ -74,15 +85,14 @@ def play(
 
 
 def watch(
-    agent: Annotated[
-        str,
-        Argument(
-            metavar="AGENT",
-            help="A built-in name, a checkpoint, a run folder or module:factory; or a saved game.",
-        ),
-    ],
+    agent: str | None = Argument(
+        None,
+        metavar="[PLAYER]",
+        help="An agent such as expert or runs/ppo, or a saved game: its file, or its number in "
+        "stats. Without one, expert plays density.",
+    ),
     opponent: str | None = Argument(
-        None, metavar="[AGENT]", help="Its opponent. Without one, nobody fires back."
+        None, metavar="[OPPONENT]", help="A second agent. Without one, nobody fires back."
     ),
     rules: options.RulesOption = None,
     seed: options.SeedOption = None,
@@ -93,7 +103,9 @@ def watch(
         None, metavar="FILE", help="Write the game as a .gif instead of showing it."
     ),
     chances: bool = Option(
-        False, "--chances", help="Map the chance of a ship, not each agent's own aim."
+        False,
+        "--chances",
+        help="Show each cell's chance of a ship, not where the agent wants to fire.",
     ),
     plain: options.PlainOption = False,
     force: options.ForceOption = False,
@@ -101,10 +113,15 @@ def watch(
 ) -> None:
     """Watch one agent or two play, or a saved game again."""
     arguments = options.forwarded(locals(), "plain")
+    from ..analysis.stats.games import game_file
     from ..analysis.watch import watch
     from ..play.plain import prompts
     from ..support.terminal import say, shell_command
 
+    if agent is None:
+        arguments |= {"agent": "expert", "opponent": "density"}
+    elif agent.removeprefix("#").isdecimal():
+        arguments["agent"] = game_file(agent)
     with prompts.waiting("Preparing the game; the first one also compiles its code"):
         replay = watch(**arguments, overwrite=force)
     if gif:
@@ -127,19 +144,20 @@ def watch(
 def advise(
     calls: list[str] | None = Argument(
         None,
-        metavar="[CALL]...",
+        metavar="[SHOT ...]",
         help='Your shots so far with their answers, such as "B4 miss" or "C6 sunk Destroyer". '
         "Without any, they are asked for one by one.",
     ),
     rules: options.RulesOption = None,
     agent: str = Option("expert", "--agent", metavar="AGENT", help="Whom to ask for the shot."),
     volley: int | None = Option(
-        None, metavar="N", help="Under salvo, your ships afloat, if you have lost any."
+        None, metavar="N", help="Under salvo, how many ships you have left."
     ),
     save: Path | None = Option(None, metavar="FILE", help="Keep the answers in this .json file."),
     resume: Path | None = Option(
         None, metavar="FILE", help="Carry on from saved answers, and add to them."
     ),
+    carry_on: bool = Option(False, "--continue", help="Carry on from your last answers."),
     plain: options.PlainOption = False,
     as_json: options.JsonOption = False,
     plot: options.PlotOption = None,
@@ -147,16 +165,24 @@ def advise(
     trust: options.TrustOption = False,
 ) -> None:
     """Say where to fire next, on a real board or in another app."""
-    from ..play.advice_session import AdviceSession, new_calls_path
+    from ..play.advice_session import AdviceSession, last_calls_path, new_calls_path
     from ..play.plain import prompts
     from ..support.terminal import say
 
     output = options.Output(as_json, plot, force)
+    resume = resume or (last_calls_path() if carry_on else None)
     # Where the calls were not put in quotes, each argument is only a word of one.
     typed = calls if calls and all(" " in each for each in calls) else ", ".join(calls or ())
     with prompts.waiting(f"Loading {agent}; the first time also compiles its code"):
         session = AdviceSession(
-            typed, rules, agent, volley, resume=resume, save=save, force=force, trust=trust
+            typed,
+            options.joined(rules),
+            agent,
+            volley,
+            resume=resume,
+            save=save,
+            force=force,
+            trust=trust,
         )
     if calls or as_json or plot:
         output.write(session.advice)

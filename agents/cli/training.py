@@ -15,7 +15,7 @@ def train(
     config: options.ConfigArgument,
     overrides: list[str] | None = Argument(
         None,
-        metavar="KEY=VALUE",
+        metavar="[KEY=VALUE ...]",
         help="Config keys to change, such as rules=salvo or total_timesteps=2e5.",
     ),
     resume: bool = Option(
@@ -46,16 +46,16 @@ def sweep(
     config: options.ConfigArgument,
     overrides: list[str] | None = Argument(
         None,
-        metavar="KEY=A,B,C",
+        metavar="[KEY=A,B,C ...]",
         help="Config keys to change. Every combination of the listed values is run.",
     ),
-    seeds: int = Option(1, min=1, help="Seeds for each, from the config's seed up."),
+    seeds: int = Option(1, help="Seeds for each, from the config's seed up."),
     workers: options.WorkersOption = None,
     scheduler: options.SchedulerOption = None,
     trust: options.TrustOption = False,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Train a grid of configs times seeds, on every core or a cluster, and rank the results."""
+    """Train a grid of configs and seeds, and rank the results."""
     arguments = options.forwarded(locals(), "overrides")
     from ..training.experiments import SweepError, sweep
 
@@ -71,13 +71,13 @@ def sweep(
 def compare(
     runs: Annotated[
         list[str],
-        Argument(metavar="RUN", help="Run folders, or folders of runs such as a sweep's."),
+        Argument(metavar="RUN ...", help="Run folders, or folders of runs such as a sweep's."),
     ],
     plot: options.PlotOption = None,
     as_json: options.JsonOption = False,
     force: options.ForceOption = False,
 ) -> None:
-    """Compare the learning curves of existing runs, averaged over seeds."""
+    """Compare the learning curves of runs, averaged over seeds."""
     from ..training.experiments import comparison
 
     options.Output(as_json, plot, force).write(comparison.compare(runs))
@@ -95,8 +95,8 @@ def export(
     force: options.ForceOption = False,
     trust: options.TrustOption = False,
 ) -> None:
-    """Write an agent's network as an ONNX file, and check it with onnxruntime."""
+    """Write an agent's network as a checked ONNX file."""
     from ..exporting import export
 
-    path = export(agent, file, rules, overwrite=force, trust=trust, progress=True)
+    path = export(agent, file, options.joined(rules), overwrite=force, trust=trust, progress=True)
     print(f"Wrote {path}. Its shot is the argmax of its first output, `preferences`.")

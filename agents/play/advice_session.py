@@ -27,6 +27,7 @@ from ..support.terminal import shell_command
 from .commands import Stage, command_in, commands_of, refuse_typo
 
 _VOLLEY = re.compile(r"(?i)(?:volley|ships|guns)\W*(\d{1,3})\W*")
+_FIX = re.compile(r"(?i)(?:fix|correct|change)\b\W*(.*)")
 _SAVE = re.compile(r"(?i)save(?:\s+(.*))?")
 
 
@@ -73,6 +74,13 @@ class AdviceSession:
         line = line.strip()
         if command_in(line, Stage.ADVICE) == "undo":
             reply = self._undo()
+        elif command_in(line, Stage.ADVICE) == "new":
+            kept = f" The last one is saved as {self.path}" if self.advice.tracker.reports else ""
+            self.advice = Advice.of(self.player, Answers(Tracker(self.player.rules)))
+            self.path, self._earlier = new_calls_path() if kept else self.path, []
+            return f"A new game begins.{kept}"
+        elif found := _FIX.fullmatch(line):
+            reply = self._fix(found[1])
         elif found := _SAVE.fullmatch(line):
             self._choose_path((found[1] or "").strip("'\""))
             return self._autosave() or self.save_error or f"Saved as {self.path}"
@@ -121,7 +129,13 @@ class AdviceSession:
         before, rules = self.advice, self.player.rules
         tracker = deepcopy(before.tracker)
         for call in parse_calls(line, rules, before.cells):
-            tracker.add(call)
+            try:
+                tracker.add(call)
+            except InputError as error:
+                advice = f"; to change that, type fix {line}"
+                raise InputError(
+                    f"{error}{advice * ('already been answered' in str(error))}"
+                ) from None
         if not (new := tracker.reports[len(before.tracker.reports) :]):
             return "Noted, though that was already known to be water."
         advice = Advice.of(self.player, replace(before.answers, tracker=tracker))
@@ -133,6 +147,14 @@ class AdviceSession:
         self._move_on(advice)
         return f"Noted: {', '.join(call_text(report, rules) for report in new)}."
 
+    def _fix(self, text: str) -> str:
+        calls = parse_calls(text, self.player.rules) if text else []
+        if len(calls) != 1 or calls[0].outcome is None:
+            raise InputError("name one cell and its true answer, as fix B4 hit")
+        self._move_on(Advice.of(self.player, self.advice.answers.corrected(calls[0])))
+        (report,) = (each for each in self.advice.tracker.reports if each.cell == calls[0].cell)
+        return f"Corrected: {call_text(report, self.player.rules)}."
+
     def _undo(self) -> str:
         now = self.advice.tracker
         if self._earlier:
@@ -141,7 +163,7 @@ class AdviceSession:
             self.advice = Advice.of(self.player, self.advice.answers.first(len(now.reports) - 1))
         else:
             raise InputError("there is nothing to undo")
-        gone = now.reports[len(self.advice.tracker.reports) :]
+        gone = [report for report in now.reports if report not in self.advice.tracker.reports]
         what = ", ".join(call_text(report, now.rules) for report in gone)
         return f"Taken back: {what or f'volley {now.volley}'}."
 
@@ -153,6 +175,13 @@ class AdviceSession:
                 raise InputError(f"{path} already exists; choose another name")
             check_output_path(path, (".json",), True, "save")
             self.path = path
+
+
+def last_calls_path() -> Path:
+    """Return the file in the user's data folder that was given an answer last."""
+    if not (files := list(new_calls_path().parent.glob("*.json"))):
+        raise InputError("there are no saved answers to carry on from")
+    return max(files, key=lambda file: file.stat().st_mtime_ns)
 
 
 def new_calls_path() -> Path:

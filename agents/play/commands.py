@@ -83,13 +83,15 @@ COMMANDS = {
     Stage.QUESTION: (Command("yes", synonyms="y"), Command("no", synonyms="n")),
     Stage.ADVICE: (
         Command("undo", "take the last line back", "u back oops", key="ctrl+z", label="Undo"),
+        Command("fix", "correct an earlier answer", argument="B4 hit"),
+        Command("new", "start another game", "newgame"),
         Command("volley", "under salvo, when 4 ships are left", argument="4"),
         Command("save", "keep the answers there from now on", argument="FILE.json"),
     ),
     Stage.WATCHING: (
         Command("next", synonyms="n step"),
         Command("back", synonyms="b"),
-        Command("play", synonyms="p", key="space", label="Pause"),
+        Command("play", synonyms="p", key="space", label="Play"),
         Command("end", synonyms="e", key="end", label="End"),
         Command("map", synonyms="m", key="m", label="Heat map"),
     ),

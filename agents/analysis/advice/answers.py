@@ -7,8 +7,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from battleship_env import InputError, Outcome, Report, Rules, parse_cell
+from battleship_env import InputError, Outcome, Report, Rules, cell_name, parse_cell
 from battleship_env.internal import (
+    Call,
     CallsLike,
     FileGuard,
     Tracker,
@@ -57,6 +58,17 @@ class Answers:
         tracker = Tracker(self.tracker.rules, self.tracker.volley)
         tracker.read(self.tracker.heard()[:count])
         return Answers(tracker, tuple(end for end in self.volley_ends if end <= count))
+
+    def corrected(self, call: Call) -> "Answers":
+        """Return the answers with another for one cell. All that follow must still be true."""
+        rules, heard = self.tracker.rules, self.tracker.heard()
+        if call.cell not in (cells := [report.cell for report in heard]):
+            raise InputError(f"{cell_name(call.cell, rules)} has no answer to correct")
+        tracker = self.first(at := cells.index(call.cell)).tracker
+        tracker.add(call)
+        with located("a later answer would then be wrong"):
+            tracker.read([*[""] * (at + 1), *heard[at + 1 :]])  # blanks keep the calls' numbers
+        return Answers(tracker, self.volley_ends)
 
     def volleys(self) -> list[list[Report]]:
         """Return the answers volley by volley. The last may be short of its answers."""

@@ -103,6 +103,18 @@ class Advice(Result):
         shots = (f"{name} ({self.probabilities.flat[cell]:.0%})" for name, cell in pairs)
         return f"{'Still to answer:' if self.is_fired else 'Fire at'} {', '.join(shots)}."
 
+    def reason(self) -> str:
+        """Explain a choice that is not the likeliest cell, or else return an empty string."""
+        chances = (self.probabilities * (self._states == CellState.UNKNOWN)).ravel()
+        shown, size = chances.round(2), len(self.cells)
+        if self.is_fired or shown[list(self.cells)].min(initial=1) >= np.sort(shown)[-size]:
+            return ""
+        if size > 1:
+            return "The likeliest cells tend to hold the same ship, so a volley is spread out."
+        likeliest = cell_name(int(chances.argmax()), self.tracker.rules)
+        why = "should sink the fleet sooner" if self.agent == "expert" else "is the agent's choice"
+        return f"{likeliest} is likelier to hit, but {self.cell} {why}."
+
     def standing(self) -> str:
         """Say how much is still unknown."""
         count = f"{self.layouts:,}" if self.exact else f"About {self.layouts:.2g}"
@@ -120,12 +132,12 @@ class Advice(Result):
         labels = heat_labels(self.probabilities, self._states, dict.fromkeys(self.cells, ">"))
         grid = np.reshape(labels, self.probabilities.shape).tolist()
         rows = [[str(number), *row] for number, row in enumerate(grid, 1)]
-        footer = f"{self.standing()}\n{self.suggestion()}"
+        footer = f"{self.reason()}\n{self.suggestion()}".strip()
         return Table(self._title, ["", *ascii_uppercase[: len(grid[0])]], rows, footer)
 
     def show(self) -> None:
         """Print the heat map and the advice."""
-        lines = Text(self._title), self.heat_map(), Text(self.standing())
+        lines = filter(None, (Text(self._title), self.heat_map(), Text(self.reason())))
         new_console().print(*lines, Text(self.suggestion(), "bold"), sep="\n", soft_wrap=True)
 
     def to_data(self) -> dict[str, Any]:

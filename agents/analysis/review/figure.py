@@ -21,7 +21,7 @@ from ..notes import winner_of
 from ..wording import possessive
 from .players import PlayerReview
 from .shots import Shot
-from .text import explained, graph_title, headline, story, summary
+from .text import explained, graph_title, headline, summary
 from .timeline import Moment, turning_point
 
 _WIDTH, _LINE_HEIGHT, _CHART_HEIGHT = 11.0, 0.24, 2.2  # inches
@@ -38,16 +38,19 @@ class _Panel(NamedTuple):
 
 
 def draw_review(
-    game: Game, sides: list[PlayerReview], course: list[Moment], mapped: list[PlayerReview]
+    game: Game,
+    sides: list[PlayerReview],
+    course: list[Moment],
+    mapped: list[PlayerReview],
+    lines: dict[str, str],
 ) -> Figure:
     """Draw the course of the game, and below it each side's shots, with maps if it is `mapped`."""
-    parts = []
+    parts = [_words("", lines)] if lines else []
     if course:
-        parts.append(_words("", story(game, sides, course)))
         parts.append(_Panel(_CHART_HEIGHT, partial(_draw_course, game, course)))
     for side in sides:
         parts.append(_words(f"{possessive(game, side.player)} game", summary(game, side)))
-        if side.shots:
+        if side.is_graded:
             parts.append(_Panel(_CHART_HEIGHT, partial(_draw_chances, side)))
         if side.shots and side in mapped:
             parts.append(_maps(side, game.rules))
@@ -79,8 +82,9 @@ def _draw_course(game: Game, course: list[Moment], axes: Axes) -> None:
             shots, limit(chances, 0.5), 0.5, step="post", color=colour, alpha=0.3, linewidth=0
         )
     axes.step(shots, chances, where="post", color="#263238", clip_on=False)
-    turn = turning_point(course, winner_of(game))[1]
-    axes.plot(sum(turn.shots) / 2, turn.chance, "o", color=_POOR, label="turning point", zorder=3)
+    if swing := turning_point(course, winner_of(game)):
+        point = sum(swing[1].shots) / 2, swing[1].chance
+        axes.plot(*point, "o", color=_POOR, label="turning point", zorder=3)
     axes.set_title(as_label(graph_title(game)), loc="left")
     axes.set(xlabel="shots a side", xlim=(0, shots[-1]))
     _format_axes(axes)
@@ -92,7 +96,8 @@ def _format_axes(axes: Axes) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=5, frameon=False)
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=5, frameon=False)
 
 
 def _draw_chances(review: PlayerReview, axes: Axes) -> None:

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from battleship_env import Plane, Rules
+from battleship_env import Rules
+from battleship_env.internal import CellState, cell_states
 
 from ...solver.expert import ExpertShooter
-from .volleys import Volley
+from .volleys import Volley, is_experts
 
 LABELS = {
     "wasted": "no ship could lie there",
@@ -15,7 +16,7 @@ LABELS = {
     "bunched": "it sought the same ship as the shot beside it",
     "long shot": "it had under half the best cell's chance",
 }
-_POOR_CHANCE = 0.5  # as a share of the best cell's
+_POOR_CHANCE, _STRAY = 0.5, 0.8  # as shares of the best cell's chance
 _POOR_VOLLEY = 0.85  # as a share of the value of the expert's
 _POOR_SCORE = 0.1  # the expert's score, which is 1 for its own choice
 
@@ -31,22 +32,18 @@ def label_of(cell: int, volley: Volley, expert: ExpertShooter) -> str | None:
         return None
     if volley.exact and chance == 0:
         return "wasted"
-    is_long_shot = chance < _POOR_CHANCE * best_chance
-    if rules.has_volleys:
-        is_poor = volley.grade < _POOR_VOLLEY
-    else:
-        is_poor = is_long_shot and expert.scores(observation[None]).item(cell) < _POOR_SCORE
-    if not is_poor:
+    if rules.has_volleys and volley.grade >= _POOR_VOLLEY:
         return None
-    hits = np.flatnonzero(observation[Plane.HIT]).tolist()
-    is_sunk = observation[Plane.AFLOAT].ravel()[: len(rules.fleet)] == 0
-    is_damaged = len(hits) > is_sunk @ rules.lengths
-    follows_up = is_damaged and _adjoins(cell, hits, rules)
-    if is_damaged and not follows_up and _adjoins(rival, hits, rules) and is_long_shot:
-        return "strayed"
+    live_hits = np.flatnonzero(cell_states(observation, rules) == CellState.HIT).tolist()
+    follows_up = _adjoins(cell, live_hits, rules)
+    if not follows_up and _adjoins(rival, live_hits, rules) and chance < _STRAY * best_chance:
+        return None if not rules.has_volleys and is_experts(cell, volley, expert) else "strayed"
     if not follows_up and _adjoins(cell, volley.rivals, rules):
         return "bunched"
-    return "long shot" if is_long_shot else None
+    if chance >= _POOR_CHANCE * best_chance:
+        return None
+    is_excused = not rules.has_volleys and is_experts(cell, volley, expert, _POOR_SCORE)
+    return None if is_excused else "long shot"
 
 
 def _adjoins(cell: int, others: Iterable[int], rules: Rules) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,10 @@ from battleship_env import Game, cell_name
 from battleship_env.arrays import Ints
 from battleship_env.internal import parse_layout, record_of
 
-from ..notes import people, player_names, winner_of
+from ..notes import AGENT, people, player_names, winner_of
 from .fleets import BATCHES, FleetRating, rate_fleet, simulate_random_fleets
 from .labels import LABELS
+from .memory import Memory, weigh_memory
 from .shots import Shot, judge_shots
 
 _COSTLIEST = 3
@@ -21,11 +22,24 @@ _COSTLIEST = 3
 
 @dataclass(frozen=True)
 class PlayerReview:
-    """One side's game. `hiding` is None while it could tell a person anything of the enemy."""
+    """One side's game.
+
+    Attributes:
+        player: Its seat.
+        shots: Its answered shots.
+        hiding: Its fleet's rating, or None while that could tell a person anything of the enemy.
+        memory: What an agent knew from the person's earlier games, if anything.
+    """
 
     player: int
     shots: list[Shot]
     hiding: FleetRating | None
+    memory: Memory | None = None
+
+    @property
+    def is_graded(self) -> bool:
+        """Whether it has shots that a uniform posterior can judge: memory did not guide them."""
+        return bool(self.shots) and not (self.memory and self.memory.guided_shots)
 
     @property
     def hits(self) -> int:
@@ -49,9 +63,9 @@ class PlayerReview:
 
     @property
     def accuracy(self) -> float | None:
-        """The shots' value as a share of the best on offer, or None with no shots."""
+        """The shots' value as a share of the best on offer, or None if they are not graded."""
         best = sum(shot.best_chance for shot in self.shots)
-        return 1 - self.cost / best if best else None
+        return 1 - self.cost / best if best and self.is_graded else None
 
     @property
     def per_volley(self) -> list[Shot]:
@@ -88,8 +102,24 @@ def review_sides(game: Game, advance: Callable[[int], None] = lambda _: None) ->
         if player in fleets:
             hiding = rate_fleet(fleets[player], game.rules, others)
             advance(1)
-        reviews.append(PlayerReview(player, shots, hiding))
+        memory = weigh_memory(game, shots) if player == AGENT and people(game) == (0,) else None
+        if memory and memory.guided_shots:
+            shots = _ungraded(shots)
+        reviews.append(PlayerReview(player, shots, hiding, memory))
     return reviews
+
+
+def accuracy_of(game: Game, player: int) -> float | None:
+    """Return a player's accuracy, without the rest of a review."""
+    return PlayerReview(player, list(judge_shots(game, player)), None).accuracy
+
+
+def _ungraded(shots: list[Shot]) -> list[Shot]:
+    """Make each shot its own best one, so that none has a cost or a label."""
+    volleys = {
+        s.volley: replace(s.volley, rivals={c: c for c in s.volley.rivals}, grade=1) for s in shots
+    }
+    return [replace(shot, volley=volleys[shot.volley], label=None) for shot in shots]
 
 
 def review_steps(game: Game) -> int:
@@ -123,11 +153,12 @@ def side_data(game: Game, review: PlayerReview) -> dict[str, Any]:
         "hints": review.helped("hint"),
         "heat_maps": review.helped("map"),
         "fleet": asdict(review.hiding) if review.hiding else None,
-        "shots": [_shot_data(game, shot) for shot in review.shots],
+        "memory": asdict(review.memory) if review.memory else None,
+        "shots": [_shot_data(game, shot, review.is_graded) for shot in review.shots],
     }
 
 
-def _shot_data(game: Game, shot: Shot) -> dict[str, Any]:
+def _shot_data(game: Game, shot: Shot, is_graded: bool) -> dict[str, Any]:
     return {
         "number": shot.number,
         "cell": cell_name(shot.report.cell, game.rules),
@@ -137,7 +168,7 @@ def _shot_data(game: Game, shot: Shot) -> dict[str, Any]:
         "best_cell": cell_name(shot.best, game.rules),
         "best_chance": shot.best_chance,
         "volley": shot.volley.number,
-        "grade": shot.volley.grade,
+        "grade": shot.volley.grade if is_graded else None,
         "label": shot.label,
         "exact": shot.exact,
         "heat_map": np.round(shot.chances, 4).tolist(),

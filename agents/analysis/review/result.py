@@ -4,17 +4,29 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from rich.text import Text
 
 from battleship_env import Game, InputError
-from battleship_env.internal import StrPath, checked, describe_rules, user_path
+from battleship_env.internal import (
+    Runner,
+    StrPath,
+    as_player,
+    checked,
+    describe_rules,
+    info_state_of,
+    record_of,
+    replay,
+    user_path,
+)
 
+from ...solver.expert import ExpertShooter
 from ...support.plotting import Figure
 from ...support.results import Result, Table
 from ...support.terminal import new_console, progress_bar
-from ..notes import people, winner_of
+from ..notes import PRACTICE, people, winner_of
 from ..saves import last_played
-from ..wording import possessive
+from ..wording import counted, possessive
 from . import text
 from .graph import graph
 from .players import PlayerReview, review_sides, review_steps, side_data
@@ -56,7 +68,10 @@ class Review(Result):
 
     def story(self) -> dict[str, str]:
         """Say why the game was won and where it turned, a sentence under each heading."""
-        return text.story(self.game, self.sides, self.course)
+        if not self.game.solo or self.game.winner is None:
+            return text.story(self.game, self.sides, self.course)
+        shots = counted(len(expert_game(self.game).reports), "shot")
+        return {"Expert": f"it sinks this same fleet in {shots}."}
 
     def table(self) -> Table:
         """Return each side's main figures. `show` prints the shots too."""
@@ -72,7 +87,7 @@ class Review(Result):
         """
         console, game = new_console(), self.game
         for side in self.sides:
-            if side.shots and (maps or side is not self.opponent):
+            if side.is_graded and (maps or side is not self.opponent):
                 text.print_shots(console, game, side, every_map=maps)
             title = Text(f"{possessive(game, side.player)} game", "bold underline")
             console.print(title, text.headed(text.summary(game, side)), "", sep="\n")
@@ -102,7 +117,24 @@ class Review(Result):
         """Draw the chance of winning, the shots and the heat maps."""
         from .figure import draw_review
 
-        return draw_review(self.game, self.sides, self.course, self.players)
+        return draw_review(self.game, self.sides, self.course, self.players, self.story())
+
+
+def expert_game(game: Game) -> Game:
+    """Return the one-player game of `expert` against the fleet that player 0 has sunk."""
+    rerun, rng = replay(replace(record_of(game), shots=[], notes={})), np.random.default_rng(0)
+    rerun.notes |= {"watched": "expert", "opponent": PRACTICE}
+    runner = Runner.resume(as_player(ExpertShooter(game.rules), game.rules, "expert"), (), rng)
+    while rerun.turn is not None:
+        rerun.fire(runner.call(info_state_of(rerun, 0), rng))
+    return rerun
+
+
+def load_game(path: StrPath | None) -> Game:
+    """Open a saved game, by default the last one played."""
+    if path is None and (path := last_played()) is None:
+        raise InputError("there is no game to review yet; play one, or name a saved game's file")
+    return Game.load(user_path(path))
 
 
 @checked
@@ -113,9 +145,6 @@ def review(game: Game | StrPath | None = None, *, progress: bool = False) -> Rev
         game: A `Game` or a saved game's file, finished or not. The default is the last one played.
         progress: Whether to draw a progress bar.
     """
-    if game is None and (game := last_played()) is None:
-        raise InputError("there is no game to review yet; play one, or name a saved game's file")
-    if not isinstance(game, Game):
-        game = Game.load(user_path(game))
+    game = game if isinstance(game, Game) else load_game(game)
     with progress_bar("Reviewing", review_steps(game), show=progress) as advance:
         return Review.of(game, advance)

@@ -13,7 +13,7 @@ from ...solver.expert import ExpertShooter
 from ..heat_map import effort_per_turn
 from ..notes import Help, helped_shots
 from .labels import label_of
-from .volleys import Volley, against_likeliest, against_plan
+from .volleys import Volley, graded
 
 _HELPS: dict[Help, str] = {"hints": "hint", "heat_maps": "map"}
 
@@ -85,13 +85,9 @@ def judge_shots(game: Game, player: int) -> Iterator[Shot]:
     shots, effort = 0, _effort(game)
     for number, (observation, duel, answers) in enumerate(_volleys(game, player), 1):
         belief = posterior(observation, rules, effort=effort)
-        cells = [each.cell for each in answers]
-        if rules.has_volleys:
-            rivals, grade = against_plan(cells, belief.probabilities, duel, expert)
-        else:
-            rivals, grade = against_likeliest(cells[0], belief.probabilities, observation)
-        volley = Volley(number, observation, belief.probabilities, belief.exact, rivals, grade)
+        before = Volley(number, observation, belief.probabilities, belief.exact, {}, 1.0, duel)
         shown = tuple(name for name, numbers in helped.items() if shots + 1 in numbers)
+        volley = graded(before, [each.cell for each in answers], expert, hinted="hint" in shown)
         for answer in answers:
             shots += 1
             yield Shot(shots, answer, volley, label_of(answer.cell, volley, expert), shown)

@@ -10,6 +10,8 @@ from battleship_env.internal import positions
 
 from .win_probability import win_probabilities
 
+_LEAST_SWING = 0.1
+
 
 @dataclass(frozen=True)
 class Moment:
@@ -45,11 +47,12 @@ def win_timeline(game: Game) -> list[Moment]:
     return course
 
 
-def turning_point(course: list[Moment], winner: int | None) -> tuple[Moment, Moment]:
-    """Return the moments around the largest swing to the winner or, without one, either way."""
+def turning_point(course: list[Moment], winner: int | None) -> tuple[Moment, Moment] | None:
+    """Return the moments around the largest swing, to the winner if there is one, unless small."""
 
     def swing(pair: tuple[Moment, Moment]) -> float:
         change = pair[1].chance_of(winner or 0) - pair[0].chance_of(winner or 0)
         return abs(change) if winner is None else change
 
-    return max(pairwise(course), key=swing)
+    largest = max(pairwise(course), key=swing)
+    return largest if swing(largest) >= _LEAST_SWING else None

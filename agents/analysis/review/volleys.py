@@ -1,6 +1,6 @@
 """A volley beside the best one. Without salvo, every shot is a volley of one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,6 +25,7 @@ class Volley:
         rivals: For each cell called, in order, the cell that the best volley has in its place.
         grade: Its value as a share of the best volley's. Without salvo, the value is the chance
             of a hit; under salvo, it is the objective by which `expert` plans its own volleys.
+        duel: The observation in the duel view.
     """
 
     number: int
@@ -33,6 +34,7 @@ class Volley:
     exact: bool
     rivals: dict[int, int]
     grade: float
+    duel: Bytes | None = None
 
     @property
     def cost(self) -> float:
@@ -40,18 +42,27 @@ class Volley:
         return (1 - self.grade) * sum(self.chances.item(cell) for cell in self.rivals.values())
 
 
-def against_likeliest(
-    cell: int, chances: Floats, observation: Bytes
-) -> tuple[dict[int, int], float]:
-    """Return a lone shot's rival and its grade."""
-    open_chances = (chances * observation[Plane.OPEN]).ravel()
-    best = int(open_chances.argmax())
-    if open_chances[best] <= open_chances[cell] + _TIE:
-        return {cell: cell}, 1.0
-    return {cell: best}, float(open_chances[cell] / open_chances[best])
+def graded(volley: Volley, cells: list[int], expert: ExpertShooter, *, hinted: bool) -> Volley:
+    """Return the volley with `cells` as its calls.
+
+    A lone shot is set against the likeliest cell, unless it was `hinted` and is the expert's own.
+    """
+    if expert.rules.has_volleys and volley.duel is not None:
+        rivals, grade = _against_plan(cells, volley.chances, volley.duel, expert)
+        return replace(volley, rivals=rivals, grade=grade)
+    (cell,), chances = cells, (volley.chances * volley.observation[Plane.OPEN]).ravel()
+    best = int(chances.argmax())
+    if chances[best] <= chances[cell] + _TIE or (hinted and is_experts(cell, volley, expert)):
+        return replace(volley, rivals={cell: cell}, grade=1.0)
+    return replace(volley, rivals={cell: best}, grade=float(chances[cell] / chances[best]))
 
 
-def against_plan(
+def is_experts(cell: int, volley: Volley, expert: ExpertShooter, least: float = 0.999) -> bool:
+    """Return whether the expert scores a cell at `least`, where its own choice has 1."""
+    return bool(expert.scores(volley.observation[None]).item(cell) >= least)
+
+
+def _against_plan(
     cells: list[int], chances: Floats, duel: Bytes, expert: ExpertShooter
 ) -> tuple[dict[int, int], float]:
     """Pair each cell of a volley with a rival in the expert's own, and grade the whole.

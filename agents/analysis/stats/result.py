@@ -5,19 +5,18 @@ from typing import Any
 
 from rich.text import Text
 
-from battleship_env import InputError
 from battleship_env.internal import checked, describe_rules
 
-from ...support.plotting import Figure, as_label, new_figure
+from ...support.plotting import Figure, new_figure
 from ...support.results import Result, Table
 from ...support.terminal import new_console, progress_bar
 from ..saves import saved_games
 from ..wording import counted
 from . import text
-from .games import GameSummary, read_entries
+from .games import GameSummary, numbered, read_games
 from .totals import Form, Pairing, Streaks, forms, pairings, streaks
 
-_LISTED = 10
+_LISTED = 5
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,9 +45,7 @@ class Stats(Result):
     @checked
     def game(self, number: int) -> GameSummary:
         """Return the game that the list shows with this number."""
-        if not 1 <= number <= len(self.games):
-            raise InputError(f"there is no game {number}; the record has {len(self.games):,}")
-        return self.games[number - 1]
+        return numbered(self.games, number)
 
     def table(self) -> Table:
         """Return the wins and losses. `show` prints the rest too."""
@@ -57,22 +54,25 @@ class Stats(Result):
 
     @checked
     def show(self, *, every_game: bool = False) -> None:
-        """Print the whole record, with the latest games or with all."""
+        """Print the wins, the accuracy and the latest games, or every game and where you hide."""
         console = new_console(soft_wrap=True)
         if not self.games:
             console.print(Text(text.NO_GAMES))
             return
+        listed = self.games if every_game else self.games[-_LISTED:]
+        console.print(*map(Text, text.progress_lines(self.games)), sep="\n", end="\n\n")
         if self.pairings:
             self.table().show()
             console.print()
-        for form in self.forms:
+        for form in self.forms if every_game else self.forms[:1]:
             title = f"{describe_rules(form.rules)} rules, {counted(len(form.games), 'game')}"
-            console.print(Text(title, "bold"), *map(Text, text.form_lines(form)), sep="\n")
-            console.print(Text("Where you hide, in percent of games:"))
-            console.print(text.hiding_map(form), end="\n\n")
-        listed = self.games if every_game else self.games[-_LISTED:]
-        title = "Games" if len(listed) == len(self.games) else "The latest games; --all lists all"
-        footer = f"To go through one: battleship stats --review {listed[-1].number}"
+            console.print(Text(title, "bold"), *map(Text, text.form_lines(form)), "", sep="\n")
+            if every_game:
+                console.print(text.hiding_map(form), end="\n\n")
+        title = (
+            "Games" if every_game else "The latest games; --all adds the rest, and where you hide"
+        )
+        footer = f"To go through one: battleship review {listed[-1].number}"
         Table(title, list(text.GAME_HEADER), list(map(text.game_row, listed)), footer).show()
 
     def to_data(self) -> dict[str, Any]:
@@ -88,16 +88,13 @@ class Stats(Result):
         }
 
     def _figure(self) -> Figure:
-        """Draw the hit rate game by game."""
-        figure = new_figure(7, 3.5)
+        """Draw the accuracy of the games that are graded."""
+        figure, graded = new_figure(7, 3.5), [g for g in self.games if g.accuracy is not None]
         axes = figure.subplots()
-        for form in self.forms:
-            numbers, rates = list(form.hit_rates), list(form.hit_rates.values())
-            axes.plot(numbers, rates, "o-", label=as_label(describe_rules(form.rules)))
-        axes.set(xlabel="game", ylabel="share of shots that hit", ylim=(0, 1))
+        axes.plot([g.number for g in graded], [100 * (g.accuracy or 0) for g in graded], "o-")
+        axes.set(xlabel="game", ylabel="accuracy, %", ylim=(0, 101))
+        axes.set_title("How close you came to the best shots")
         axes.locator_params("x", integer=True)
-        if self.forms:
-            axes.legend(frameon=False)
         return figure
 
 
@@ -108,9 +105,8 @@ def stats(*, progress: bool = False) -> Stats:
     Args:
         progress: Whether to draw a progress bar.
     """
-    files = saved_games()
-    with progress_bar("Reading saved games", len(files), show=progress) as advance:
-        return Stats.of(*read_entries(files, advance))
+    with progress_bar("Reading saved games", len(saved_games()), show=progress) as advance:
+        return Stats.of(*read_games(advance))
 
 
 def _form_data(form: Form) -> dict[str, Any]:
@@ -137,4 +133,5 @@ def _game_data(entry: GameSummary) -> dict[str, Any]:
         "shots": entry.shots,
         "hits": entry.hits,
         "helped": entry.helped,
+        "accuracy": entry.accuracy,
     }

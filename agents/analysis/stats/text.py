@@ -8,15 +8,17 @@ from rich.text import Text
 from battleship_env.internal import CellState, describe_rules, preset_name
 
 from ..heat_map import heat_grid
+from ..notes import PERSON
 from ..wording import counted
 from .games import GameSummary
-from .totals import Form, Pairing, Streaks
+from .totals import Form, Pairing, Streaks, cover, finished_against_agents
 
 NO_GAMES = "No games yet. Start one with `battleship play`."
 PAIRING_HEADER = ("opponent", "rules", "won", "lost")
-GAME_HEADER = ("#", "date", "opponent", "rules", "result", "shots", "hits", "helped")
+GAME_HEADER = ("#", "date", "opponent", "rules", "result", "shots", "accuracy", "helped")
 _BARS = "▁▂▃▄▅▆▇█"
-_MOST_BARS, _LATELY = 30, 5
+_LOW, _LATELY = 0.4, 5  # the accuracy of the lowest bar, and the games that "lately" means
+_FEWEST_MAPPED, _MOST_MAPPED = 5, 30
 
 
 def pairing_row(pairing: Pairing) -> list[str]:
@@ -27,10 +29,11 @@ def pairing_row(pairing: Pairing) -> list[str]:
 
 def game_row(entry: GameSummary) -> list[str]:
     """Return a game's entries under `GAME_HEADER`."""
-    rate = "" if entry.hit_rate is None else f"{entry.hit_rate:.0%}"
+    rate = "" if entry.accuracy is None else f"{entry.accuracy:.0%}"
     figures = [str(entry.shots), rate, str(entry.helped or "")]
     rules = preset_name(entry.rules) or "custom"
-    return [str(entry.number), entry.date, _versus(*entry.names), rules, entry.result, *figures]
+    who = "" if entry.practice else _versus(*entry.names)
+    return [str(entry.number), entry.date, who, rules, entry.result, *figures]
 
 
 def streak_line(streaks: Streaks) -> str:
@@ -42,33 +45,41 @@ def streak_line(streaks: Streaks) -> str:
     return f"Streak: {now}. Longest: {counted(streaks.most_wins, 'win')}."
 
 
+def progress_lines(games: Sequence[GameSummary]) -> list[str]:
+    """Word the wins against agents, and the accuracy of the graded games from oldest to newest."""
+    wins = [game.winner == PERSON for game in finished_against_agents(games)]
+    lately = f", and {sum(wins[-10:])} of the last 10" * (len(wins) > 10)
+    lines = [f"You have won {sum(wins):,} of {counted(len(wins), 'game')}{lately}."] * bool(wins)
+    if graded := [game.accuracy for game in games if game.accuracy is not None]:
+        now = f"{np.mean(graded[-_LATELY:]):.0%}"
+        if len(graded) > _LATELY:
+            now += f" lately, {np.mean(graded[:-_LATELY][:_LATELY]):.0%} at first"
+        lines += [f"Accuracy, or how close you came to the best shots: {now}."]
+        bars = "".join(_BARS[round(np.interp(a, (_LOW, 1), (0, len(_BARS) - 1)))] for a in graded)
+        lines += [f"Over time: {graded[0]:.0%} {bars} {graded[-1]:.0%}"] * (len(graded) > 1)
+    return lines
+
+
 def form_lines(form: Form) -> list[str]:
-    """Word the best game, the accuracy over time and the hiding under one rule set."""
-    best, rates = form.best, list(form.hit_rates.values())
-    lines = [
-        f"Best: {counted(best.shots, 'shot')}, against {best.names[1]} (#{best.number})."
+    """Word the best game, the hits and the hiding under one rule set."""
+    best, hits, shots = form.best, sum(g.hits for g in form.games), sum(g.shots for g in form.games)
+    return [
+        f"Best win: {counted(best.shots, 'shot')}, against {best.names[1]} (#{best.number})."
         if best
-        else "Best: no win yet."
+        else "No win yet.",
+        f"{hits:,} of your {counted(shots, 'shot')} hit.",
+        f"{form.rim_share:.0%} of your ship cells are on the edge.",
     ]
-    if rates:
-        lately = f", {np.mean(rates[-_LATELY:]):.0%} lately" * (len(rates) > _LATELY)
-        lines += [f"Accuracy: {np.mean(rates):.0%} of shots hit{lately}."]
-        lines += [f"Over time: {_bars(rates)}"] * (len(rates) > 1)
-    rim = f"Rim: {form.rim_share:.0%} of your hulls, {form.random_rim_share:.0%} at random."
-    return [*lines, rim]
 
 
 def hiding_map(form: Form) -> Text:
-    """Draw the percentage of games with a ship on each cell."""
-    return heat_grid(form.hiding, np.full(form.hiding.shape, CellState.UNKNOWN), {})
-
-
-def _bars(values: Sequence[float]) -> str:
-    """Draw a series as one line of bars, averaging neighbours where there are too many."""
-    parts = np.array_split(np.array(values), min(len(values), _MOST_BARS))
-    means = np.array([part.mean() for part in parts])
-    levels = (means - means.min()) / (np.ptp(means) or 1)
-    return "".join(_BARS[round(level * (len(_BARS) - 1))] for level in levels)
+    """Draw in how many of the latest games a ship lay on each cell, once there are enough."""
+    if len(form.games) < _FEWEST_MAPPED:
+        return Text(f"Where you hide is shown after {_FEWEST_MAPPED} games.")
+    latest = form.games[-_MOST_MAPPED:]
+    counts = cover(np.array([game.layout for game in latest]), form.rules) * len(latest)
+    grid = heat_grid(counts / 100, np.full(counts.shape, CellState.UNKNOWN), {})  # as percentages
+    return Text.assemble(f"Games with a ship here, of {len(latest)}:\n", grid)
 
 
 def _versus(player: str, opponent: str) -> str:

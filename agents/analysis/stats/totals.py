@@ -67,7 +67,7 @@ def pairings(entries: Sequence[GameSummary]) -> list[Pairing]:
     """Count wins and losses, most played first. Two people are one pairing in either seat."""
     counts = defaultdict[tuple[str, str, Rules], Counter[bool]](Counter)
     for entry in entries:
-        if entry.winner is not None:
+        if entry.winner is not None and not entry.practice:
             seat = int(not entry.against_agent and entry.names[0] > entry.names[1])
             counts[entry.names[seat], entry.names[1 - seat], entry.rules][entry.winner == seat] += 1
     found = [Pairing(*key, wins=won[True], losses=won[False]) for key, won in counts.items()]
@@ -76,7 +76,7 @@ def pairings(entries: Sequence[GameSummary]) -> list[Pairing]:
 
 def streaks(entries: Sequence[GameSummary]) -> Streaks:
     """Return the present run and the longest ones."""
-    results = [entry.winner == PERSON for entry in _own(entries)]
+    results = [entry.winner == PERSON for entry in finished_against_agents(entries)]
     runs = [0] + [len(list(run)) * (1 if won else -1) for won, run in groupby(results)]
     return Streaks(runs[-1], max(runs), -min(runs))
 
@@ -84,29 +84,30 @@ def streaks(entries: Sequence[GameSummary]) -> Streaks:
 def forms(entries: Sequence[GameSummary]) -> list[Form]:
     """Return the person's form under each rule set, most played first."""
     by_rules = defaultdict[Rules, list[GameSummary]](list)
-    for entry in _own(entries):
+    for entry in finished_against_agents(entries):
         by_rules[entry.rules].append(entry)
     found = [_form(rules, games) for rules, games in by_rules.items()]
     return sorted(found, key=lambda form: -len(form.games))
 
 
-def _own(entries: Sequence[GameSummary]) -> list[GameSummary]:
+def finished_against_agents(entries: Sequence[GameSummary]) -> list[GameSummary]:
     """Keep the finished games against agents, since of two people either may be the user."""
     return [entry for entry in entries if entry.against_agent and entry.winner is not None]
 
 
 def _form(rules: Rules, games: list[GameSummary]) -> Form:
     wins = [game for game in games if game.winner == PERSON and not game.resigned]
-    hiding = _cover(np.array([game.layout for game in games]), rules)
-    at_random = _cover(uniform_placer(rules).place(_RANDOM_FLEETS, np.random.default_rng(0)), rules)
+    hiding = cover(np.array([game.layout for game in games]), rules)
+    at_random = cover(uniform_placer(rules).place(_RANDOM_FLEETS, np.random.default_rng(0)), rules)
     best = min(wins, key=lambda game: game.shots, default=None)
     return Form(rules, games, best, hiding, _rim_share(hiding), _rim_share(at_random))
 
 
-def _cover(layouts: Ints, rules: Rules) -> Floats:
-    cover: Floats = placements(rules).occupancy(layouts).mean(axis=0)
-    return cover.reshape(rules.rows, rules.cols)
+def cover(layouts: Ints, rules: Rules) -> Floats:
+    """Return `(rows, cols)`: the share of some layouts that have a ship on each cell."""
+    shares: Floats = placements(rules).occupancy(layouts).mean(axis=0)
+    return shares.reshape(rules.rows, rules.cols)
 
 
-def _rim_share(cover: Floats) -> float:
-    return float(1 - cover[1:-1, 1:-1].sum() / cover.sum())
+def _rim_share(shares: Floats) -> float:
+    return float(1 - shares[1:-1, 1:-1].sum() / shares.sum())

@@ -19,7 +19,7 @@ from ..wording import last_answer, possessive
 from .frames import Frame
 
 _ANSWERS = {Outcome.MISS: FAINT, Outcome.HIT: "#ff8f8f", Outcome.SUNK: "#ffd166"}
-_GRID, _MARGIN, _TOP, _BOTTOM = 280, 30, 78, 62  # pixels: the least for a grid, and around it
+_GRID, _MARGIN, _TOP, _BOTTOM = 280, 30, 78, 84  # pixels: the least for a grid, and around it
 _LARGEST_CELL, _SMALLEST_CELL = 40, 16
 _MOST_FRAMES, _FRAME_MS, _VOLLEY_MS, _LAST_MS = 200, 220, 900, 4000
 
@@ -63,6 +63,8 @@ def draw_frame(game: Game, frame: Frame, title: str, heats: Sequence[Floats | No
         if view.latest:
             answer, outcome = last_answer(game, view.latest)
             _write(pen, (middle, bottom + 42), answer, _ANSWERS[outcome], 13, width)
+    key = "•  miss     ×  hit" + "     brighter: likelier" * any(h is not None for h in heats)
+    _write(pen, (whole / 2, bottom + 68), f"{key}     white box: last shot", FAINT, 11, whole - 10)
     return image
 
 

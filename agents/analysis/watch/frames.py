@@ -12,10 +12,8 @@ from battleship_env.internal import Player, Position, Runner, info_state_of, lay
 from ...support.seeds import draw_seed
 from ..board_view import BoardView
 from ..heat_map import scaled_scores
-from ..notes import winner_of
+from ..notes import PRACTICE, winner_of
 from ..partial_layout import PartialLayout
-
-NO_OPPONENT = "a hidden fleet"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +38,7 @@ def play_agents(players: Sequence[Player], seed: int) -> tuple[Game, list[Frame]
     rules, rng = players[0].rules, np.random.default_rng(seed)
     game = Game(rules, draw_seed(rng), solo=len(players) == 1)
     game.notes["watched"] = players[0].name
-    game.notes["opponent"] = NO_OPPONENT if game.solo else players[1].name
+    game.notes["opponent"] = PRACTICE if game.solo else players[1].name
     # The seed deals the same fleets whoever plays, unless an agent hides its own.
     for seat in (0, 1):
         game.place(seat)

@@ -90,13 +90,13 @@ class Replay(Result):
         if frame.turn is None:
             return None
         if not chances and (aim := frame.aims[shooter]) is not None:
-            return Heat(aim, "aim, 0 to 99")
+            return Heat(aim, "aim: it fires at high numbers")
         key = shooter, sum(report.player == shooter for report in frame.reports)
         if key not in self._chances:
             known, rules = frame.targets[shooter].observation, self.game.rules
             effort = effort_per_turn(len(self.frames) // len(self.shooters), rules)
             self._chances[key] = posterior(known, rules, effort=effort).probabilities
-        return Heat(self._chances[key], "chance of a ship, %")
+        return Heat(self._chances[key], "chance of a ship, in %")
 
     def table(self) -> Table:
         """Return each player's shots, hits and sinkings."""

@@ -44,7 +44,7 @@ def test_advice_worked_out_by_hand():
         "exact": True,
         "calls": ["A1 miss", "B1 hit"],
     }
-    assert str(advice).splitlines()[-3].split() == ["1", "•", "X", ">99", "0", "0"]
+    assert str(advice).splitlines()[-2].split() == ["1", "•", "X", ">99", "0", "0"]
     (axes,) = advice.plot().axes
     assert axes.get_xlabel() == "Fire at C1 (100%)."
     assert [(text.get_position()[0], text.get_text()) for text in axes.texts] == [
@@ -210,6 +210,40 @@ def test_a_refused_line_changes_nothing_and_undo_takes_a_whole_line_back():
     assert resumed.obey("undo") == "Taken back: A2 miss."
     with pytest.raises(InputError, match="nothing to undo"):
         resumed.obey("undo")
+
+
+def test_a_choice_that_is_not_the_likeliest_cell_has_a_reason_and_no_count_of_layouts(battleship):
+    printed = battleship("advise b4 miss --agent opponents:InOrder").out
+    assert "E5 is likelier to hit, but A1 is the agent's choice." in printed
+    assert "layouts" not in printed
+    assert advise("A1 miss, B1 hit", STRIP).reason() == ""
+
+
+def test_an_early_answer_is_corrected_without_losing_those_after_it():
+    session = session_for(save=Path("calls.json"))
+    session.obey("a1 miss, c3 miss, d4 hit, e4 sunk")
+    with pytest.raises(InputError, match="to change that, type fix c3 hit"):
+        session.obey("c3 hit")
+    for line, reason in {
+        "fix d4 miss": "a later answer would then be wrong: call 4",
+        "fix b2 hit": "B2 has no answer",
+        "fix": "name one cell",
+    }.items():
+        with pytest.raises(InputError, match=reason):
+            session.obey(line)
+    assert session.obey("fix c3 hit") == "Corrected: C3 hit."
+    assert stored_calls("calls.json") == ["A1 miss", "C3 hit", "D4 hit", "E4 sunk Destroyer"]
+    assert session.obey("undo") == "Taken back: C3 hit."
+    assert stored_calls("calls.json")[1] == "C3 miss"
+
+
+def test_a_new_game_keeps_the_old_one_and_continue_takes_the_latest(battleship, data_folder):
+    assert "no saved answers" in battleship("advise --continue", status=1).err
+    battleship("advise --agent hunt", "a1 miss", "new", "b2 miss")
+    kept = sorted(map(stored_calls, (data_folder / "advice").iterdir()))
+    assert kept == [["A1 miss"], ["B2 miss"]]
+    printed = battleship("advise c3 miss --continue --agent hunt --json").out
+    assert json.loads(printed)["calls"] == ["B2 miss", "C3 miss"]
 
 
 def test_no_file_is_replaced_unasked(cli):

@@ -16,15 +16,16 @@ from matplotlib.colors import to_hex
 import battleship_agents
 from battleship_agents.analysis import saves
 from battleship_agents.analysis.board_image import Highlight
-from battleship_agents.analysis.notes import player_names
-from battleship_agents.analysis.review import fleets, shots
+from battleship_agents.analysis.notes import note_memory, player_names
+from battleship_agents.analysis.review import expert_game, fleets, shots, text
 from battleship_agents.analysis.review.graph import graph
 from battleship_agents.analysis.review.players import PlayerReview, review_sides, review_steps
 from battleship_agents.analysis.review.shots import judge_shots
 from battleship_agents.analysis.review.timeline import Moment
 from battleship_agents.analysis.review.win_probability import win_probabilities
 from battleship_agents.play.tui.screens.review import ReviewScreen
-from battleship_env import Game, Rules, Ship, cell_name
+from battleship_env import Game, InputError, PastGame, Rules, Ship, cell_name
+from battleship_env.internal import Runner, info_state_of
 from battleship_env.notation.layouts import parse_layout
 from battleship_env.players.player import as_player
 
@@ -166,6 +167,86 @@ def test_the_chance_of_winning_is_fair_to_both_seats_and_calibrated(preset):
     assert np.mean((chances - won) ** 2) < 0.23
 
 
+def against_memory(earlier, layout):
+    """Let `density+memory` sink a fleet, after games in which it saw the `earlier` ones."""
+    rules, none, rng = Rules(), np.empty(0, np.int64), np.random.default_rng(0)
+    history = [PastGame(None, parse_layout(each, rules), none, none, True) for each in earlier]
+    player = as_player(battleship_agents.load("density+memory"), rules).after(history)
+    game = played(rules, (layout, ["F6-J6", "F8-I8", "F10-H10", "H4-J4", "I2-J2"]), "", "league")
+    game.notes["level"] = "hard"
+    note_memory(game, history, player.agent.lessons())
+    runner = Runner.resume(player, (), rng)
+    while game.turn is not None:
+        own = game.observation(0)[0].argmax()
+        game.fire(runner.call(info_state_of(game, 1), rng) if game.turn else own)
+    return game
+
+
+def test_a_loss_to_memory_is_said_first_and_those_shots_are_not_graded(few_tries):
+    fleet = ["A1-E1", "J2-J5", "A4-A6", "C10-E10", "I10-J10"]
+    game = against_memory([fleet], fleet)
+    result = battleship_agents.review(game)
+    assert next(iter(result.story().values())).startswith(
+        "hard remembered your last game: you had used this very fleet before"
+    )
+    side, data = result.opponent, result.to_data()["opponent"]
+    assert (side.accuracy, side.poor_shots, side.costliest) == (None, {}, [])
+    assert {shot["grade"] for shot in data["shots"]} == {None}
+    assert data["memory"]["gain"] > 2
+    assert "luck" not in str(result)
+    del game.notes["memory"]
+    game.notes["learning"] = True
+    assert "can look like luck" in battleship_agents.review(game).story()["Why"]
+
+
+@pytest.mark.slow
+def test_a_memory_of_random_fleets_is_given_no_credit(few_tries):
+    *earlier, fleet = (Game(seed=seed).place(0) for seed in range(6))
+    result = battleship_agents.review(against_memory(earlier, fleet))
+    assert "remembered" not in result.story()["Why"]
+    assert (result.opponent.memory.games, result.opponent.accuracy > 0.9) == (5, True)
+
+
+def test_a_shot_that_followed_the_hint_is_the_best():
+    game = battleship_agents.watch("expert", rules=Rules(6, 6, (4, 3, 2)), seed=0).game
+    assert any(shot.cost for shot in judge_shots(game, 0))
+    game.notes["hints"] = [list(range(1, 37)), []]
+    assert all(shot.best == shot.report.cell for shot in judge_shots(game, 0))
+
+
+def test_like_misses_get_like_labels_even_beside_a_sunk_ship():
+    fleet = ["A1-E1", "A3-D3", "D5-F5", "A7-C7", "A9-B9"]
+    calls = ["A9", "B9", "E5", "H8", "C9", "B8", "H2", "I5"]
+    turns = " ".join(f"{shot} J{row}" for row, shot in enumerate(calls, 1))
+    labels = [shot.label for shot in judge_shots(played(Rules(), (fleet, fleet), turns), 0)]
+    assert labels[3:] == ["strayed"] * 5
+
+
+def test_a_small_swing_is_no_turning_point(few_tries):
+    assert battleship_agents.review(played(Rules(), (None, None), "J10")).story() == {}
+
+
+def test_a_shot_can_be_tried_again():
+    game = strip_game()
+    first, second, *_ = judge_shots(game, 0)
+    assert (
+        text.retry(game, first, [2]) == "That is as good as any shot! It had a 50% chance to hit."
+    )
+    assert text.retry(game, first, [4]).startswith("Much the same as before: 50% as good")
+    assert text.retry(game, second, [4]).startswith("Worse than before: 50% as good")
+    for cells, reason in (([0], "A1 was no longer open"), ([1, 2], "name 1 cell")):
+        with pytest.raises(InputError, match=reason):
+            text.retry(game, second, cells)
+
+
+def test_a_game_alone_is_set_beside_the_experts_on_the_same_fleet():
+    game = battleship_agents.watch("random", rules=SMALL, seed=0).game
+    expert = expert_game(game)
+    assert expert.reveal(1) == game.reveal(1)
+    assert len(expert.reports) < len(game.reports)
+    assert f"in {len(expert.reports)} shots" in battleship_agents.review(game).story()["Expert"]
+
+
 def test_the_graph_has_a_bar_as_high_as_each_chance():
     course = [Moment((), (shot, shot), chance) for shot, chance in enumerate((0.5, 1, 1 / 6, 0))]
     assert graph(course, 9, 3).plain.splitlines()[:3] == ["100%  █  ", " 50% ▄█··", "  0% ██▄ "]
@@ -178,7 +259,7 @@ def test_a_game_in_which_nobody_fires_back_has_no_chance_of_winning(review):
     game = battleship_agents.watch("hunt", rules=SMALL, seed=0).game
     data = json.loads(review(game, "--json"))
     labels = [axes.get_xlabel() for axes in battleship_agents.review(game).plot().axes]
-    assert labels == ["", "shot", ""]  # the summary, the shots and the maps
+    assert labels == ["", "", "shot", ""]  # the expert, the summary, the shots and the maps
     assert (data["winning_chance"], data["opponent"], len(data["players"])) == ([], None, 1)
     assert "Accuracy" in review(game)
 
@@ -270,7 +351,7 @@ def test_the_json_keys_are_kept(review):
     assert data["winning_chance"][-1] == {"shots": [4, 3], "chance": 1}
     assert (data["opponent"]["name"], data["opponent"].keys()) == ("random", player.keys())
     assert " ".join(player) == (
-        "player name hits accuracy luck costliest poor_shots hints heat_maps fleet shots"
+        "player name hits accuracy luck costliest poor_shots hints heat_maps fleet memory shots"
     )
     assert " ".join(player["fleet"]) == (
         "mean_shots ci95 tries random_mean_shots percentile first_found first_found_share"
@@ -298,7 +379,7 @@ def test_the_function_gives_the_commands_figures_and_prints_nothing(review, caps
         assert result.to_json() == printed.strip()
     assert capsys.readouterr() == ("", "")
     assert result.players[0].accuracy == pytest.approx(29 / 32)
-    assert str(result).splitlines()[3].split()[:5] == ["You", "4", "2", "91%", "-0.4"]
+    assert str(result).splitlines()[3].split()[:5] == ["You", "4", "2", "2.4", "91%"]
     with pytest.raises(ValueError, match="game must be a Game or a path, not 3"):
         battleship_agents.review(3)
 
@@ -324,7 +405,7 @@ def test_text_and_picture_show_names_as_typed(review, tmp_path):
     printed = review(strip_game("[red]$x^$"), "--maps", "--plot", "review.svg")
     for shown in (printed, (tmp_path / "review.svg").read_text().replace("\\$", "$")):
         assert "You against [red]$x^$" in shown
-        assert f"Giveaway: {STRIP.fleet[0].name}" in shown
+        assert f"Your {STRIP.fleet[0].name} is usually found first" in " ".join(shown.split())
     assert ">25*50 50 50 25" in printed
     assert "#4 C1 100%, the best" in printed
     assert "already exists" in review(strip_game(), "--plot", "review.svg", status=1)

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -194,6 +195,22 @@ def test_bad_requests_are_refused_before_anything_is_written(cli):
     assert Path("old.gif").read_text() == "precious"
 
 
+@pytest.mark.slow
+def test_with_no_player_the_expert_plays_density(battleship):
+    assert (
+        "expert against density" in battleship("watch --rules rows=4,cols=4 --rules fleet=3-2").out
+    )
+
+
+def test_no_help_or_message_shows_python(battleship):
+    listing = battleship("--help").out.partition("Commands:")[2]
+    assert "..." not in listing
+    for command in re.findall(r"^  (\w+)", listing, re.MULTILINE):
+        assert not re.search(r"[<>{}]|\[\[|=True", battleship(f"{command} --help").out), command
+    Path("old.gif").write_text("")
+    assert battleship("watch hunt --gif old.gif", status=1).err.endswith("pass --force\n")
+
+
 def test_games_with_no_shot_and_resigned_games_can_be_watched(cli):
     resigned = unfinished(["B3-D3", "A5-B5"])
     resigned.notes["resigned"] = 0
@@ -225,8 +242,11 @@ async def test_the_screen_plays_pauses_and_steps(monkeypatch):
     async with showing(WatchScreen(replay)) as person:
         await person.press("home", "right", "right", "right", "left")
         assert f"{replay.caption(replay.frames[2])}   Paused" in person.text
-        assert person.text.count("aim, 0 to 99") == 2
-        await person.tap("m")
+        assert person.text.count("aim: it fires at high numbers") == 2
+        await person.until("space Play")
+        await person.tap("question_mark")
+        assert "Space pauses" in person.text
+        await person.tap("escape", "m")
         assert person.text.count("chance of a ship") == 2
         monkeypatch.setattr(watching, "SPEEDS", (1e-3, 1e-3, 1e-3, 100))
         await person.press("m", "end", "left", "left", "left", "up", "space")

@@ -110,6 +110,6 @@ class AdviserScreen(Page[None]):
         self.write("calls", call_log(reports, lambda shot: call_text(shot, self.rules), reports))
         self.query_one(VerticalScroll).anchor()
         self.write("fleet", fleet_table(view))
-        self.write("standing", advice.standing())
+        self.write("standing", advice.reason())
         self.write("suggestion", advice.suggestion())
         self.tell(reply)

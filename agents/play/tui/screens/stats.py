@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from concurrent.futures import CancelledError
+from pathlib import Path
 
 from rich.text import Text
 from textual import on, work
@@ -13,9 +14,8 @@ from textual.widgets import DataTable, LoadingIndicator
 from battleship_env import Game, Rules
 from battleship_env.internal import describe_rules
 
-from ....analysis.saves import saved_games
 from ....analysis.stats import Stats, text
-from ....analysis.stats.games import read_entries
+from ....analysis.stats.games import read_games
 from ....analysis.wording import counted
 from ...threads import AGENT_THREAD
 from ..page import Page
@@ -23,14 +23,14 @@ from ..widgets.controls import label, working
 from ..widgets.sizes import STANDARD_SIZE
 
 
-class StatsScreen(Page[None]):
-    """Shows the wins and losses, the games, and the form under the rules of the chosen game."""
+class StatsScreen(Page[Path | None]):
+    """Shows the wins, the accuracy and the games. Its result is a game to carry on."""
 
     HELP_LINES = ()
     BINDINGS = [
-        Binding("enter", "review", "Review this game", priority=True),
+        Binding("enter", "review", "Review, or carry on", priority=True),
         Binding("tab", "app.focus_next", "Next panel"),
-        Binding("escape", "close", "Back"),
+        Binding("escape", "leave", "Back"),
     ]
 
     def __init__(self) -> None:
@@ -43,6 +43,7 @@ class StatsScreen(Page[None]):
         yield label("banner", "Your record")
         yield working("Reading your saved games")
         with Vertical(id="record"):
+            yield label("progress")
             with Horizontal(id="totals"):
                 yield Vertical(label("figures"), self._pairings, classes="panel", id="form")
                 yield ScrollableContainer(label("map"), classes="panel", id="hiding")
@@ -57,8 +58,13 @@ class StatsScreen(Page[None]):
         from .review import ReviewScreen  # with the solver and scipy, which would slow the start
 
         with self.refusing():
-            game = Game.load(self._stats.games[-1 - self._games.cursor_row].file)
-            self.app.push_screen(ReviewScreen(game))
+            if (chosen := self._stats.games[-1 - self._games.cursor_row]).winner is None:
+                self.finish(chosen.file)
+            else:
+                self.app.push_screen(ReviewScreen(Game.load(chosen.file)))
+
+    def action_leave(self) -> None:
+        self.finish(None)
 
     def tell(self, message: str) -> None:
         self.write("banner", message)
@@ -69,7 +75,7 @@ class StatsScreen(Page[None]):
             if self.finished:
                 raise CancelledError
 
-        stats = await AGENT_THREAD.run(lambda: Stats.of(*read_entries(saved_games(), advance)))
+        stats = await AGENT_THREAD.run(lambda: Stats.of(*read_games(advance)))
         left_out = f"{counted(len(stats.left_out), 'damaged record')} left out."
         headline = "Your record.", text.streak_line(stats.streaks), left_out * bool(stats.left_out)
         self.tell(" ".join(filter(None, headline)))
@@ -78,6 +84,7 @@ class StatsScreen(Page[None]):
             self.query_one(LoadingIndicator).display = False
             return
         self._stats = stats
+        self.write("progress", "\n".join(text.progress_lines(stats.games)))
         _fill(self._pairings, text.PAIRING_HEADER, map(text.pairing_row, stats.pairings))
         _fill(self._games, text.GAME_HEADER, map(text.game_row, reversed(stats.games)))
         self._games.border_title = "Games"
@@ -94,7 +101,7 @@ class StatsScreen(Page[None]):
         lines = text.form_lines(form) if form else ["No finished game against an agent."]
         self.query_one("#form").border_title = f"Under {describe_rules(entry.rules)} rules"
         self.write("figures", "\n".join(lines))
-        self.query_one("#hiding").border_title = "Where you hide, % of games"
+        self.query_one("#hiding").border_title = "Where you hide"
         self.write("map", text.hiding_map(form) if form else "")
 
 

@@ -29,8 +29,14 @@ _MAPS = ("aim", "chances", "none")
 class WatchScreen(Page[None]):
     """Plays a game's frames, with a panel for each shooter."""
 
-    HELP_LINES = ()
+    HELP_LINES = (
+        "Space pauses, the arrows step and change the speed, and Home and End jump.",
+        "m changes the numbers on the grids. An aim shows where that player wants to fire: the "
+        "higher, the keener. The other map is each cell's chance of holding a ship, in percent.",
+        "Ships that were not hit appear at the end, and v then reviews the game.",
+    )
     BINDINGS = [
+        Binding("space", "pause", "Pause"),
         *command_keys("play", stage=Stage.WATCHING),
         Binding("left", "step(-1)", "Step", key_display="←→"),
         Binding("right", "step(1)", show=False),
@@ -53,6 +59,7 @@ class WatchScreen(Page[None]):
         self._map = "chances" if chances else self._maps[0]
         self._index, self._paused = 0, False
         self._speed = SPEEDS.index(0.5 if self.rules.has_volleys else 2)
+        self._footer = False, False
         self._timer: Timer | None = None
 
     def compose_content(self) -> ComposeResult:
@@ -68,15 +75,18 @@ class WatchScreen(Page[None]):
         self._row.fit(size)
 
     def offers(self, action: str) -> bool:
-        """Offer the review at the end, since it tells how the game went."""
-        return action != "review" or self._is_at_end
+        """Offer to pause or to play, and the review at the end, since it tells the result."""
+        is_still = self._paused or self._is_at_end
+        return {"review": self._is_at_end, "play": is_still, "pause": not is_still}.get(
+            action, True
+        )
+
+    def action_pause(self) -> None:
+        self.action_jump(self._index)
 
     def action_play(self) -> None:
-        """Pause, play on, or at the end play again."""
-        if self._is_at_end:
-            self._index, self._paused = 0, False
-        else:
-            self._paused = not self._paused
+        """Play on, or at the end play again."""
+        self._index, self._paused = 0 if self._is_at_end else self._index, False
         self._update()
 
     def action_step(self, step: int) -> None:
@@ -153,6 +163,7 @@ class WatchScreen(Page[None]):
         state = f"{'Paused' if self._paused else 'Playing'}, {pace}"
         state = "Space plays it again." if self._is_at_end else state
         self.write("prompt", f"{self._replay.caption(frame)}   {state}")
-        if self._is_at_end != self.has_class("ended"):  # otherwise the footer would flicker
+        if self._footer != (self._is_at_end, self._paused):  # otherwise it would flicker
+            self._footer = self._is_at_end, self._paused
             self.set_class(self._is_at_end, "ended")
             self.refresh_bindings()
