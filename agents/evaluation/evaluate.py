@@ -2,9 +2,11 @@
 
 import json
 import os
-from collections.abc import Mapping
+import warnings
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
+from operator import attrgetter
 from typing import Annotated, Any
 
 import numpy as np
@@ -34,6 +36,7 @@ from ..support.terminal import progress_bar
 from .chunks import Games, Series, chunk_sizes
 from .lineup import Agents, load_lineup, workers_for
 from .plots import finishes_figure, misses_figure
+from .seed_groups import seed_groups, training_config
 from .solo import MAX_SHOTS, RepeatOptions, SoloResults, count_shots
 from .statistics import mean_and_margin, plus_minus
 
@@ -50,6 +53,7 @@ class Score:
         unfinished: The share of games that were stopped at the cap, which only repeats can reach.
         mean_return: The mean sum of a memory task's rewards, if the games were those of one.
         return_ci95: The half-width of its 95% interval.
+        adjusted_per_game: Each game's shots without luck, whose mean is `adjusted_shots`.
     """
 
     mean_shots: float
@@ -64,6 +68,7 @@ class Score:
     unfinished: float = 0.0
     mean_return: float | None = None
     return_ci95: float | None = None
+    adjusted_per_game: Floats | None = field(default=None, repr=False)
 
     @classmethod
     def of(
@@ -88,7 +93,35 @@ class Score:
             unfinished=float((games.hits < sum(rules.lengths)).mean()),
             mean_return=paid[0],
             return_ci95=paid[1],
+            adjusted_per_game=games.adjusted if is_adjusted else None,
         )
+
+    @property
+    def best_estimates(self) -> Floats | Ints:
+        """Each game's shots, without luck where that is known."""
+        return self.shots if self.adjusted_per_game is None else self.adjusted_per_game
+
+
+@dataclass(frozen=True)
+class SeedScore:
+    """The mean over runs of one config. Its margins are over their seeds, on the same fleets."""
+
+    runs: list[str]
+    mean_shots: float
+    ci95: float | None
+    adjusted_shots: float | None
+    adjusted_ci95: float | None
+    mean_return: float | None
+    return_ci95: float | None
+
+    @classmethod
+    def of(cls, runs: Mapping[str, Score]) -> "SeedScore":
+        """Average the runs' means."""
+        figures: list[Any] = []
+        for figure in ("mean_shots", "adjusted_shots", "mean_return"):
+            values = [getattr(score, figure) for score in runs.values()]
+            figures += (None, None) if None in values else mean_and_margin(values)
+        return cls(list(runs), *figures)
 
 
 def series_mean(values: Ints | Floats, series: int) -> tuple[float, float | None]:
@@ -98,7 +131,12 @@ def series_mean(values: Ints | Floats, series: int) -> tuple[float, float | None
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Evaluation(MappingResult[Score]):
-    """The result of `evaluate`: a mapping from each agent's name to its `Score`."""
+    """The result of `evaluate`: a mapping from each agent's name to its `Score`.
+
+    Attributes:
+        over_seeds: By a label, the mean of each config that came with several seeds.
+        kept_mask: Whether agents were given a mask that `task` or `repeats` would have withheld.
+    """
 
     scores: dict[str, Score]
     rules: Rules
@@ -107,29 +145,43 @@ class Evaluation(MappingResult[Score]):
     seed: int
     max_shots: int | None = None
     task: str | None = None
+    over_seeds: dict[str, SeedScore] = field(default_factory=dict)
+    kept_mask: bool = False
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"over_seeds": {}} | state)
 
     def _entries(self) -> Mapping[str, Score]:
         return self.scores
 
     def difference(self, agent: str, other: str) -> tuple[float, float | None]:
         """Return how many more shots `agent` needs than `other`, and the 95% margin of that."""
-        for name in (agent, other):
-            if name not in self:
-                raise InputError(unknown("agent", name, self))
-        return series_mean(self[agent].shots - self[other].shots, self.series)
+        return series_mean(self._score(agent).shots - self._score(other).shots, self.series)
+
+    def adjusted_difference(self, agent: str, other: str) -> tuple[float, float | None]:
+        """Return `difference` without luck. An agent with no such estimate counts as it played."""
+        one, two = (self._score(name).best_estimates for name in (agent, other))
+        return series_mean(one - two, self.series)
 
     def to_data(self, *, per_game: bool = False) -> list[dict[str, Any]]:
-        """Return each agent's figures, and with `per_game` the shots of each game."""
+        """Return each agent's figures, and with `per_game` those of each game."""
         terms: dict[str, Any] = {"rules": describe_rules(self.rules), "placement": self.placement}
         terms |= {"max_shots": self.max_shots, "task": self.task, **self._floors()}
+        terms |= {"series": self.series, "seed": self.seed, "kept_mask": self.kept_mask}
+        plain, adjusted = self._references(attrgetter("mean_shots")), self._references(_estimate)
         rows = []
         for name, score in self.items():
             row = {"agent": name, "games": len(score.shots), **vars(score)}
-            shots = row.pop("shots")
-            for label, other in self._references().items():
-                row[f"behind_{label}"], row[f"behind_{label}_ci95"] = self.difference(name, other)
-            row |= terms | {"series": self.series, "seed": self.seed}
-            rows.append(row | {"shots": shots.tolist()} if per_game else row)
+            games = {key: row.pop(key, None) for key in ("shots", "adjusted_per_game")}
+            for key, other in plain.items():
+                row[f"behind_{key}"], row[f"behind_{key}_ci95"] = self.difference(name, other)
+            for key, other in adjusted.items():
+                behind = self.adjusted_difference(name, other) if self._adjusted else (None, None)
+                row[f"adjusted_behind_{key}"], row[f"adjusted_behind_{key}_ci95"] = behind
+            for label, group in self.over_seeds.items():
+                row |= {"over_seeds": {"label": label, **vars(group)}} if name in group.runs else {}
+            row |= terms | {key: np.array(each).tolist() for key, each in games.items() if per_game}
+            rows.append(row)
         return rows
 
     def to_json(self, *, per_game: bool = False) -> str:
@@ -137,27 +189,30 @@ class Evaluation(MappingResult[Score]):
         return json.dumps(self.to_data(per_game=per_game), indent=None if per_game else 2)
 
     def table(self) -> Table:
-        """Return the figures, best agent first."""
+        """Return the figures, best agent first. Ranks and differences are without luck."""
         if self.task:
             return self._returns_table()
         # One column will do where `expert` is the best.
-        references = {name: label for label, name in self._references().items()}
-        is_adjusted = any(score.adjusted_shots for score in self.values())
-        header = ["agent", "mean shots", *["without luck"] * is_adjusted, "median", "90%"]
+        references = {name: label for label, name in self._references(_estimate).items()}
+        header = ["agent", "mean shots", *["without luck"] * self._adjusted, "median", "90%"]
         header += ["unfinished"] * bool(self.max_shots)
         header += [f"behind {label}" for label in references.values()]
         rows = []
-        for name, score in sorted(self.items(), key=lambda entry: entry[1].mean_shots):
+        for name, score in self._ranked(_estimate):
             row = [name, plus_minus(score.mean_shots, score.ci95)]
-            if is_adjusted:
+            if self._adjusted:
                 adjusted = score.adjusted_shots
                 row.append(plus_minus(adjusted, score.adjusted_ci95) if adjusted else "")
-            row += [f"{score.median:g}", f"{score.p90:g}"]
-            row += [f"{score.unfinished:.1%}"] * bool(self.max_shots)
-            for other in references:
-                row.append("" if other == name else plus_minus(*self.difference(name, other), "+"))
-            rows.append(row)
-        return Table(f"Shots to sink the fleet: {self._title()}, with 95% intervals", header, rows)
+            if isinstance(score, Score):
+                row += [f"{score.median:g}", f"{score.p90:g}"]
+                row += [f"{score.unfinished:.1%}"] * bool(self.max_shots)
+                for other in references:
+                    behind = plus_minus(*self.adjusted_difference(name, other), "+")
+                    row.append("" if other == name else behind)
+            rows.append(row + [""] * (len(header) - len(row)))
+        title = f"Shots to sink the fleet: {self._title()}, with 95% intervals"
+        is_ranked = self._adjusted and len(self) > 1
+        return Table(title, header, rows, "Ranks and differences are without luck." * is_ranked)
 
     def _figure(self) -> Figure:
         """Draw the share of games finished by each shot."""
@@ -176,9 +231,9 @@ class Evaluation(MappingResult[Score]):
                 name,
                 plus_minus(score.mean_return or 0, score.return_ci95, digits=3),
                 plus_minus(score.mean_shots, score.ci95),
-                f"{score.unfinished:.1%}",
+                f"{score.unfinished:.1%}" if isinstance(score, Score) else "",
             ]
-            for name, score in sorted(self.items(), key=lambda entry: -(entry[1].mean_return or 0))
+            for name, score in self._ranked(lambda score: -(score.mean_return or 0))
         ]
         floors = {name: format(value, "z.3f") for name, value in self._floors().items()}
         footer = (
@@ -197,16 +252,36 @@ class Evaluation(MappingResult[Score]):
             "floor_without_repeats": task.random_return(repeats=False),
         }
 
-    def _references(self) -> dict[str, str]:
-        best = {"best": min(self, key=lambda name: self[name].mean_shots)}
+    @property
+    def _adjusted(self) -> bool:
+        return any(score.adjusted_shots for score in self.values())
+
+    def _score(self, name: str) -> Score:
+        if name not in self:
+            raise InputError(unknown("agent", name, self))
+        return self[name]
+
+    def _ranked(self, key: Callable[[Any], float]) -> list[tuple[str, Score | SeedScore]]:
+        """Return the table's rows: the means over seeds, and then the agents, each lowest first."""
+        groups = {f"{label}, over {len(s.runs)} seeds": s for label, s in self.over_seeds.items()}
+        parts: list[Mapping[str, Score | SeedScore]] = [groups, self]
+        return [row for part in parts for row in sorted(part.items(), key=lambda r: key(r[1]))]
+
+    def _references(self, key: Callable[[Score], float]) -> dict[str, str]:
+        best = {"best": min(self, key=lambda name: key(self[name]))}
         return best | {"expert": "expert"} if "expert" in self else best
 
     def _title(self) -> str:
         games = len(next(iter(self.values())).shots)
         series = f" in series of {self.series:,}" if self.series > 1 else ""
         cap = f", repeats counted up to {self.max_shots:,} shots" if self.max_shots else ""
+        mask = ", with the mask kept" * self.kept_mask
         game = self.task or describe_rules(self.rules)
-        return f"{game}, {games:,} {self.placement} fleets{series}{cap}"
+        return f"{game}, {games:,} {self.placement} fleets{series}{cap}{mask}"
+
+
+def _estimate(score: Score | SeedScore) -> float:
+    return score.adjusted_shots or score.mean_shots
 
 
 @checked
@@ -220,6 +295,7 @@ def evaluate(
     repeats: bool = False,
     max_shots: Annotated[int, Between(1, MAX_SHOTS)] | None = None,
     task: str | None = None,
+    keep_mask: bool = False,
     seed: Seed = 0,
     trust: bool = False,
     workers: int | None = None,
@@ -230,7 +306,7 @@ def evaluate(
 
     Args:
         agents: One agent, a list, or a mapping from names to agents. Each is anything that `load`
-            takes.
+            takes, or a sweep's folder. Runs of one config also get an interval over their seeds.
         rules: A preset's name, a `Rules`, a mapping of its fields or a file. The default is those
             of the first agent that has its own, or else classic.
         games: The number of fleets, rounded up to whole series.
@@ -244,6 +320,8 @@ def evaluate(
         task: A memory task: `popgym-easy`, `popgym-medium`, `popgym-hard`, `pobax`, or its id. It
             sets the rules, the cap and the mask, counts repeats, and adds the task's returns. The
             agents must have the `hit-only` view, and `reference` is the one to compare with.
+        keep_mask: With `task` or `repeats`, still tell agents which cells are open. On a task that
+            has no mask, the returns are then not comparable with published ones.
         seed: The same seed gives the same figures, with any number of workers.
         trust: Allows files that can run code, as in `load`.
         workers: The number of local processes. The default is to play in this one.
@@ -255,12 +333,14 @@ def evaluate(
     published = MEMORY_TASKS[task] if task else None
     if published and (rules is not None or max_shots is not None):
         raise InputError(f"{task} has its own rules and cap, so give neither rules nor max_shots")
-    chosen, players = load_lineup(agents, published.rules if published else rules, trust)
-    terms = (
-        _task_options(published, players)
-        if published
-        else _repeat_options(repeats, max_shots, chosen)
+    chosen, players = load_lineup(
+        agents, published.rules if published else rules, trust, sweeps=True
     )
+    terms = _task_options(published, players) if published else _repeats(repeats, max_shots, chosen)
+    kept_mask = False
+    if terms and not terms.show_mask:
+        terms, kept_mask = terms._replace(show_mask=keep_mask), keep_mask
+        _note_lost_masks({} if keep_mask else players)
     placer = load_placer(placement, chosen, trust=trust)
     with (
         workers_for(players | {"the placer": placer}, workers, scheduler) as executor,
@@ -274,10 +354,24 @@ def evaluate(
     is_named = isinstance(placement, str | os.PathLike)
     label = str(placement) if is_named else type(placement).__name__
     cap = terms.max_shots if terms else None
-    return Evaluation(scores, chosen, label, series, seed, cap, task)
+    over_seeds = {
+        group: SeedScore.of({name: scores[name] for name in names})
+        for group, names in seed_groups(players).items()
+    }
+    return Evaluation(scores, chosen, label, series, seed, cap, task, over_seeds, kept_mask)
 
 
-def _repeat_options(repeats: bool, max_shots: int | None, rules: Rules) -> RepeatOptions | None:
+def _note_lost_masks(players: Mapping[str, Player]) -> None:
+    for name, player in players.items():
+        if training_config(player).get("use_mask"):
+            warnings.warn(
+                f"{name} was trained with a mask of the open cells, which these games withhold, so "
+                "it will repeat its shots. To keep the mask, pass --keep-mask or keep_mask=True",
+                stacklevel=1,
+            )
+
+
+def _repeats(repeats: bool, max_shots: int | None, rules: Rules) -> RepeatOptions | None:
     if max_shots is None:
         return RepeatOptions(default_max_steps(rules)) if repeats else None
     if not repeats:

@@ -126,7 +126,7 @@ def tournament(
     `games` is the number for each pair. The other arguments are those of `evaluate`.
     """
     total = sum(chunk_sizes(games, series))
-    chosen, players = load_lineup(agents, rules, trust)
+    chosen, players = load_lineup(agents, rules, trust, sweeps=True)
     if not 2 <= len(players) <= MAX_AGENTS:
         raise InputError(f"a tournament takes from 2 to {MAX_AGENTS} agents, not {len(players)}")
     pairs = list(combinations(players.values(), 2))

@@ -33,12 +33,18 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True)
 class Report:
-    """An answered shot by `player`. `ship` is a name where the rules give one away."""
+    """An answered shot by `player`, with no more in it than the rules announce.
+
+    Attributes:
+        ship: The ship's name, where the rules give one away.
+        cells: The cells of the ship that it sank, bow first, where sinkings are shown.
+    """
 
     player: int
     cell: int
     outcome: Outcome
     ship: str | None
+    cells: tuple[int, ...] = ()
 
 
 class Game:
@@ -218,10 +224,12 @@ class Game:
         return index
 
     def _report(self, player: int, cell: int, code: int) -> Report:
-        outcome = list(Outcome)[code]
-        named = outcome is Outcome.SUNK or (outcome is Outcome.HIT and self.rules.named_hits)
-        ship = self.rules.fleet[self._match.ship_at[player, cell]].name if named else None
-        return Report(player, cell, outcome, ship)
+        rules, outcome, ship = self.rules, list(Outcome)[code], self._match.ship_at[player, cell]
+        sank, cells = outcome is Outcome.SUNK, []
+        named = rules.names_sinkings if sank else outcome is Outcome.HIT and rules.named_hits
+        if sank and rules.shows_sinkings:
+            cells = np.flatnonzero(self._match.ship_at[player] == ship).tolist()
+        return Report(player, cell, outcome, rules.fleet[ship].name if named else None, (*cells,))
 
 
 def _is_earlier(path: StrPath, new: Record) -> bool:
