@@ -15,13 +15,14 @@ from ..core.observation import OPEN
 from ..core.rewards import SOLO_REWARDS, resolve_rewards
 from ..core.state import SoloBoards
 from ..core.views import InfoState, View, as_view
+from ..errors import InputError
 from ..formats.arguments import checked
 from ..notation.board import cell_states
-from ..notation.layouts import parse_layout
-from ..placement.placers import LayoutBuffer, Placer, as_placer
+from ..placement.placers import LayoutBuffer, Placer, as_placer, checked_layouts
 from ..placement.uniform import uniform_placer
 from ..rules import RulesLike, as_rules
 from .adapter import Info
+from .resume import checked_position, resume
 from .single import SingleEnv, checked_action
 from .task import Step, Task
 from .vector import BatchEnv, NumEnvs, batch_infos, step_cap
@@ -32,7 +33,7 @@ _NEXT_STEP = AutoresetMode.NEXT_STEP
 class _Solo(Task):
     """A batch of one-player games."""
 
-    options = ("layout",)
+    options = ("layout", "layouts", "observation")
     boards: SoloBoards
     view = View.BOARD
     show_mask = True
@@ -66,14 +67,32 @@ class _Solo(Task):
         self._fleets.discard()
 
     def reset(self, which: Ints, rng: np.random.Generator, options: Mapping[str, Any]) -> None:
-        if options.get("layout") is None:
+        layouts, observation = self._given_layouts(which, options), options.get("observation")
+        if layouts is None:
             layouts = self._fleets.take(len(which), rng)
-        else:
-            layouts = np.tile(parse_layout(options["layout"], self.rules), (len(which), 1))
+        elif observation is not None:
+            position = checked_position(observation, self.boards, which, layouts)
         own = None
         if self.view is View.DUEL:  # from a stream of its own: every view meets the same fleets
             own = uniform_placer(self.rules).place(len(which), rng.spawn(1)[0])
         self.boards.start(which, layouts, own)
+        if observation is not None:
+            resume(self.boards, which, position)
+
+    def _given_layouts(self, which: Ints, options: Mapping[str, Any]) -> Ints | None:
+        one, each = options.get("layout"), options.get("layouts")
+        if one is not None and each is not None:
+            raise InputError("give either layout, for every game, or layouts, with one for each")
+        if one is not None:
+            return checked_layouts([one], self.rules, 1, "layout").repeat(len(which), axis=0)
+        if each is not None:
+            return checked_layouts(each, self.rules, self.boards.count, "layouts")[which]
+        if options.get("observation") is not None:
+            raise InputError(
+                "an observation needs a layout or layouts that agree with it, "
+                "such as those from battleship_agents.sample_fleets"
+            )
+        return None
 
     def step(self, actions: Ints, active: Bools, rng: np.random.Generator) -> Step:
         return self.boards.step(actions, active)
@@ -108,6 +127,8 @@ class BattleshipEnv(SingleEnv):
 
     Starting state:
         Every cell is open. The fleet is drawn from `placement`, or is the reset option `layout`.
+        A batch also takes `layouts`, one for each game. With the option `observation`, the games
+        go on from that position, with which each fleet must agree.
 
     Episode end:
         Terminates when the whole fleet is sunk. Truncates after `max_steps` steps.

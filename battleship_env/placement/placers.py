@@ -51,27 +51,36 @@ def sample_layouts(placer: Placer, rules: Rules, count: int, rng: np.random.Gene
         layouts = placer.place(count, rng)
     if type(placer) in (UniformPlacer, GibbsPlacer, MixturePlacer):
         return cast("Ints", layouts)
+    return checked_layouts(layouts, rules, count, "the placer")
+
+
+def checked_layouts(layouts: object, rules: Rules, count: int, source: str) -> Ints:
+    """Return `(count, ships)` positions from the written layouts, or positions, of `source`."""
     if not isinstance(layouts, Sequence | np.ndarray) or len(layouts) != count:
-        raise IllegalLayoutError(f"the placer must return {count} layouts, not {quote(layouts)}")
-    if isinstance(layouts, np.ndarray) and layouts.dtype.kind in "iu":
-        return _checked_positions(layouts, rules)
+        raise IllegalLayoutError(f"{source} must give {count} layouts, not {quote(layouts)}")
+    try:
+        positions = np.asarray(layouts)
+    except ValueError:  # written layouts need not form an array
+        positions = np.asarray(None)
+    if positions.dtype.kind in "iu" and positions.ndim <= 2:
+        return _checked_positions(positions, rules, source)
     return np.array([parse_layout(layout, rules) for layout in layouts])
 
 
-def _checked_positions(layouts: Ints, rules: Rules) -> Ints:
+def _checked_positions(layouts: Ints, rules: Rules, source: str) -> Ints:
     table, ships = placements(rules), np.arange(len(rules.fleet))
     if layouts.shape[1:] != ships.shape:
         raise IllegalLayoutError(
-            f"the placer must return {len(ships)} positions a layout, not shape {layouts.shape}"
+            f"{source} must give {len(ships)} positions a layout, not shape {layouts.shape}"
         )
     in_range = layouts.min() >= 0 and layouts.max() < 2 * rules.cells
     if not (in_range and table.valid[ships, layouts].all()):
-        raise IllegalLayoutError("the placer put a ship off the board")
+        raise IllegalLayoutError(f"{source} put a ship off the board")
     layouts = layouts.astype(np.int16)
     crowded = (table.pair_gaps(layouts) <= table.margin).any(axis=1)
     if crowded.any():
         reason = clashes(layouts[crowded.argmax()], rules)[0][2]
-        raise IllegalLayoutError(f"the placer broke the rules: {reason}")
+        raise IllegalLayoutError(f"{source} broke the rules: {reason}")
     return layouts
 
 
