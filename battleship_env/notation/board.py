@@ -7,7 +7,7 @@ from string import ascii_uppercase
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Bytes, Ints
+from ..arrays import Bools, Bytes, Ints
 from ..core.observation import Plane
 from ..core.placements import placements
 from ..rules import Rules
@@ -46,16 +46,27 @@ def cell_states(observation: Bytes, rules: Rules, layout: Iterable[int | None] =
         if position is not None:
             visible[ship, placements(rules).cells_of(ship, position)] = True
     states[visible.any(axis=0) & planes[Plane.OPEN]] = CellState.SHIP
-    # A sinking does not say which hits were the ship's own, but there may be only just enough.
-    sunk = np.flatnonzero(~planes[Plane.AFLOAT, : len(rules.fleet)])
-    certain = np.zeros(rules.cells, np.bool_)
-    for ship in (*sunk, *sunk):  # twice, since a ship that is certain can settle its neighbour
-        certain |= visible[ship]
-        candidates = planes[Plane.SHIPS + ship] & ~certain
-        if candidates.sum() == rules.lengths[ship]:
-            certain |= candidates
-    states[certain | planes[Plane.SINKING]] = CellState.SUNK
+    hits = planes[Plane.HIT]
+    is_sunk = visible[(visible <= hits).all(axis=1)].any(axis=0) | _certainly_sunk(planes, rules)
+    states[is_sunk if planes[Plane.AFLOAT].any() else hits] = CellState.SUNK
     return states.reshape(observation.shape[1:])
+
+
+def _certainly_sunk(planes: Bools, rules: Rules) -> Bools:
+    """Return `(cells,)`: the hits that lie in every position that fits some sinking."""
+    table, ships = placements(rules), range(len(rules.fleet))
+    sunk = [ship for ship in ships if not planes[Plane.AFLOAT, ship]]
+    certain = np.zeros((len(ships), rules.cells), np.bool_)
+    for ship in 2 * sunk:  # twice, since a ship that is certain can settle its neighbour
+        certain[ship] = False
+        marked, covers, count = planes[Plane.SHIPS + ship] & ~certain.any(axis=0), [], 0
+        for other in [ship] if rules.names_sinkings else ships:  # else `ship` is only a number
+            cells = table.cells[other][table.valid[other]]
+            fitting = cells[marked[cells].all(axis=1) & planes[Plane.SINKING][cells].any(axis=1)]
+            covers.append(fitting.ravel())
+            count += len(fitting)
+        certain[ship] = np.bincount(np.concatenate(covers), minlength=rules.cells) == (count or -1)
+    return np.asarray(certain.any(axis=0) | planes[Plane.SINKING])
 
 
 def grid_text(symbols: NDArray[np.str_]) -> str:
