@@ -73,13 +73,15 @@ class Ship:
 
 
 def _read_fleet(fleet: Any) -> tuple[Ship, ...]:
-    """Read a mapping of names to lengths, a list of ships, or lengths as text, such as `5-4-3`."""
+    """Read names mapped to lengths, a list of ships, or text: `5-4-3` or `Sloop 3, Tug 2`."""
     if isinstance(fleet, Mapping):
         fleet = list(fleet.items())
     elif isinstance(fleet, np.ndarray):
         fleet = fleet.tolist()
     elif isinstance(fleet, str) and re.fullmatch(r"[0-9]+(?:[ ,-]+[0-9]+)+", fleet):
         fleet = re.findall("[0-9]+", fleet)
+    elif isinstance(fleet, str) and re.fullmatch(r"(?:[^,;]+[ :][0-9]+(?:[,;] *|$))+", fleet):
+        fleet = re.findall(r" *([^,;]+?)[ :]+([0-9]+)(?:[,;]|$)", fleet)
     if not isinstance(fleet, list | tuple):
         raise InputError(f"fleet must be a list of ships, such as [3, 2], not {quote(fleet)}")
     whole_number("the number of ships", len(fleet), 1, MAX_SHIPS)
@@ -399,6 +401,8 @@ def _fields(source: object, links: int = 0) -> dict[str, Any]:
     if base is dataclasses.MISSING:
         return _own_fields(rest)
     changes = {k: v for k, v in rest.items() if not find_name(str(k).split(".")[0], _PASSED_OVER)}
+    if ":" in str(_pop(rest, "algorithm", "")):  # a user's learner declares keys of its own
+        changes = {k: v for k, v in rest.items() if find_name(str(k).split(".")[-1], RULE_FIELDS)}
     return _fields(base, links + 1) | _own_fields(changes)
 
 

@@ -117,6 +117,8 @@ def test_a_fleet_of_lengths(fleet):
         ("fleet: [{name: Tug, length: 2, count: 1}]", Rules(fleet={"Tug": 2})),
         ("fleet: [4, {length: 3, count: 2}, 1]", Rules(fleet=[4, 3, 3, 1])),
         ("fleet: [A: 3, A 1: 1, A: 2]", Rules(fleet={"A 2": 3, "A 1": 1, "A 3": 2})),
+        ("fleet: Sloop 3, Skiff 2", Rules(fleet=SLOOP)),
+        ("algorithm: mine:Learner\nrules: classic\nlambda: 1\nrows: 8", Rules(rows=8)),
         ("fleet: [count: 3]", Rules(fleet={"count": 3})),
         ("rules: base.yaml\nrules.cols: 7", Rules(6, 7, SLOOP)),
         ("rules: {rows: 3, cols: 3}\nfleet: {Sloop: 3, Skiff: 2}", Rules(3, 3, SLOOP)),
