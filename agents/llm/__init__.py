@@ -1,0 +1,1 @@
+"""Language models as players: a benchmark for them, and positions to train them on."""
