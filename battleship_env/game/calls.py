@@ -1,4 +1,4 @@
-"""Calls and their answers as people write them: `B4 miss`, `c5 hit`, `C6: sunk Destroyer`."""
+"""Calls and answers as people write them: `B4 miss`, `c5 hit`, `C6: sunk Destroyer C5-C6`."""
 
 import re
 from collections.abc import Sequence
@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 
 from ..errors import InputError, quote
 from ..formats.values import nearest, unknown
-from ..notation.cells import CELL, as_seen, cell_name, parse_cell
+from ..notation.cells import CELL, DASHES, as_seen, cell_name, parse_cell
+from ..notation.layout_text import written_cells
 from ..notation.ship_names import ships_named
-from ..rules import Rules
+from ..rules import NO_COUNTS, NO_ISLANDS, Rules
 from .referee import Outcome, Report
 
 MAX_LINE_LENGTH = 4000
@@ -22,7 +23,22 @@ _WORDS = {
 # A letter is an answer only as the first word, since later it may begin a ship's name.
 _LETTERS = dict.fromkeys("mo", Outcome.MISS) | dict.fromkeys("hx", Outcome.HIT)
 _LETTERS["s"] = Outcome.SUNK
-_FILLERS = ("a", "all", "and", "at", "i", "is", "it", "my", "on", "the", "was", "you", "your")
+_FILLERS = (
+    "a",
+    "all",
+    "and",
+    "at",
+    "from",
+    "i",
+    "is",
+    "it",
+    "my",
+    "on",
+    "the",
+    "was",
+    "you",
+    "your",
+)
 _WORD = re.compile(r"[^\W_]+")
 # `4B` must end a word, or `Destroyer 2 C5` would hold a cell too many. `b4miss` needs no gap.
 _CELL = rf"(?<![^\W_]){CELL}(?:(?<=\d)|(?![^\W_]))"
@@ -33,6 +49,13 @@ _THE_REST = re.compile(
     r"(?i)(?:^|[,;\s])(?:and )?((?:all |the )*(?:all|rest|others?) miss(?:ed|es)?)\W*$"
 )
 _NEXT_ANSWER = re.compile(rf"(?i)[,;\n]\s*(?=(?:{'|'.join([*_WORDS, *_LETTERS])})\b)")
+_SINKS = re.compile(r"(?i)\b(?:s|s[uai]nk\w*|destroyed)\b")
+# Two ends that have an answer of their own, as in `A1-A3 miss`, are two calls.
+_SHIP_ENDS = re.compile(
+    rf"(?i)(?<![^\W_])[a-z]\d{{1,2}}(?:\s*[{DASHES}]\s*[a-z]?|\s+to\s+[a-z])\d{{1,2}}\b"
+    rf"(?![ :]*(?:{'|'.join([*_WORDS, *_LETTERS])})\b)"
+)
+_COUNT = re.compile(r"(?i)(?:^|[,:;]|\d)\s*\b(?:\d|one|two|three|four|five) hits?(?:,|\W*$)")
 
 
 @dataclass(frozen=True)
@@ -43,16 +66,20 @@ class Call:
         cell: The cell's index.
         outcome: The answer, or None if there is none yet.
         ships: The ships that a name in the answer could mean, by their places in the fleet.
+        cells: Where a sunk ship is said to lie, bow first.
     """
 
     cell: int
     outcome: Outcome | None = None
     ships: tuple[int, ...] = ()
+    cells: tuple[int, ...] = ()
 
 
 def call_text(report: Report, rules: Rules) -> str:
     """Write an answered shot as `parse_calls` reads it."""
-    return " ".join(filter(None, (cell_name(report.cell, rules), report.outcome, report.ship)))
+    ends = dict.fromkeys(cell_name(cell, rules) for cell in (*report.cells[:1], *report.cells[-1:]))
+    words = cell_name(report.cell, rules), report.outcome, report.ship, "-".join(ends)
+    return " ".join(filter(None, words))
 
 
 def parse_calls(line: str, rules: Rules, expected: Sequence[int] = ()) -> list[Call]:
@@ -64,6 +91,31 @@ def parse_calls(line: str, rules: Rules, expected: Sequence[int] = ()) -> list[C
     if len(line) > MAX_LINE_LENGTH:
         raise InputError(f"a line of calls is over the limit of {MAX_LINE_LENGTH:,} characters")
     text = _NUMBERING.sub("", as_seen(line)).strip()
+    if _COUNT.search(text):
+        raise InputError(f"{quote(text)} counts hits, and {NO_COUNTS}")
+    if not (_SINKS.search(text) and _SHIP_ENDS.search(text)):
+        return _with_listed_cells(_with_the_rest(text, rules, expected), rules)
+    calls = _with_the_rest(_SHIP_ENDS.sub(" ", text).strip(), rules, expected)
+    for ends in _SHIP_ENDS.findall(text):
+        cells = written_cells(ends, rules)
+        fits = [i for i, c in enumerate(calls) if c.outcome is Outcome.SUNK and c.cell in cells]
+        if not fits:
+            raise InputError(f"{ends} does not include the cell that sank the ship")
+        calls[fits[0]] = replace(calls[fits[0]], cells=cells)
+    return calls
+
+
+def _with_listed_cells(calls: list[Call], rules: Rules) -> list[Call]:
+    """Read the last cells of `C6 sunk Destroyer C5 C6` as the ship's, since they repeat its own."""
+    answered = [call for call in calls if call.outcome is not None]
+    listed = [call.cell for call in calls[len(answered) :]]
+    if not (answered and answered[-1].outcome is Outcome.SUNK and answered[-1].cell in listed):
+        return calls
+    cells = written_cells(" ".join(cell_name(cell, rules) for cell in listed), rules)
+    return [*answered[:-1], replace(answered[-1], cells=cells)]
+
+
+def _with_the_rest(text: str, rules: Rules, expected: Sequence[int]) -> list[Call]:
     if (rest := _THE_REST.search(text)) is None:
         return _calls(text, rules, expected)
     calls = _calls(text[: rest.start()], rules, expected) if rest.start() else []
@@ -137,6 +189,7 @@ def _answer(text: str, rules: Rules) -> Call:
     if words and not outcomes:
         near = nearest(words[0][0], _WORDS)
         advice = f"did you mean {_WORDS[near]}?" if near else "write miss, hit or sunk"
+        advice = NO_ISLANDS if re.search(r"(?i)land\b|\brock", name) else advice
         raise InputError(f"{quote(name)} is not an answer; {advice}")
     if Outcome.MISS in outcomes and (len(outcomes) > 1 or words):
         raise InputError(

@@ -35,12 +35,15 @@ class ConsistencyCheck:
 
     Attributes:
         domains: For each ship, the positions that it could have if it were alone.
+        unnamed: For each sinking that named no ship, the positions of any length that fit it.
     """
 
     def __init__(self, rules: Rules, reports: Sequence[Report]) -> None:
         self._rules, self._hits, self._work = rules, 0, 0
         self._own = {ship.name: 0 for ship in rules.fleet}  # the hits that name each ship
         self._within: dict[str, int] = {}  # the cells on which each sunk ship may lie
+        self._shown = {r.ship: sum(1 << cell for cell in r.cells) for r in reports if r.cells}
+        sinkings: list[tuple[int, int]] = []  # without a name: its cell, and where it may lie
         unclaimed, unnamed_hits = (1 << rules.cells) - 1, 0
         for report in reports:
             bit = 1 << report.cell
@@ -53,14 +56,23 @@ class ConsistencyCheck:
                 self._own[report.ship] |= bit
                 if report.outcome is Outcome.SUNK:
                     self._within[report.ship] = unnamed_hits
+            elif report.outcome is Outcome.SUNK:
+                sinkings.append((bit, unnamed_hits))
+        kinds = [rules.lengths.index(length) for length in set(rules.lengths)]
+        self.unnamed = [
+            [place for ship in kinds for place in self._fitting(ship, bit, within)]
+            for bit, within in sinkings
+        ]
         self._by_length: dict[int, list[Placement]] = {}  # shared by ships that no answer names
         self.domains = [self._allowed(ship, unclaimed) for ship in range(len(rules.fleet))]
 
     def contradiction(self) -> str | None:
         """Say why no layout agrees with the answers, or return None if one may."""
         rules = self._rules
+        if not all(self.unnamed):
+            return "no line of hits that it ends has the length of a ship"
         for ship, domain in zip(rules.fleet, self.domains, strict=True):
-            if domain:
+            if domain or self.unnamed:  # a ship that has no room afloat may be one that sank
                 continue
             if ship.name in self._within:
                 alone = "" if rules.touching else " and touches no other hit"
@@ -71,7 +83,7 @@ class ConsistencyCheck:
                 return f"{ship.name}, of length {ship.length}, could not cover the hits on it"
             return f"there would be no room left for {ship.name} to be afloat"
         uncovered = self._hits
-        for domain in {id(domain): domain for domain in self.domains}.values():
+        for domain in {id(domain): domain for domain in (*self.domains, *self.unnamed)}.values():
             for place in domain:
                 uncovered &= ~place.hull
         if uncovered:
@@ -86,23 +98,45 @@ class ConsistencyCheck:
         own, is_sunk = self._own[ship.name], ship.name in self._within
         if not own and ship.length in self._by_length:
             return self._by_length[ship.length]
-        barred, unhit = ~(self._within.get(ship.name, unclaimed) | own), ~self._hits
+        may_be_all_hit = is_sunk or not self._rules.announces_sinkings
         domain = [
             place
-            for place in _full_domain(self._rules, self._rules.lengths.index(ship.length))
-            if place.hull & own == own
-            and not place.hull & barred
-            and (is_sunk or place.hull & unhit)
-            and not (place.berth ^ place.hull) & self._hits
+            for place in self._fitting(index, own, self._within.get(ship.name, unclaimed))
+            if (may_be_all_hit or place.hull & ~self._hits)
+            and place.hull == self._shown.get(ship.name, place.hull)
         ]
         return domain if own else self._by_length.setdefault(ship.length, domain)
 
+    def _fitting(self, ship: int, own: int, within: int) -> Iterator[Placement]:
+        """Yield the positions that cover `own`, lie otherwise `within`, and touch no barred hit."""
+        rules, barred = self._rules, ~(within | own)
+        for place in _full_domain(rules, rules.lengths.index(rules.lengths[ship])):
+            is_clear = not (place.hull & barred or (place.berth ^ place.hull) & self._hits)
+            if is_clear and place.hull & own == own:
+                yield place
+
     def _has_layout(self) -> bool:
-        """Search depth first: the ships that were named, then the hits left over, then the rest."""
+        """Search depth first: the ships sunk or named, then the hits left over, then the rest."""
         ships = list(zip(self._rules.fleet, self.domains, strict=True))
         named = sorted((domain for ship, domain in ships if self._own[ship.name]), key=len)
         others = Counter(ship.length for ship, _ in ships if not self._own[ship.name])
-        return self._place_named(named, others, 0)
+        return self._place_sunk(self.unnamed, named, others, 0)
+
+    def _place_sunk(
+        self,
+        sunk: list[list[Placement]],
+        named: list[list[Placement]],
+        others: Counter[int],
+        taken: int,
+    ) -> bool:
+        """Give each unnamed sinking a position, which uses up a ship of that length."""
+        if not sunk:
+            return self._place_named(named, others, taken)
+        return self._is_over_budget or any(
+            self._place_sunk(sunk[1:], named, others - Counter([length]), taken | place.berth)
+            for _, place in self._free(sunk[0], taken)
+            if (length := place.hull.bit_count()) in others
+        )
 
     def _place_named(self, named: list[list[Placement]], others: Counter[int], taken: int) -> bool:
         if not named:
@@ -115,7 +149,8 @@ class ConsistencyCheck:
     def _cover_hits(self, others: Counter[int], taken: int) -> bool:
         if not (uncovered := self._hits & ~taken):
             return self._place_rest(sorted(others.elements(), reverse=True), taken, 0)
-        if uncovered.bit_count() > sum(length - 1 for length in others.elements()):
+        unhit = self._rules.announces_sinkings  # the cells that a ship afloat must have left
+        if uncovered.bit_count() > sum(length - unhit for length in others.elements()):
             return False
         return self._is_over_budget or any(
             self._cover_hits(others - Counter([length]), taken | place.berth)

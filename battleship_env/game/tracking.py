@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import NOBODY, Bytes
 from ..core.observation import Plane, observation_shape
+from ..core.placements import placements
 from ..core.state import SoloBoards
 from ..core.views import InfoState
 from ..errors import IllegalMoveError, InputError, located, quote
@@ -14,9 +15,10 @@ from ..formats.arguments import checked
 from ..formats.values import match_name, whole_number
 from ..notation.cells import cell_name
 from ..notation.ship_names import parse_ship
+from ..notation.wording import explain_answers
 from ..placement.uniform import uniform_placer
-from ..rules import Rules, RulesLike, as_rules, describe_rules
-from .calls import Call, parse_calls
+from ..rules import SINKINGS, Rules, RulesLike, as_rules, describe_rules
+from .calls import Call, call_text, parse_calls
 from .consistency import ConsistencyCheck
 from .referee import Outcome, Report
 
@@ -33,8 +35,9 @@ def observe(rules: RulesLike, calls: CallsLike = (), *, volley: int | None = Non
     Args:
         rules: A preset's name, a `Rules`, a mapping of its fields or a file.
         calls: One player's shots in order, as text such as `"B4 miss"`, `"C5 hit"` and
-            `"C6 sunk Destroyer"`, or as `Report`s. Under salvo, the last may be bare cells, which
-            are called in the current volley and not yet answered.
+            `"C6 sunk Destroyer"`, or as `Report`s. A sinking says what the rules have it say, from
+            `"C6 sunk"` to `"C6 sunk Destroyer C5-C6"`. Under salvo, the last may be bare cells,
+            which are called in the current volley and not yet answered.
         volley: Under salvo, the size of the current volley, if the shooter has lost ships.
 
     Raises:
@@ -51,12 +54,13 @@ class Tracker:
     The engine answers from a fleet. So before each shot, just enough of one is put under the cell
     for it to give the answer that was heard.
 
-    Where ships may not touch, *twins* of one length leave the same map. An unnamed sinking is then
-    presumed to be the first twin's, and is moved to another if a later answer names the first.
+    Where a sunk ship's cells are plain to see, *twins* of one length leave the same map. A sinking
+    without its name is then presumed to be the first twin's, and is moved to another if a later
+    answer names the first.
 
     Attributes:
         rules: The rules of the game.
-        volley: The shots in a turn.
+        volley: The shots that are answered together.
         reports: The answered calls, with every ship's name in full.
     """
 
@@ -64,7 +68,7 @@ class Tracker:
         most = rules.max_volley
         if not rules.has_volleys and volley not in (None, 1):
             raise InputError(
-                f"a turn is one shot under {describe_rules(rules)} rules, not a volley"
+                f"{describe_rules(rules)} rules have no volleys{_if_rule('salvo=true')}"
             )
         self.volley = most if volley is None else whole_number("volley", volley, 1, most)
         self.rules, self.reports = rules, list[Report]()
@@ -119,6 +123,11 @@ class Tracker:
         if call.outcome is None:
             self._fire(call.cell)
             return
+        hits_left = sum(self.rules.lengths) - self._boards.boards["hits"][0]
+        is_last_hit = hits_left == 1 and call.outcome is not Outcome.MISS
+        if is_last_hit and not self.rules.announces_sinkings:  # the end is announced, in any words
+            call = Call(call.cell, Outcome.HIT)
+        self._check_form(call)
         if corrected := self._without_presumption(call):
             corrected.add(call)
             vars(self).update(vars(corrected))
@@ -129,12 +138,16 @@ class Tracker:
             planes[Plane.CLEARED, call.cell], planes[Plane.OPEN, call.cell] = 0, 1
             board.open += 1
         ship = parse_ship(report.ship, self.rules) if report.ship else 0
+        places = check.domains[ship]
+        if call.outcome is Outcome.SUNK and not report.ship:  # any ship that fits will do
+            places = check.unnamed[-1]
+            ship = self.rules.lengths.index(places[0].hull.bit_count())
         self._boards.ship_at[0, call.cell] = NOBODY if call.outcome is Outcome.MISS else ship
-        board.health[ship] = 1 if call.outcome is Outcome.SUNK else 2
-        # The engine reads this only if ships may not touch, and then a sunk ship has one position.
-        board.layout[ship] = check.domains[ship][0].position
+        board.health[ship] = 1 if call.outcome is Outcome.SUNK or is_last_hit else 2
+        # The engine reads this only to show a sunk ship or its water, and then it has one position.
+        board.layout[ship] = places[0].position if places else 0
         # Later shots of the volley still need answers after the last ship sinks.
-        board.shots_left, board.afloat = 1, max(board.afloat, 1)
+        board.shots_left, board.afloat = 1, 1 if is_last_hit else max(board.afloat, 1)
         self._fire(call.cell)
         self._load_volley()
         self.reports.append(report)
@@ -144,7 +157,10 @@ class Tracker:
     def _is_anonymous(self, report: Report) -> bool:
         """Whether a sinking would leave the same map if it named another ship of that length."""
         earlier = (other for other in self.reports if other.cell != report.cell)
-        return not self.rules.touching and all(other.ship != report.ship for other in earlier)
+        is_evident = report.ship is not None and (
+            not self.rules.touching or self.rules.shows_sinkings
+        )
+        return is_evident and all(other.ship != report.ship for other in earlier)
 
     def _without_presumption(self, call: Call) -> "Tracker | None":
         """If a call names only ships presumed sunk, return a copy in which a twin sank instead."""
@@ -186,43 +202,81 @@ class Tracker:
         if planes[Plane.CALLED, call.cell]:
             raise IllegalMoveError(f"{name} is already in this volley")
         if planes[Plane.CLEARED, call.cell] and not is_late_miss:
-            raise IllegalMoveError(f"{name} is known to be water: it touches a sunk ship")
+            hint = _if_rule("touching=true") * (call.outcome is not None)
+            raise IllegalMoveError(f"{name} is known to be water: it touches a sunk ship{hint}")
         if call.outcome is None and self.shots_left == 1:
             whole = " completes the volley, so each of its cells" * self.rules.has_volleys
             raise InputError(f"{name}{whole} needs an answer: miss, hit or sunk")
         if call.outcome is not None and planes[Plane.CALLED].any():
             raise InputError(f"{name} has an answer, but a cell before it has none")
 
+    def _check_form(self, call: Call) -> None:
+        """Refuse an answer that says more than these rules let it, and name the rule that would."""
+        rules = self.rules
+        if call.outcome is Outcome.SUNK:
+            told = "shown" if call.cells else "named" if call.ships else "unnamed"
+            if SINKINGS.index(told) < SINKINGS.index(rules.sinkings):
+                reason = explain_answers(rules)
+                raise InputError(f"{reason[0].lower()}{reason[1:-1]}{_if_rule(f'sinkings={told}')}")
+        elif call.ships and not rules.named_hits:
+            who = "only a sinking names its" if rules.names_sinkings else "no answer names a"
+            raise InputError(
+                f"under {describe_rules(rules)} rules {who} ship, so leave the name out"
+                + _if_rule("named_hits=true")
+            )
+
     def _only_true_reading(self, call: Call, outcome: Outcome) -> tuple[Report, ConsistencyCheck]:
         """Return the report that an answer must mean, and the check that found it consistent."""
         name, readings, reasons = cell_name(call.cell, self.rules), [], []
         for ship in self._ships_meant(call):
-            report = Report(0, call.cell, outcome, ship)
-            check = ConsistencyCheck(self.rules, [*self.reports, report])
-            if reason := check.contradiction():
-                reasons.append(reason)
-            else:
-                readings.append((report, check))
+            for cells in self._cells_meant(call, ship):
+                report = Report(0, call.cell, outcome, ship, cells)
+                check = ConsistencyCheck(self.rules, [*self.reports, report])
+                if reason := check.contradiction():
+                    reasons.append(reason)
+                else:
+                    readings.append((report, check))
         if not readings:
             why = reasons[0] if call.ships or len(reasons) == 1 else "no ship afloat fits there"
             what = "have sunk a ship" if outcome is Outcome.SUNK else f"be a {outcome}"
-            raise InputError(f"{name} cannot {what}: {why}")
-        # Where ships may not touch, the line of hits fixes the length of the ship that sank.
+            raise InputError(f"{name} cannot {what}: {why}{self._other_rule(report)}")
+        if len({report.cells for report, _ in readings}) > 1:
+            ways = " or ".join(call_text(report, self.rules) for report, _ in readings)
+            raise InputError(f"say where the ship lay: {ways}{_if_rule('sinkings=named')}")
+        # Twins are told apart only by name, since what is seen of a sunk ship fixes its length.
         are_equal = outcome is Outcome.SUNK and all(self._is_anonymous(r) for r, _ in readings)
         if len(readings) > 1 and not are_equal:
             ships = " or ".join(str(report.ship) for report, _ in readings)
-            raise InputError(f"say which ship was {outcome} at {name}: {ships}")
+            rule = "named_hits=false" if self.rules.named_hits else "sinkings=unnamed"
+            hint = "" if call.ships else _if_rule(rule)
+            raise InputError(f"say which ship was {outcome} at {name}: {ships}{hint}")
         return readings[0]
+
+    def _other_rule(self, report: Report) -> str:
+        """Name a rule under which a refused answer would be true, if there is one."""
+        rules, reports = self.rules, [*self.reports, report]
+        others = {"touching=true": replace(rules, touching=True)}
+        if not rules.named_hits and all(each.outcome is not Outcome.SUNK for each in reports):
+            others["sinkings=silent"] = replace(rules, sinkings="silent", salvo=False)
+        for rule, other in others.items():
+            if other != rules and not ConsistencyCheck(other, reports).contradiction():
+                return _if_rule(rule)
+        return ""
+
+    def _cells_meant(self, call: Call, ship: str | None) -> list[tuple[int, ...]]:
+        """Return the cells that the report of an answer could show."""
+        if call.cells or not (ship and self.rules.shows_sinkings and call.outcome is Outcome.SUNK):
+            return [call.cells]
+        reports = [*self.reports, Report(0, call.cell, Outcome.SUNK, ship)]
+        index, table = parse_ship(ship, self.rules), placements(self.rules)
+        places = ConsistencyCheck(self.rules, reports).domains[index]
+        return [tuple(table.cells_of(index, place.position)) for place in places] or [()]
 
     def _ships_meant(self, call: Call) -> list[str | None]:
         """Return the names that the report of an answer could carry."""
         rules, afloat = self.rules, self._boards.planes[0, Plane.AFLOAT]
-        if call.outcome is Outcome.MISS or (call.outcome is Outcome.HIT and not rules.named_hits):
-            if call.ships:
-                raise InputError(
-                    f"under {describe_rules(rules)} rules only a sinking names its ship; "
-                    "leave the name out, or choose rules with named hits"
-                )
+        is_named = rules.names_sinkings if call.outcome is Outcome.SUNK else rules.named_hits
+        if call.outcome is Outcome.MISS or not is_named:
             return [None]
         ships = [rules.fleet[i] for i in call.ships or range(len(rules.fleet)) if afloat[i]]
         if not ships:
@@ -243,4 +297,11 @@ def _as_calls(entry: object, rules: Rules) -> list[Call]:
         raise InputError(f"{quote(entry)} is neither text such as 'B4 miss' nor a Report")
     cell = whole_number("its cell", entry.cell, 0, rules.cells - 1)
     outcome = Outcome(match_name("outcome", entry.outcome, list(Outcome)))
-    return [Call(cell, outcome, () if entry.ship is None else (parse_ship(entry.ship, rules),))]
+    ships = () if entry.ship is None else (parse_ship(entry.ship, rules),)
+    cells = (whole_number("its cells", each, 0, rules.cells - 1) for each in entry.cells)
+    return [Call(cell, outcome, ships, tuple(sorted(cells)))]
+
+
+def _if_rule(rule: str) -> str:
+    """End a refusal with the rule under which the answer would stand."""
+    return f"; that fits the rule {rule}, which can be given as --rules {rule}"

@@ -52,6 +52,12 @@ def written_length(text: str, rules: Rules) -> int | None:
         return None
 
 
+def written_cells(text: str, rules: Rules) -> tuple[int, ...]:
+    """Return the cells of a position that is written by its ends or by all of them, bow first."""
+    first, last = _ends(text, rules)
+    return tuple(range(first, last + 1, rules.cols if last - first >= rules.cols else 1))
+
+
 def is_position(text: str) -> bool:
     """Return whether text has the form of a position, on whatever board."""
     bare = _bare(text)

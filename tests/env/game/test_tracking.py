@@ -13,7 +13,7 @@ from battleship_env import Game, InputError, Outcome, Plane, Report, Rules, Ship
 from battleship_env.core.placements import placements
 from battleship_env.game.calls import Call, call_text, parse_calls
 from battleship_env.game.tracking import Tracker, observe
-from battleship_env.notation.layouts import clashes
+from battleship_env.notation.layouts import clashes, parse_layout
 
 
 def answers(rules, layout, cells):
@@ -25,14 +25,20 @@ def answers(rules, layout, cells):
             yield Report(0, cell, Outcome.MISS, None)
             continue
         hulls[ship].remove(cell)
-        name = rules.fleet[ship].name if rules.named_hits or not hulls[ship] else None
-        yield Report(0, cell, Outcome.HIT if hulls[ship] else Outcome.SUNK, name)
+        name = rules.fleet[ship].name
+        if hulls[ship] or rules.sinkings == "silent":
+            yield Report(0, cell, Outcome.HIT, name if rules.named_hits else None)
+        else:
+            whole = placements(rules).cells_of(ship, layout[ship]) * (rules.sinkings == "shown")
+            name = None if rules.sinkings == "unnamed" else name
+            yield Report(0, cell, Outcome.SUNK, name, tuple(whole))
 
 
 def check_against_the_environment(rules, seed, every=1):
     env, rng = gym.make("Battleship-v0", rules=rules), np.random.default_rng(seed)
-    observation, _ = env.reset(seed=seed)
-    layout = env.unwrapped._boards.boards["layout"][0, : len(rules.fleet)].tolist()
+    names = Game(rules, seed).place(0)
+    observation, _ = env.reset(options={"layout": names})
+    layout = parse_layout(names, env.unwrapped.rules).tolist()
     cells, over = [], False
     while not over:
         cells.append(int(rng.choice(np.flatnonzero(observation[Plane.OPEN]))))
@@ -44,7 +50,7 @@ def check_against_the_environment(rules, seed, every=1):
             np.testing.assert_array_equal(seen, observation, strict=True)
 
 
-@given(small_rules(), st.integers(0, 2**32))
+@given(small_rules(house=True), st.integers(0, 2**32))
 def test_it_equals_the_environments_observation_under_any_rules(rules, seed):
     check_against_the_environment(rules, seed, every=3)
 
@@ -54,7 +60,7 @@ def test_it_equals_the_environments_observation_under_the_presets(preset):
     check_against_the_environment(Rules.preset(preset), 0, every=23)
 
 
-@given(small_rules(max_side=4), st.integers(0, 2**32))
+@given(small_rules(max_side=4, house=True), st.integers(0, 2**32))
 def test_a_duels_reports_give_each_players_observation(rules, seed):
     game, rng = Game(rules, seed), np.random.default_rng(seed)
     for player in (0, 1):
@@ -69,26 +75,26 @@ def test_a_duels_reports_give_each_players_observation(rules, seed):
         game.fire(rng.choice(np.flatnonzero(known[Plane.OPEN])))
 
 
-@given(small_rules(max_side=3, max_ships=3), st.randoms())
+@given(small_rules(max_side=3, max_ships=3, house=True), st.randoms())
 def test_an_answer_is_taken_just_when_some_layout_gives_it(rules, random):
     every = product(*(np.flatnonzero(fits).tolist() for fits in placements(rules).valid))
-    layouts = [layout for layout in every if not clashes(np.array(layout), rules)]
-    tracker, ships = Tracker(rules), range(len(rules.fleet))
+    layouts = every_layout = [layout for layout in every if not clashes(np.array(layout), rules)]
+    tracker = Tracker(rules)
     while tracker.shots_left:
         cell = random.choice(np.flatnonzero(tracker.observation()[Plane.OPEN]).tolist())
         cells = [*(report.cell for report in tracker.reports), cell]
         given_by = {layout: list(answers(rules, layout, cells))[-1] for layout in layouts}
-        calls = [Call(cell, Outcome.MISS), *(Call(cell, Outcome.SUNK, (ship,)) for ship in ships)]
-        calls += [Call(cell, Outcome.HIT, (ship,) * rules.named_hits) for ship in ships]
-        true = []
-        for call in calls:
-            name = rules.fleet[call.ships[0]].name if call.ships else None
-            if Report(0, cell, call.outcome, name) in given_by.values():
-                true.append(call)
-            else:
-                with pytest.raises(InputError):
-                    tracker.add(call)
-        tracker.add(random.choice(true))
+        # Every answer that some fleet gives to this shot, after these shots or after any others.
+        said = {
+            list(answers(rules, layout, [*others, cell]))[-1]
+            for layout in every_layout
+            for others in ([], [c for c in range(rules.cells) if c != cell])
+        }
+        true = set(given_by.values())
+        for report in sorted(said - true, key=repr):
+            with pytest.raises(InputError):
+                tracker.read([report])
+        tracker.read([random.choice(sorted(true, key=repr))])
         layouts = [layout for layout in layouts if given_by[layout] == tracker.reports[-1]]
 
 
@@ -124,6 +130,30 @@ def test_numbered_ships_are_taken_in_turn():
     tracker.read("a1 sunk submarine 2 c1 sunk sub e1 sunk a3 hit a4 sunk")
     names = ["Submarine 2", "Submarine 1", "Submarine 3", None, "Destroyer 1"]
     assert [report.ship for report in tracker.reports] == names
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "C6 sunk Destroyer C5-C6, d1 miss",
+        "c6 sunk (c6 - c5) d1 miss",
+        ["you sank my destroyer at C6, from C5 to C6", "D1 miss"],
+        ["C6 s dest c5-6", "D1 miss"],
+        ["C6 sunk Destroyer C5 C6", "D1 miss"],
+    ],
+)
+def test_a_shown_sinking_is_read_as_people_type_it(typed):
+    tracker = Tracker(Rules(sinkings="shown"))
+    tracker.read("C5 C7 hit")
+    tracker.read(typed)
+    texts = [call_text(report, tracker.rules) for report in tracker.reports[2:]]
+    assert texts == ["C6 sunk Destroyer C5-C6", "D1 miss"]
+
+
+def test_the_end_of_a_silent_game_may_be_called_a_sinking():
+    rules = make_rules(1, 3, [2], sinkings="silent")
+    np.testing.assert_array_equal(observe(rules, "a1 hit b1 sunk"), observe(rules, "a1 b1 hit"))
+    assert not observe(rules, "a1 b1 hit")[Plane.AFLOAT].any()
 
 
 APART = Rules(touching=False)
@@ -184,6 +214,20 @@ def test_a_ship_may_have_any_name(name):
         ("salvo", "a1 a2 a3 a4 a5", "A5 completes the volley"),
         ("salvo", ["a1", "a2 miss"], "a cell before it has none"),
         ("ten-ship", "a1 sunk b2 hit", "touches a sunk ship"),
+        ("classic", "a1 hit a2 sunk dest a1-a2", "fits the rule sinkings=shown"),
+        ("classic", "a1 a2 hit b1 b2 miss a3 sunk", "fits the rule sinkings=unnamed"),
+        ("classic", "a1 a2 a3 a4 a5 hit b1 b2 b3 b4 b5 a6 miss", "fits the rule sinkings=silent"),
+        ("classic", "B4 hit Carrier", "fits the rule named_hits=true"),
+        ("ten-ship", "a1 b2 hit", "fits the rule touching=true"),
+        ("sinkings=silent", "a1 hit a2 sunk", "fits the rule sinkings=unnamed"),
+        ("sinkings=unnamed", "a1 hit a2 sunk dest", "fits the rule sinkings=named"),
+        ("sinkings=unnamed", "a1 sunk", "no line of hits"),
+        ("sinkings=shown", "a1 a3 hit a2 sunk dest", "Destroyer A1-A2 or A2 sunk Destroyer A2-A3"),
+        ("sinkings=shown", "a1 hit a2 sunk dest a2-a3", "no such line of hits"),
+        ("sinkings=shown", "a1 hit a2 sunk dest b1-b2", "does not include the cell"),
+        ("salvo", "a1 b2 c3 d4 e5: 2 hits", "only the number of hits is not supported"),
+        ("salvo", "two hits", "only the number of hits is not supported"),
+        ("classic", "B4 island", "islands are not supported"),
         (make_rules(1, 5, [3]), "c1 miss", "no room left for S0"),
         (make_rules(1, 5, [2, 2]), "b1 miss", "could not all fit"),
         (make_rules(1, 2, [1]), "a1 sunk b1 miss", "the game is over"),
