@@ -32,8 +32,16 @@ from battleship_env.internal import (
 
 from .baselines import BASELINES
 from .networks import load_shooter
-from .registry import LEVELS, builtin_name, find_checkpoint, level_agent, without_memory
+from .registry import (
+    LEVELS,
+    builtin_name,
+    find_checkpoint,
+    is_model_name,
+    level_agent,
+    without_memory,
+)
 from .support.importing import import_callable, is_import_path
+from .text_agent import TextAgent
 
 # The expert's scores halve with each twentieth of a shot lost, and a cell that is likelier by a
 # factor e saves nearly half a shot.
@@ -67,9 +75,9 @@ def load(
 
     Args:
         agent: A built-in name, a checkpoint, a run folder (its best checkpoint), `module:factory`,
-            an agent object, or a stable-baselines3 model, in memory or as a `.zip`. A factory is
-            given `rules` and `seed` if it has parameters of those names. To load a folder called
-            `ppo`, write `./ppo`.
+            `llm:PROVIDER/MODEL`, an agent object, or a stable-baselines3 model, in memory or as a
+            `.zip`. A factory is given `rules` and `seed` if it has parameters of those names. To
+            load a folder called `ppo`, write `./ppo`.
         rules: A preset's name, a `Rules`, a mapping of its fields or a file. The default is the
             agent's own, or else classic.
         seed: Seeds the chance that the agent uses when `act` is given no generator.
@@ -200,7 +208,11 @@ def _holds_agent(path: Path) -> bool:
 
 
 def _make(given: str, rules: Rules, seed: int | None) -> Any:
-    """Return the heuristic or solver of that name, or else what the factory of that name makes."""
+    """Return the language model, heuristic or solver of that name, or what that factory makes."""
+    if is_model_name(given):
+        from .language_model import InspectModel
+
+        return TextAgent(InspectModel(given.removeprefix("llm:")), rules, seed=seed)
     if (name := builtin_name(given)) is None:
         if is_agent(made := _call_factory(given, rules, seed)) or _is_sb3_model(made):
             return made

@@ -1,6 +1,7 @@
 """The built-in agents by name, and the checkpoints that names and paths stand for."""
 
 import os
+import re
 from pathlib import Path
 
 from battleship_env import InputError, Rules
@@ -33,6 +34,12 @@ def builtin_name(agent: object) -> str | None:
     return None if name in _YIELDING and is_shadowed(agent, "agent") else name
 
 
+def is_model_name(agent: object) -> bool:
+    """Return whether `agent` has the form `llm:PROVIDER/MODEL`, and is not hidden by a path."""
+    is_named = isinstance(agent, str) and re.fullmatch(r"llm:[^/\s]+/.+", agent)
+    return bool(is_named) and not is_shadowed(str(agent), "agent")
+
+
 def without_memory(agent: str) -> str:
     """Return an agent's name less the ending `+memory`, unless a file has that whole name."""
     name, _, ending = agent.rpartition("+")
@@ -58,7 +65,9 @@ def level_agent(level: str, rules: Rules) -> str:
 
 
 def find_checkpoint(agent: StrPath, rules: Rules) -> Path | None:
-    """Return the file that `agent` names, or None for a heuristic, the solver or a factory."""
+    """Return the file that `agent` names, or None for an agent that has no checkpoint."""
+    if is_model_name(agent):
+        return None
     name = builtin_name(agent)
     if name in LEVELS:
         name = level_agent(name, rules)

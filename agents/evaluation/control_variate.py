@@ -9,6 +9,7 @@ adjustment has a mean of exactly 0 whoever plays.
 """
 
 import math
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -19,12 +20,13 @@ from battleship_env import Rules
 from battleship_env.arrays import WATER, Bytes, Floats, Ints
 from battleship_env.internal import kernel, lean_kernel, mark_claims, placements
 
+LuckRemover = Callable[[Ints, Ints, Bytes, Rules], Floats]
 MIN_GAMES = 100  # with fewer, the weights' own noise outweighs the luck
 _KINDS = 4  # ships are told apart by length, with all but the three shortest lengths as one kind
 _HIDDEN_TERMS, _WOUNDED_TERMS = 7, 4
 _CONTEXTS = 4  # the other hidden ships: none, only longer ones, one that is not, or several
 _KIND_TERMS = _CONTEXTS * _HIDDEN_TERMS + _WOUNDED_TERMS
-_RIDGE = 0.2
+RIDGE, _WIDENING = 0.2, 0.5
 _BARRED = -1  # ruled out before the first shot
 
 
@@ -50,13 +52,17 @@ def without_luck(calls: Ints, shots: Ints, fleets: Bytes, rules: Rules) -> Float
     """
     if len(shots) < MIN_GAMES:
         return shots.astype(np.float64)
-    luck = luck_terms(calls, shots, fleets, rules)
+    return leave_one_out(luck_terms(calls, shots, fleets, rules), shots, RIDGE, _WIDENING)
+
+
+def leave_one_out(luck: Floats, shots: Ints, ridge: float, widening: float) -> Floats:
+    """Return `shots` less their `(games, terms)` luck, weighted as the other games suggest."""
     # Ridge regression on `(terms, games)`. The last term is the intercept, and a ridge on the
     # others is the same as one more game for each.
     used = luck.T[luck.any(axis=0)]
     basis = np.zeros((len(used) + 1, len(shots) + len(used)))
     basis[:-1, : len(shots)], basis[-1, : len(shots)] = used, 1
-    np.fill_diagonal(basis[:-1, len(shots) :], math.sqrt(_RIDGE))
+    np.fill_diagonal(basis[:-1, len(shots) :], math.sqrt(ridge))
     norm = _orthonormalise(basis)
     basis = basis[:, : len(shots)]
     weights, leverage = np.einsum("tg,g", basis, shots), np.einsum("tg,tg->g", basis, basis)
@@ -64,9 +70,9 @@ def without_luck(calls: Ints, shots: Ints, fleets: Bytes, rules: Rules) -> Float
     residuals = (shots - np.einsum("tg,t", basis, weights)) / (1 - leverage)
     adjusted = residuals + (weights[-1] - basis[-1] * residuals) / norm
     # The games share their weights, so they are a little correlated, and the variance of their mean
-    # is understated by about half the mean leverage. Spreading them by as much keeps the mean, and
-    # makes the usual interval cover 95% from `MIN_GAMES` on.
-    adjusted += (adjusted - adjusted.mean()) * (np.sqrt(1 + leverage.mean() / 2) - 1)
+    # is understated by about `widening` times the mean leverage. Spreading them by as much keeps
+    # the mean, and makes the usual interval cover 95%.
+    adjusted += (adjusted - adjusted.mean()) * (np.sqrt(1 + widening * leverage.mean()) - 1)
     # Rounded, because the last digits depend on the processor's vector instructions.
     return np.asarray(adjusted.round(3))
 

@@ -39,7 +39,7 @@ def play_out(
             runner.finish_matches(matches, seat, every)
 
 
-def _play_series(pair: Pair, series: int, count: int, rng: np.random.Generator) -> Bools:
+def play_series(pair: Pair, series: int, count: int, rng: np.random.Generator) -> Bools:
     """Return whether the first player won each game. Series 2k and 2k + 1 mirror each other.
 
     The second of the two swaps who fires first, and the fleets too unless a player hides its own.
@@ -63,7 +63,7 @@ def _play_series(pair: Pair, series: int, count: int, rng: np.random.Generator) 
 def _play_chunk(pair: Pair, series: int, rng: np.random.Generator, games: int) -> Bools:
     adapts = series > 1 and any(player.adapts for player in pair)
     sizes = batch_sizes(games // series, pair[0].rules, adapts)
-    return np.concatenate([_play_series(pair, series, count, rng) for count in sizes])
+    return np.concatenate([play_series(pair, series, count, rng) for count in sizes])
 
 
 def play_pairs(

@@ -3,8 +3,9 @@
 import json
 import os
 import warnings
+from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from operator import attrgetter
 from typing import Annotated, Any
@@ -34,11 +35,14 @@ from ..support.plotting import Figure, save_if_asked
 from ..support.results import MappingResult, Table
 from ..support.terminal import progress_bar
 from .chunks import Games, Series, chunk_sizes
+from .control_variate import without_luck
+from .few_games import with_pilot_weights
 from .lineup import Agents, load_lineup, workers_for
 from .plots import finishes_figure, misses_figure
 from .seed_groups import seed_groups, training_config
-from .solo import MAX_SHOTS, RepeatOptions, SoloResults, count_shots
+from .solo import MAX_SHOTS, RepeatOptions, SoloResults, count_shots, evaluation_fleets, is_uniform
 from .statistics import mean_and_margin, plus_minus
+from .text_games import is_text, replay_calls, reply_rates, text_fleets, with_own_counts
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +58,9 @@ class Score:
         mean_return: The mean sum of a memory task's rewards, if the games were those of one.
         return_ci95: The half-width of its 95% interval.
         adjusted_per_game: Each game's shots without luck, whose mean is `adjusted_shots`.
+        illegal_rate: For a language model, the share of its replies that named no open cell.
+        random_shot_rate: The share of its shots that were fired at random after such replies.
+        fleets: The numbers of the fleets that it finished, if a failed call cut any game short.
     """
 
     mean_shots: float
@@ -69,6 +76,9 @@ class Score:
     mean_return: float | None = None
     return_ci95: float | None = None
     adjusted_per_game: Floats | None = field(default=None, repr=False)
+    illegal_rate: float | None = None
+    random_shot_rate: float | None = None
+    fleets: Ints | None = field(default=None, repr=False)
 
     @classmethod
     def of(
@@ -156,12 +166,11 @@ class Evaluation(MappingResult[Score]):
 
     def difference(self, agent: str, other: str) -> tuple[float, float | None]:
         """Return how many more shots `agent` needs than `other`, and the 95% margin of that."""
-        return series_mean(self._score(agent).shots - self._score(other).shots, self.series)
+        return self._paired(agent, other, attrgetter("shots"))
 
     def adjusted_difference(self, agent: str, other: str) -> tuple[float, float | None]:
         """Return `difference` without luck. An agent with no such estimate counts as it played."""
-        one, two = (self._score(name).best_estimates for name in (agent, other))
-        return series_mean(one - two, self.series)
+        return self._paired(agent, other, attrgetter("best_estimates"))
 
     def to_data(self, *, per_game: bool = False) -> list[dict[str, Any]]:
         """Return each agent's figures, and with `per_game` those of each game."""
@@ -172,7 +181,7 @@ class Evaluation(MappingResult[Score]):
         rows = []
         for name, score in self.items():
             row = {"agent": name, "games": len(score.shots), **vars(score)}
-            games = {key: row.pop(key, None) for key in ("shots", "adjusted_per_game")}
+            games = {key: row.pop(key, None) for key in ("shots", "adjusted_per_game", "fleets")}
             for key, other in plain.items():
                 row[f"behind_{key}"], row[f"behind_{key}_ci95"] = self.difference(name, other)
             for key, other in adjusted.items():
@@ -194,8 +203,10 @@ class Evaluation(MappingResult[Score]):
             return self._returns_table()
         # One column will do where `expert` is the best.
         references = {name: label for label, name in self._references(_estimate).items()}
+        has_models = any(score.illegal_rate is not None for score in self.values())
         header = ["agent", "mean shots", *["without luck"] * self._adjusted, "median", "90%"]
         header += ["unfinished"] * bool(self.max_shots)
+        header += ["games", "illegal replies", "random shots"] * has_models
         header += [f"behind {label}" for label in references.values()]
         rows = []
         for name, score in self._ranked(_estimate):
@@ -206,6 +217,12 @@ class Evaluation(MappingResult[Score]):
             if isinstance(score, Score):
                 row += [f"{score.median:g}", f"{score.p90:g}"]
                 row += [f"{score.unfinished:.1%}"] * bool(self.max_shots)
+                if has_models:
+                    rates = score.illegal_rate, score.random_shot_rate
+                    row += [
+                        f"{len(score.shots):,}",
+                        *("" if r is None else f"{r:.1%}" for r in rates),
+                    ]
                 for other in references:
                     behind = plus_minus(*self.adjusted_difference(name, other), "+")
                     row.append("" if other == name else behind)
@@ -256,10 +273,20 @@ class Evaluation(MappingResult[Score]):
     def _adjusted(self) -> bool:
         return any(score.adjusted_shots for score in self.values())
 
-    def _score(self, name: str) -> Score:
-        if name not in self:
-            raise InputError(unknown("agent", name, self))
-        return self[name]
+    def _paired(
+        self, agent: str, other: str, values: Callable[[Score], Any]
+    ) -> tuple[float, float | None]:
+        """Return the mean difference over the fleets that both finished, and its margin."""
+        for name in (agent, other):
+            if name not in self:
+                raise InputError(unknown("agent", name, self))
+        one, two = self[agent], self[other]
+        if one.fleets is None and two.fleets is None:
+            return series_mean(values(one) - values(two), self.series)
+        fleets = [np.arange(len(s.shots)) if s.fleets is None else s.fleets for s in (one, two)]
+        both, first, second = np.intersect1d(fleets[0], fleets[1], return_indices=True)
+        gaps = values(one)[first] - values(two)[second]
+        return mean_and_margin(gaps) if len(both) else (_estimate(one) - _estimate(two), None)
 
     def _ranked(self, key: Callable[[Any], float]) -> list[tuple[str, Score | SeedScore]]:
         """Return the table's rows: the means over seeds, and then the agents, each lowest first."""
@@ -272,7 +299,7 @@ class Evaluation(MappingResult[Score]):
         return best | {"expert": "expert"} if "expert" in self else best
 
     def _title(self) -> str:
-        games = len(next(iter(self.values())).shots)
+        games = max(len(score.shots) for score in self.values())
         series = f" in series of {self.series:,}" if self.series > 1 else ""
         cap = f", repeats counted up to {self.max_shots:,} shots" if self.max_shots else ""
         mask = ", with the mask kept" * self.kept_mask
@@ -342,15 +369,22 @@ def evaluate(
         terms, kept_mask = terms._replace(show_mask=keep_mask), keep_mask
         _note_lost_masks({} if keep_mask else players)
     placer = load_placer(placement, chosen, trust=trust)
+    models = {name: with_own_counts(each) for name, each in players.items() if is_text(each)}
+    others = {name: player for name, player in players.items() if name not in models}
     with (
-        workers_for(players | {"the placer": placer}, workers, scheduler) as executor,
-        progress_bar("Playing", total, show=progress) as advance,
+        workers_for(others | {"the placer": placer}, workers, scheduler) as executor,
+        progress_bar("Playing", total * (len(models) + bool(others)), show=progress) as advance,
     ):
-        play = partial(
-            count_shots, series=series, repeats=terms, executor=executor, advance=advance
-        )
-        results = play(players, chosen, placer, games, seed)
-    scores = {name: Score.of(each, chosen, series, published) for name, each in results.items()}
+        adjust = with_pilot_weights if models else without_luck
+        play = partial(count_shots, series=series, repeats=terms, adjust=adjust, advance=advance)
+        results = play(others, chosen, placer, games, seed, executor=executor) if others else {}
+        found = {name: Score.of(each, chosen, series, published) for name, each in results.items()}
+        for name, model in models.items():
+            layouts = evaluation_fleets(placer, chosen, games, seed, series)
+            if calls := text_fleets(model, layouts, seed, advance):
+                found[name] = model_score(calls, model.counts, layouts, chosen, is_uniform(placer))
+    if not (scores := {name: found[name] for name in players if name in found}):
+        raise InputError("no game was finished, because the model's calls failed")
     is_named = isinstance(placement, str | os.PathLike)
     label = str(placement) if is_named else type(placement).__name__
     cap = terms.max_shots if terms else None
@@ -359,6 +393,16 @@ def evaluate(
         for group, names in seed_groups(players).items()
     }
     return Evaluation(scores, chosen, label, series, seed, cap, task, over_seeds, kept_mask)
+
+
+def model_score(
+    calls: Mapping[int, list[int]], counts: Counter[str], layouts: Ints, rules: Rules, uniform: bool
+) -> Score:
+    """Return a language model's figures, from the cells that it called in the games numbered."""
+    fleets = np.array(list(calls))
+    score = Score.of(replay_calls(list(calls.values()), layouts[fleets], rules, uniform), rules, 1)
+    rates: dict[str, Any] = reply_rates(counts)
+    return replace(score, fleets=fleets if len(fleets) < len(layouts) else None, **rates)
 
 
 def _note_lost_masks(players: Mapping[str, Player]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from battleship_env.internal import (
 
 from ..support.seeds import Purpose, stream
 from .chunks import Advance, batch_sizes, chunk_sizes, run_jobs
-from .control_variate import without_luck
+from .control_variate import LuckRemover, without_luck
 
 _FLEETS, _SHOTS = 0, 1  # the two streams of a chunk
 MAX_SHOTS = 10_000
@@ -60,6 +60,7 @@ def play_fleets(
     series: int = 1,
     uniform: bool = False,
     repeats: RepeatOptions | None = None,
+    adjust: LuckRemover = without_luck,
 ) -> SoloResults:
     """Play a game against each of `(games, ships)` layouts, each `series` of them one opponent's.
 
@@ -67,12 +68,13 @@ def play_fleets(
     """
     player = as_player(agent, rules, name)
     rounds = series if player.adapts else 1
-    uniform &= rounds == 1  # the games of an agent that learns depend on each other
+    # The games of an agent that learns depend on each other.
+    remover = adjust if uniform and rounds == 1 and not repeats else None
     ends = rounds * np.cumsum(batch_sizes(len(layouts) // rounds, rules, rounds > 1))
     batches = []
     for batch in np.split(layouts, ends[:-1]):
         runner = Runner(player, len(batch) // rounds, rounds)
-        play = partial(_play_round, runner, rng=rng, uniform=uniform, repeats=repeats)
+        play = partial(_play_round, runner, rng=rng, adjust=remover, repeats=repeats)
         games = [play(batch[game::rounds]) for game in range(rounds)]
         batches.append([np.stack(each, axis=1).ravel() for each in zip(*games, strict=True)])
     return SoloResults(*map(np.concatenate, zip(*batches, strict=True)))
@@ -82,7 +84,7 @@ def _play_round(
     runner: Runner,
     layouts: Ints,
     rng: np.random.Generator,
-    uniform: bool,
+    adjust: LuckRemover | None,
     repeats: RepeatOptions | None,
 ) -> SoloResults:
     """Play one game in each of a runner's slots."""
@@ -114,9 +116,7 @@ def _play_round(
         games = zip(layouts.astype(np.int64), orders, (~active).tolist(), strict=True)
         past = (PastGame(None, fleet, order, order[:0], won) for fleet, order, won in games)
         runner.finish(every, past)
-    adjusted: Floats = shots.astype(np.float64)
-    if uniform and not repeats:
-        adjusted = without_luck(calls, shots, boards.hidden_fleets(), rules)
+    adjusted = adjust(calls, shots, boards.hidden_fleets(), rules) if adjust else shots * 1.0
     return SoloResults(shots, finishing_misses, adjusted, hits)
 
 
@@ -143,16 +143,26 @@ def _count_finishing_misses(
 def _play_chunk(
     players: list[Player],
     placer: Placer,
-    series: int,
-    repeats: RepeatOptions | None,
+    options: dict[str, Any],
     rng_at: Callable[[int, int], np.random.Generator],
     chunk: int,
     games: int,
 ) -> list[SoloResults]:
-    rules, uniform = players[0].rules, type(placer) is UniformPlacer
+    rules, play = players[0].rules, partial(play_fleets, uniform=is_uniform(placer), **options)
     layouts = sample_layouts(placer, rules, games, rng_at(chunk, _FLEETS))
-    play = partial(play_fleets, series=series, uniform=uniform, repeats=repeats)
     return [play(each, rules, layouts, rng_at(chunk, _SHOTS), each.name) for each in players]
+
+
+def is_uniform(placer: Placer) -> bool:
+    """Return whether a placer is known to deal uniformly, so that luck can be measured."""
+    return type(placer) is UniformPlacer
+
+
+def evaluation_fleets(placer: Placer, rules: Rules, games: int, seed: int, series: int = 1) -> Ints:
+    """Return the `(games, ships)` layouts that `count_shots` deals for reported figures."""
+    rng_at, sizes = partial(stream, Purpose.EVALUATION, seed), chunk_sizes(games, series)
+    parts = [sample_layouts(placer, rules, n, rng_at(i, _FLEETS)) for i, n in enumerate(sizes)]
+    return np.concatenate(parts)
 
 
 def count_shots(
@@ -164,13 +174,15 @@ def count_shots(
     *,
     series: int = 1,
     repeats: RepeatOptions | None = None,
+    adjust: LuckRemover = without_luck,
     purpose: Purpose = Purpose.EVALUATION,
     executor: Executor | None = None,
     advance: Advance | None = None,
 ) -> dict[str, SoloResults]:
     """Play every agent against the same fleets."""
     players = [as_player(agent, rules, name) for name, agent in agents.items()]
-    play = partial(_play_chunk, players, placer, series, repeats, partial(stream, purpose, seed))
+    options = {"series": series, "repeats": repeats, "adjust": adjust}
+    play = partial(_play_chunk, players, placer, options, partial(stream, purpose, seed))
     sizes = chunk_sizes(games, series)
     jobs = ((partial(play, chunk, size), size) for chunk, size in enumerate(sizes))
     parts = run_jobs(jobs, executor, advance)

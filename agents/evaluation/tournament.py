@@ -1,7 +1,7 @@
 """`tournament`: two-player games between every pair of agents, and their ratings."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from itertools import combinations
 from typing import Any
 
@@ -19,6 +19,7 @@ from .duels import play_pairs, win_interval
 from .lineup import Agents, load_lineup, workers_for
 from .plots import win_rates_figure
 from .statistics import bradley_terry
+from .text_games import is_text, reply_rates, text_duels, with_own_counts
 
 MAX_AGENTS = 64
 
@@ -31,11 +32,16 @@ class Tournament(Result):
         rules: The rules that were played.
         series: The number of games over which agents remembered each other.
         wins: For each two names, in either order, whether the first won each game.
+        replies: For each language model, its `illegal_rate` and its `random_shot_rate`.
     """
 
     rules: Rules
     series: int
     wins: dict[tuple[str, str], Bools]
+    replies: dict[str, dict[str, float]] = field(default_factory=dict)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"replies": {}} | state)
 
     @cached_property
     def ratings(self) -> dict[str, float]:
@@ -59,6 +65,7 @@ class Tournament(Result):
             {
                 "agent": name,
                 "rating": round(rating, 1),
+                **self.replies.get(name, {}),
                 "matches": [
                     {
                         "opponent": other,
@@ -69,7 +76,7 @@ class Tournament(Result):
                         "interval95": self.interval95(name, other),
                     }
                     for other in self.ratings
-                    if other != name
+                    if (name, other) in self.wins
                 ],
             }
             for name, rating in self.ratings.items()
@@ -80,13 +87,18 @@ class Tournament(Result):
         names, rows = list(self.ratings), []
         for rank, name in enumerate(names):
             lead = [name, f"{self.ratings[name]:.0f}"]
-            for other in names[rank + 1 :]:
+            for other in (each for each in names[rank + 1 :] if (name, each) in self.wins):
                 (low, high), rate = self.interval95(name, other), self.win_rate(name, other)
                 rows.append([*lead, other, f"{rate:.1%}", f"{low:.1%} to {high:.1%}"])
                 lead = ["", ""]
         rows.append([*lead, "", "", ""])
         header = ["agent", "rating", "against", "wins", "95% interval"]
-        return Table(f"Tournament: {self._title()}", header, rows)
+        footer = "\n".join(
+            f"{name}: {rates['illegal_rate']:.1%} of replies were illegal, and "
+            f"{rates['random_shot_rate']:.1%} of shots were fired at random."
+            for name, rates in self.replies.items()
+        )
+        return Table(f"Tournament: {self._title()}", header, rows, footer)
 
     def _figure(self) -> Figure:
         """Draw how often each agent beats each other."""
@@ -95,7 +107,7 @@ class Tournament(Result):
         return win_rates_figure(names, np.array(rates), self._title())
 
     def _title(self) -> str:
-        games = len(next(iter(self.wins.values())))
+        games = max(map(len, self.wins.values()))
         series = f" in series of {self.series:,}" if self.series > 1 else ""
         return f"{describe_rules(self.rules)}, {games:,} games a pair{series}"
 
@@ -103,8 +115,8 @@ class Tournament(Result):
         for name in (agent, opponent):
             if name not in self.ratings:
                 raise InputError(unknown("agent", name, self.ratings))
-        if agent == opponent:
-            raise InputError(f"{agent} did not play itself")
+        if (agent, opponent) not in self.wins:
+            raise InputError(f"{agent} did not play {'itself' if agent == opponent else opponent}")
         return self.wins[agent, opponent]
 
 
@@ -129,13 +141,25 @@ def tournament(
     chosen, players = load_lineup(agents, rules, trust, sweeps=True)
     if not 2 <= len(players) <= MAX_AGENTS:
         raise InputError(f"a tournament takes from 2 to {MAX_AGENTS} agents, not {len(players)}")
-    pairs = list(combinations(players.values(), 2))
+    players = {name: with_own_counts(player) for name, player in players.items()}
+    models = {name: player for name, player in players.items() if is_text(player)}
+    others = {name: player for name, player in players.items() if name not in models}
+    pairs, wins = list(combinations(players.values(), 2)), {}
+    batched = list(combinations(others.values(), 2))
     with (
-        workers_for(players, workers, scheduler) as executor,
+        workers_for(others, workers, scheduler) as executor,
         progress_bar("Playing", total * len(pairs), show=progress) as advance,
     ):
-        results = play_pairs(pairs, games, seed, series=series, executor=executor, advance=advance)
-    wins = {}
-    for (one, other), won in zip(pairs, results, strict=True):
-        wins[one.name, other.name], wins[other.name, one.name] = won, ~won
-    return Tournament(chosen, series, wins)
+        play = partial(play_pairs, series=series, executor=executor, advance=advance)
+        results = iter(play(batched, games, seed) if batched else ())
+        for pair in pairs:
+            won = (
+                next(results) if pair in batched else text_duels(pair, total, series, seed, advance)
+            )
+            if len(won):
+                one, other = pair[0].name, pair[1].name
+                wins[one, other], wins[other, one] = won, ~won
+    if not wins:
+        raise InputError("no game was finished, because the model's calls failed")
+    replies = {name: reply_rates(model.counts) for name, model in models.items()}
+    return Tournament(chosen, series, wins, replies)

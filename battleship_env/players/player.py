@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import copy
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -84,6 +84,11 @@ class Player:
             cells: Ints = self.agent.act(observations, rng=rng or self._rng)
         return cells
 
+    @property
+    def is_costly(self) -> bool:
+        """Whether it should be asked only for real shots, as a language model should."""
+        return bool(getattr(self.agent, "is_costly", False))
+
     def observe(self, info_state: InfoState) -> Bytes:
         """Return a copy of what the agent is shown in each game of `info_state`."""
         return info_state.show(self.observation_view, np.arange(len(info_state.boards)))
@@ -104,7 +109,7 @@ class Player:
             with user_code(f"{self.name}'s scores", self.agent):
                 scores = np.asarray(self.agent.scores(observation), np.float64)
                 return scores.reshape(self.rules.cells)
-        if self.has_state:
+        if self.has_state or self.is_costly:
             raise InputError(f"{self.name} offers no scores, so its aim cannot be shown")
         answer = self.act(observation.repeat(_SAMPLED_SHOTS, axis=0), np.random.default_rng(0))
         counts = np.bincount(self.checked(answer, _SAMPLED_SHOTS), minlength=self.rules.cells)
@@ -210,4 +215,6 @@ def as_player(
             f"{name} is {quote(agent)}, which has no act(observations, rng); "
             "battleship_agents.load turns a name, a checkpoint or a model into an agent"
         )
+    if hasattr(type(agent), "_for_rules") and cast("Any", agent).rules is None:
+        agent = cast("Any", agent)._for_rules(rules)  # a `TextAgent` takes the rules that it meets
     return Player(agent, rules, name, memory is not False, rng)

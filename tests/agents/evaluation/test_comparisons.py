@@ -70,7 +70,10 @@ def test_a_sweep_gives_an_interval_over_the_seeds_of_each_config(cli):
     assert (group.mean_shots - group.ci95, group.mean_shots + group.ci95) == pytest.approx(
         (low, high)
     )
-    assert f"over 3 seeds   {group.mean_shots:.2f} ± {group.ci95:.2f}" in str(results)
+    assert results.table().rows[0][:2] == [
+        f"{label}, over 3 seeds",
+        f"{np.mean(means):.2f} ± {group.ci95:.2f}",
+    ]
     rows = json.loads(cli("evaluate", *group.runs, "--games=10", "--json").out)
     assert rows[2]["over_seeds"]["ci95"] == group.ci95
     assert not evaluate([group.runs[0]] * 2, games=2).over_seeds

@@ -1,5 +1,6 @@
 import json
 import weakref
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ from battleship_agents.evaluation.statistics import mean_and_margin
 from battleship_env import InputError, Rules, observe
 from battleship_env.core.placements import placements
 from battleship_env.core.state import SoloBoards
+from battleship_env.internal import uniform_placer
 
 
 @pytest.mark.parametrize("function", [evaluate, tournament])
@@ -211,15 +213,17 @@ def test_taking_luck_out_narrows_the_interval_around_the_true_mean():
 
 
 @pytest.mark.slow
-def test_the_interval_without_luck_covers_95_percent_at_100_games(monkeypatch):
+def test_the_interval_without_luck_covers_95_percent_at_100_games():
     chunks = []
 
     def keep(calls, shots, fleets, rules):
         chunks.append((calls, shots, fleets))
         return without_luck(calls, shots, fleets, rules)
 
-    monkeypatch.setattr(f"{play_fleets.__module__}.without_luck", keep)
-    truth = evaluate("density", games=20_000)["density"].adjusted_shots
+    rng = np.random.default_rng(1)
+    layouts = np.split(uniform_placer(Rules()).place(20_000, rng), 40)
+    play = partial(play_fleets, load("density"), Rules(), rng=rng, uniform=True, adjust=keep)
+    truth = np.mean([play(part).adjusted for part in layouts])
     games, rng = list(map(np.concatenate, zip(*chunks, strict=True))), np.random.default_rng(0)
     covered = []
     for _ in range(3000):

@@ -34,7 +34,7 @@ def test_passes_the_libraries_checks(rules, place_ships):
     check_env(gym.make("BattleshipDuel-v0", rules=rules, place_ships=place_ships).unwrapped)
 
 
-@given(small_rules(), st.integers(0, 2**32), st.integers(0, 1))
+@given(small_rules(house=True), st.integers(0, 2**32), st.integers(0, 1))
 def test_the_duel_agrees_with_the_plain_referee(rules, seed, first):
     rng, game, opponent = np.random.default_rng(seed), Game(rules, seed), FirstOpen()
     layouts = [game.place(0), game.place(1)]

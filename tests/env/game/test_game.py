@@ -27,7 +27,7 @@ def begun(rules="classic", shots=()):
 
 
 @given(
-    small_rules() | st.sampled_from([Rules.preset("salvo"), Rules.preset("ten-ship")]),
+    small_rules(house=True) | st.sampled_from([Rules.preset("salvo"), Rules.preset("ten-ship")]),
     st.integers(0, 2**32),
 )
 def test_agrees_with_the_plain_referee(rules, seed):
@@ -90,6 +90,23 @@ def test_a_volley_is_answered_only_when_complete():
     answers = [(report.outcome, report.ship) for report in game.fire("B2")]
     assert answers[:3] == [("hit", "Destroyer"), (Outcome.SUNK, "Destroyer"), ("miss", None)]
     assert [len(game.fire(cell)) for cell in range(4)] == [0, 0, 0, 4]
+
+
+@pytest.mark.parametrize(
+    ("sinkings", "said"),
+    [
+        ("named", ("sunk", "Destroyer", ())),
+        ("shown", ("sunk", "Destroyer", (98, 99))),
+        ("unnamed", ("sunk", None, ())),
+        ("silent", ("hit", None, ())),
+    ],
+)
+def test_a_report_says_no_more_than_the_rules_do(tmp_path, sinkings, said):
+    game = begun({"sinkings": sinkings, "shots_per_turn": 2}, ["J10", "I10"])
+    report = game.reports[-1]
+    assert (report.player, report.outcome, report.ship, report.cells, game.turn) == (0, *said, 1)
+    game.save(tmp_path / "game.json")
+    assert Game.load(tmp_path / "game.json").reports == game.reports
 
 
 def test_a_copy_plays_on_alone():
