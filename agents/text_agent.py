@@ -15,6 +15,7 @@ from battleship_env.internal import Between, RulesLike, as_rules, checked, quote
 from battleship_env.notation.prompts import position_prompt, read_move
 
 Messages = list[dict[str, str]]
+Attempts = Annotated[int, Between(1, 100)]
 ATTEMPTS = 3
 _COUNTING = threading.Lock()
 
@@ -77,7 +78,7 @@ class TextAgent:
         function: Callable[[Messages], str],
         rules: RulesLike | None = None,
         *,
-        attempts: Annotated[int, Between(1, 100)] = ATTEMPTS,
+        attempts: Attempts = ATTEMPTS,
         concurrency: Annotated[int, Between(1, 1024)] = 8,
         seed: Annotated[int, Between(0)] | None = None,
     ) -> None:
