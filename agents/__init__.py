@@ -16,9 +16,11 @@ if TYPE_CHECKING:
     from .evaluation.evaluate import evaluate
     from .evaluation.tournament import tournament
     from .exporting import export
+    from .llm.positions import text_positions
     from .loading import load
     from .networks.policy import BattleshipPolicy
-    from .solver import posterior
+    from .solver import posterior, sample_fleets
+    from .text_agent import TextAgent
     from .training.envs.sb3_env import make_sb3_env
     from .training.experiments import sweep
     from .training.experiments.comparison import compare
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BattleshipPolicy",
+    "TextAgent",
     "advise",
     "compare",
     "evaluate",
@@ -46,6 +49,7 @@ __all__ = [
 # Imported on first use, so that `battleship --help` waits for neither Numba nor torch.
 _HOMES = {
     "BattleshipPolicy": ".networks.policy",
+    "TextAgent": ".text_agent",
     "advise": ".analysis.advice",
     "compare": ".training.experiments.comparison",
     "evaluate": ".evaluation.evaluate",
@@ -55,8 +59,10 @@ _HOMES = {
     "make_sb3_env": ".training.envs.sb3_env",
     "posterior": ".solver",
     "review": ".analysis.review",
+    "sample_fleets": ".solver",
     "stats": ".analysis.stats",
     "sweep": ".training.experiments",
+    "text_positions": ".llm.positions",
     "tournament": ".evaluation.tournament",
     "train": ".training.run",
     "watch": ".analysis.watch",

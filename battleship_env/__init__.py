@@ -1,8 +1,8 @@
 """Battleship: the rules, a compiled engine, a referee, and environments for learning.
 
-Importing the package registers `Battleship-v0`, `BattleshipDuel-v0` and the memory tasks of POPGym
-and POBAX with Gymnasium. Only the names in `__all__` are public; the modules behind them may
-change.
+Importing the package registers `Battleship-v0`, `BattleshipDuel-v0`, `BattleshipText-v0` and the
+memory tasks of POPGym and POBAX with Gymnasium. Only the names in `__all__` are public; the modules
+behind them may change.
 """
 
 from collections.abc import Mapping
@@ -15,6 +15,7 @@ from . import compat  # noqa: F401 - first, so that it sees every other module i
 from .core.observation import DuelPlane, Plane
 from .core.views import View
 from .envs.memory_tasks import MEMORY_TASKS
+from .envs.text import BattleshipTools
 from .errors import IllegalLayoutError, IllegalMoveError, InputError
 from .formats.arguments import checked
 from .game.referee import Game, Outcome, Report
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from pettingzoo import AECEnv
 
 __all__ = [
+    "BattleshipTools",
     "DuelPlane",
     "Game",
     "IllegalLayoutError",
@@ -61,6 +63,7 @@ gymnasium.register(
     entry_point="battleship_env.envs.duel:BattleshipDuelEnv",
     vector_entry_point="battleship_env.envs.duel:BattleshipDuelVectorEnv",
 )
+gymnasium.register("BattleshipText-v0", entry_point="battleship_env.envs.text:BattleshipTextEnv")
 for _task in MEMORY_TASKS.values():
     gymnasium.register(
         _task.env_id,
