@@ -35,7 +35,7 @@ class UserCallbacks(CallbackList):
 
     @_as_users
     def _on_step(self) -> bool:
-        self.stopped = not super()._on_step()
+        self.stopped = self.stopped or not super()._on_step()
         return not self.stopped
 
 

@@ -12,7 +12,6 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 from ..networks.checkpoints import Checkpoint
 from ..networks.rng import isolated_rng
-from ..support.importing import is_import_path
 from ..support.seeds import Purpose, draw_seed, stream
 from ..support.terminal import Progress, progress_bar
 from .algorithms.learner import Learner, make_learner
@@ -22,14 +21,12 @@ from .plan import Plan
 from .process import choose_device
 from .resume_state import (
     RunHistory,
-    Validation,
-    restore_policy,
-    save_state,
     training_record,
 )
 from .run_folder import BEST, LAST, RESUME, folder_of, save_or_defer, step_name
 from .session import open_run
-from .validation import validate_duels, validate_shots
+from .training_state import TrainingState
+from .validation import task_of, validate, validate_duels
 
 _VALIDATIONS = 10
 _EARLY_HALVINGS = 3  # most of the learning is over before the first tenth is
@@ -38,11 +35,11 @@ _EARLY_HALVINGS = 3  # most of the learning is over before the first tenth is
 def learn(plan: Plan, controls: Controls, *, resume: bool, label: str = "Training") -> RunHistory:
     """Train until `total_timesteps`, or until the `controls` end the run."""
     config, total = plan.config, plan.config.total_timesteps
-    metric = "eval/win_rate" if config.opponent else "eval/mean_shots"
-    with open_run(config, metric, resume) as (history, logger), ExitStack() as global_rng:
+    metric = "win_rate" if config.opponent else "mean_return" if task_of(config) else "mean_shots"
+    with open_run(config, f"eval/{metric}", resume) as (history, logger), ExitStack() as global_rng:
         if history.steps >= total:
             return history
-        # The step count is part of the seed, so a resumed run goes on to new games.
+        # The step count is part of the seed, so a run that cannot take up its games gets new ones.
         rng = stream(Purpose.TRAINING, config.seed, history.steps)
         gpus = [torch.cuda.current_device()] if choose_device(config) == "cuda" else []
         global_rng.enter_context(isolated_rng(draw_seed(rng), gpus))
@@ -50,13 +47,11 @@ def learn(plan: Plan, controls: Controls, *, resume: bool, label: str = "Trainin
             torch.cuda.manual_seed(torch.initial_seed())
         past = PastCheckpoints(config, history.curve) if plan.self_play else None
         learner = make_learner(plan, training_opponent(plan, past), draw_seed(rng))
-        # From here on only a user's network, as with dropout, draws from the global generator.
-        if not is_import_path(config.network):
+        # From here on only a user's code, as with dropout, draws from the global generator.
+        if not plan.own_code:
             global_rng.close()
 
         model: Any = learner.model
-        if (state := folder_of(config) / RESUME).exists():
-            restore_policy(state, model.policy)
         model.num_timesteps = history.steps
         model.set_logger(logger)
         with progress_bar(label, total, done=history.steps, show=controls.progress) as progress:
@@ -90,19 +85,23 @@ class Monitor(BaseCallback):
         self._progress, self._should_stop = progress, should_stop
         self._curve_games = min(config.curve_games or config.eval_games, config.eval_games)
         self._clock = time.perf_counter()
-        self.interrupted = False
+        self.interrupted, self._shown = False, history.steps
+        self._state = TrainingState(plan, learner.model)
         history.set_enemies([config.placement, *config.opponents])
         if past and not past.members:  # now, since the opponent may fire as the games are dealt
             past.add(history.steps, self._write_checkpoint)
 
     def _on_training_start(self) -> None:
         self.locals["curve"] = self._history.curve  # all callbacks share these variables
+        if (self._folder / RESUME).exists():
+            self._state.load(self._folder / RESUME)
         self._save()
         if not (self._history.steps or self._history.curve):
             self._record(self._curve_games)
 
     def _on_step(self) -> bool:
-        self._progress(self._config.n_envs)
+        self._progress(self.num_timesteps - self._shown)
+        self._shown = self.num_timesteps
         self.interrupted = self._should_stop()
         return not self.interrupted
 
@@ -112,10 +111,19 @@ class Monitor(BaseCallback):
             self._record(self._curve_games)
         elif self._passed(config.save_interval) or self._passed(config.checkpoint_interval):
             self._record(games=0)
+        self._state.begin_rollout()
+
+    def _on_rollout_end(self) -> None:
+        self._state.rollout_start = None
 
     def _on_training_end(self) -> None:
+        start = self._state.rollout_start
+        if self.interrupted and start is not None:
+            self.model.num_timesteps, start = start, None
+        self._history.rollout_start = start
         self.interrupted &= self.model.num_timesteps < self._config.total_timesteps
-        self._record(0 if self.interrupted else self._config.eval_games)
+        due = self._curve_games if self._validation_due() else 0
+        self._record(due if self.interrupted else self._config.eval_games)
 
     def _validation_due(self) -> bool:
         if self._config.eval_interval:
@@ -144,14 +152,15 @@ class Monitor(BaseCallback):
             self._save_checkpoint(step_name(steps))
         if games:
             self._validate(games)
+        if games or steps > history.steps:
+            logger.dump(steps)
         history.steps = steps
-        logger.dump(steps)
         self._save()
         self._clock = time.perf_counter()
 
     def _validate(self, games: int) -> None:
         agent = self._learner.agent
-        result = Validation(self.model.num_timesteps, *validate_shots(agent, self._plan, games))
+        result = validate(agent, self._plan, games, self.model.num_timesteps)
         if self._config.opponent:
             rated = self._past.rated(self._history.curve) if self._past else []
             result, by_opponent = validate_duels(result, agent, self._plan, games, rated)
@@ -159,10 +168,18 @@ class Monitor(BaseCallback):
             self.logger.record("eval/rating", result.rating)
             for name, rate in by_opponent.items():
                 self.logger.record(f"eval/win_rate_against/{name}", rate)
-        if self._past:
+        # A run that a callback ends between measurements must resume with the same pool.
+        finished = result.steps >= self._config.total_timesteps
+        if (
+            self._past
+            and self._history.rollout_start is None
+            and (finished or self._validation_due())
+        ):
             self._past.add(result.steps, self._write_checkpoint)
         self._history.curve.append(result)
         self.logger.record("eval/mean_shots", result.mean_shots)
+        if result.mean_return is not None:
+            self.logger.record("eval/mean_return", result.mean_return)
         self._progress.note(f"{result.steps:,} steps: {result.describe()}")
         # An untrained network is never the best, or a run that stops early would load as one.
         if result is self._history.best and (result.steps or self._plan.init_weights):
@@ -170,8 +187,7 @@ class Monitor(BaseCallback):
 
     def _save(self) -> None:
         self._save_checkpoint(LAST)
-        history, policy = self._history, self.model.policy
-        save_or_defer(self._folder / RESUME, lambda path: save_state(path, history, policy))
+        save_or_defer(self._folder / RESUME, lambda path: self._state.save(path, self._history))
 
     def _save_checkpoint(self, name: str) -> None:
         save_or_defer(self._folder / name, self._write_checkpoint)

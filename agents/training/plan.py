@@ -20,7 +20,7 @@ class Plan:
 
     Attributes:
         config: Every key, with the network's defaults spelled out.
-        own_network: The class of a user's network, which may exist only in their notebook.
+        own_code: The classes of a user's network and algorithm, which only a notebook may have.
         init_weights: The state dict of `init_from`, unless the run has its own by now.
         placer: The placer of `placement`.
         opponents: The agents that `opponent` names.
@@ -29,7 +29,7 @@ class Plan:
     """
 
     config: Config
-    own_network: PortableImport | None = None
+    own_code: tuple[PortableImport, ...] = ()
     init_weights: dict[str, Any] | None = None
     placer: Placer | None = None
     opponents: tuple[Player, ...] = ()

@@ -18,7 +18,7 @@ from .plan import Plan
 from .plots import draw_curve
 from .resume_state import RunHistory
 from .run_folder import folder_of
-from .validation import baseline, enemy_placer, play_opponents, validate_shots
+from .validation import baseline, enemy_placer, play_opponents, task_of, validate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,8 +57,20 @@ class TrainingRun(Result):
 
     @cached_property
     def evaluation(self) -> Evaluation:
-        """The shots that the agent and the baselines need, on the same fresh fleets."""
+        """The shots that the agent and the baselines need, on the same fresh fleets.
+
+        On a memory task it has their returns, beside those of `reference` and random fire.
+        """
         config = self.config
+        if task := task_of(config):
+            agents = {"reference": "reference", "random": "random", self._name: self.agent}
+            options: dict[str, Any] = {
+                "placement": (config.placement and enemy_placer(self._plan)) or "uniform",
+                "seed": config.seed,
+            }
+            return evaluate(
+                agents, task=task.env_id, games=self._games, progress=self._progress, **options
+            )
         found = evaluate(
             {name: name for name in BASELINES} | {self._name: self.agent},
             config.rules,
@@ -115,6 +127,15 @@ class TrainingRun(Result):
     def _figure(self) -> "Figure":
         """Draw the learning curve, with the baselines as lines."""
         plan, games = self._plan, min(self.config.eval_games, _LINE_GAMES)
-        lines = {name: validate_shots(baseline(name, plan), plan, games)[0] for name in _PLOTTED}
-        title = f"{self.config.algorithm} on {describe_rules(self.config.rules)}"
-        return draw_curve(self.curve, lines, title)
+        if task := task_of(self.config):
+            lines = {
+                "reference": validate(baseline("reference", plan), plan, games).mean_return or 0,
+                "random, no repeats": task.random_return(repeats=False),
+                "random": task.random_return(repeats=True),
+            }
+        else:
+            lines = {
+                name: validate(baseline(name, plan), plan, games).mean_shots for name in _PLOTTED
+            }
+        game = task.env_id if task else describe_rules(self.config.rules)
+        return draw_curve(self.curve, lines, f"{self.config.algorithm} on {game}")

@@ -11,7 +11,7 @@ from battleship_env.internal import Player, checked, is_shadowed, uniform_placer
 from ..loading import load_placer, load_player
 from ..support.importing import PortableImport, is_import_path
 from ..support.terminal import say, shell_command
-from .config import Config, LeagueConfig
+from .config import Config, LeagueConfig, OwnConfig
 from .config.settings import ConfigLike, Settings
 from .envs.opponents import check_opponents
 from .plan import Plan, Sources
@@ -45,7 +45,8 @@ def train(
             them. One that returns False ends the run early.
         progress: Reports on standard error as the run goes.
         **keys: Config keys to change, such as `total_timesteps=2e5`. A key that names an agent
-            also takes an agent object or a stable-baselines3 model.
+            also takes an agent object or a stable-baselines3 model, and `algorithm` takes a
+            subclass of `Learner`.
     """
     sources = Sources(trust)
     chosen, stored = resolve_config(config, keys, sources, resume=resume)
@@ -64,7 +65,12 @@ def train(
             if progress:
                 folder = folder_of(chosen)  # a bare name could be taken for a config's
                 arguments = f"./{folder}" if len(folder.parts) == 1 else str(folder), "--resume"
-                command = shell_command("battleship", "train", *arguments, *["--trust"] * trust)
+                command = shell_command(
+                    "battleship",
+                    "train",
+                    *arguments,
+                    *["--trust"] * (trust or isinstance(chosen, OwnConfig)),
+                )
                 say(f"{stop}. To carry on: {command}")
             raise
 
@@ -72,7 +78,10 @@ def train(
 def make_plan(config: Config, sources: Sources, *, resumed: bool = False) -> Plan:
     """Load and check all that a config names. Nothing is written."""
     from .algorithms.initial_network import plan_network
+    from .algorithms.own import learner_class
 
+    if isinstance(config, OwnConfig):
+        config = config.with_defaults(learner_class(config.algorithm).defaults)
     rules, trust = config.rules, sources.trust
     uniform_placer(rules)  # refuses rules that cannot be played
 
@@ -91,8 +100,8 @@ def make_plan(config: Config, sources: Sources, *, resumed: bool = False) -> Pla
     )
     check_opponents(plan)
     plan = plan_network(plan, sources, resumed)
-    network = plan.config.network
-    return replace(plan, own_network=PortableImport(network)) if is_import_path(network) else plan
+    paths = filter(is_import_path, (plan.config.network, config.algorithm))
+    return replace(plan, own_code=tuple(map(PortableImport, paths)))
 
 
 def _means_self(opponent: str) -> bool:

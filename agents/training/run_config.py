@@ -5,10 +5,13 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
+from battleship_env import InputError
+
+from ..support.importing import is_import_path
 from .config import Config
-from .config.settings import ConfigLike, Settings, read_settings, shipped_configs
+from .config.settings import RUN_CONFIG, ConfigLike, Settings, read_settings, shipped_configs
 from .plan import AGENT_KEYS, Sources
-from .run_folder import default_folder, folder_of, stored_config
+from .run_folder import RESUME, default_folder, folder_of, stored_config
 
 
 def resolve_config(
@@ -43,7 +46,24 @@ def continued(settings: Settings, stored: Config) -> Config:
 
 
 def name_objects(settings: Settings, sources: Sources) -> Settings:
-    """Return the settings with a stand-in for each agent object, which moves into `sources`."""
+    """Return the settings with a stand-in for each agent object, which moves into `sources`.
+
+    A run folder may be someone else's, so an algorithm that only it names needs `trust`.
+    """
+    path, algorithm = settings.path, settings.values.get("algorithm")
+    is_stored = (
+        settings.origins.get("algorithm", "").startswith(f"{path}:") and path.name == RUN_CONFIG
+    )
+    if (
+        is_stored
+        and is_import_path(algorithm)
+        and (path.parent / RESUME).exists()
+        and not sources.trust
+    ):
+        raise InputError(
+            f"the algorithm of {path.parent} is {algorithm}, and importing that runs its code. "
+            "If you trust the run, pass --trust (trust=True in Python)"
+        )
     names = {k: named(v, sources) for k, v in settings.values.items() if k in AGENT_KEYS}
     return replace(settings, values=settings.values | names)
 

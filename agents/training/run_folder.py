@@ -5,16 +5,23 @@ import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from importlib.metadata import version
 from pathlib import Path
 
 import filelock
 
 from battleship_env import InputError
-from battleship_env.internal import PARTIAL_SUFFIX, describe_rules, same_game, write_atomically
+from battleship_env.internal import (
+    PARTIAL_SUFFIX,
+    describe_rules,
+    read_text,
+    same_game,
+    write_atomically,
+)
 
 from ..registry import RUN_CHECKPOINTS
 from ..support.terminal import shell_command
-from .config import Config
+from .config import Config, OwnConfig
 from .config.settings import RUN_CONFIG, config_to_yaml, read_settings
 
 BEST, LAST = RUN_CHECKPOINTS
@@ -22,7 +29,7 @@ RESUME = "resume.safetensors"
 CURVE = "learning_curve.png"
 POOL = "pool"
 LOCK = ".lock"
-_WAITING = "new-"
+_WAITING, _TRAINED_WITH = "new-", "# Trained with "
 _FIXED_KEYS = ("algorithm", "rules", "network", "network_kwargs", "observation_view", "objective")
 
 
@@ -97,12 +104,15 @@ def changes_on_resume(stored: Config, config: Config) -> list[str]:
     refused["rules"] = not same_game(stored.rules, config.rules)
     # Only a run that began with an anchor has stored one.
     refused["anchor_coef"] = (old.get("anchor_coef") is None) != (new.get("anchor_coef") is None)
+    if isinstance(stored, OwnConfig):  # the learner's restored state was built from these
+        own = ("n_envs", *(stored.model_extra or {}).keys() & new.keys())
+        refused |= {key: old[key] != new[key] for key in own}
     if key := next(filter(refused.get, refused), None):
         raise InputError(
             f"cannot resume {config.run_dir} with {key} {new[key]}: it began with {old[key]}"
         )
-    changed = [key for key in new if old[key] != new[key] and key != "run_dir"]
-    return [f"{key} changes from {old[key]} to {new[key]}" for key in changed]
+    changed = [key for key in new if old.get(key) != new[key] and key != "run_dir"]
+    return [f"{key} changes from {old.get(key)} to {new[key]}" for key in changed]
 
 
 @contextmanager
@@ -119,7 +129,7 @@ def claim(config: Config, *, resume: bool) -> Iterator[Path]:
                 f"cannot resume {folder}: {RESUME} is missing. "
                 f"To start a new run from its weights, pass {shell_command(f'init_from={folder}')}"
             )
-        write_atomically(folder / RUN_CONFIG, config_to_yaml(config))
+        write_atomically(folder / RUN_CONFIG, _versions(folder) + config_to_yaml(config))
         try:
             yield folder
         finally:
@@ -129,6 +139,15 @@ def claim(config: Config, *, resume: bool) -> Iterator[Path]:
                     f"version is {path}; resuming the run moves it into place",
                     stacklevel=1,
                 )
+
+
+def _versions(folder: Path) -> str:
+    """Return the comment that heads a run's config: a line for each set of versions that ran it."""
+    names = ("battleship-rl", "torch", "numpy")
+    line = f"{_TRAINED_WITH}{', '.join(f'{name} {version(name)}' for name in names)}\n"
+    before = read_text(path) if (path := folder / RUN_CONFIG).exists() else ""
+    lines = [each for each in before.splitlines(keepends=True) if each.startswith(_TRAINED_WITH)]
+    return "".join(dict.fromkeys([*lines, line]))
 
 
 def save_or_defer(path: Path, save: Callable[[Path], object]) -> None:

@@ -27,6 +27,7 @@ def open_run(config: Config, metric: str, resume: bool) -> Iterator[tuple[RunHis
     plain = {k: v if isinstance(v, bool | int | float) else str(v) for k, v in values.items()}
     with claim(config, resume=resume) as folder, torch_session(config.threads):
         history = read_history(folder / RESUME) if (folder / RESUME).exists() else RunHistory()
+        history.rewind()
         with _writer_errors_raised(str(folder)):
             output: Any = TensorBoardOutputFormat(str(folder))
             with closing(Logger(str(folder), [output])) as logger:

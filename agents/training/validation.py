@@ -7,14 +7,21 @@ import numpy as np
 
 from battleship_env import Placer
 from battleship_env.arrays import Bools
-from battleship_env.internal import Agent, Player, as_player, uniform_placer
+from battleship_env.internal import (
+    MEMORY_TASKS,
+    Agent,
+    MemoryTask,
+    Player,
+    as_player,
+    uniform_placer,
+)
 
 from ..evaluation.duels import play_pairs, win_interval
 from ..evaluation.solo import RepeatOptions, count_shots
 from ..evaluation.statistics import mean_and_margin
 from ..loading import load_player
 from ..support.seeds import Purpose
-from .config import RecurrentConfig
+from .config import Config, RecurrentConfig
 from .envs.opponents import OpponentPool
 from .plan import Plan
 from .resume_state import Validation
@@ -44,27 +51,38 @@ def play_opponents(
     return play_pairs(pairs, games, plan.config.seed, **options)
 
 
-def validate_shots(agent: Agent, plan: Plan, games: int) -> tuple[float, float]:
-    """Return an agent's mean shots on the held-out fleets, and its 95% margin.
+def task_of(config: Config) -> MemoryTask | None:
+    """Return the published task that a run is, if any."""
+    return (
+        MEMORY_TASKS.get(getattr(config, "task", ""))
+        if isinstance(config, RecurrentConfig)
+        else None
+    )
+
+
+def validate(agent: Agent, plan: Plan, games: int, steps: int = 0) -> Validation:
+    """Return an agent's mean shots on the held-out fleets, and on a task its mean return.
 
     On uniform fleets most of the luck is taken out, which keeps the mean and narrows the margin.
-    A run without the mask is measured without it. Its games stop after a shot for each cell, and
-    the ship cells never hit are then charged so that the figure ranks as POPGym's return does.
+    Off a task, an unmasked run's games stop after a shot for each cell, and the ship cells never
+    hit are then charged so that the figure ranks as POPGym's return does.
     """
     config, rules, placer = plan.config, plan.config.rules, enemy_placer(plan)
-    unmasked = isinstance(config, RecurrentConfig) and not config.use_mask
+    task, unmasked = task_of(config), isinstance(config, RecurrentConfig) and not config.use_mask
+    repeats = RepeatOptions(rules.cells) if unmasked else None
     (result,) = count_shots(
         {"the network": agent},
         rules,
         placer,
         games,
         config.seed,
-        repeats=RepeatOptions(rules.cells) if unmasked else None,
+        repeats=RepeatOptions(task.max_steps, task.show_mask) if task else repeats,
         purpose=Purpose.VALIDATION,
     ).values()
-    never_hit = 1 - result.hits / sum(rules.lengths)
-    mean, margin = mean_and_margin(result.adjusted + never_hit * rules.cells)
-    return mean, margin or 0.0
+    never_hit = 0 if task else 1 - result.hits / sum(rules.lengths)
+    shots, margin = mean_and_margin(result.adjusted + never_hit * rules.cells)
+    paid = mean_and_margin(task.returns(result.shots, result.hits)) if task else (None, None)
+    return Validation(steps, shots, margin or 0.0, mean_return=paid[0], return_ci95=paid[1])
 
 
 def validate_duels(

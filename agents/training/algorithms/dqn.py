@@ -57,6 +57,8 @@ class QPolicy(BasePolicy):
 class MaskedDQN(DQN):
     """DQN that never picks a closed cell: in warm-up, exploration, greedy play or the target."""
 
+    resumed: tuple[str, ...] = ("generator", "_last_obs", "env", "replay_buffer")
+    resumed += ("exploration_rate", "_n_calls", "_num_timesteps_at_start")
     policy: QPolicy  # type: ignore[assignment]
     replay_buffer: PackedReplay  # type: ignore[assignment]
 
@@ -97,7 +99,7 @@ class MaskedDQN(DQN):
         """Store `train_freq` steps of every game. Callbacks read the local variables."""
         self.policy.set_training_mode(False)
         callback.on_rollout_start()
-        steps = episodes = 0
+        steps, episodes, going_on = 0, 0, True
         while steps < self.config.train_freq * self.n_envs:
             observations: Any = self._last_obs
             labels, actions = env.labels, self.explore(observations)
@@ -105,8 +107,7 @@ class MaskedDQN(DQN):
             self.num_timesteps += self.n_envs
             steps, episodes = steps + self.n_envs, episodes + int(dones.sum())
             callback.update_locals(locals())
-            if not callback.on_step():
-                return RolloutReturn(steps, episodes, continue_training=False)
+            going_on &= callback.on_step()
             self._update_info_buffer(infos, dones)
             self.replay_buffer.add(observations, actions, rewards, dones, labels)
             self._last_obs = new_obs
@@ -114,7 +115,9 @@ class MaskedDQN(DQN):
             self._on_step()  # updates the target network and epsilon
         self._episode_num += episodes
         callback.on_rollout_end()
-        return RolloutReturn(steps, episodes, continue_training=True)
+        if not going_on:  # `learn` would skip the update, and a resumed run would then differ
+            self.train(self.gradient_steps, self.batch_size)
+        return RolloutReturn(steps, episodes, going_on)
 
     @torch.no_grad()
     def explore(self, planes: Bytes) -> Ints:
@@ -154,7 +157,7 @@ class MaskedDQN(DQN):
         return batch.rewards + discount * future.masked_fill(batch.dones, 0)
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
-        """Learn from stored steps. After a resume, that waits until the buffer has refilled."""
+        """Learn from stored steps. If a resume has emptied the buffer, wait for it to refill."""
         config, replay = self.config, self.replay_buffer
         needed = max(self._warm_up() // self.n_envs, replay.span + 1)
         if replay.size() < min(needed, replay.buffer_size):

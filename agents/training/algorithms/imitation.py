@@ -23,6 +23,7 @@ STUDENT_TEMPERATURE = 0.1
 class Imitation(OnPolicyLoop):
     """Fits the student's distribution over actions to the teacher's."""
 
+    resumed = (*OnPolicyLoop.resumed, "teacher")
     config: ImitationConfig
 
     def __init__(
@@ -54,6 +55,8 @@ class Imitation(OnPolicyLoop):
 
 class Teacher:
     """Asks an agent about the student's positions, in the view that it declares."""
+
+    resumed = ("_runner", "_rng")
 
     def __init__(self, agent: Agent, config: ImitationConfig) -> None:
         self._player = as_player(agent, config.rules, f"the teacher {config.teacher}")

@@ -9,13 +9,14 @@ from battleship_env import View
 from battleship_env.internal import Player
 
 from ...networks.shooters import NetworkShooter, RecurrentShooter
-from ..config import DQNConfig, ImitationConfig, PPOConfig, RecurrentConfig
+from ..config import DQNConfig, ImitationConfig, OwnConfig, PPOConfig, RecurrentConfig
 from ..envs.labelled import TrainingEnv
 from ..envs.sb3_env import make_sb3_env
 from ..plan import Plan
 from .dqn import MaskedDQN
 from .imitation import Imitation
 from .initial_network import new_network
+from .own import OwnAlgorithm
 from .ppo import PPO
 from .recurrent import RecurrentPPO
 
@@ -39,6 +40,8 @@ def make_learner(plan: Plan, opponent: Player | None, seed: int) -> Learner:
         network.load_state_dict({key: torch.asarray(v) for key, v in plan.init_weights.items()})
     if isinstance(config, RecurrentConfig):
         return _recurrent_learner(config, plan, network, seed)
+    if isinstance(config, OwnConfig):
+        return Learner(OwnAlgorithm(plan, network, opponent, seed), NetworkShooter(network))
     assert isinstance(config, PPOConfig | DQNConfig | ImitationConfig)
     # A network ignores planes beyond its own, so the games can be played in a teacher's view.
     duel = plan.teacher and plan.teacher.observation_view is View.DUEL

@@ -99,6 +99,7 @@ class OnPolicyLoop(MaskablePPO):
         state: `(games, state_size)`, the policy's recurrent state. It lasts across rollouts.
     """
 
+    resumed: tuple[str, ...] = ("generator", "state", "_last_obs", "_last_episode_starts", "env")
     policy: SamplingPolicy
     rollout_buffer: MaskableRolloutBuffer
 

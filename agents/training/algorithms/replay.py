@@ -31,6 +31,8 @@ class PackedReplay:
     each game are never sampled. Training games are never truncated, as every shot is legal.
     """
 
+    resumed = ("_added", "_packed", "_actions", "_rewards", "_dones", "_labels")
+
     def __init__(self, size: int, games: int, obs_shape: tuple[int, ...], span: int = 1) -> None:
         self.n_envs, self.obs_shape, self.span = games, obs_shape, span
         self.buffer_size, self._added = max(size // games, span + 1), 0
@@ -40,7 +42,7 @@ class PackedReplay:
         self._rewards = np.zeros(shape, np.float32)
         self._dones = np.zeros(shape, np.bool_)
         cells = math.prod(obs_shape[1:])
-        self._labels = torch.empty((len(Labels._fields), *shape, cells), dtype=torch.float16)
+        self._labels = torch.from_numpy(np.zeros((len(Labels._fields), *shape, cells), np.float16))
 
     def size(self) -> int:
         """Return the number of steps held of each game."""

@@ -6,6 +6,7 @@ Nothing here imports torch, so a mistake in a config is reported at once.
 from .common import Config
 from .league import LeagueConfig
 from .learners import DQNConfig, ImitationConfig, PPOConfig
+from .own import OwnConfig
 from .recurrent import RecurrentConfig
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "DQNConfig",
     "ImitationConfig",
     "LeagueConfig",
+    "OwnConfig",
     "PPOConfig",
     "RecurrentConfig",
 ]

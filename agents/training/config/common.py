@@ -70,7 +70,7 @@ class Config(BaseModel):
     version: Version = CONFIG_VERSION
     """The version of the config format."""
     algorithm: str
-    """`ppo`, `dqn`, `imitation`, `league` or `recurrent-ppo`."""
+    """`ppo`, `dqn`, `imitation`, `league`, `recurrent-ppo`, or your own as `module:Class`."""
     rules: RulesField = Rules()
     """A preset's name, a file of rules, or the fields of `Rules`."""
     total_timesteps: Whole = Field(200_000, ge=1, le=MAX_STEPS)

@@ -32,7 +32,7 @@ from battleship_env.internal import (
 )
 
 from ...support.importing import import_path_of, is_import_path
-from . import ALGORITHMS, Config
+from . import ALGORITHMS, Config, OwnConfig
 from .other_tools import advice
 
 RUN_CONFIG = "config.yaml"
@@ -64,7 +64,7 @@ class Settings:
     def override(self, key: str, value: Any, origin: str = _COMMAND_LINE) -> "Settings":
         """Return these settings with one more. A dotted key reaches into a mapping."""
         top, inner = _split_key(key)
-        if top == "network" and callable(value):
+        if top in ("network", "algorithm") and callable(value):
             value = import_path_of(value)
         values, parts = self.values | {top: value}, self.parts
         if inner:
@@ -75,13 +75,14 @@ class Settings:
     def validate(self) -> Config:
         """Return the config, or raise one error that names every key at fault."""
         values, key = self._whole_values(), "algorithm"
-        with located(f"{self._origin(key)}: {key}"):
-            values[key] = algorithm = match_name(key, values.get(key, "ppo"), ALGORITHMS)
+        if not is_import_path(algorithm := values.get(key, "ppo")):
+            with located(f"{self._origin(key)}: {key}"):
+                values[key] = algorithm = match_name(key, algorithm, ALGORITHMS)
         if isinstance(values.get(key := "network_kwargs"), Mapping):
             with located(f"{self._origin(key)}: {key}"):
                 values[key] = _network_options(values.get("network"), values[key])
         try:
-            return ALGORITHMS[algorithm].model_validate(values)
+            return ALGORITHMS.get(algorithm, OwnConfig).model_validate(values)
         except ValidationError as error:
             faults = error.errors()
             # A config from a later release is not at fault for keys that this one lacks.
@@ -124,7 +125,7 @@ class Settings:
         if fault["type"] == "extra_forbidden" and key in _KEYS:
             owners = [name for name, kind in ALGORITHMS.items() if key in kind.model_fields]
             return f"{where}: {key} is a key of {' and '.join(owners)}, not of {algorithm}"
-        if instead := advice(key, fault["input"]):
+        if algorithm in ALGORITHMS and (instead := advice(key, fault["input"])):
             return f"{where}: {instead}"
         if fault["type"] == "extra_forbidden":
             return f"{where}: {unknown('key', key, ALGORITHMS[algorithm].model_fields)}"
@@ -194,7 +195,9 @@ def read_settings(source: ConfigLike, overrides: Mapping[str, Any] | None = None
         source = source.model_dump()
     if isinstance(source, Mapping):
         settings = _settled(Path(), [(key, value, "the config") for key, value in source.items()])
-        name = find_name(settings.values.get("algorithm"), ALGORITHMS) or "ppo"
+        algorithm = settings.values.get("algorithm")
+        own = is_import_path(algorithm) and str(algorithm).partition(":")[2].lower()
+        name = own or find_name(algorithm, ALGORITHMS) or "ppo"
         settings = replace(settings, path=Path(name))
     elif isinstance(source, str | os.PathLike):
         settings = _read_file(source)

@@ -65,13 +65,13 @@ class TrainingEnv(NativeVecEnv):
 
     def reset(self) -> Bytes:
         """Start every game anew."""
-        self._label(observations := super().reset())
+        self.label(observations := super().reset())
         return observations
 
     def _step_games(self, actions: Ints) -> tuple[Bytes, Floats, Bools, Bools, Info]:
         config, fleets, before, labels = self._config, self._fleets, self._oracle, self.labels
         observations, duel_rewards, terminated, truncated, infos = self.games.step(actions)
-        self._label(observations)
+        self.label(observations)
         if self.shaper is not None:
             rewards = self.shaper.shape(before, self._oracle, fleets, actions, terminated)
         else:
@@ -79,7 +79,8 @@ class TrainingEnv(NativeVecEnv):
             rewards = rewards + (config.miss_reward if isinstance(config, RewardConfig) else 0)
         return observations, duel_rewards + rewards, terminated, truncated, infos
 
-    def _label(self, observations: Bytes) -> None:
+    def label(self, observations: Bytes) -> None:
+        """Work out `labels` for the positions that the games are in."""
         config, is_open = self._config, self.games.action_masks()
         self._fleets, soft = self.games.hidden_fleets(), self.uniform and config.soft_labels
         self._oracle = oracle_posterior(is_open, self._fleets, config.rules, soft)

@@ -76,9 +76,9 @@ class PastCheckpoints(OpponentPool):
         super().__init__([], config.rules)
         self._folder, self._size = folder_of(config) / POOL, config.pool_size
         self.steps: list[int] = []
-        for result in curve[-self._size :]:
-            if (self._folder / step_name(result.steps)).exists():
-                self._admit(result.steps)
+        kept = [each.steps for each in curve if (self._folder / step_name(each.steps)).exists()]
+        for steps in kept[-self._size :]:
+            self._admit(steps)
 
     def add(self, steps: int, save: Callable[[Path], object]) -> None:
         """Save a checkpoint into the pool, in place of the oldest if it is full."""

@@ -51,6 +51,8 @@ def _mlp(inputs: int) -> nn.Module:
 class RewardShaper(nn.Module):
     """Gives shaped rewards for a batch of games, and learns from them online."""
 
+    resumed = ("shots_left", "saving", "_optimizer", "_window")
+
     def __init__(self, rules: Rules) -> None:
         super().__init__()
         ships, self._rules = len(rules.fleet), rules

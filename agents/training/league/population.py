@@ -8,9 +8,9 @@ import numpy as np
 
 from battleship_env import InputError, Rules
 from battleship_env.arrays import Floats
-from battleship_env.internal import BIASED_STYLES, STYLES, GibbsPlacer, MixturePlacer
+from battleship_env.internal import BIASED_STYLES, STYLES, GibbsPlacer
 
-from ...networks.checkpoints import placer_from_tensors, placer_to_tensors
+from ...networks.checkpoints import placer_from_tensors
 from ...networks.checkpoints.container import read_tensors, write_tensors
 from ..config import LeagueConfig
 from ..resume_state import KIND, VERSION, RunHistory
@@ -54,7 +54,11 @@ class Population:
     def save(self, path: Path, history: RunHistory) -> None:
         """Write all that a league resumes from."""
         header = asdict(history) | {"table": self.table.tolist()}
-        tensors = placer_to_tensors(MixturePlacer(tuple(self.placers), np.ones(len(self.placers))))
+        tensors = {  # as in a checkpoint, but not rounded, so that resuming is exact
+            "shares": np.ones(len(self.placers)),
+            "liking": np.array([each.position_logits for each in self.placers]),
+            "spacing": np.array([each.gap_logits for each in self.placers]),
+        }
         write_tensors(path, KIND, VERSION, header, tensors)
 
     @classmethod

@@ -22,10 +22,10 @@ from ..config import LeagueConfig, PPOConfig
 from ..controls import Controls, StoppedError
 from ..loop import learn
 from ..plan import Plan
-from ..resume_state import RunHistory, Validation, training_record
+from ..resume_state import RunHistory, training_record
 from ..run_folder import BEST, LAST, RESUME, folder_of, save_or_defer
 from ..session import open_run
-from ..validation import validate_duels, validate_shots
+from ..validation import validate, validate_duels
 from .best_response import best_response, blend
 from .payoffs import PAYOFFS
 from .population import Population, round_name, solve, training_shares
@@ -65,7 +65,7 @@ class League:
         # The shooter is itself the best response to the mixture that it trained on.
         gap = float(self._add_placer(number) - population.table[-1, :-1] @ shares)
         shooter, uniform, games = self._shooter(number), Plan(config), config.table_games
-        result = Validation(history.steps, *validate_shots(shooter, uniform, games))
+        result = validate(shooter, uniform, games, history.steps)
         if config.score == "wins":
             result, _ = validate_duels(result, shooter, uniform, games, pool=[])
             logger.record("league/uniform_wins", result.win_rate)

@@ -184,7 +184,7 @@ def test_resuming_restores_the_state_and_goes_on_to_new_games(cli, algorithm, mo
     end, curve = {k: v.clone() for k, v in load_file(STATE).items()}, read_history(STATE).curve
     assert any(key.endswith("exp_avg_sq") for key in end)
     assert "total_timesteps changes" in cli("train", "run", "total_timesteps=2048", "--resume").err
-    assert same_tensors(starts[1][0], end)
+    assert same_tensors({k: v for k, v in starts[1][0].items() if not k.startswith("state.")}, end)
     assert starts[1][1] != starts[0][1]
     assert read_history(STATE).curve[:3] == curve
     assert logged_steps("run", "eval/mean_shots") == [0, 512, 1024, 1536, 2048]

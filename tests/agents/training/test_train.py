@@ -126,7 +126,7 @@ def test_ctrl_c_reaches_the_caller_once_the_run_is_saved(capsys):
     with pytest.raises(KeyboardInterrupt):
         train(tiny_config(), callback=press, trust=True, progress=True)
     assert "battleship train ./run --resume --trust" in capsys.readouterr().err
-    assert 320 <= read_history(Path("run/resume.safetensors")).steps <= 336
+    assert read_history(Path("run/resume.safetensors")).steps == 256  # that rollout's start
     assert not Path("run/best.safetensors").exists()
     assert train("run", resume=True).steps >= 1024
 
