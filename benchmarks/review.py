@@ -18,9 +18,16 @@ from battleship_env.rules import PRESETS
 
 FIT_SCRIPT = Path(__file__).parents[1] / "scripts" / "fit_winning_chance.py"
 EDGES, SHARE = (0, 0.2, 0.4, 0.6, 0.8, 1), 0.1
-# The weights were fitted to `density` on the standard board, so the last four cases are unseen.
+# The weights were fitted to `density` on the standard board, and not to the last seven cases.
 CASES = (
     *((name, "density", rules, 4000) for name, rules in PRESETS.items()),
+    *(
+        (f"{kind} sinkings", "density", Rules(sinkings=kind), 2000)
+        for kind in ("unnamed", "silent")
+    ),
+    ("shown sinkings", "density", Rules(sinkings="shown"), 2000),
+    ("3 shots a turn", "density", Rules(shots_per_turn=3), 2000),
+    ("volleys of 3", "density", Rules(salvo=True, shots_per_turn=3), 2000),
     ("classic", "expert", Rules(), 1000),
     ("classic", "parity", Rules(), 4000),
     ("7×7, ships 4-3-2", "density", Rules(7, 7, (4, 3, 2)), 4000),
@@ -34,7 +41,7 @@ def calibration() -> None:
     for number, (name, agent, rules, games) in enumerate(CASES):
         player, rng = as_player(load(agent, rules), rules), stream(Purpose.EVALUATION, 0, number)
         samples = sample_positions(player, games, SHARE, rng)
-        chances = win_probabilities(samples.observations, samples.turns, rules)
+        chances = win_probabilities(samples.observations, samples.turns, samples.left, rules)
         bands, cells = np.digitize(chances, EDGES[1:-1]), []
         for band in range(len(EDGES) - 1):
             given, won, game = (

@@ -1,7 +1,7 @@
 """Fit the weights of the review's chance of winning: `python scripts/fit_winning_chance.py`.
 
-Each kind of turn gets a logistic regression, on games of `density` against itself under a few rule
-sets. It takes about half a minute. `benchmarks/review.py` checks the result on other games.
+Each kind of turn and of sinking gets a logistic regression, on games of `density` against itself.
+It takes about a minute. `benchmarks/review.py` checks the result on other games.
 """
 
 import json
@@ -15,7 +15,7 @@ from battleship_agents.analysis.review.win_probability import (
     FEATURES,
     WEIGHTS_FILE,
     features,
-    turn_kind,
+    rules_kind,
 )
 from battleship_agents.support.seeds import Purpose, stream
 from battleship_env import Plane, Rules
@@ -32,6 +32,8 @@ RULE_SETS = (
     replace(PRESETS["ten-ship"], extra_shot=False),
     Rules(extra_shot=True),
     Rules(salvo=True),
+    *(Rules(sinkings=kind, extra_shot=x) for kind in ("unnamed", "silent") for x in (False, True)),
+    Rules(salvo=True, sinkings="unnamed"),
 )
 
 
@@ -40,6 +42,7 @@ class Samples(NamedTuple):
 
     observations: Bytes
     turns: Ints
+    left: Ints
     games: Ints
     won: Bools
 
@@ -59,10 +62,13 @@ def sample_positions(player: Player, games: int, share: float, rng: np.random.Ge
             taken = which[rng.random(len(which)) < share]
             both = np.stack([matches.shooter_observations(each, taken) for each in (0, 1)], axis=1)
             between = ~both[:, seat, Plane.CALLED].any(axis=(1, 2))
-            kept.append((both[between], np.full(between.sum(), seat), taken[between]))
+            at = taken[between]
+            kept.append(
+                (both[between], np.full(len(at), seat), matches.shots_left_in_turn(seat)[at], at)
+            )
             matches.fire(seat, which, runner.choose(matches.info_state(seat), which, rng))
-    observations, turns, numbers = map(np.concatenate, zip(*kept, strict=True))
-    return Samples(observations, turns, numbers, matches.winner[numbers] == 0)
+    observations, turns, left, numbers = map(np.concatenate, zip(*kept, strict=True))
+    return Samples(observations, turns, left, numbers, matches.winner[numbers] == 0)
 
 
 def regress(terms: Floats, won: Bools) -> Floats:
@@ -79,8 +85,10 @@ if __name__ == "__main__":
     data: dict[str, list[tuple[Floats, Bools]]] = {}
     for number, rules in enumerate(RULE_SETS):
         player, rng = as_player(load("density", rules), rules), stream(Purpose.TRAINING, 0, number)
-        observations, turns, _, won = sample_positions(player, GAMES, SHARE, rng)
-        data.setdefault(turn_kind(rules), []).append((features(observations, turns, rules), won))
+        observations, turns, left, _, won = sample_positions(player, GAMES, SHARE, rng)
+        data.setdefault(rules_kind(rules), []).append(
+            (features(observations, turns, left, rules), won)
+        )
     fitted = {}
     for kind, parts in data.items():
         weights = regress(*map(np.concatenate, zip(*parts, strict=True)))

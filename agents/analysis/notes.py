@@ -143,8 +143,8 @@ def helped_shots(game: Game, player: int, kind: Help) -> list[int]:
     for shooter, turn in groupby(report.player for report in game.reports):
         if shooter == player:
             numbers = range(fired + 1, (fired := fired + len(list(turn))) + 1)
-            is_helped_volley = game.rules.has_volleys and numbers[0] in shown
-            helped += [number for number in numbers if is_helped_volley or number in shown]
+            size = game.rules.max_volley  # where nobody fires back, volley follows volley
+            helped += [n for n in numbers if shown & {n, n - (n - numbers[0]) % size}]
     return helped
 
 

@@ -45,9 +45,13 @@ def answer(game: Game, report: Report) -> str:
         return "Miss."
     if report.outcome is Outcome.HIT:
         return f"Hit. {report.ship}." if report.ship else "Hit."
+    ends = [cell_name(cell, game.rules) for cell in (*report.cells[:1], *report.cells[1:][-1:])]
+    ship = (report.ship or "ship") + f" at {'-'.join(ends)}" * bool(ends)
     if report.player in people(game):
-        return f"You sank my {report.ship}!"
-    return f"It sank your {report.ship}!" if people(game) else f"Sunk. {report.ship}!"
+        return f"You sank {'my' if report.ship else 'a'} {ship}!"
+    if people(game):
+        return f"It sank {'your' if report.ship else 'a'} {ship}!"
+    return f"Sunk. {ship}!" if report.ship else "Sunk!"
 
 
 def call(game: Game, report: Report) -> str:
@@ -60,7 +64,7 @@ def last_answer(game: Game, turn: Sequence[Report]) -> tuple[str, Outcome]:
     if not game.rules.has_volleys or len(turn) == 1:
         return call(game, turn[-1]), turn[-1].outcome
     counts = Counter(report.outcome for report in turn)
-    sunk = ", ".join(str(report.ship) for report in turn if report.outcome is Outcome.SUNK)
+    sunk = ", ".join(report.ship or "a ship" for report in turn if report.outcome is Outcome.SUNK)
     hits = counted(len(turn) - counts[Outcome.MISS], "hit")
     if sunk:
         return f"{hits}. Sunk: {sunk}!", Outcome.SUNK

@@ -24,7 +24,7 @@ from .records import review, stats
 from .terminal import advise, play, watch
 from .training import compare, export, sweep, train
 
-_FOR_PYTHON = re.compile(r" or overwrite=True| \(trust=True in Python\)")
+_FOR_PYTHON = re.compile(r" or \w+=True| \(trust=True in Python\)")
 
 
 class _Command(TyperCommand):
@@ -91,7 +91,7 @@ def _explain(error: Exception) -> str:
 def _show_once(shown: set[str], message: Warning | str, *_: object, **__: object) -> None:
     if str(message) not in shown:
         shown.add(str(message))
-        print(f"Note: {message}", file=sys.stderr)
+        print(f"Note: {_FOR_PYTHON.sub('', str(message))}", file=sys.stderr)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

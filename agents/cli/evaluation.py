@@ -36,6 +36,9 @@ def evaluate(
         help="Report the returns on a memory task: "
         "popgym-easy, popgym-medium, popgym-hard or pobax.",
     ),
+    keep_mask: bool = Option(
+        False, "--keep-mask", help="With --task or --repeats, still show which cells are open."
+    ),
     seed: options.SeedOption = 0,
     as_json: options.JsonOption = False,
     per_game: bool = Option(

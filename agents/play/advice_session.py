@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
-from battleship_env import InputError
+from battleship_env import InputError, Rules
 from battleship_env.internal import (
     CallsLike,
     FileGuard,
@@ -175,6 +175,12 @@ class AdviceSession:
                 raise InputError(f"{path} already exists; choose another name")
             check_output_path(path, (".json",), True, "save")
             self.path = path
+
+
+def possible_answers(rules: Rules) -> str:
+    """Say what an answer is under a rule set."""
+    name = " and the ship's name" * rules.names_sinkings + " and ends" * rules.shows_sinkings
+    return f"miss, hit, or sunk{name}" if rules.announces_sinkings else "miss or hit"
 
 
 def last_calls_path() -> Path:

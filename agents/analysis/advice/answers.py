@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from battleship_env import InputError, Outcome, Report, Rules, cell_name, parse_cell
+from battleship_env import InputError, Outcome, Report, Rules, cell_name
 from battleship_env.internal import (
     Call,
     CallsLike,
@@ -15,6 +15,7 @@ from battleship_env.internal import (
     Tracker,
     call_text,
     located,
+    parse_calls,
     read_stored,
     rules_from_data,
     rules_to_data,
@@ -126,7 +127,11 @@ def _as_written(call: str, rules: Rules) -> Report | str:
 
     Any other line names no ship or was edited by hand, and is left to the forgiving parser.
     """
-    match call.split(" ", 2):
-        case [cell, "hit" | "sunk" as outcome, ship] if ship in (each.name for each in rules.fleet):
-            return Report(0, parse_cell(cell, rules), Outcome(outcome), ship)
+    cell, _, answer = call.partition(" ")
+    outcome, _, rest = answer.partition(" ")
+    is_shown = rules.shows_sinkings and outcome == "sunk"
+    ship, _, span = rest.rpartition(" ") if is_shown else (rest, "", "")
+    if outcome in ("hit", "sunk") and ship in (each.name for each in rules.fleet):
+        bare = parse_calls(f"{cell} {outcome} {span}", rules)[0]
+        return Report(0, bare.cell, Outcome(outcome), ship, bare.cells)
     return call

@@ -52,7 +52,7 @@ def _info_state(tracker: Tracker, last_volley: list[Report]) -> InfoState:
         return info_state
     planes, boards, size = info_state.planes.copy(), info_state.boards.copy(), len(last_volley)
     own_ships = planes[0, observation_shape(rules)[0] : DuelPlane.PLACING]
-    planes[0, DuelPlane.INCOMING, np.flatnonzero(~own_ships.any(axis=0))[:1]] = 1
+    planes[0, DuelPlane.INCOMING, np.flatnonzero(~own_ships.any(axis=0))[:1]] = rules.volley_shrinks
     if not planes[0, Plane.CALLED].any():  # the tracker took these answers one by one
         boards["answered"] = size
         boards["volley"][0, :size] = [each.cell for each in last_volley]

@@ -42,7 +42,9 @@ def win_timeline(game: Game) -> list[Moment]:
             shots[answers[0].player] += len(answers)
         if answers or not course:
             known = np.stack([then.observation(player) for player in (0, 1)])
-            (chance,) = win_probabilities(known[None], np.array([then.turn or 0]), game.rules)
+            turn, size = then.turn or 0, game.rules.shots_per_turn or 1
+            left = np.array([size - shots[turn] % size])
+            (chance,) = win_probabilities(known[None], np.array([turn]), left, game.rules)
             course.append(Moment(tuple(answers), (shots[0], shots[1]), float(chance)))
     return course
 

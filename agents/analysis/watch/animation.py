@@ -59,7 +59,11 @@ def draw_frame(game: Game, frame: Frame, title: str, heats: Sequence[Floats | No
             _write(pen, (left - 11, _TOP + (row + 0.5) * size), str(row + 1), FAINT, 11)
         shots = sum(report.player == shooter for report in frame.reports)
         _write(pen, (middle, 47), f"{possessive(game, shooter)} shots: {shots}", INK, 13, width)
-        _draw_fleet(pen, (middle, bottom + 16), view, width)
+        if game.rules.names_sinkings:
+            _draw_fleet(pen, (middle, bottom + 16), view, width)
+        elif game.rules.announces_sinkings:
+            sunk = sum(r.player == shooter and r.outcome is Outcome.SUNK for r in frame.reports)
+            _write(pen, (middle, bottom + 16), f"{sunk} of {len(game.rules.fleet)} sunk", STEEL, 13)
         if view.latest:
             answer, outcome = last_answer(game, view.latest)
             _write(pen, (middle, bottom + 42), answer, _ANSWERS[outcome], 13, width)

@@ -26,7 +26,7 @@ from battleship_env.internal import (
 
 from ...evaluation.lineup import load_lineup
 from ...loading import AgentLike
-from ...registry import builtin_name
+from ...registry import builtin_name, is_model_name
 from ...solver import posterior
 from ...support.outputs import check_output_path
 from ...support.plotting import Figure, new_figure, note_missing_glyphs
@@ -100,13 +100,15 @@ class Replay(Result):
 
     def table(self) -> Table:
         """Return each player's shots, hits and sinkings."""
-        rows = []
+        rows, header = (
+            [],
+            ["player", "shots", "hits", *["sunk"] * self.game.rules.announces_sinkings],
+        )
         for shooter in self.shooters:
             outcomes = [each.outcome for each in self.game.reports if each.player == shooter]
             shots, misses = len(outcomes), outcomes.count(Outcome.MISS)
             figures = shots, shots - misses, outcomes.count(Outcome.SUNK)
-            rows.append([notes.player_names(self.game)[shooter], *map(str, figures)])
-        header = ["player", "shots", "hits", "sunk"]
+            rows.append([notes.player_names(self.game)[shooter], *map(str, figures)][: len(header)])
         return Table(self.title(), header, rows, verdict(self.game))
 
     def to_data(self) -> dict[str, Any]:
@@ -203,7 +205,7 @@ def watch(
 
 def _as_game(source: object) -> Game | None:
     """Return the game that `source` is or holds, or None if it stands for an agent."""
-    if not isinstance(source, str | os.PathLike) or builtin_name(source):
+    if not isinstance(source, str | os.PathLike) or builtin_name(source) or is_model_name(source):
         return source if isinstance(source, Game) else None
     path = user_path(source)
     if path.suffix.lower() == ".json":

@@ -6,7 +6,7 @@ from battleship_env import InputError
 
 from ...support.terminal import say
 from .. import messages
-from ..advice_session import AdviceSession
+from ..advice_session import AdviceSession, possible_answers
 from ..commands import command_in
 from ..help import ADVICE_HELP
 from .prompts import read_line
@@ -14,7 +14,7 @@ from .prompts import read_line
 
 def advise_line_by_line(session: AdviceSession) -> None:
     """Take answers from standard input until someone quits or the input ends."""
-    print("Fire, and type the answer: miss, hit, sunk Destroyer, or B4 miss. help lists more.")
+    print(f"Fire, and type the answer: {possible_answers(session.player.rules)}. help lists more.")
     session.advice.show()
     with suppress(EOFError):
         while True:

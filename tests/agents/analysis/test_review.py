@@ -25,7 +25,7 @@ from battleship_agents.analysis.review.timeline import Moment
 from battleship_agents.analysis.review.win_probability import win_probabilities
 from battleship_agents.play.tui.screens.review import ReviewScreen
 from battleship_env import Game, InputError, PastGame, Rules, Ship, cell_name
-from battleship_env.internal import Runner, info_state_of
+from battleship_env.internal import Runner, as_rules, info_state_of
 from battleship_env.notation.layouts import parse_layout
 from battleship_env.players.player import as_player
 
@@ -153,18 +153,29 @@ def test_the_story_gives_the_winners_lead_and_the_largest_swing_its_way(few_trie
 
 @pytest.mark.parametrize(
     "preset",
-    ["classic", *(pytest.param(name, marks=pytest.mark.slow) for name in ("salvo", "ten-ship"))],
+    [
+        "classic",
+        *(
+            pytest.param(name, marks=pytest.mark.slow)
+            for name in (
+                "salvo",
+                "ten-ship",
+                "sinkings=silent",
+                "sinkings=unnamed,shots_per_turn=3",
+            )
+        ),
+    ],
 )
 def test_the_chance_of_winning_is_fair_to_both_seats_and_calibrated(preset):
-    rules = Rules.preset(preset)
+    rules = as_rules(preset)
     player = as_player(battleship_agents.load("density", rules), rules)
     sample_positions = runpy.run_path(str(FIT_SCRIPT))["sample_positions"]
-    known, turns, _, won = sample_positions(player, 300, 0.1, np.random.default_rng(0))
-    chances = win_probabilities(known, turns, rules)
-    assert chances + win_probabilities(known[:, ::-1], 1 - turns, rules) == pytest.approx(1)
+    known, turns, left, _, won = sample_positions(player, 300, 0.1, np.random.default_rng(0))
+    chances = win_probabilities(known, turns, left, rules)
+    assert chances + win_probabilities(known[:, ::-1], 1 - turns, left, rules) == pytest.approx(1)
     favourite, favourite_won = np.maximum(chances, 1 - chances), won == (chances > 0.5)
     assert favourite_won.mean() == pytest.approx(favourite.mean(), abs=0.05)
-    assert np.mean((chances - won) ** 2) < 0.23
+    assert np.mean((chances - won) ** 2) < (0.23 if rules.names_sinkings else 0.24)  # a coin: 0.25
 
 
 def against_memory(earlier, layout):

@@ -13,7 +13,7 @@ from battleship_env.internal import call_text, describe_rules
 
 from ....analysis.board_view import BoardView
 from ... import messages
-from ...advice_session import AdviceSession
+from ...advice_session import AdviceSession, possible_answers
 from ...commands import Stage, command_in, commands_of
 from ...help import ADVICE_HELP
 from ...threads import ADVICE_THREAD
@@ -26,7 +26,7 @@ from ..widgets.tiles import Overlay
 
 _UNDO = commands_of(Stage.ADVICE)["undo"]
 _OPENING = (
-    "Fire, and type the answer: miss, hit, or sunk and the ship's name.\n"
+    "Fire, and type the answer: {}.\n"
     "For a shot of your own choice, type or click its cell first: B4 miss."
 )
 
@@ -72,7 +72,7 @@ class AdviserScreen(Page[None]):
         yield label("message")
 
     def on_mount(self) -> None:
-        self._redraw(_OPENING)
+        self._redraw(_OPENING.format(possible_answers(self.rules)))
 
     def fit(self, size: Size) -> None:
         self._board.fit(size - AROUND_ADVICE, self.query_one("#answers"))
