@@ -1,17 +1,20 @@
-# POPGym's easiest Battleship task, without the mask. Score it with `evaluate RUN --task popgym-easy`.
+# POPGym's Battleship, without the mask. `task=popgym-medium` and `task=popgym-hard` work too.
 version: 2
 algorithm: recurrent-ppo
-rules: {rows: 8, cols: 8, fleet: [2, 3, 3, 4]}
+task: popgym-easy
 total_timesteps: 4_000_000
 seed: 0
 
-observation_view: hit-only
-use_mask: false
+network: linear
+network_kwargs: {channels: 128, encoder: token, blocks: 1}
+n_steps: null  # whole games
+n_envs: 256
+batch_size: 1024
+learning_rate: 0.006
+gamma: 0
+ent_coef: 0.04
 hit_reward: 1
-miss_reward: -0.2308  # the task's own rewards, times 12
-network: gru
-network_kwargs: {channels: 128}
-n_steps: 16
-batch_size: 512
-learning_rate: 0.005
-curve_games: 512
+miss_reward: 0
+temperature: 0.1
+curve_games: 256
+save_interval: 500_000

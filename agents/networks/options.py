@@ -1,6 +1,6 @@
 """The names and options of networks, as configs and checkpoints give them. It imports no torch."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from battleship_env import InputError, Rules
@@ -17,8 +17,8 @@ TRUNK_DEFAULTS = {
 FUSED_TRUNKS = ("placement", "adaptive")
 MAX_WEIGHTS = 50_000_000
 _LIMITS = {"channels": 4096, "layers": 64}
-_MEMORY_DEFAULTS = {"channels": 64}
-_MEMORY_MATRICES = {"gru": 7, "lstm": 9, "none": 7}
+MEMORY_NETWORK_OPTIONS = ("channels", "encoder", "blocks")
+_MEMORY_MATRICES = {"gru": 7, "lstm": 9, "linear": 1, "none": 7}
 """The built-in memories, with the `channels` by `channels` matrices in a network around each."""
 
 
@@ -46,7 +46,9 @@ def trunk_options(name: str, options: Mapping[str, Any], rules: Rules) -> dict[s
     """Return a trunk's options with their defaults, so that no stored file depends on one."""
     if name not in TRUNK_DEFAULTS:
         return dict(options)
-    full = _with_defaults(options, TRUNK_DEFAULTS[name])
+    _refuse_others(options, _LIMITS)
+    full = {**TRUNK_DEFAULTS[name], **options}
+    full = {key: whole_number(key, value, 1, _LIMITS[key]) for key, value in full.items()}
     channels, layers = full["channels"], full["layers"]
     first_layer = channels * rules.cells * (len(rules.fleet) + 13) if name == "mlp" else 0
     _check_size(first_layer + layers * channels**2 * (9 if name == "conv" else 1))
@@ -54,18 +56,31 @@ def trunk_options(name: str, options: Mapping[str, Any], rules: Rules) -> dict[s
 
 
 def memory_options(name: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Return a memory module's options with their defaults. A user's may have any others."""
-    known = {k: v for k, v in options.items() if name in _MEMORY_MATRICES or k in _MEMORY_DEFAULTS}
-    full = _with_defaults(known, _MEMORY_DEFAULTS)
-    _check_size(_MEMORY_MATRICES.get(name, 1) * full["channels"] ** 2)
-    return {**options, **full}
+    """Check a recurrent network's options. A user's memory module is given any others.
+
+    Stored files may lack `encoder` and `blocks`, so their defaults, `dense` and 0, never change.
+    """
+    if name in _MEMORY_MATRICES:
+        _refuse_others(options, MEMORY_NETWORK_OPTIONS)
+    full = {"channels": 64, **options}
+    full["channels"] = whole_number("channels", full["channels"], 1, _LIMITS["channels"])
+    if "blocks" in full:
+        full["blocks"] = whole_number("blocks", full["blocks"], 0, _LIMITS["layers"])
+    if "encoder" in full and not is_import_path(full["encoder"]):
+        full["encoder"] = match_name("encoder", full["encoder"], ("dense", "token"))
+    _check_size((_MEMORY_MATRICES.get(name, 1) + full.get("blocks", 0)) * full["channels"] ** 2)
+    return full
 
 
-def _with_defaults(options: Mapping[str, Any], defaults: dict[str, int]) -> dict[str, Any]:
+def import_paths(name: str, options: Mapping[str, Any]) -> list[str]:
+    """Return the `module:Class` of each part of a network that is a user's own."""
+    return [path for path in (name, options.get("encoder", "")) if is_import_path(path)]
+
+
+def _refuse_others(options: Mapping[str, Any], known: Collection[str]) -> None:
     for key in options:
-        if key not in defaults:
-            raise InputError(unknown("network option", key, defaults))
-    return {k: whole_number(k, v, 1, _LIMITS[k]) for k, v in {**defaults, **options}.items()}
+        if key not in known:
+            raise InputError(unknown("network option", key, known))
 
 
 def _check_size(weights: int) -> None:

@@ -16,7 +16,7 @@ CONFIG_KEYS = (
     network_kwargs newest_share objective observation_view occupancy_coef opponent placement
     placer_step pool_size random_placer_share repeat_share return_steps rounds rules run_dir
     save_interval score search_games seed sink_reward smoothing soft_labels style_share table_games
-    target_update_interval tau teacher teacher_temperature temperature threads total_timesteps
+    target_update_interval task tau teacher teacher_temperature temperature threads total_timesteps
     train_freq uniform_share use_mask variety version vf_coef warmup_fraction win_reward
     """.split(),  # noqa: SIM905
 )

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
     from ..recurrent import RecurrentNetwork
 
 FEED_FORWARD, RECURRENT = "checkpoint", "memory-checkpoint"
-VERSIONS = {FEED_FORWARD: 2, RECURRENT: 1}
-"""The newest version of each kind of file. Version 2 added the duel view."""
+VERSIONS = {FEED_FORWARD: 2, RECURRENT: 2}
+"""The newest version of each kind of file. Version 2 added the duel view, and more options."""
 OBSERVATION_VERSION = 1
 
 
@@ -116,7 +116,8 @@ class Checkpoint:
             "training": self.training,
         }
         if self.recurrent:
-            return write_tensors(path, RECURRENT, 1, header, self.weights)
+            is_new = self.trunk_name == "linear" or self.options.keys() & {"encoder", "blocks"}
+            return write_tensors(path, RECURRENT, 2 if is_new else 1, header, self.weights)
         tensors = with_prefix("network", self.weights)
         if self.placer is not None:
             tensors |= with_prefix("placer", placer_to_tensors(self.placer))

@@ -9,8 +9,7 @@ from pydantic import AliasPath, BaseModel, Field, ValidationError
 from battleship_env import InputError, Rules
 from battleship_env.internal import located, rules_from_data, uniform_placer
 
-from ...support.importing import is_import_path
-from ..options import trunk_name, trunk_options, view_name
+from ..options import import_paths, trunk_name, trunk_options, view_name
 from .checkpoint import OBSERVATION_VERSION, RECURRENT, VERSIONS, Checkpoint, placer_from_tensors
 from .container import read_file, under_prefix, unpack
 from .conversion import transfer
@@ -38,12 +37,12 @@ def load_checkpoint(
     except ValidationError as error:
         key, cause = ".".join(map(str, error.errors()[0]["loc"])), error.errors()[0]["msg"]
         raise InputError(f"{path} is damaged: {key}: {cause}") from None
-    if (runs_code := is_import_path(header.name)) and not trust:
+    if (code := import_paths(header.name, header.options)) and not trust:
         raise InputError(
-            f"cannot load {path}: its network is {header.name}, and importing that runs its code. "
+            f"cannot load {path}: its network is {code[0]}, and importing that runs its code. "
             "If you trust the file, pass --trust (trust=True in Python)"
         )
-    tensors = unpack(path, content, for_torch=runs_code or kind == RECURRENT)
+    tensors = unpack(path, content, for_torch=bool(code) or kind == RECURRENT)
     with located(f"cannot load {path}"):
         checkpoint = _build(header, tensors, kind == RECURRENT).checked()
     return transfer(checkpoint, rules, name or str(path))

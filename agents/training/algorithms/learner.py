@@ -19,6 +19,7 @@ from .initial_network import new_network
 from .own import OwnAlgorithm
 from .ppo import PPO
 from .recurrent import RecurrentPPO
+from .whole_games import WholeGamePPO
 
 
 class Learner(NamedTuple):
@@ -65,6 +66,5 @@ def _recurrent_learner(config: RecurrentConfig, plan: Plan, network: Any, seed: 
         rewards={"hit": config.hit_reward, "miss": config.miss_reward, "win": config.win_reward},
         max_steps=config.rules.cells,  # which only repeated shots can reach
     )
-    # Without the mask the agent samples, or it could repeat one shot for ever.
-    agent = RecurrentShooter(network, temperature=0.0 if config.use_mask else 1.0)
-    return Learner(RecurrentPPO(config, env, network), agent)
+    model = (RecurrentPPO if config.n_steps else WholeGamePPO)(config, env, network)
+    return Learner(model, RecurrentShooter(network, config.play_temperature))

@@ -35,10 +35,19 @@ class RecurrentPolicy(SamplingPolicy):
         shape = (len(observations) // len(state), len(state))
         sequences = self.network(observations.view(*shape, -1), state, starts.view(shape))
         logits, values, features = (each.flatten(0, 1) for each in sequences[:3])
-        if self.use_mask:
-            logits = logits.masked_fill(masks == 0, MASKED_LOGIT)
+        return self._output(logits, values, features, masks), sequences.state
+
+    def outputs(self, features: Tensor, masks: Tensor, stride: int) -> NetworkOutput:
+        """Return the heads' outputs for rows of features, the occupancy's for every `stride`th."""
+        return self._output(*self.network.heads(features), features[::stride], masks)
+
+    def masked(self, logits: Tensor, masks: Tensor) -> Tensor:
+        """Rule out the cells already fired at, if the run has the mask."""
+        return logits.masked_fill(masks == 0, MASKED_LOGIT) if self.use_mask else logits
+
+    def _output(self, logits: Tensor, values: Tensor, features: Tensor, masks: Tensor) -> Any:
         occupancy = self.network.occupancy_head(features.detach() if self.probe else features)
-        return NetworkOutput(logits, occupancy, values), sequences.state
+        return NetworkOutput(self.masked(logits, masks), occupancy, values)
 
     def predict(
         self,
@@ -74,12 +83,16 @@ class RecurrentPPO(OnPolicyLoop):
     """PPO with truncated backpropagation through time, and a head that predicts the fleet."""
 
     config: RecurrentConfig
+    policy: RecurrentPolicy
+    probe_stride = 1  # a probe learns from one step in so many
 
     def __init__(
         self, config: RecurrentConfig, env: NativeVecEnv, network: RecurrentNetwork
     ) -> None:
         options = {"use_mask": config.use_mask, "probe": not config.occupancy_coef}
-        super().__init__(config, env, RecurrentPolicy, network=network, **options)
+        sized = config.model_copy(update={"n_steps": config.n_steps or 1})  # for SB3's buffer
+        super().__init__(sized, env, RecurrentPolicy, network=network, **options)
+        self.config, self.stride = config, self.probe_stride if options["probe"] else 1
 
     def label(self, env: NativeVecEnv) -> Sequence[Any]:
         """Return the true fleets. No loss here reads targets for the actions."""
@@ -88,9 +101,10 @@ class RecurrentPPO(OnPolicyLoop):
     def loss(self, output: NetworkOutput, batch: Minibatch) -> Losses:
         """Return PPO's loss plus the occupancy head's cross-entropy."""
         loss, logged = ppo_loss(self.config, self.policy.log_probs(output), output.value, batch)
+        fleets, is_open = (each[:: self.stride].float() for each in (batch.occupancy, batch.masks))
         errors = functional.binary_cross_entropy_with_logits(
-            output.occupancy, batch.occupancy, reduction="none"
+            output.occupancy, fleets, reduction="none"
         )
-        for name, cells in (("probe_fired", 1 - batch.masks), ("probe_open", batch.masks)):
+        for name, cells in (("probe_fired", 1 - is_open), ("probe_open", is_open)):
             logged[name] = (errors * cells).sum() / cells.sum().clamp(min=1)
         return loss + (self.config.occupancy_coef or 1.0) * errors.mean(), logged

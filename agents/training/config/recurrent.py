@@ -1,12 +1,16 @@
 """The keys of masked recurrent PPO."""
 
+import warnings
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from battleship_env import InputError
+from battleship_env.envs.memory_tasks import MEMORY_TASKS, task_name
+from battleship_env.internal import located, same_game
 
-from .common import MAX_STEPS
+from .common import MAX_STEPS, Formerly
 from .fields import Flag, Number, Text, Whole, one_of
 from .learners import ClippedObjectiveConfig
 
@@ -17,18 +21,20 @@ class RecurrentConfig(ClippedObjectiveConfig):
     """A run of masked recurrent PPO on the one-player game."""
 
     algorithm: Literal["recurrent-ppo"] = "recurrent-ppo"
+    task: Annotated[Annotated[str, BeforeValidator(task_name)] | None, Formerly(None)] = None
+    """A published task. It sets the rules, view, mask and rewards, unless you give them."""
     observation_view: Annotated[str, one_of("observation view", *_VIEWS)] = "hit-only"
     """What the agent is shown: `hit-only`, `last-shot` or, as a control, `board`."""
     network: Text = "gru"
-    """The memory: `gru`, `lstm`, `none` as a control, or your own as `module:Class`."""
+    """The memory: `linear`, `gru`, `lstm`, `none` as a control, or your own as `module:Class`."""
     network_kwargs: dict[str, Any] = Field(default_factory=dict)
-    """`channels`, the width of every layer, and any arguments of your own memory."""
+    """`channels`, `encoder`, `blocks`, and any arguments of your own memory."""
     use_mask: Flag = True
     """Rule out the cells already fired at. Without this, a repeated shot counts as a miss."""
-    n_steps: Whole = Field(8, ge=1, le=65_536)
-    """Steps of each game in a rollout, which is also how far back gradients flow."""
+    n_steps: Whole | None = Field(8, ge=1, le=65_536)  # type: ignore[assignment]
+    """Steps of each game in a rollout, and how far back gradients flow. `null` is whole games."""
     batch_size: Whole = Field(256, ge=1, le=65_536)
-    """Steps in a minibatch. It holds whole rollouts, so it is a multiple of `n_steps`."""
+    """Steps in a minibatch: a multiple of `n_steps`, or about this many in whole games."""
     learning_rate: Number = Field(0.01, gt=0)
     gamma: Number = Field(0.3, ge=0, le=1)
     """The discount."""
@@ -41,13 +47,42 @@ class RecurrentConfig(ClippedObjectiveConfig):
     """Paid for a miss, and for a repeated shot."""
     win_reward: Number = 0.0
     """Added for sinking the whole fleet."""
+    temperature: Annotated[Number | None, Formerly(None)] = Field(None, ge=0)
+    """The softmax temperature of the trained agent. The default is 0 with the mask, and else 1."""
     save_interval: Whole = Field(100_000, ge=1, le=MAX_STEPS)
 
+    @property
+    def play_temperature(self) -> float:
+        """The agent's temperature. Without the mask, a greedy one could repeat a shot for ever."""
+        return float(not self.use_mask) if self.temperature is None else self.temperature
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _apply_task(cls, values: Any, validate: Any) -> Any:
+        """Fill in the task's terms. A run whose other keys change the game is not that task."""
+        if not isinstance(values, dict) or values.get("task") is None:
+            return validate(values)
+        with located("task"):
+            task = MEMORY_TASKS[task_name(values["task"])]
+        rules = values.get("rules", task.rules)
+        if isinstance(rules, Mapping) and rules.get("rules") == {}:  # only single rules were set
+            rules = {**rules, "rules": task.rules}
+        rewards = {"hit_reward": task.hit, "miss_reward": task.miss, "win_reward": task.win}
+        config = validate({"use_mask": task.show_mask} | rewards | values | {"rules": rules})
+        terms = config.use_mask, config.observation_view, config.placement or "uniform"
+        if same_game(config.rules, task.rules) and terms == (task.show_mask, "hit-only", "uniform"):
+            return config
+        note = f"the rules, view, mask or placement are not those of {config.task}"
+        warnings.warn(f"{note}, so this run is measured in shots", stacklevel=1)
+        return config.model_copy(update={"task": None})
+
     @model_validator(mode="after")
-    def _check_sequences(self) -> Self:
+    def _check_rollout(self) -> Self:
+        steps = (self.n_steps or self.rules.cells) * self.n_envs
+        self._check_buffer("n_steps times n_envs", steps, 1)
         if self.opponent:
             raise InputError(f"{self.algorithm} trains on the one-player game, with no opponent")
-        if self.batch_size % self.n_steps:
+        if self.batch_size % (self.n_steps or 1):
             raise InputError(
                 f"a minibatch holds whole rollouts, so batch_size ({self.batch_size}) must be a "
                 f"multiple of n_steps ({self.n_steps})"

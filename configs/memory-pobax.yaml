@@ -1,0 +1,20 @@
+# POBAX's Battleship, with the mask. Its own reward comes only at the end, so hits are paid.
+version: 2
+algorithm: recurrent-ppo
+task: pobax
+total_timesteps: 4_000_000
+seed: 0
+
+network: linear
+network_kwargs: {channels: 128, encoder: token, blocks: 1}
+n_steps: null  # whole games
+n_envs: 256
+batch_size: 1024
+learning_rate: 0.006
+gamma: 0
+ent_coef: 0.04
+hit_reward: 1
+miss_reward: 0
+win_reward: 0
+curve_games: 256
+save_interval: 500_000
