@@ -35,6 +35,14 @@ def check_cleanrl_ppo(run, cli, monkeypatch):
     assert shots_of("mine", run(steps=16_384)) < RANDOM_SHOTS - 4
 
 
+def check_pqn(run, cli, monkeypatch):
+    assert shots_of("pqn", run(steps=12_288)) < RANDOM_SHOTS - 5
+
+
+def check_transformer_memory(run, cli, monkeypatch):
+    assert shots_of("transformer", run(steps=30_000)) < RANDOM_SHOTS - 3
+
+
 def check_stock_sb3(run, cli, monkeypatch):
     assert shots_of("best", run(steps=6144)) < RANDOM_SHOTS - 5
 

@@ -62,6 +62,8 @@ class Network(nn.Module):
         self.observation_shape = observation_shape(rules, duel=self.view == "duel")
         self.options = trunk_options(trunk, options, rules)
         self.trunk, channels = _build_trunk(trunk, self.options, rules, self.view == "duel")
+        if not channels:  # a user's module that scores the cells itself
+            return
         self.cell_head = nn.Linear(channels, 2 + VALUE_INPUTS)
         self.value_head = nn.Sequential(
             nn.Linear(VALUE_INPUTS, VALUE_UNITS), nn.ReLU(), nn.Linear(VALUE_UNITS, 1)
@@ -69,6 +71,11 @@ class Network(nn.Module):
         with torch.no_grad():
             self.cell_head.weight[1] = 0
             self.cell_head.bias[:2] = torch.tensor([-1.5, 0])
+
+    @property
+    def has_heads(self) -> bool:
+        """False if the trunk gives the preferences itself. Occupancy and value are then 0."""
+        return hasattr(self, "cell_head")
 
     def forward(self, observations: Tensor) -> NetworkOutput:
         """Read `(batch, planes, rows, cols)` observations of any dtype.
@@ -81,6 +88,10 @@ class Network(nn.Module):
                 f"this network reads the {self.view} view, of shape "
                 f"(batch, {planes}, {board[0]}, {board[1]}), not {tuple(observations.shape)}"
             )
+        if not self.has_heads:
+            scores = self.trunk(observations[:, :planes].to(first_weight(self).dtype)).float()
+            closed, zeros = observations[:, Plane.OPEN].flatten(1) == 0, torch.zeros_like(scores)
+            return NetworkOutput(scores.masked_fill(closed, MASKED_LOGIT), zeros, zeros[:, 0])
         if kernels_can_read(observations) and (fused := self.fused(torch.is_grad_enabled())):
             heads = fused_heads(fused, self.heads_in_torch, observations)
         else:
@@ -142,6 +153,8 @@ def _build_trunk(
         trunk = make(rules, **options)
         with torch.no_grad():
             shape = tuple(trunk.eval()(torch.zeros(2, *observation_shape(rules, duel=duel))).shape)
+    if shape == (2, rules.cells):
+        return trunk.train(), 0
     if len(shape) != 4 or (shape[0], *shape[2:]) != (2, rules.rows, rules.cols):
         raise InputError(
             f"the network {name} must return (batch, channels, {rules.rows}, {rules.cols}) "

@@ -11,7 +11,7 @@ from ..baselines import BASELINES
 from ..evaluation.duels import win_interval
 from ..evaluation.evaluate import Evaluation, evaluate
 from ..loading import load
-from ..support.importing import is_import_path
+from ..networks.options import import_paths
 from ..support.results import Result, Table
 from ..support.terminal import progress_bar
 from .plan import Plan
@@ -53,7 +53,7 @@ class TrainingRun(Result):
     @property
     def needs_trust(self) -> bool:
         """Whether loading the run imports a network of the user's own."""
-        return is_import_path(self.config.network)
+        return bool(import_paths(self.config.network, self.config.network_kwargs))
 
     @cached_property
     def evaluation(self) -> Evaluation:

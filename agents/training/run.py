@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from battleship_env.internal import Player, checked, is_shadowed, uniform_placer
 
 from ..loading import load_placer, load_player
+from ..networks.options import import_paths
 from ..support.importing import PortableImport, is_import_path
 from ..support.terminal import say, shell_command
 from .config import Config, LeagueConfig, OwnConfig
@@ -100,7 +101,8 @@ def make_plan(config: Config, sources: Sources, *, resumed: bool = False) -> Pla
     )
     check_opponents(plan)
     plan = plan_network(plan, sources, resumed)
-    paths = filter(is_import_path, (plan.config.network, config.algorithm))
+    paths = import_paths(plan.config.network, plan.config.network_kwargs)
+    paths += filter(is_import_path, [config.algorithm])
     return replace(plan, own_code=tuple(map(PortableImport, paths)))
 
 

@@ -7,8 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from battleship_env import InputError
-from battleship_env.envs.memory_tasks import MEMORY_TASKS, task_name
-from battleship_env.internal import located, same_game
+from battleship_env.internal import MEMORY_TASKS, located, same_game, task_name
 
 from .common import MAX_STEPS, Formerly
 from .fields import Flag, Number, Text, Whole, one_of

@@ -1,4 +1,5 @@
 import pickle
+import runpy
 import shutil
 from pathlib import Path
 
@@ -13,8 +14,11 @@ from tiny import STORED
 
 from battleship_agents import evaluate, load, make_sb3_env, sweep, tournament, train
 from battleship_agents.networks.checkpoints.container import read_tensors, write_tensors
+from battleship_agents.networks.memories import LinearMemory
+from battleship_agents.networks.recurrent import TokenEncoder
 from battleship_agents.training.algorithms.learner import make_learner
 from battleship_agents.training.config import RecurrentConfig
+from battleship_agents.training.config.settings import read_settings
 from battleship_agents.training.plan import Plan
 from battleship_env import InputError
 from battleship_env.envs.memory_tasks import MEMORY_TASKS
@@ -44,6 +48,26 @@ class Trace(torch.nn.Module):
     def forward(self, inputs, state):
         state = self.decay * state + inputs
         return state, state
+
+class Rotating(torch.nn.Module):
+    def __init__(self, channels):
+        super().__init__()
+        self.angles = torch.nn.Parameter(torch.linspace(0, 3, channels))
+
+    def initial_state(self, games):
+        trace = torch.ones(games, len(self.angles), dtype=torch.complex64)
+        return {"trace": trace, "more": (torch.zeros(games, dtype=torch.long),)}
+
+    def forward(self, inputs, state):
+        trace, steps = state["trace"] * (1j * self.angles).exp() + inputs, state["more"][0] + 1
+        return (trace.real + trace.imag) / steps[:, None], {"more": (steps,), "trace": trace}
+
+class Peeking(Trace):
+    def sequence(self, inputs):
+        return inputs.flip(0).cumsum(0)
+
+class Encoder(torch.nn.Linear):
+    pass
 
 class Narrow(Trace):
     def forward(self, inputs, state):
@@ -125,6 +149,86 @@ def test_shots_are_repeated_only_without_the_mask(use_mask):
         ..., 0
     ]
     assert np.array_equal(buffer.rewards, np.where(on_a_ship & fresh, 1, -0.5))
+
+
+@pytest.mark.parametrize("use_mask", [True, False])
+@pytest.mark.parametrize("network", ["linear", "gru", "own_memories:Rotating"])
+def test_an_update_on_whole_games_replays_what_was_played(network, use_mask):
+    options = {"channels": 16, "encoder": "token", "blocks": 2}
+    keys = {"network_kwargs": options, "n_steps": None, "gamma": 0.5, "gae_lambda": 1}
+    model, batches = tiny_model(network=network, use_mask=use_mask, **keys), []
+    model.lr_schedule, loss = (lambda remaining: 0.0), model.loss
+    model.loss = lambda output, batch: batches.append(batch) or loss(output, batch)
+    model.learn(1, log_interval=None)
+    assert model.logger.name_to_value["train/approx_kl"] < 1e-9
+    lengths = [game["l"] for game in model.ep_info_buffer]
+    assert (len(lengths), sum(lengths)) == (16, model.num_timesteps)
+    when, *_, rewards = model._steps
+    games, steps = when % 16, when // 16
+    later = (games[:, None] == games) & (steps[:, None] <= steps)
+    wanted = (later * 0.5 ** (steps - steps[:, None]) * rewards).sum(1)
+    found = torch.cat([batch.returns for batch in batches])
+    assert len(batches) > 1
+    torch.testing.assert_close(found.sort()[0], wanted.sort()[0])
+
+
+@pytest.mark.parametrize("steps", [1, 2, 7, 16, 17])
+def test_the_linear_memorys_scan_has_the_outputs_and_gradients_of_its_steps(steps):
+    memory, inputs = LinearMemory(8), torch.randn(steps, 3, 8, requires_grad=True)
+    states = [torch.zeros(3, 8)]
+    for each in inputs:
+        states.append(memory(each, states[-1])[1])
+    both = memory.sequence(inputs), torch.stack(states[1:])
+    gradients = [torch.autograd.grad(h.sin().sum(), (inputs, memory.decay)) for h in both]
+    torch.testing.assert_close(*both)
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+def test_each_hit_only_observation_is_its_own_token():
+    misses = torch.eye(5)[:4]
+    seen = torch.cat([torch.zeros(1, 5), misses, misses + torch.eye(5)[4]])
+    encoder = TokenEncoder(5, 3)
+    assert torch.equal(encoder(seen), encoder.embedding.weight)
+
+
+def test_a_structured_complex_state_is_kept_whole_between_steps():
+    network = tiny_model(network="own_memories:Rotating").policy.network
+    seen, rows = torch.rand(3, 2, 17) < 0.3, torch.zeros(2, network.state_size)
+    state = network.memory.initial_state(2)
+    for each in seen:
+        wanted, state = network.memory(network.encoder(each.float()), state)
+        _, _, found, rows = network(each[None], rows)
+        torch.testing.assert_close(found[0], wanted)
+
+
+def test_the_transformer_example_reads_a_sequence_as_it_steps_past_its_context():
+    example = Path(__file__).parents[3] / "examples/transformer_memory.py"
+    memory, inputs = runpy.run_path(str(example))["Transformer"](8, 2, 3), torch.randn(6, 2, 8)
+    state = memory.initial_state(2)
+    for each, wanted in zip(inputs, memory.sequence(inputs), strict=True):
+        found, state = memory(each, state)
+        torch.testing.assert_close(found, wanted)
+
+
+def test_a_users_encoder_trains_and_loads_only_with_trust():
+    run = tiny_run(n_steps=None, network_kwargs={"channels": 8, "encoder": "own_memories:Encoder"})
+    with pytest.raises(InputError, match=r"own_memories:Encoder.*--trust"):
+        load("run")
+    assert run.needs_trust
+    assert load("run", trust=True).network.encoder.in_features == 17
+
+
+def test_a_task_sets_its_terms_unless_the_game_is_changed():
+    pobax = RecurrentConfig(task="BattleshipPOBAX-v0")
+    assert (pobax.task, pobax.rules.lengths, pobax.use_mask) == ("pobax", (5, 4, 3, 2), True)
+    assert (pobax.hit_reward, pobax.miss_reward, pobax.win_reward) == (-1, -1, 101)
+    shipped = read_settings("memory-popgym")
+    hard = shipped.override("task", "popgym-hard").validate()
+    assert (hard.rules.rows, hard.use_mask, hard.hit_reward) == (12, False, 1)
+    for key, value in (("rules.rows", 9), ("use_mask", True), ("placement", "edges")):
+        with pytest.warns(UserWarning, match="not those of popgym-easy"):
+            changed = shipped.override(key, value).validate()
+        assert (changed.task, changed.rules.lengths) == (None, (2, 3, 3, 4))
 
 
 def test_a_run_without_the_mask_is_measured_as_popgym_would_rank_it():
@@ -238,12 +342,16 @@ def test_a_users_memory_trains_and_loads_only_with_trust():
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
-        ({"network": "placement"}, "placement needs the board.*gru, lstm, none"),
+        ({"network": "placement"}, "placement needs the board.*gru, lstm, linear, none"),
         ({"network": "gur"}, "gru"),
         ({"network_kwargs": {"layers": 2}}, "layers.*channels"),
         ({"network_kwargs": {"channels": 10**6}}, "channels"),
         ({"network": "own_memories:Narrow"}, r"must return.*but returned \[\(2, 1\)"),
         ({"network": "own_memories:Broken"}, "Broken failed.*no memory left"),
+        ({"network": "own_memories:Peeking"}, "sequence must give what its single steps do"),
+        ({"network_kwargs": {"encoder": "tokens"}}, "did you mean 'token'"),
+        ({"network_kwargs": {"encoder": "token"}, "observation_view": "board"}, "reads hit-only"),
+        ({"task": "popgym-easiest"}, "popgym-easy"),
         ({"observation_view": "radar"}, "radar"),
         ({"rules": "salvo"}, "with the last-shot view"),
         ({"batch_size": 60}, "multiple of n_steps"),
@@ -266,7 +374,7 @@ def test_a_network_over_the_board_is_refused_a_view_without_one(algorithm):
 @pytest.mark.parametrize(
     ("version", "change", "cause"),
     [
-        (2, {}, "newer than this release"),
+        (3, {}, "newer than this release"),
         (1, {"network": None}, "damaged"),
         (1, {"temperature": -1}, "temperature"),
         (1, {"observation_view": "board"}, "do not fit"),
