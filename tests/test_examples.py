@@ -26,6 +26,17 @@ def shots_of(name, out):
     return float(re.search(rf"^{name} +([\d.]+) ±", out, re.MULTILINE)[1])
 
 
+def check_offline_dataset(run, cli, monkeypatch):
+    import minari
+
+    monkeypatch.setenv("MINARI_DATASETS_PATH", str(Path.cwd()))
+    assert float(re.match(r"100 games, ([\d.]+) shots", run())[1]) < RANDOM_SHOTS - 8
+    dataset = minari.load_dataset("battleship/expert-v0")
+    env, game = dataset.recover_environment(), dataset[7]
+    replayed = [env.reset(seed=7)[0], *(env.step(action)[0] for action in game.actions)]
+    assert (game.observations == replayed).all()
+
+
 def check_library(run, cli, monkeypatch):
     assert shots_of("mine", run(steps=6144)) < RANDOM_SHOTS - 5
     assert len(list(Path("runs").glob("*/shots.png"))) == 1

@@ -115,6 +115,8 @@ def game_figures(rules: Any, count: int, seed: int) -> Metric:
     """The model's figures, and the marks' shots on the fleets that it finished."""
 
     def figures(scores: list[SampleScore]) -> Any:
+        if not scores:
+            return {"games": 0}
         played = {int(each.sample_id or 0) - 1: each.score.metadata or {} for each in scores}
         played, chosen = dict(sorted(played.items())), as_rules(rules)
         counts = sum((Counter(game["counts"]) for game in played.values()), Counter[str]())
@@ -176,6 +178,8 @@ def position_figures() -> Metric:
     """The mean score, overall and by kind, the rate of illegal replies, and the marks' scores."""
 
     def figures(scores: list[SampleScore]) -> Any:
+        if not scores:
+            return {"positions": 0}
         notes = [each.score.metadata or {} for each in scores]
         values = np.array([each.score.as_float() for each in scores])
         kinds = np.array([(each.sample_metadata or {})["kind"] for each in scores])

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 from scripted_models import SMALL, first_open, slow_learner
 
-from battleship_agents import evaluate, load
+from battleship_agents import TextAgent, evaluate, load
 from battleship_agents.llm.positions import benchmark_positions
-from battleship_agents.text_agent import TextAgent
 from battleship_env import InputError, cell_name, observe
 
 pytestmark = pytest.mark.slow
@@ -32,8 +31,6 @@ def output(text):
 def run(task, function, **options):
     from inspect_ai import eval as inspect_eval
     from inspect_ai.model import get_model
-
-    import battleship_agents.llm.tasks  # noqa: F401
 
     def reply(messages, *_):
         return output(function([{"content": message.text} for message in messages]))

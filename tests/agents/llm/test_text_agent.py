@@ -9,11 +9,10 @@ import pytest
 from scripted_models import SMALL, slow_learner, sweeper
 from user_code import FirstOpen
 
-from battleship_agents import evaluate, load, review, tournament, watch
+from battleship_agents import TextAgent, evaluate, load, review, tournament, watch
 from battleship_agents.evaluation.few_games import with_pilot_weights
 from battleship_agents.evaluation.solo import play_fleets
 from battleship_agents.evaluation.statistics import mean_and_margin
-from battleship_agents.text_agent import TextAgent
 from battleship_env import DuelPlane, InputError, Rules, observe
 from battleship_env.internal import as_player, uniform_placer
 
