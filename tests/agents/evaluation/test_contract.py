@@ -219,3 +219,24 @@ def test_a_player_with_another_placer_leaves_its_agent_alone():
     other = player.with_placer(Fixed(TOP))
     assert (other.deal(1, rng).max(), player.deal(1, rng).min()) == (16, 80)
     assert agent.placer.layout == BOTTOM
+
+
+@pytest.mark.parametrize("sinkings", ["shown", "unnamed", "silent"])
+@pytest.mark.parametrize("turn", [{}, {"salvo": True, "shots_per_turn": 4}, {"shots_per_turn": 2}])
+def test_a_seat_shows_what_the_environment_would_under_house_rules(sinkings, turn):
+    class Recorder(Counter):
+        observation_view = "last-shot"
+
+        def act_with_state(self, observations, masks, state, rng):
+            self.seen = observations[0]
+            return super().act_with_state(observations, masks, state, rng)
+
+    rules = Rules(4, 4, [3, 2], sinkings=sinkings, **turn)
+    views = ("board", "last-shot")
+    envs = [gym.make("Battleship-v0", rules=rules, observation_view=view) for view in views]
+    seat, done = take_seat(agent := Recorder(), rules), False
+    (planes, _), (shown, _) = (env.reset(seed=0) for env in envs)
+    while not done:
+        cell = seat(planes)
+        assert (agent.seen == shown).all()
+        (planes, _, done, *_), (shown, *_) = (env.step(cell) for env in envs)

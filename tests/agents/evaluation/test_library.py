@@ -184,7 +184,17 @@ def test_a_fault_of_ours_says_so(monkeypatch, capsys):
     assert "a fault in battleship-rl" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("options", [{}, {"touching": False}, {"salvo": True}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"touching": False},
+        {"salvo": True},
+        {"sinkings": "shown"},
+        {"sinkings": "unnamed", "touching": False},
+        {"sinkings": "silent", "salvo": True, "shots_per_turn": 2},
+    ],
+)
 def test_luck_sums_to_zero_over_all_layouts(options):
     rules = Rules(4, 5, [3, 2, 1], **options)
     table = placements(rules)
