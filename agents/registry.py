@@ -96,7 +96,8 @@ def _nearest_shipped(name: str, rules: Rules) -> Path:
     """Return the checkpoint of the preset most like `rules`, among those with as many ships."""
 
     def differences(preset: Rules) -> tuple[bool, ...]:
-        flags = ("salvo", "named_hits", "touching", "extra_shot")  # the weightiest first
+        # The weightiest comes first: the wrong `named_hits` costs a network over 10 shots a game.
+        flags = ("named_hits", "has_volleys", "touching", "extra_shot")
         return tuple(getattr(preset, flag) != getattr(rules, flag) for flag in flags)
 
     shipped = [preset for preset in PRESETS.values() if _shipped(name, preset).is_file()]

@@ -12,10 +12,11 @@ from battleship_agents.cli import main
 from battleship_agents.evaluation.control_variate import luck_terms, without_luck
 from battleship_agents.evaluation.solo import play_fleets
 from battleship_agents.evaluation.statistics import mean_and_margin
+from battleship_agents.registry import find_checkpoint
 from battleship_env import InputError, Rules, observe
 from battleship_env.core.placements import placements
 from battleship_env.core.state import SoloBoards
-from battleship_env.internal import uniform_placer
+from battleship_env.internal import as_rules, uniform_placer
 
 
 @pytest.mark.parametrize("function", [evaluate, tournament])
@@ -241,3 +242,11 @@ def test_the_interval_without_luck_covers_95_percent_at_100_games():
         mean, margin = mean_and_margin(without_luck(*(each[rows] for each in games), Rules()))
         covered.append(abs(mean - truth) <= margin)
     assert 0.94 < np.mean(covered) < 0.965
+
+
+@pytest.mark.parametrize(
+    ("rules", "preset"),
+    [("salvo=true,shots_per_turn=3", "classic"), ("salvo,shots_per_turn=3", "salvo")],
+)
+def test_house_rules_get_the_shipped_network_that_is_told_the_same(rules, preset):
+    assert find_checkpoint("ppo", as_rules(rules)).stem == f"ppo-{preset}"
