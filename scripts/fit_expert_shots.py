@@ -16,7 +16,7 @@ from collections.abc import Callable
 import fitting
 import numpy as np
 
-from battleship_agents.solver.belief import marginals_of
+from battleship_agents.solver.belief import relaxed_marginals
 from battleship_agents.solver.evidence import Evidence, read_evidence
 from battleship_agents.solver.expert.features import FEATURES, PHASES, Features, read_features
 from battleship_agents.solver.expert.weights import SHOTS
@@ -56,7 +56,7 @@ Reader = Callable[[Bytes, Rules], tuple[Evidence, Features]]
 def read_as_expert(planes: Bytes, rules: Rules) -> tuple[Evidence, Features]:
     """Read all of the planes, with relaxed counts."""
     evidence = read_evidence(planes, rules)
-    return evidence, read_features(marginals_of(evidence, 0)[0], evidence, rules)
+    return evidence, read_features(relaxed_marginals(evidence)[0], evidence, rules)
 
 
 def luck_facts(

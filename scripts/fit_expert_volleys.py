@@ -14,7 +14,7 @@ import numpy as np
 
 from battleship_agents.baselines.density import DensityShooter
 from battleship_agents.evaluation.control_variate import without_luck
-from battleship_agents.solver.belief import marginals_of
+from battleship_agents.solver.belief import relaxed_marginals
 from battleship_agents.solver.evidence import read_evidence
 from battleship_agents.solver.expert.volleys import PARAMETERS, VolleyValues
 from battleship_agents.solver.expert.weights import VOLLEYS
@@ -42,7 +42,7 @@ def parameters_at(points: Floats) -> Floats:
 def plan(planes: Bytes, parameters: Floats) -> list[tuple[Ints, Ints]]:
     """Plan whole volleys. Return, for each call in turn, the rows that make it and their cells."""
     evidence = read_evidence(planes, RULES)
-    values = VolleyValues(marginals_of(evidence, 0)[0], evidence, parameters)
+    values = VolleyValues(relaxed_marginals(evidence)[0], evidence, parameters)
     sizes = planes[:, Plane.SHOTS_LEFT].reshape(len(planes), -1).sum(axis=1)
     volleys = evidence.grid.board(values.plan(np.zeros_like(evidence.is_open), sizes))
     cells = np.argsort(~volleys.reshape(len(planes), -1), axis=1, kind="stable")

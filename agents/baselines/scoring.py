@@ -21,6 +21,7 @@ from battleship_env.internal import (
 )
 
 _TIE = 1e-6
+_WRONG_GUESS = np.float32(0.05)  # so that a ship may still lie on a hit that is guessed to be sunk
 
 
 @kernel
@@ -59,7 +60,8 @@ def guess_sunk_ships(batch: Bytes, rules: Rules) -> tuple[Bytes, Bytes, Floats]:
     named = planes.copy()
     named[:, AFLOAT, : len(lengths)] = planes[games[:, None], AFLOAT, slots]
     named[:, SHIPS:] = planes[games[:, None], SHIPS + slots]
-    return named, *sunk_cells(named, replace(rules, sinkings="named"))
+    owners, live = sunk_cells(named, replace(rules, sinkings="named"))
+    return named, owners, np.maximum(live, _WRONG_GUESS * sunk_cells(planes, rules).live)
 
 
 class ScoringShooter(ABC):

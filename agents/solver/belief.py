@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from battleship_env import InputError, Rules
-from battleship_env.arrays import Bytes, Floats, Ints
+from battleship_env.arrays import Bools, Bytes, Floats, Ints
 from battleship_env.internal import (
     HIT,
     UNEXPLAINED,
@@ -36,6 +36,7 @@ COUNTING_BUDGET = 40_000  # triples on a small board, and proportionally fewer o
 MIN_RELAXED_BUDGET = 50  # enough to share out the hits of a ship or two in any fleet
 SAMPLES, MIN_SAMPLES = 10_000, 20
 MAX_EFFORT = 10
+CLASHING = f"{UNEXPLAINED}: the ships cannot cover every hit without clashing"
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,35 +110,39 @@ def map_in_threads(function: Callable[[Any], Any], items: Collection[Any]) -> li
 def _solve(planes: Bytes, rules: Rules, effort: float) -> Posterior:
     evidence = read_evidence(planes[None], rules)
     budget = math.inf if _is_small(evidence) else effort * COUNTING_BUDGET
-    marginals, counts = marginals_of(evidence, budget)
-    layouts = int(counts[0])
-    if not (exact := layouts > 0):
+    marginals, (exact,) = relaxed_marginals(evidence, budget)
+    if exact:
+        marginals, (layouts,) = exact_marginals(evidence, np.arange(1))
+    else:
         samples = max(round(effort * SAMPLES), MIN_SAMPLES)
         marginals[0], layouts = estimate_marginals(marginals[0], evidence, samples)
     probabilities = evidence.grid.board(placements(rules).spread(marginals).clip(max=1))[0]
-    return Posterior(np.where(planes[HIT], 1, probabilities), layouts, exact)
+    return Posterior(np.where(planes[HIT], 1, probabilities), int(layouts), bool(exact))
 
 
-def marginals_of(evidence: Evidence, budget: float) -> tuple[Floats, Ints]:
-    """Return the probability of each position, and each observation's number of layouts.
+def relaxed_marginals(evidence: Evidence, budget: float = 0) -> tuple[Floats, Bools]:
+    """Return each position's probability by a relaxed count, and which games to count exactly.
 
-    Where an exact count could take more than `budget` triples on a board of 100 cells, the
-    marginals are those of a relaxed count and the number is zero.
+    Those are the games that take at most `budget` triples, on a board of 100 cells.
     """
     budget *= SMALL_BOARD / (evidence.grid.rows * evidence.grid.cols)
     games = np.arange(len(evidence.allowed))
     enough = math.inf if _is_small(evidence) else max(budget, MIN_RELAXED_BUDGET)
     counts, layouts, work, complete = count_layouts(evidence, games, exact=False, budget=enough)
-    exact = complete & (work <= budget)
-    if exact.any():
-        recount = count_layouts(evidence, games[exact], exact=True, budget=math.inf)
-        counts[exact], layouts[exact] = recount.positions, recount.layouts
     if not layouts[complete].all():
-        raise InputError(f"{UNEXPLAINED}: the ships cannot cover every hit without clashing")
+        raise InputError(CLASHING)
     counts /= layouts.clip(min=1).reshape(-1, 1, 1, 1)
     for game in games[~complete]:
         counts[game] = fit_marginals(evidence, game)
-    return counts, np.where(exact, layouts, 0).astype(np.int64)
+    return counts, complete & (work <= budget)
+
+
+def exact_marginals(evidence: Evidence, games: Ints) -> tuple[Floats, Ints]:
+    """Return each position's probability in some `games`, and their numbers of layouts."""
+    counts, layouts, _, _ = count_layouts(evidence, games, exact=True, budget=math.inf)
+    if not layouts.all():
+        raise InputError(CLASHING)
+    return counts / layouts.reshape(-1, 1, 1, 1), layouts.astype(np.int64)
 
 
 def _is_small(evidence: Evidence) -> bool:

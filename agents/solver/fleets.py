@@ -15,7 +15,6 @@ from numpy.typing import ArrayLike
 from battleship_env import InputError, Rules
 from battleship_env.arrays import Bools, Floats, Ints
 from battleship_env.internal import (
-    UNEXPLAINED,
     Between,
     RulesLike,
     Seed,
@@ -28,7 +27,7 @@ from battleship_env.internal import (
     shooter_planes,
 )
 
-from .belief import SAMPLES, marginals_of
+from .belief import CLASHING, SAMPLES, relaxed_marginals
 from .counting import list_leaves
 from .evidence import Evidence, as_actions, read_evidence
 from .sampling import draw_weighted
@@ -71,7 +70,7 @@ def sample_fleets(
         if (deeper := list_leaves(evidence, placed)) is None:
             break
         if not len(leaves := deeper):
-            raise InputError(f"{UNEXPLAINED}: the ships cannot cover every hit without clashing")
+            raise InputError(CLASHING)
         if len(_draw(leaves, rules, PILOT_FLEETS, QUICK_TRIES, rng)) == PILOT_FLEETS:
             break
     if leaves is not None and len(fleets := _draw(leaves, rules, count, MAX_TRIES, rng)) == count:
@@ -117,7 +116,7 @@ def _reject(
 
 def _resample(evidence: Evidence, count: int, rng: np.random.Generator) -> Ints:
     """Approximate uniform draws by sampling importance resampling, and warn of that."""
-    layouts, weights = draw_weighted(marginals_of(evidence, 0)[0][0], evidence, SAMPLES, rng)
+    layouts, weights = draw_weighted(relaxed_marginals(evidence)[0][0], evidence, SAMPLES, rng)
     if not weights.any():
         raise InputError(
             f"none of {SAMPLES:,} tries found a layout that explains this observation: "

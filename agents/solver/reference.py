@@ -20,7 +20,7 @@ from battleship_env.internal import (
     observation_shape,
 )
 
-from .belief import marginals_of
+from .belief import relaxed_marginals
 from .evidence import Evidence, read_evidence
 from .expert.features import CHUNK_CELLS, Features, read_features
 from .expert.weights import shipped_weights
@@ -70,4 +70,4 @@ def read_answers(answers: Bytes, rules: Rules) -> tuple[Evidence, Features]:
     planes[:, OPEN], planes[:, HIT], planes[:, AFLOAT] = answers == OPEN, answers == HIT, 1
     silent = replace(rules, sinkings="silent", named_hits=False)
     evidence = read_evidence(planes, silent)
-    return evidence, read_features(marginals_of(evidence, 0)[0], evidence, silent)
+    return evidence, read_features(relaxed_marginals(evidence)[0], evidence, silent)

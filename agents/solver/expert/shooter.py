@@ -22,7 +22,7 @@ from battleship_env.internal import (
 )
 
 from ...support.threads import usable_threads
-from ..belief import map_in_threads, marginals_of
+from ..belief import exact_marginals, map_in_threads, relaxed_marginals
 from ..evidence import Evidence, read_evidence
 from .features import CHUNK_CELLS, read_features
 from .playouts import add_playouts
@@ -105,7 +105,7 @@ class ExpertShooter:
         if chosen.sum() != len(cells):
             raise InputError(f"a volley is made of different open cells, unlike {cells}")
         evidence = read_evidence(batch, self.rules)
-        marginals, grid = _relaxed_marginals(evidence)[0], evidence.grid
+        marginals, grid = _marginals(evidence)[0], evidence.grid
         values = VolleyValues(marginals, evidence, self.weights.volleys[fired_at.astype(int)])
         volley = grid.pad(chosen[None])
         best = values.plan(np.zeros_like(volley), np.array([len(cells)]))
@@ -142,21 +142,24 @@ def _score(batch: Bytes, fired_at: Bools, rules: Rules, weights: ExpertWeights) 
     return from_canonical(scores, group, used).reshape(-1, rules.rows, rules.cols)
 
 
-def _relaxed_marginals(evidence: Evidence) -> tuple[Floats, Ints]:
+def _marginals(evidence: Evidence) -> tuple[Floats, Ints]:
     """Return the marginals of a relaxed count, and the exact number of layouts or else zero.
 
     The weights were fitted to relaxed marginals, and play 0.2 shots worse on exact ones. So an
     exact count, where it is cheap, only rules out positions and serves the playouts.
     """
-    exact, counts = marginals_of(evidence, COUNTING_BUDGET)
-    marginals = marginals_of(evidence, 0)[0] * (exact > 0)
+    marginals, cheap = relaxed_marginals(evidence, COUNTING_BUDGET)
+    counts, games = np.zeros(len(cheap), np.int64), np.flatnonzero(cheap)
+    if len(games):
+        exact, counts[games] = exact_marginals(evidence, games)
+        marginals[games] *= exact > 0
     return marginals / marginals.sum(axis=(2, 3), keepdims=True), counts
 
 
 def _score_games(planes: Bytes, fired_at: Bools, rules: Rules, weights: ExpertWeights) -> Floats:
     """Return a positive score for each cell of `(batch, planes, cells)` games in progress."""
     evidence = read_evidence(planes, rules)
-    marginals, counts = _relaxed_marginals(evidence)
+    marginals, counts = _marginals(evidence)
     totals = planes.sum(axis=2, dtype=np.int16).astype(np.int64)
     if rules.has_volleys:
         planner = VolleyValues(marginals, evidence, weights.volleys[fired_at.astype(int)])
