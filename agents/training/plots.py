@@ -17,20 +17,24 @@ _CLOSE_UP = 1.05  # the close-up's top, as a multiple of the run's lowest score
 
 
 def draw_curve(curve: Sequence[Validation], baselines: Mapping[str, float], title: str) -> Figure:
-    """Draw a run's held-out shots, with the baselines' as lines.
+    """Draw a run's held-out shots, or its returns on a task, with the baselines' as lines.
 
-    Beside them stands the win rate if the run has one, and else the end of the curve close up.
+    Beside shots stands the win rate if the run has one, and else the end of the curve close up.
     """
     figure = new_figure(9, 4)
     figure.suptitle(as_label(title))
     figure.set_layout_engine("none")  # fitting the margins would double the time to draw
     margins = {"left": 0.07, "right": 0.98, "bottom": 0.12, "top": 0.9, "wspace": 0.22}
+    if curve[-1].mean_return is not None:
+        draw_returns(axes := figure.subplots(gridspec_kw=margins), curve, "this run")
+        draw_marks(axes, baselines)
+        axes.legend(fontsize="small", loc="center right")
+        return figure
     left, right = figure.subplots(1, 2, gridspec_kw=margins)
     has_wins = any(score.win_rate is not None for score in curve)
     for axes in [left] if has_wins else [left, right]:
         draw_shots(axes, curve, "this run")
-        for (name, shots), style in zip(baselines.items(), cycle(_LINE_STYLES)):
-            axes.axhline(shots, color="0.35", linestyle=style, linewidth=1, label=name)
+        draw_marks(axes, baselines)
     left.legend(fontsize="small", loc="upper right")
     if has_wins:
         draw_wins(right, curve)
@@ -44,7 +48,20 @@ def draw_curve(curve: Sequence[Validation], baselines: Mapping[str, float], titl
 
 def draw_shots(axes: "Axes", curve: Sequence[Validation], label: str) -> None:
     """Draw the mean shots of a curve."""
-    _draw_band(axes, [score[:3] for score in curve], label, "mean shots on held-out fleets")
+    points = [(score.steps, score.mean_shots, score.ci95 or 0) for score in curve]
+    _draw_band(axes, points, label, "mean shots on held-out fleets")
+
+
+def draw_returns(axes: "Axes", curve: Sequence[Validation], label: str) -> None:
+    """Draw the mean returns of a curve on a memory task."""
+    points = [(s.steps, s.mean_return or 0, s.return_ci95 or 0) for s in curve]
+    _draw_band(axes, points, label, "mean return on held-out fleets")
+
+
+def draw_marks(axes: "Axes", marks: Mapping[str, float]) -> None:
+    """Draw other agents' scores as level lines."""
+    for (name, score), style in zip(marks.items(), cycle(_LINE_STYLES)):
+        axes.axhline(score, color="0.35", linestyle=style, linewidth=1, label=name)
 
 
 def draw_wins(axes: "Axes", curve: Sequence[Validation]) -> None:

@@ -122,7 +122,7 @@ def _python_values(key: str, given: Any, sources: Sources) -> list[tuple[str, An
         raise InputError(f"{key} has more values than the limit of {MAX_RUNS:,} runs")
     if canonical_key(key) in AGENT_KEYS:
         values = [named(value, sources) for value in values]
-    elif canonical_key(key) == "network":
+    elif canonical_key(key) in ("network", "algorithm"):
         values = [import_path_of(value) if callable(value) else value for value in values]
     return [(value_text(value), value) for value in values]
 

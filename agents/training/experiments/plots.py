@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from ...support.plotting import as_label, new_figure
-from ..plots import draw_shots, draw_wins
-from .run_groups import RunGroup
+from ..plots import draw_marks, draw_returns, draw_shots, draw_wins
+from .run_groups import RunGroup, task_marks
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure, SubFigure
@@ -33,26 +33,32 @@ def draw_rankings(rankings: Mapping[str, Sequence[RunGroup]]) -> "Figure":
 
 
 def _draw_ranking(figure: "Figure | SubFigure", games: str, groups: Sequence[RunGroup]) -> None:
-    """Draw the first groups' mean shots, whole and close up, and their win rates if any have them.
+    """Draw the first groups' returns, or else their shots, whole and close up, and any win rates.
 
     Curves start near random fire, so only the close-up shows how they differ at the end.
     """
     shown = groups[:MAX_CURVES]
-    any_duels = any(group.final.win_rate is not None for group in shown)
-    whole, close, *wins = figure.subplots(1, 2 + any_duels)
-    for group in shown:
-        seeds = len(group.folders)
-        label = as_label(group.label) + (f" ({seeds} seeds)" if seeds > 1 else "")
-        for axes in (whole, close):
-            draw_shots(axes, group.curve, label)
-        for axes in wins:
-            draw_wins(axes, group.curve)
-            axes.set_ylim(0, 100)
-    means = [score.mean_shots for group in shown for score in group.curve]
-    low, high = (share * min(means) for share in _CLOSE_UP)
-    # An interval over two or three seeds can be many times as wide as the curves' own range.
-    whole.set_ylim(0.95 * min(means), 1.03 * max(means))
-    close.set(ylabel="the same, close up", ylim=(low, high))
+    seeds = [f" ({len(group.folders)} seeds)" * (len(group.folders) > 1) for group in shown]
+    curves = {as_label(g.label) + count: g.curve for g, count in zip(shown, seeds, strict=True)}
+    if all(group.final.mean_return is not None for group in shown):
+        whole = figure.subplots()
+        for label, curve in curves.items():
+            draw_returns(whole, curve, label)
+        if task := next((group.task for group in groups if group.task), None):
+            draw_marks(whole, {name: mean for name, (mean, _) in task_marks(task).items()})
+    else:
+        any_duels = any(group.final.win_rate is not None for group in shown)
+        whole, close, *wins = figure.subplots(1, 2 + any_duels)
+        for label, curve in curves.items():
+            for axes in (whole, close):
+                draw_shots(axes, curve, label)
+            for axes in wins:
+                draw_wins(axes, curve)
+                axes.set_ylim(0, 100)
+        means = [score.mean_shots for group in shown for score in group.curve]
+        # An interval over two or three seeds can be many times as wide as the curves' own range.
+        whole.set_ylim(0.95 * min(means), 1.03 * max(means))
+        close.set(ylabel="the same, close up", ylim=[share * min(means) for share in _CLOSE_UP])
     figure.legend(handles=whole.lines, loc="outside lower center", fontsize="small", frameon=False)
     best = f", best {len(shown)} of {len(groups)}" if len(shown) < len(groups) else ""
     figure.suptitle(f"Learning curves with 95% intervals, {as_label(games)}{best}")

@@ -2,22 +2,31 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from battleship_env import InputError, Rules
-from battleship_env.internal import describe_rules
+from battleship_env.internal import MEMORY_TASKS, describe_rules
 
+from ...evaluation.evaluate import evaluate
 from ...evaluation.statistics import mean_and_margin
 from ..config import Config
 from ..config.settings import read_settings
 from ..resume_state import Validation, read_history
 from ..run_folder import RESUME
+from .outside import is_outside, read_outside_curve
 
+MARK_GAMES = 200
 # Each figure of a `Validation`, and its margin if it has one.
-_FIGURES = {"mean_shots": "ci95", "win_rate": "win_ci95", "rating": None}
+_FIGURES = {
+    "mean_shots": "ci95",
+    "win_rate": "win_ci95",
+    "rating": None,
+    "mean_return": "return_ci95",
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,8 @@ class RunGroup:
         curves: Each run's held-out scores.
         curve: Their mean. Its 95% margins are over the seeds or, with one seed, over its games.
         measured_on: The rules, and whatever else sets these scores apart from others, in words.
+            It is empty for curves that another program logged.
+        task: The name of the memory task that gives the returns, if there is one.
     """
 
     label: str
@@ -37,6 +48,7 @@ class RunGroup:
     curves: list[list[Validation]]
     curve: list[Validation]
     measured_on: str = ""
+    task: str | None = None
 
     @property
     def final(self) -> Validation:
@@ -63,22 +75,25 @@ def read_group(label: str, folders: Sequence[Path]) -> RunGroup:
     curves = []
     for folder in folders:
         state = folder / RESUME
-        if not (curve := read_history(state).curve if state.exists() else []):
+        if is_outside(folder):
+            curve = read_outside_curve(folder)
+        elif not (curve := read_history(state).curve if state.exists() else []):
             raise InputError(f"{folder} has no scores: its {RESUME} is missing or holds none yet")
         curves.append(curve)
     if not (mean := mean_curve(curves)):
         raise InputError(f"the runs of {label} were measured over steps that do not overlap")
-    configs = [read_settings(folder).validate() for folder in folders]
+    configs = [read_settings(folder).validate() for folder in folders if not is_outside(folder)]
     if len(games := {describe_rules(config.rules) for config in configs}) > 1:
         differing = " and ".join(sorted(games))
         raise InputError(f"the runs of {label} cannot be averaged: their rules are {differing}")
     measured_on = "; ".join(sorted(set(map(_measured_on, configs))))
-    return RunGroup(label, list(folders), curves, mean, measured_on)
+    task = getattr(configs[0], "task", None) if configs else None
+    return RunGroup(label, list(folders), curves, mean, measured_on, task)
 
 
 def _measured_on(config: Config) -> str:
     """Describe a run's held-out games. Past checkpoints, `self`, play no part in its score."""
-    parts = [f"{describe_rules(config.rules)} rules"]
+    parts = [getattr(config, "task", None) or f"{describe_rules(config.rules)} rules"]
     opponents = sorted(name for name in config.opponents if name.strip().lower() != "self")
     if opponents:
         parts.append(f"against {' and '.join(opponents)}")
@@ -87,6 +102,20 @@ def _measured_on(config: Config) -> str:
     if not getattr(config, "use_mask", True):
         parts.append("no mask")
     return ", ".join(parts)
+
+
+@cache
+def task_marks(name: str) -> dict[str, tuple[float, float | None]]:
+    """Return a memory task's ceiling and floors, as mean returns with their 95% margins."""
+    task, best = (
+        MEMORY_TASKS[name],
+        evaluate("reference", task=name, games=MARK_GAMES),
+    )
+    return {
+        "reference": (best["reference"].mean_return or 0, best["reference"].return_ci95),
+        "random, no repeats": (task.random_return(repeats=False), None),
+        "random": (task.random_return(repeats=True), None),
+    }
 
 
 def mean_curve(curves: Sequence[Sequence[Validation]]) -> list[Validation]:

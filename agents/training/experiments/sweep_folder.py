@@ -10,6 +10,7 @@ from pathlib import Path
 from battleship_env import InputError
 from battleship_env.internal import read_text, rename_patiently, write_atomically
 
+from ...evaluation.seed_groups import SWEEP_MARKER
 from ...support.jobs import release
 from ..config import Config
 from ..config.settings import RUN_CONFIG, config_to_yaml, read_settings
@@ -19,20 +20,19 @@ from ..run_folder import RESUME, changes_on_resume, folder_of, is_unused, locked
 from .grid import Point
 
 VERSION = 1
-_MARKER = "sweep.json"
 _INCOMING = ".incoming-"
 
 
 @contextmanager
 def claim_sweep(root: Path) -> Iterator[None]:
     """Hold a folder that is new, or that an earlier sweep made, and move in its waiting runs."""
-    is_new = not (root / _MARKER).is_file()
+    is_new = not (root / SWEEP_MARKER).is_file()
     if is_new and (root.is_file() or not is_unused(root)):
         raise InputError(f"{root} is in use and is not a sweep's folder; choose another run_dir")
     with locked(root):
         if is_new:
             marker = {"format": "battleship-sweep", "version": VERSION, "release": release()}
-            write_atomically(root / _MARKER, json.dumps(marker))
+            write_atomically(root / SWEEP_MARKER, json.dumps(marker))
         for incoming in root.glob(f"{_INCOMING}*"):
             if (incoming / RUN_CONFIG).is_file():
                 _move_in(incoming)
@@ -105,7 +105,7 @@ def _move_in(incoming: Path) -> None:
 
 
 def _begun_by_another_release(root: Path) -> bool:
-    path = root / _MARKER
+    path = root / SWEEP_MARKER
     if not path.is_file():
         return False
     try:

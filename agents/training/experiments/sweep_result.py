@@ -31,13 +31,14 @@ class SweepResult(Comparison):
         """Return the final figures, with a column for each swept key. One seed has no margins."""
         keys = next(iter(self._points.values())).values
         figures = ["mean_shots", "ci95", *["win_rate", "win_ci95"] * self.has_win_rates]
+        figures += ["mean_return", "return_ci95"] * self.has_returns
         text = io.StringIO()
         writer = csv.writer(text)
         writer.writerow([*map(csv_text, keys), "seeds", "games", *figures])
         for label, group in self.items():
             point, seeds, final = self._points[label], len(group.folders), group.final
             if seeds == 1:
-                final = final._replace(ci95=None, win_ci95=None)  # type: ignore[arg-type]
+                final = final._replace(ci95=None, win_ci95=None, return_ci95=None)  # type: ignore[arg-type]
             numbers = [seeds, point.config.eval_games, *(getattr(final, f) for f in figures)]
             writer.writerow([*map(csv_text, point.values.values()), *numbers])
         return text.getvalue()

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from tiny import STORED
+from torch.utils.tensorboard import SummaryWriter
 
 from battleship_agents import compare
 from battleship_agents.networks.checkpoints.container import write_tensors
@@ -95,6 +96,56 @@ def test_runs_measured_on_other_games_have_a_ranking_of_their_own(keys, games):
     assert [row["measured_on"] for row in result.to_data()] == ["classic rules"] * 2 + [games] * 2
     ends = [[line.get_ydata()[-1] for line in axes.lines] for axes in result.plot().axes]
     assert ends == [[46, 50], [46, 50], [15, 48], [15, 48]]
+
+
+def log_curve(folder, shots, tag="eval/mean_shots"):
+    with SummaryWriter(folder) as writer:
+        writer.add_scalar("loss", 1.0, 5)
+        for step, value in shots:
+            writer.add_scalar(tag, value, step)
+
+
+def test_an_outside_curve_is_ranked_beside_ours():
+    write_run("runs/ours", [(0, 95), (100, 46)])
+    log_curve("runs/pqn-seed0", [(0, 96), (100, 70), (100, 44)])
+    log_curve("runs/pqn-seed1", [(100, 45), (0, 94)])
+    log_curve("runs/lone", [(50, 47)])
+    result = compare("runs")
+    pqn, ours, lone = result.values()
+    assert (pqn.label, ours.folders) == (str(Path("runs/pqn")), [Path("runs/ours")])
+    assert [score[:2] for score in pqn.curve] == [(0, 95), (100, 44.5)]
+    assert lone.final[:3] == (50, 47, None)
+    assert "taken to be measured on the same games" in str(result)
+    assert [line.get_ydata()[-1] for line in result.plot().axes[0].lines] == [44.5, 46, 47]
+    write_run("runs/salvo", [(0, 95)], rules="salvo")
+    assert "games that are not stated:" in str(compare("runs"))
+    log_curve("other", [(0, 1)], tag="reward")
+    with pytest.raises(InputError, match="logs no scalar eval/mean_shots"):
+        compare("other")
+
+
+@pytest.mark.parametrize(("opponent", "groups"), [(None, 1), ("self", 2)])
+def test_keys_that_leave_the_weights_alone_split_no_group(opponent, groups):
+    write_run("a", [(0, 95)], opponent=opponent)
+    fleet = dict(zip("ABCDE", (5, 4, 3, 3, 2), strict=True))
+    keys = {"eval_interval": 7, "eval_games": 9, "curve_games": 5, "pool_size": 9}
+    write_run("b", [(0, 95)], opponent=opponent, seed=1, rules={"fleet": fleet}, **keys)
+    assert len(compare(".")) == groups
+
+
+def test_runs_on_a_task_are_ranked_by_return_beside_its_floors():
+    for name, shots, paid in (("a", 50, 0.1), ("b", 60, 0.3)):
+        write_run(name, [(9, shots)], "memory-popgym", task="popgym-easy")
+        header = {"steps": 9, "curve": [[9, shots, 0.5, None, None, None, paid, 0.01]]}
+        write_tensors(Path(name, "resume.safetensors"), KIND, 1, header, {})
+    result = compare({"a": "a", "b": "b"})
+    assert [row[:4:3] for row in result.table().rows] == [
+        ["b", "0.300 ± 0.010"],
+        ["a", "0.100 ± 0.010"],
+    ]
+    assert "random, no repeats: 0.077; random: -0.449" in str(result)
+    levels = [line.get_ydata()[-1] for line in result.plot().axes[0].lines]
+    assert levels == pytest.approx([0.3, 0.1, 0.632, 0.077, -0.449], abs=0.03)
 
 
 def test_the_command_reads_version_1_runs_as_the_function_does(cli):
