@@ -5,25 +5,29 @@ Times are process CPU time on one thread.
 
 import json
 import os
+import runpy
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 import report
 
-from battleship_agents import evaluate, load, posterior
+from battleship_agents import evaluate, load, posterior, sample_fleets
 from battleship_agents.evaluation.duels import play_duels, win_interval
+from battleship_agents.evaluation.statistics import mean_and_margin, plus_minus
 from battleship_agents.support.threads import limit_threads
 from battleship_env import Rules, Ship
-from battleship_env.rules import PRESETS
+from battleship_env.rules import PRESETS, SINKINGS
 
 SEED = 20261226
 GAMES, DUELS, BATCH = 500, 2_000, 128
+FLEETS, PLANNED_GAMES = 5_000, 300
 LARGEST = Rules(26, 26, tuple(Ship(f"Ship {number}", 2 + number % 4) for number in range(32)))
 
 COMPILING = """
@@ -116,6 +120,62 @@ def speed() -> None:
     report.table("solver-speed", ["One call", "Positions", "Median, ms", "Worst, ms"], rows)
 
 
+def sinkings() -> None:
+    """Report what each kind of announcement is worth, in shots without luck on the same fleets."""
+    rows = []
+    scores = {
+        kind: evaluate(["expert", "density"], Rules(sinkings=kind), games=FLEETS, seed=SEED)
+        for kind in SINKINGS
+    }
+    named = scores["named"]["expert"].adjusted_per_game
+    for kind, results in scores.items():
+        shots = [
+            plus_minus(score.adjusted_shots, score.adjusted_ci95) for score in results.values()
+        ]
+        extra = plus_minus(
+            *mean_and_margin(results["expert"].adjusted_per_game - named), "+", digits=3
+        )
+        rows.append([f"`{kind}`", *shots, "" if kind == "named" else extra])
+    header = [f"Sinkings, {FLEETS:,} games", "`expert`", "`density`", "`expert` against `named`"]
+    report.table("sinkings", header, rows)
+
+
+def fleets() -> None:
+    """Report the speed of `sample_fleets`, and the slowest posterior, over whole classic games."""
+    rows = []
+    for kind in ("named", "unnamed", "silent"):
+        rules = Rules(sinkings=kind)
+        for agent, games in (("expert", 5), ("random", 2)):
+            seen = list(positions(agent, rules, games))
+            sample_fleets(seen[0], rules)
+            rates = [1e6 / milliseconds(partial(sample_fleets, each, rules, 1000)) for each in seen]
+            slowest = max(milliseconds(partial(posterior, each, rules)) for each in seen)
+            figures = (f"{figure:,.0f}" for figure in (np.median(rates), min(rates), slowest))
+            rows.append([f"`{kind}`, games of `{agent}`", str(len(seen)), *figures])
+    header = [
+        "Sinkings",
+        "Positions",
+        "Fleets a second, median",
+        "Least",
+        "Slowest `posterior`, ms",
+    ]
+    report.table("sample-fleets", header, rows)
+
+
+def planner() -> None:
+    """Report the example planner beside two baselines, on 6×6 with the classic fleet."""
+    rules, rows = {"rows": 6, "cols": 6}, []
+    example = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "planner.py"))
+    agents = {"planner": example["Planner"](rules), "density": "density", "parity": "parity"}
+    for name, agent in agents.items():
+        evaluate(agent, rules, games=2)
+        start = time.process_time()
+        (score,) = evaluate(agent, rules, games=PLANNED_GAMES, seed=SEED).values()
+        move = 1e3 * (time.process_time() - start) / score.shots.sum()
+        rows.append([name, plus_minus(score.adjusted_shots, score.adjusted_ci95), f"{move:.3f}"])
+    report.table("planner", [f"Agent, {PLANNED_GAMES} games", "Mean shots", "ms a move"], rows)
+
+
 def compiling() -> None:
     """Report the wait for the compiler, the first time after installing."""
     with tempfile.TemporaryDirectory() as cache:
@@ -145,7 +205,10 @@ def density() -> None:
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (games, duels, speed, compiling, density)}
+    PARTS = {
+        part.__name__: part
+        for part in (games, duels, speed, sinkings, fleets, planner, compiling, density)
+    }
     with limit_threads(1):
         for chosen in report.parts(*PARTS):
             PARTS[chosen]()
