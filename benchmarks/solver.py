@@ -27,7 +27,7 @@ from battleship_env.rules import PRESETS, SINKINGS
 
 SEED = 20261226
 GAMES, DUELS, BATCH = 500, 2_000, 128
-FLEETS, PLANNED_GAMES = 5_000, 300
+FLEETS, PLANNED_GAMES = 5_000, 400
 LARGEST = Rules(26, 26, tuple(Ship(f"Ship {number}", 2 + number % 4) for number in range(32)))
 
 COMPILING = """
@@ -163,17 +163,24 @@ def fleets() -> None:
 
 
 def planner() -> None:
-    """Report the example planner beside two baselines, on 6×6 with the classic fleet."""
-    rules, rows = {"rows": 6, "cols": 6}, []
+    """Report the example planner beside two baselines, on its 6×6 board."""
     example = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "planner.py"))
+    rules, rows = example["RULES"], []
     agents = {"planner": example["Planner"](rules), "density": "density", "parity": "parity"}
     for name, agent in agents.items():
         evaluate(agent, rules, games=2)
-        start = time.process_time()
-        (score,) = evaluate(agent, rules, games=PLANNED_GAMES, seed=SEED).values()
+        games, start = PLANNED_GAMES if name == "planner" else 20_000, time.process_time()
+        (score,) = evaluate(agent, rules, games=games, seed=SEED).values()
         move = 1e3 * (time.process_time() - start) / score.shots.sum()
-        rows.append([name, plus_minus(score.adjusted_shots, score.adjusted_ci95), f"{move:.3f}"])
-    report.table("planner", [f"Agent, {PLANNED_GAMES} games", "Mean shots", "ms a move"], rows)
+        rows.append(
+            [
+                name,
+                f"{games:,}",
+                plus_minus(score.adjusted_shots, score.adjusted_ci95),
+                f"{move:.3f}",
+            ]
+        )
+    report.table("planner", ["Agent", "Games", "Shots without luck", "ms a move"], rows)
 
 
 def compiling() -> None:
