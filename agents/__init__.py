@@ -25,10 +25,12 @@ if TYPE_CHECKING:
     from .training.experiments import sweep
     from .training.experiments.comparison import compare
     from .training.league.exploit import exploit
+    from .training.learner import Learner
     from .training.run import train
 
 __all__ = [
     "BattleshipPolicy",
+    "Learner",
     "TextAgent",
     "advise",
     "compare",
@@ -51,6 +53,7 @@ __all__ = [
 # Imported on first use, so that `battleship --help` waits for neither Numba nor torch.
 _HOMES = {
     "BattleshipPolicy": ".networks.policy",
+    "Learner": ".training.learner",
     "TextAgent": ".text_agent",
     "advise": ".analysis.advice",
     "compare": ".training.experiments.comparison",
