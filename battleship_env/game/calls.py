@@ -55,7 +55,9 @@ _SHIP_ENDS = re.compile(
     rf"(?i)(?<![^\W_])[a-z]\d{{1,2}}(?:\s*[{DASHES}]\s*[a-z]?|\s+to\s+[a-z])\d{{1,2}}\b"
     rf"(?![ :]*(?:{'|'.join([*_WORDS, *_LETTERS])})\b)"
 )
-_COUNT = re.compile(r"(?i)(?:^|[,:;]|\d)\s*\b(?:\d|one|two|three|four|five) hits?(?:,|\W*$)")
+_COUNT = re.compile(
+    r"(?i)(?:^|\d[,:;]?|[a-z]{2}[,:;])\s*\b(?:\d|one|two|three|four|five) hits?(?:,|\W*$)"
+)
 
 
 @dataclass(frozen=True)
@@ -93,10 +95,13 @@ def parse_calls(line: str, rules: Rules, expected: Sequence[int] = ()) -> list[C
     text = _NUMBERING.sub("", as_seen(line)).strip()
     if _COUNT.search(text):
         raise InputError(f"{quote(text)} counts hits, and {NO_COUNTS}")
-    if not (_SINKS.search(text) and _SHIP_ENDS.search(text)):
+    names = " ".join(ship.name for ship in rules.fleet).casefold()  # one may be `R2-D2`
+    shown = [ends for ends in _SHIP_ENDS.findall(text) if ends.casefold() not in names]
+    if not (shown and _SINKS.search(text)):
         return _with_listed_cells(_with_the_rest(text, rules, expected), rules)
-    calls = _with_the_rest(_SHIP_ENDS.sub(" ", text).strip(), rules, expected)
-    for ends in _SHIP_ENDS.findall(text):
+    text = _SHIP_ENDS.sub(lambda ends: " " if ends[0] in shown else ends[0], text)
+    calls = _with_the_rest(text.strip(), rules, expected)
+    for ends in shown:
         cells = written_cells(ends, rules)
         fits = [i for i, c in enumerate(calls) if c.outcome is Outcome.SUNK and c.cell in cells]
         if not fits:

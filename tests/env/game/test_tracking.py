@@ -102,6 +102,7 @@ def test_an_answer_is_taken_just_when_some_layout_gives_it(rules, random):
     "typed",
     [
         ["b4 miss", "c5 HIT", "c6 sunk destroyer"],
+        ["b,4 miss", "c,5 hit", "c:6 sunk"],
         ["b4miss", "c 5 h", "6C s d"],
         ["B4: Miss.", "C5: Hit.", "C6: You sank my Destroyer!"],
         ["miss at B4", "hit c5", "sunk the Destroyer at C6"],
@@ -180,7 +181,9 @@ def test_a_miss_on_marked_water_is_true_and_changes_nothing():
     np.testing.assert_array_equal(observe(APART, f"{calls} b2 miss"), observe(APART, calls))
 
 
-@pytest.mark.parametrize("name", ["B2", "Miss Daisy", "hit", "sloop", "The [b]Tug!", "?", "7"])
+@pytest.mark.parametrize(
+    "name", ["B2", "R2-D2", "Miss Daisy", "hit", "sloop", "The [b]Tug!", "?", "7"]
+)
 def test_a_ship_may_have_any_name(name):
     rules = Rules(3, 3, (Ship("Sloop", 1), Ship(name, 1)))
     assert parse_calls(f"A1 sunk {name}", rules) == [Call(0, Outcome.SUNK, (1,))]
