@@ -1,0 +1,76 @@
+"""Train a small language model by GRPO to name the likeliest cell. It needs `pip install trl`.
+
+    python examples/grpo.py --steps 90
+
+The reward is a position's exact score, so each reply gets credit of its own. The defaults suit a
+CPU: a small board, short replies, and only the last layers learn.
+"""
+
+import argparse
+
+import numpy as np
+import torch
+from datasets import Dataset
+from scipy.stats import t
+from transformers import AutoModelForCausalLM, AutoTokenizer
+from trl import GRPOConfig, GRPOTrainer
+
+from battleship_agents import text_positions
+from battleship_env import Plane, cell_name
+
+GENERATIONS = 4  # replies to each position, whose rewards are compared with each other
+
+
+def main() -> None:
+    """Train, and print the mean reward of the first and the last steps."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    parser.add_argument("--rules", default="rows=4,cols=4,fleet=3-2")
+    parser.add_argument("--steps", type=int, default=90)
+    parser.add_argument("--layers", type=int, default=4, help="how many of the last layers learn")
+    parser.add_argument("--output", default="runs/grpo")
+    options = parser.parse_args()
+
+    positions = text_positions(options.steps, options.rules, seed=0)
+    tokenizer, rules = AutoTokenizer.from_pretrained(options.model), positions[0].rules
+    # A tiny model seldom names any cell unprompted, so its reply is begun for it.
+    start = f"Of the cells A1 to {cell_name(rules.cells - 1, rules)}, I choose cell"
+    chats = [[{"role": "user", "content": position.prompt}] for position in positions]
+    prompts = tokenizer.apply_chat_template(chats, tokenize=False, add_generation_prompt=True)
+    rows = [{"prompt": prompt + start, "index": index} for index, prompt in enumerate(prompts)]
+    rewards = []
+
+    def score(completions: list[str], index: list[int], **_: object) -> list[float]:
+        pairs = zip(index, completions, strict=True)
+        rewards.append([positions[row].score(reply) for row, reply in pairs])
+        return rewards[-1]
+
+    model = AutoModelForCausalLM.from_pretrained(options.model, dtype=torch.bfloat16)
+    model.requires_grad_(False)
+    model.model.layers[-options.layers :].requires_grad_(True)
+    config = GRPOConfig(
+        output_dir=options.output,
+        max_steps=options.steps,
+        per_device_train_batch_size=GENERATIONS,
+        num_generations=GENERATIONS,
+        max_completion_length=3,
+        learning_rate=3e-4,
+        activation_checkpointing=False,
+        use_cpu=not torch.cuda.is_available(),
+        logging_steps=10,
+        report_to="none",
+    )
+    GRPOTrainer(model, score, config, train_dataset=Dataset.from_list(rows)).train()
+
+    # Each position is scored before the model learns from it, and only once.
+    third = max(len(rewards) // 3, 1)
+    for name, part in (("first", slice(third)), ("last", slice(-third, None))):
+        means = np.mean(rewards[part], axis=1)
+        margin = t.ppf(0.975, max(third - 1, 1)) * means.std() / np.sqrt(max(third - 1, 1))
+        print(f"Mean reward of the {name} {third} steps: {means.mean():.2f} ± {margin:.2f}")
+    chance = np.mean([p.values.sum() / p.observation[Plane.OPEN].sum() for p in positions])
+    print(f"A random open cell scores {chance:.2f}")
+
+
+if __name__ == "__main__":
+    main()
