@@ -1,6 +1,10 @@
-"""The review and the adviser: `python benchmarks/review.py [calibration] [advice]`."""
+"""Review, adviser and record: `python benchmarks/review.py [calibration] [advice] [record]`."""
 
+import os
 import runpy
+import subprocess
+import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -71,6 +75,27 @@ def advice() -> None:
     report.table("advice-time", ["Rules", "Positions", "Median seconds", "Longest"], rows)
 
 
+def record() -> None:
+    """Time the whole `stats` command on 5,000 saved games, which are 100 copies each of 50."""
+    with tempfile.TemporaryDirectory() as home:
+        (folder := Path(home, "battleship-rl", "games")).mkdir(parents=True)
+        for seed in range(50):
+            game = watch("hunt", "density", seed=seed).game
+            del game.notes["watched"]
+            game.save(first := folder / f"2020-01-01-0000{seed:02}.json")
+            for copy in range(1, 100):
+                first.with_stem(f"2020-01-01-{copy:04}{seed:02}").write_bytes(first.read_bytes())
+        rows = []
+        for call in ("first", "second", "third"):
+            began = sum(os.times()[2:4])
+            command = [sys.executable, "-m", "battleship_agents.cli", "stats"]
+            environment = os.environ | {"XDG_DATA_HOME": home}
+            printed = subprocess.run(command, env=environment, capture_output=True, check=True)
+            assert b"of 5,000 games" in printed.stdout, "this part needs Linux's data folder"
+            rows.append([call, f"{sum(os.times()[2:4]) - began:.1f}"])
+    report.table("stats-time", ["Call of `stats` on 5,000 games", "Processor seconds"], rows)
+
+
 if __name__ == "__main__":
-    for part in report.parts("calibration", "advice"):
-        {"calibration": calibration, "advice": advice}[part]()
+    for part in report.parts("calibration", "advice", "record"):
+        {"calibration": calibration, "advice": advice, "record": record}[part]()

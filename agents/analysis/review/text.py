@@ -148,7 +148,7 @@ def summary(game: Game, side: PlayerReview) -> dict[str, str]:
         costliest = "; ".join(_brief(shot, game.rules) for shot in side.costliest)
         who = "you" if is_you else player_names(game)[side.player]
         lines = {
-            "Accuracy": f"{side.accuracy:.0%}, for how close {who} came to the best shots.",
+            "Accuracy": f"{side.accuracy:.0%}. That is how close {who} came to the best shots.",
             "Luck": f"{_luck(side)}.",
             "Costliest": f"{costliest or 'none, since every shot was the best'}.",
             "Poor shots": f"{poor or 'none'}.",

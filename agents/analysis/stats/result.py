@@ -66,9 +66,10 @@ class Stats(Result):
             console.print()
         for form in self.forms if every_game else self.forms[:1]:
             title = f"{describe_rules(form.rules)} rules, {counted(len(form.games), 'game')}"
-            console.print(Text(title, "bold"), *map(Text, text.form_lines(form)), "", sep="\n")
+            lines = Text.assemble((f"{title}. ", "bold"), " ".join(text.form_lines(form)))
+            console.print(lines, end="\n\n", soft_wrap=False)
             if every_game:
-                console.print(text.hiding_map(form), end="\n\n")
+                console.print(*text.hiding_map(form), sep="\n", end="\n\n")
         title = (
             "Games" if every_game else "The latest games; --all adds the rest, and where you hide"
         )

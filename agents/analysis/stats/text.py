@@ -72,14 +72,14 @@ def form_lines(form: Form) -> list[str]:
     ]
 
 
-def hiding_map(form: Form) -> Text:
-    """Draw in how many of the latest games a ship lay on each cell, once there are enough."""
+def hiding_map(form: Form) -> tuple[str, Text]:
+    """Return a title, and in how many of the latest games a ship lay on each cell."""
     if len(form.games) < _FEWEST_MAPPED:
-        return Text(f"Where you hide is shown after {_FEWEST_MAPPED} games.")
+        return "Where you hide", Text(f"This is shown after {_FEWEST_MAPPED} games.")
     latest = form.games[-_MOST_MAPPED:]
     counts = cover(np.array([game.layout for game in latest]), form.rules) * len(latest)
     grid = heat_grid(counts / 100, np.full(counts.shape, CellState.UNKNOWN), {})  # as percentages
-    return Text.assemble(f"Games with a ship here, of {len(latest)}:\n", grid)
+    return f"Your ships in {len(latest)} games", grid
 
 
 def _versus(player: str, opponent: str) -> str:

@@ -67,8 +67,9 @@ def draw_frame(game: Game, frame: Frame, title: str, heats: Sequence[Floats | No
         if view.latest:
             answer, outcome = last_answer(game, view.latest)
             _write(pen, (middle, bottom + 42), answer, _ANSWERS[outcome], 13, width)
-    key = "•  miss     ×  hit" + "     brighter: likelier" * any(h is not None for h in heats)
-    _write(pen, (whole / 2, bottom + 68), f"{key}     white box: last shot", FAINT, 11, whole - 10)
+    key = ["• miss", "× hit", *["dark × sunk"] * game.rules.announces_sinkings, "□ last shot"]
+    key += ["bright: a good shot"] * any(heat is not None for heat in heats)
+    _write(pen, (whole / 2, bottom + 68), "   ".join(key), FAINT, 11, whole - 4)
     return image
 
 

@@ -57,7 +57,7 @@ def test_the_printed_record_fits_80_columns_and_any_game_opens_in_review(battles
     assert "Al v [b]Bo" in printed
     assert "Best win: 2 shots, against random (#2)." in printed
     assert printed.startswith("You have won 3 of 5 games.\nAccuracy, or how close")
-    assert "7 of your 11 shots hit." in printed
+    assert "7 of your 11 shots hit." in " ".join(printed.split())
     assert " 3  4  4  0" in battleship("stats --all").out
     assert max(map(len, printed.splitlines())) <= 80
     assert "You against hunt" in battleship("stats --review 5").out

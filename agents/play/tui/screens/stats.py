@@ -101,8 +101,9 @@ class StatsScreen(Page[Path | None]):
         lines = text.form_lines(form) if form else ["No finished game against an agent."]
         self.query_one("#form").border_title = f"Under {describe_rules(entry.rules)} rules"
         self.write("figures", "\n".join(lines))
-        self.query_one("#hiding").border_title = "Where you hide"
-        self.write("map", text.hiding_map(form) if form else "")
+        title, grid = text.hiding_map(form) if form else ("", Text())
+        self.query_one("#hiding").border_title = title
+        self.write("map", grid)
 
 
 def _fill(table: DataTable[Text], header: Sequence[str], rows: Iterable[list[str]]) -> None:
