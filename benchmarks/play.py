@@ -1,4 +1,4 @@
-"""How long the game keeps a person waiting: `python benchmarks/play.py [start] [review]`.
+"""How long the game keeps a person waiting: `python benchmarks/play.py [start] [fresh] [review]`.
 
 The game is run on a pseudo-terminal with a scratch data folder, so this needs Linux.
 """
@@ -21,8 +21,11 @@ from battleship_env.game.referee import record_of
 
 # What to wait for and what to type then, from the command to the first chance to fire.
 FORMS = {
-    "full screen": ([], [(b"Place your fleet", b"\r"), (b"Your turn", b"")]),
-    "`--plain`": (["--plain"], [(b"or auto>", b"auto\nready\n"), (b"Fire at", b"")]),
+    "full screen": (["--rules", "classic"], [(b"Place your fleet", b"\r"), (b"Your turn", b"")]),
+    "`--plain`": (
+        ["--plain", "--rules", "classic"],
+        [(b"or auto>", b"auto\nready\n"), (b"Fire at", b"")],
+    ),
 }
 HUGE = Rules(26, 26, tuple(Ship(f"Ship {number}", 2 + number % 4) for number in range(32)))
 
@@ -39,11 +42,12 @@ def played(rules: Rules, seed: int = 0) -> Game:
     return game
 
 
-def until_ready(form: str, folder: str) -> float:
-    """Return the seconds until a new game takes a shot."""
-    flags, steps = FORMS[form]
-    command = ["-m", "battleship_agents.cli", "play", "--rules", "classic", "--first", "me"]
-    settings = {"XDG_DATA_HOME": folder, "TERM": "xterm", "COLUMNS": "80", "LINES": "24"}
+def run_until(
+    flags: list[str], steps: list[tuple[bytes, bytes]], folder: str, **settings: str
+) -> tuple[float, float]:
+    """Return the wall and processor seconds until a new game has shown `steps`."""
+    command = ["-m", "battleship_agents.cli", "play", "--first", "me"]
+    settings |= {"XDG_DATA_HOME": folder, "TERM": "xterm", "COLUMNS": "80", "LINES": "24"}
     settings["PYTHONDONTWRITEBYTECODE"] = ""  # a warm start reads compiled modules
     start = time.perf_counter()
     child, terminal = pty.fork()
@@ -57,9 +61,9 @@ def until_ready(form: str, folder: str) -> float:
         os.write(terminal, typed)
     seconds = time.perf_counter() - start
     os.kill(child, signal.SIGKILL)
-    os.waitpid(child, 0)
+    usage = os.wait4(child, 0)[2]
     os.close(terminal)
-    return seconds
+    return seconds, usage.ru_utime + usage.ru_stime
 
 
 def start() -> None:
@@ -73,9 +77,24 @@ def start() -> None:
             for number in range(count):
                 (games / f"2020-01-01-{number:06}.json").write_text(records[number % len(records)])
             for form in FORMS:
-                _, *warm = (until_ready(form, folder) for _ in range(4))
+                _, *warm = (run_until(*FORMS[form], folder)[0] for _ in range(4))
                 rows.append([form, f"{count:,}", f"{median(warm):.2f}"])
     report.table("play-ready", ["Front end", "Saved games", "Seconds until ready"], rows)
+
+
+def fresh() -> None:
+    """Time the way to the placing screen with no kernel compiled, as after installing."""
+    rows = []
+    for rules in ("classic", "ten-ship"):
+        times = []
+        for _ in range(4):  # the first also writes the compiled modules, as installing does
+            with tempfile.TemporaryDirectory() as folder:
+                steps = [(b"Place your fleet", b"")]
+                times.append(
+                    run_until(["--rules", rules], steps, folder, NUMBA_CACHE_DIR=folder)[1]
+                )
+        rows.append([rules, f"{median(times[1:]):.2f}"])
+    report.table("play-fresh", ["Rules", "Processor seconds to the placing screen"], rows)
 
 
 def reviews() -> None:
@@ -91,5 +110,5 @@ def reviews() -> None:
 
 
 if __name__ == "__main__":
-    for part in report.parts("start", "review"):
-        {"start": start, "review": reviews}[part]()
+    for part in report.parts("start", "fresh", "review"):
+        {"start": start, "fresh": fresh, "review": reviews}[part]()

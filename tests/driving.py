@@ -159,7 +159,9 @@ class Person:
     def _is_busy(self):
         app = self.app
         return app.is_running and (
-            app.between_pages or any(worker.node is not app for worker in app.workers)
+            app.between_pages
+            or any(worker.node is not app for worker in app.workers)
+            or (self.page == "Placing" and app.screen._session is None)
         )
 
     async def until(self, text):

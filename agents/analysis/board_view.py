@@ -41,15 +41,26 @@ class BoardView:
         return cell_states(self.observation, self.ships.rules, self.ships.positions)
 
     def is_afloat(self, ship: int) -> bool:
-        """Return whether a ship has yet to be sunk."""
-        return bool(self.observation[Plane.AFLOAT].flat[ship])
+        """Return whether a ship has yet to be sunk, for all that the viewer knows."""
+        return self.damage(ship) < self.ships.rules.lengths[ship]
 
     def damage(self, ship: int) -> int:
         """Return how many hits on a ship the viewer knows of."""
-        if not self.is_afloat(ship):
-            return self.ships.rules.lengths[ship]
+        rules, afloat = self.ships.rules, self.observation[Plane.AFLOAT]
+        if not (afloat.flat[ship] if rules.names_sinkings else afloat.any()):
+            return rules.lengths[ship]
         seen = self.observation[Plane.HIT].ravel()[self.ships.cells(ship)].sum()
-        return int(max(seen, self.observation[Plane.SHIPS + ship].sum()))
+        return int(max(seen, self.observation[Plane.SHIPS + ship].sum() * rules.named_hits))
+
+    def tally(self) -> str:
+        """Count the sinkings where they name no ship, since the list of ships then shows none."""
+        rules, sunk = self.ships.rules, int(self.observation[Plane.SINKING].sum())
+        return f"{sunk} of {len(rules.fleet)} sunk" if sunk and not rules.names_sinkings else ""
+
+    def remaining(self) -> str:
+        """List the lengths of the ships that may be afloat."""
+        lengths = [n for ship, n in enumerate(self.ships.rules.lengths) if self.is_afloat(ship)]
+        return f"Lengths of the ships: {' '.join(map(str, lengths))}  {self.tally()}".strip()
 
     def named_hits(self) -> dict[int, str]:
         """Return the letter of the ship on each cell where a hit has named one."""

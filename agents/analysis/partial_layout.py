@@ -19,6 +19,8 @@ from battleship_env.internal import (
     uniform_placer,
 )
 
+_DRAWS = (64, *[2048] * 8)  # batches enough for ten ships that may not touch, all but rarely
+
 
 @dataclass(frozen=True)
 class PartialLayout:
@@ -101,7 +103,7 @@ class PartialLayout:
         rules, unplaced = self.rules, self.unplaced()
         placed = {ship: where for ship, where in enumerate(self.positions) if where is not None}
         if not placed:
-            return self.of(rules, uniform_placer(rules).place(1, rng)[0])
+            return self.of(rules, _uniform_layout(rules, rng))
         # The masks never lead to a dead end, but they take a fleet's ships in its own order.
         order = [*placed, *sorted(unplaced, key=lambda ship: -rules.lengths[ship])]
         reordered = replace(rules, fleet=tuple(rules.fleet[ship] for ship in order))
@@ -113,20 +115,33 @@ class PartialLayout:
             layout[0, count] = rng.choice(free)
         return self._with(dict(zip(order, layout[0].tolist(), strict=True)))
 
-    def typed(self, line: str) -> Self:
+    def typed(self, line: str, selected: int | None = None) -> Self:
         """Place the ships that a line describes, all or none of them.
 
-        A ship that is already placed moves only when it is named, or the line is a whole fleet.
+        A ship that is already placed moves only when it is named or `selected`, or the line is a
+        whole fleet.
         """
         entries = split_entries(line, self.rules)
         whole = len(entries) == len(self.positions)
-        moves = parse_entries(entries, self.rules, None if whole else self.unplaced())
+        waiting = self.unplaced() if selected is None else [selected]
+        moves = parse_entries(entries, self.rules, None if whole else waiting)
         after = self._with(moves)
         faults = after.faults()
-        if reason := next((faults[ship] for ship in moves if ship in faults), None):
+        reason = next((faults[ship] for ship in moves if ship in faults), None)
+        if reason and selected is None:  # on a screen, the other ship can be moved next
             raise IllegalLayoutError(reason)
         return after
 
     def _with(self, moves: dict[int, int]) -> Self:
         positions = (moves.get(ship, position) for ship, position in enumerate(self.positions))
         return replace(self, positions=tuple(positions))
+
+
+def _uniform_layout(rules: Rules, rng: np.random.Generator) -> Ints:
+    """Deal by rejection in NumPy, so that placing can begin before any kernel is compiled."""
+    table = placements(rules)
+    for count in _DRAWS:
+        layouts = np.stack([rng.choice(np.flatnonzero(row), count) for row in table.valid], axis=1)
+        if len(legal := layouts[(table.pair_gaps(layouts) > table.margin).all(axis=1)]):
+            return np.asarray(legal[0])
+    return np.asarray(uniform_placer(rules).place(1, rng)[0])

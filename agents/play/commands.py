@@ -17,6 +17,7 @@ class Stage(Enum):
     PLACING = "While placing"
     BATTLE = "In battle"
     OVER = "Afterwards"
+    REVIEW = "To learn from a game"
     ALWAYS = "At any time"
     QUESTION = "To a question"
     ADVICE = "In the adviser"
@@ -73,6 +74,7 @@ COMMANDS = {
         Command("review", "go through the game", key="v", label="Review"),
         Command("lessons", "what an opponent that learns has noticed", key="l", label="Lessons"),
     ),
+    Stage.REVIEW: (Command("try", "take one of your shots again", "retry", "t", "Try again"),),
     Stage.ALWAYS: (
         Command("board"),
         Command("stats", synonyms="record", key="s", label="Record"),
@@ -107,7 +109,7 @@ _MOVES = {
         "E5 hit, the rest miss": "the answers to an advised volley",
     },
 }
-_GAME = (Stage.PLACING, Stage.BATTLE, Stage.OVER, Stage.ALWAYS, Stage.QUESTION)
+_GAME = (Stage.PLACING, Stage.BATTLE, Stage.OVER, Stage.REVIEW, Stage.ALWAYS, Stage.QUESTION)
 
 
 def commands_of(stage: Stage | None = None) -> dict[str, Command]:

@@ -30,7 +30,7 @@ def past_games(rules: Rules) -> list[PastGame]:
     for _, file in reversed(saves.games_to_learn_from(MOST_FILES)):
         with suppress(InputError, OSError):
             record = Record.from_json(read_text(file))
-            if same_game(record.rules, rules):
+            if same_game(record.rules, rules) and not record.solo:
                 game = replay(record)
                 if game.winner is not None and people(game) == (PERSON,):
                     games.append(past_game(game, AGENT))
@@ -39,8 +39,7 @@ def past_games(rules: Rules) -> list[PastGame]:
     return games[::-1]
 
 
-def lessons_of(opponent: Player) -> list[str]:
-    """Return the habits that an opponent finds in those games, in its own words."""
-    adapted = opponent.after(past_games(opponent.rules))
+def lessons_of(adapted: Player) -> list[str]:
+    """Return the habits that an opponent has found in the games it was shown, in its own words."""
     with user_code(adapted.name, adapted.agent):
         return [str(lesson) for lesson in getattr(adapted.agent, "lessons", list)()]

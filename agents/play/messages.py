@@ -1,26 +1,33 @@
 """What both front ends say about a session: the pairing, the score, learning and saving."""
 
-from battleship_env import cell_name
+from collections.abc import Collection
+
+from battleship_env import Game, cell_name
 from battleship_env.internal import describe_rules
 
 from ..analysis import saves
+from ..analysis.notes import shots_fired
+from ..analysis.partial_layout import PartialLayout
+from ..analysis.wording import counted, possessive
 from ..support.terminal import say, shell_command
-from .learning import lessons_of
+from .learning import lessons_of, past_games
 from .session import GameSession
 
 FORGOTTEN = "Opponents have forgotten your games so far. The games are still saved."
+RESIGNING = "Give this game up? That cannot be undone."
 
 
 def pairing(session: GameSession) -> str:
     """Say who plays whom under which rules, and the score."""
     one, other = session.names
-    return f"{describe_rules(session.rules)} rules: {one} against {other}. {score(session)}".strip()
+    who = "practice, with nobody firing back" if session.game.solo else f"{one} against {other}"
+    return f"{describe_rules(session.rules)} rules: {who}. {score(session)}".strip()
 
 
 def score(session: GameSession) -> str:
     """Give the games won in this run of rematches, once there are any."""
     (one, other), (won, lost) = session.names, session.score
-    return f"Score: {one} {won}, {other} {lost}." if won or lost else ""
+    return f"Score: {one} {won}, {other} {lost}." if (won or lost) and not session.game.solo else ""
 
 
 def learning(session: GameSession) -> str:
@@ -33,11 +40,36 @@ def learning(session: GameSession) -> str:
     return f"{session.names[1]} will learn from the games that you finish under these rules."
 
 
+def seen_before(session: GameSession, layout: PartialLayout) -> str:
+    """Warn of a fleet that the opponent has been shown, if this is one."""
+    if not (times := session.times_seen(layout)):
+        return ""
+    games = counted(times, "game")
+    return f"Careful: {session.names[1]} has seen this fleet in {games}, and remembers it."
+
+
+def fleet_title(game: Game, owner: int) -> str:
+    """Name a grid by its owner or, where only one player fires, by that player."""
+    return f"{possessive(game, 0)} shots" if game.solo else f"{possessive(game, owner)} fleet"
+
+
+def expert_needed(expert: Game) -> str:
+    """Say how the expert did on a practice fleet."""
+    return f"The expert needs {shots_fired(expert, 0)} for this fleet."
+
+
+def retry_task(game: Game, number: int, cells: Collection[int]) -> str:
+    """Ask for a shot again, or for the whole volley of `cells` that it was part of."""
+    names = " ".join(cell_name(cell, game.rules) for cell in cells)
+    what = f"the volley of shot {number}" if len(cells) > 1 else f"shot {number}"
+    return f"Try {what} again. It was {names}."
+
+
 def lessons(session: GameSession) -> list[str]:
     """Word what the opponent has noticed. This can take a moment."""
     if not (session.opponent and session.learns):
         return [f"{session.names[1]} is not learning from your games."]
-    if noticed := lessons_of(session.opponent):
+    if noticed := lessons_of(session.opponent.after(past_games(session.rules))):
         return [f"{session.names[1]} has noticed:", *(f"- {lesson}" for lesson in noticed)]
     return [f"{session.names[1]} has noticed no habit of yours so far."]
 

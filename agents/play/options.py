@@ -10,6 +10,7 @@ from battleship_env.internal import (
     Player,
     as_player,
     check_same_rules,
+    is_shadowed,
     quote,
     simplify,
     unknown,
@@ -18,9 +19,18 @@ from battleship_env.internal import (
 
 from ..analysis import notes, saves
 from ..analysis.notes import HUMAN
+from ..analysis.partial_layout import PartialLayout
 from ..loading import load, own_rules
-from ..registry import LEVELS, builtin_name, default_opponent, level_agent, without_memory
+from ..registry import (
+    LEVELS,
+    builtin_name,
+    default_opponent,
+    is_model_name,
+    level_agent,
+    without_memory,
+)
 from ..support.importing import is_import_path
+from .menu import PRACTICE
 from .session import GameSession
 
 _FIRST = {"me": 0, "you": 0, "1": 0, "opponent": 1, "2": 1, "random": None}
@@ -57,6 +67,12 @@ class GameOptions:
         """Whether the opponent may learn. With a seed it may not, or no game would repeat."""
         return self.learn and self.seed is None
 
+    @property
+    def two_names(self) -> tuple[str, str] | None:
+        """What the players are called, if they are two people."""
+        is_two = simplify(self.opponent) == HUMAN if self.opponent else bool(self.names)
+        return notes.two_names(self.names) if is_two else None
+
     def check(self) -> None:
         """Refuse choices that conflict, or that would replace a file other than the game's own."""
         if self.carry_on and self.resume:
@@ -79,14 +95,19 @@ class GameOptions:
         opponent = opponent.strip("'\"")
         return replace(self, rules=rules, opponent=opponent, names=names, from_menu=True)
 
+    def resuming(self, file: Path | None) -> "GameOptions":
+        """Return the choices that carry on a saved game or, without one, the last unfinished."""
+        cleared = replace(self, rules=None, opponent=None, first=None, names=())
+        return replace(cleared, resume=file, carry_on=file is None)
+
     def after(self, session: GameSession) -> "GameOptions":
         """Return the choices with which the menu opens again: no seed, and no files."""
         return GameOptions(
-            self.opponent or (HUMAN if session.opponent is None else None),
+            self.opponent or (HUMAN if session.two_people else None),
             session.rules,
             trust=self.trust,
             first=self.first,
-            names=session.names if session.opponent is None else (),
+            names=session.names if session.two_people else (),
             learn=self.learns,
         )
 
@@ -100,7 +121,18 @@ def first_shooter(choice: str, names: tuple[str, ...] = ()) -> int | None:
     return players[simplify(choice)]
 
 
-def open_session(options: GameOptions) -> GameSession:
+def first_fleet(options: GameOptions) -> tuple[PartialLayout, np.random.Generator] | None:
+    """Deal the person a fleet, and return the dealer too, if the rules need nothing loaded."""
+    options.check()
+    name = options.opponent
+    is_built_in = name is None or simplify(name) == HUMAN or builtin_name(without_memory(name))
+    if options.resume or options.carry_on or not is_built_in:
+        return None
+    dealer = np.random.default_rng(options.seed).spawn(1)[0]  # as the session would make it
+    return PartialLayout.empty(options.rules or Rules()).completed(dealer), dealer
+
+
+def open_session(options: GameOptions, dealer: np.random.Generator | None = None) -> GameSession:
     """Load the opponent, and start or resume the game. This can take seconds."""
     options.check()
     damage: list[str] = []
@@ -110,6 +142,7 @@ def open_session(options: GameOptions) -> GameSession:
             raise InputError("; ".join(["there is no unfinished game to carry on", *damage[:1]]))
         options = replace(options, resume=last)
     resumed = Game.load(options.resume) if options.resume else None
+    keeps_opponent = resumed is not None and options.opponent is None
     if resumed is not None:
         options = _as_recorded(options, resumed)
     name = options.opponent
@@ -117,12 +150,22 @@ def open_session(options: GameOptions) -> GameSession:
         name = HUMAN if options.names else default_opponent(options.rules or Rules())
     if (level := builtin_name(name)) in LEVELS:  # a record names the agent, whatever its level
         name = level_agent(level, options.rules or Rules())
-    player = None if simplify(name) == HUMAN else _load(name, options)
+    is_practice = simplify(name) == PRACTICE and not is_shadowed(name, "opponent")
+    is_practice = resumed.solo if resumed else is_practice
+    player = None if is_practice or simplify(name) == HUMAN else _load(name, options)
     rules = player.rules if player else options.rules or Rules()
-    game = resumed or Game(rules, options.seed, options.first)
-    game.notes["opponent"] = _lasting_name(name) if player else HUMAN
+    game = resumed or Game(
+        rules, options.seed, 0 if is_practice else options.first, solo=is_practice
+    )
+    game.notes["opponent"] = (
+        _lasting_name(name) if player else notes.PRACTICE if game.solo else HUMAN
+    )
+    if level in LEVELS:
+        game.notes["level"] = level
+    elif not keeps_opponent:
+        game.notes.pop("level", None)
     if options.names:
-        if player:
+        if player or game.solo:
             raise InputError(f"names are for two people, but the opponent is {name}")
         game.notes["names"] = list(notes.two_names(options.names))
     if not options.learns:
@@ -130,6 +173,7 @@ def open_session(options: GameOptions) -> GameSession:
     path = options.save or options.resume or saves.new_game_path()
     rng = np.random.default_rng(options.seed)
     session = GameSession(game, player, path, rng, options.first, options.learns)
+    session.deal_rng = dealer or session.deal_rng
     session.remarks += [f"Passed over a later game: {reason}." for reason in damage[:1]]
     if options.save is not None:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -150,11 +194,16 @@ def _as_recorded(options: GameOptions, game: Game) -> GameOptions:
     if options.rules is not None:
         check_same_rules(f"the game in {options.resume}", game.rules, options.rules)
     opponent = options.opponent
+    if opponent is not None and game.solo != (simplify(opponent) == PRACTICE):
+        raise InputError("a saved game cannot change between practice and having an opponent")
     if opponent is None:
         opponent = notes.opponent_of(game)
-        if is_import_path(opponent.partition("+")[0]) and not options.trust:
+        kind = "a language model" if is_model_name(opponent) else "Python code"
+        if (
+            is_model_name(opponent) or is_import_path(opponent.partition("+")[0])
+        ) and not options.trust:
             raise InputError(
-                f"the saved game's opponent, {quote(opponent)}, is Python code; to run it, "
+                f"the saved game's opponent, {quote(opponent)}, is {kind}; to run it, "
                 "name it again with --opponent or pass --trust"
             )
     learn = options.learn and notes.notes_of(game).learning
@@ -165,6 +214,6 @@ def _lasting_name(opponent: str) -> str:
     """Name an agent so that the game can be resumed from any folder."""
     if (agent := without_memory(opponent)) != opponent:
         return f"{_lasting_name(agent)}+memory"
-    if is_import_path(opponent):
+    if is_import_path(opponent) or is_model_name(opponent):
         return opponent
     return builtin_name(opponent) or str(user_path(opponent).resolve())

@@ -1,6 +1,7 @@
 """The flow of one game between people and agents, apart from how it is shown."""
 
 import warnings
+from concurrent.futures import Future
 from contextlib import suppress
 from copy import deepcopy
 from itertools import dropwhile, takewhile
@@ -9,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from battleship_env import Game, InputError, Plane, Report
+from battleship_env import Game, InputError, Plane, Report, Rules, cell_name
 from battleship_env.arrays import Bytes
 from battleship_env.internal import (
     Player,
@@ -18,6 +19,7 @@ from battleship_env.internal import (
     info_state_of,
     located,
     parse_cells,
+    placements,
     record_of,
 )
 
@@ -25,9 +27,10 @@ from ..analysis import notes, saves
 from ..analysis.board_view import BoardView
 from ..analysis.notes import AGENT
 from ..analysis.partial_layout import PartialLayout
+from . import hints
 from .commands import Stage
-from .hints import spare_game
-from .learning import past_games
+from .learning import lessons_of, past_games
+from .threads import ADVICE_THREAD
 
 NextAction = Literal["rematch", "menu"]  # the command that leaves a game
 
@@ -39,7 +42,8 @@ class GameSession:
 
     Args:
         game: A new or resumed game, whose notes name the opponent.
-        opponent: The agent that is player 1, before it has met anyone, or None for a second person.
+        opponent: The agent that is player 1, before it has met anyone. None means a second person
+            or, in a one-player game, practice.
         path: Where to save the game.
         rng: The source of random fleets, of the agent's chance, and of a rematch's.
         first: Who was chosen to fire first, in this game and its rematches. None draws lots.
@@ -48,6 +52,8 @@ class GameSession:
 
     Attributes:
         layouts: Each player's fleet as it stands.
+        two_people: Whether both players are people.
+        deal_rng: The source of people's random fleets.
         learns: Whether the opponent adapts to the person.
         history: The games that it has been shown.
         adapted: The opponent as it plays this game, after `history`.
@@ -67,7 +73,10 @@ class GameSession:
     ) -> None:
         self.game, self.rules, self.opponent, self.path = game, game.rules, opponent, path
         self.names, self.people = notes.player_names(game), notes.people(game)
+        self.two_people = len(self.people) == 2
         self.layouts = _stored_layouts(game)
+        self._hint: tuple[list[int], Future[int]] | None = None
+        self.deal_rng, agent_rng, self._rematch_rng = rng.spawn(3)
         self.save_error: str | None = None
         self.remarks: list[str] = []
         self._first, self._earlier = first, earlier
@@ -77,8 +86,13 @@ class GameSession:
             game.notes["learning"] = True
         if opponent is not None:
             self.adapted = opponent.after(self.history)
-            self._seat_agent(rng.spawn(1)[0])
-        self._rematch_rng, self._deal_rng = rng.spawn(2)
+            self._seat_agent(agent_rng)
+        if self.learns:
+            notes.note_memory(game, self.history, lessons_of(self.adapted))
+        for player in (0, 1) if game.solo else ():
+            if not game.is_ready(player):
+                self._set_layout(player, PartialLayout.empty(self.rules).completed(agent_rng))
+                game.ready(player)
 
     @property
     def stage(self) -> Stage:
@@ -109,6 +123,29 @@ class GameSession:
         return 0 if turn is None else int(self.game.observation(turn)[Plane.SHOTS_LEFT].sum())
 
     @property
+    def turn_count(self) -> str:
+        """Which shot of its turn is next, where several are answered one by one."""
+        shots, turn = self.rules.shots_per_turn, self.game.turn
+        if not shots or self.rules.has_volleys or self.game.solo or turn is None:
+            return ""
+        return f"shot {notes.shots_fired(self.game, turn) % shots + 1} of {shots}"
+
+    @property
+    def marked(self) -> list[int]:
+        """The cells that the shooter has marked for a volley, but not called."""
+        with suppress(InputError):
+            if isinstance(line := self.game.notes.get("marked"), str):
+                return self.read_calls(line)
+        return []
+
+    @marked.setter
+    def marked(self, cells: list[int]) -> None:
+        line = " ".join(cell_name(cell, self.rules) for cell in cells)
+        if line != self.game.notes.pop("marked", "") or line:
+            self.game.notes |= {"marked": line} if line else {}
+            self._save()
+
+    @property
     def score(self) -> tuple[int, int]:
         """The games that each player has won in this run of rematches."""
         winner = notes.winner_of(self.game)
@@ -121,24 +158,20 @@ class GameSession:
         )
         newest_first = dropwhile(lambda shot: shot.player == owner, reversed(self.game.reports))
         latest = tuple(takewhile(lambda shot: shot.player != owner, newest_first))
+        latest = latest[: self.rules.max_volley] if self.game.solo else latest
         return BoardView(self.game.observation(1 - owner), ships, latest[::-1])
 
-    def deal(self, around: PartialLayout | None = None) -> PartialLayout:
-        """Deal a legal fleet, leaving the ships that are placed in `around` where they are."""
-        return (around or PartialLayout.empty(self.rules)).completed(self._deal_rng)
+    def expert_view(self, expert: Game) -> BoardView:
+        """Return the practice fleet as the expert's game against it has left it."""
+        return BoardView(expert.observation(0), self.layouts[1])
 
-    def favourite(self) -> PartialLayout:
-        """Return the person's favourite fleet."""
-        self._refuse_favourite_between_people()
-        return PartialLayout.from_names(self.rules, saves.favourite(self.rules))
-
-    def keep_favourite(self, layout: PartialLayout) -> None:
-        """Make a fleet the person's favourite."""
-        self._refuse_favourite_between_people()
-        try:
-            saves.keep_favourite(layout.finished(), self.rules)
-        except OSError as error:
-            raise InputError(f"the fleet cannot be kept: {error}") from None
+    def times_seen(self, layout: PartialLayout) -> int:
+        """Count the games shown to the opponent in which the person's ships covered these cells."""
+        if not self.history or layout.unplaced():
+            return 0
+        layouts = np.array([layout.positions, *(game.enemy_layout for game in self.history)])
+        own, *earlier = placements(self.rules).occupancy(layouts)
+        return sum(np.array_equal(own, cells) for cells in earlier)
 
     def arrange(self, player: int, layout: PartialLayout) -> None:
         """Move a person's ships, even to where they cannot stay."""
@@ -160,7 +193,8 @@ class GameSession:
         """Return the cells on a line, or refuse them all if they cannot all be called now."""
         cells = parse_cells(line, self.rules)
         if len(cells) > (left := self.shots_left):
-            raise InputError(f"that is {len(cells)} cells, but you have {left} to call")
+            room = "fire at one cell at a time" if left == 1 else f"this volley has room for {left}"
+            raise InputError(f"that is {len(cells)} cells; {room}")
         self.preview(cells)
         return cells
 
@@ -178,6 +212,10 @@ class GameSession:
     def fire(self, cell: int) -> list[Report]:
         """Call a cell for whoever has the turn, and return the answers that it brings."""
         reports = self.game.fire(cell)
+        if self._hint is not None:
+            self._hint[1].cancel()
+            self._hint = None
+        self.game.notes.pop("marked", None)
         self._save()
         return reports
 
@@ -188,6 +226,17 @@ class GameSession:
     def agent_observation(self) -> Bytes:
         """Return a copy of what the agent is shown now, as a batch of one."""
         return self.adapted.observe(info_state_of(self.game, AGENT))
+
+    def hint(self, marked: list[int]) -> Future[int]:
+        """Begin to ask the expert for the call that follows `marked`, unless that has begun."""
+        if self._hint is None or self._hint[0] != marked or self._hint[1].cancelled():
+            self._hint = list(marked), ADVICE_THREAD.start(hints.hint, self.preview(marked))
+        return self._hint[1]
+
+    def prepare_hint(self) -> None:
+        """Have the hint ready while the person thinks, once that takes no compiling."""
+        if hints.is_prepared() and self.stage is Stage.BATTLE and not self.agent_to_fire:
+            self.hint([])
 
     def note_help(self, player: int, kind: notes.Help) -> None:
         """Record that a person has been shown a hint or a heat map."""
@@ -202,18 +251,18 @@ class GameSession:
     def rematch(self) -> "GameSession":
         """Start a new game between the same players, saved in the data folder. It can be slow."""
         rng, path = self._rematch_rng, saves.new_game_path()
-        game = Game(self.rules, int(rng.integers(2**63)), self._first)
-        game.notes["opponent"] = notes.opponent_of(self.game)
-        if self.opponent is None and self.names != notes.UNNAMED:
-            game.notes["names"] = list(self.names)
+        solo = self.game.solo
+        game = Game(self.rules, int(rng.integers(2**63)), 0 if solo else self._first, solo=solo)
+        kept = ("opponent", "level", "names")
+        game.notes = {key: self.game.notes[key] for key in kept if key in self.game.notes}
         return GameSession(game, self.opponent, path, rng, self._first, self.learns, self.score)
 
     def _seat_agent(self, rng: np.random.Generator) -> None:
         """Bring the agent up to this point of the game, and have it hide its fleet."""
         game, agent, self._agent_rng = self.game, self.adapted, rng
-        # A shot in a spare game loads the kernels now, and not in the first move.
-        spare = np.random.default_rng(0)
-        Runner.resume(agent, (), spare).call(info_state_of(spare_game(self.rules), 0), spare)
+        if not agent.is_costly:  # a shot in a spare game loads the kernels before the first move
+            spare, warm_up = hints.spare_game(self.rules), np.random.default_rng(0)
+            Runner.resume(agent, (), warm_up).call(info_state_of(spare, 0), warm_up)
         if agent.has_state:  # its seed is kept, so that resuming rebuilds that very state
             if (seed := notes.notes_of(game).opponent_seed) is None:
                 seed = game.notes["opponent_seed"] = int(rng.integers(2**32))
@@ -222,10 +271,6 @@ class GameSession:
         if not game.is_ready(AGENT):
             self._set_layout(AGENT, PartialLayout.of(self.rules, agent.deal(1, rng)[0]))
             game.ready(AGENT)
-
-    def _refuse_favourite_between_people(self) -> None:
-        if self.opponent is None:
-            raise InputError("two people have no favourite fleet, since both could look at it")
 
     def _set_layout(self, player: int, layout: PartialLayout) -> None:
         """Give a legal fleet to the referee. Keep any other in the notes, so that it is saved."""
@@ -257,6 +302,19 @@ class GameSession:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.game.save(self.path)
             warnings.warn(f"{error}, so this game goes on in {self.path}", stacklevel=1)
+
+
+def favourite(rules: Rules) -> PartialLayout:
+    """Return the person's favourite fleet."""
+    return PartialLayout.from_names(rules, saves.favourite(rules))
+
+
+def keep_favourite(layout: PartialLayout) -> None:
+    """Make a fleet the person's favourite."""
+    try:
+        saves.keep_favourite(layout.finished(), layout.rules)
+    except OSError as error:
+        raise InputError(f"the fleet cannot be kept: {error}") from None
 
 
 def _stored_layouts(game: Game) -> list[PartialLayout]:

@@ -34,9 +34,9 @@ class JobThread:
         self._jobs = [*(other for other in self._jobs if not other.done()), job]
         return job
 
-    async def run(self, function: Callable[..., Answer], *args: object) -> Answer:
-        """Return `function(*args)`."""
-        return await asyncio.wrap_future(self.start(function, *args))
+    def run(self, function: Callable[..., Answer], *args: object) -> asyncio.Future[Answer]:
+        """Do the same, for a coroutine to await."""
+        return asyncio.wrap_future(self.start(function, *args))
 
 
 # No agent is asked two things at once, and slow advice holds up no move.

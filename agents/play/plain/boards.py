@@ -37,6 +37,7 @@ def side_by_side(panels: Sequence[Group], cols: int, width: int) -> Table:
 
 def board_panel(title: str, view: BoardView, *, placing: bool = False) -> Group:
     """Return a grid between its title and its fleet."""
+    title = ", ".join(filter(None, (title, view.tally())))
     return Group(Text(title, "bold"), _grid(view), _fleet(view, placing=placing))
 
 
@@ -68,7 +69,8 @@ def _fleet(view: BoardView, *, placing: bool) -> Table:
         labels = [" ".join(pair) for pair in zip(ship_letters(rules), labels, strict=True)]
     if len(labels) > _MOST_FLEET_LINES and not placing:
         table.add_column(width=_FLEET_WIDTH)
-        for state, afloat, style in (("Afloat", True, ""), ("Sunk", False, "red")):
+        unsunk = "Afloat" if rules.names_sinkings else "Ships"
+        for state, afloat, style in ((unsunk, True, ""), ("Sunk", False, "red")):
             listed = ", ".join(
                 f"{label} ({rules.lengths[ship]}{_damage(view, ship)})"
                 for ship, label in enumerate(labels)
@@ -79,6 +81,7 @@ def _fleet(view: BoardView, *, placing: bool) -> Table:
     for ship, (label, where) in enumerate(zip(labels, view.ships.names(), strict=True)):
         afloat = view.is_afloat(ship)
         state = f"afloat{_damage(view, ship)}" if afloat else "sunk"
+        state = state if where or rules.names_sinkings else ""  # nobody has said
         state = (where or "not placed") if placing else state
         table.add_row(Text(label), str(rules.lengths[ship]), state, style="" if afloat else "red")
     return table

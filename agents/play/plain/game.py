@@ -2,7 +2,6 @@
 
 import io
 import sys
-import time
 from contextlib import suppress
 
 from rich.text import Text
@@ -10,25 +9,27 @@ from rich.text import Text
 from battleship_env import InputError, Report
 
 from ...analysis.heat_map import heat_grid
+from ...analysis.partial_layout import PartialLayout
 from ...analysis.stats import stats
-from ...analysis.wording import last_answer, possessive, verdict
+from ...analysis.wording import verdict
 from ...support.terminal import new_console, say
 from .. import hints, messages, threads
 from ..commands import Stage, command_in, commands_of, refuse_typo
 from ..help import plain_help
 from ..options import GameOptions, open_session
-from ..session import GameSession, NextAction
+from ..session import GameSession, NextAction, favourite, keep_favourite
 from . import boards
 from .prompts import ask_for_game, is_interactive, read_line, waiting
 
 _CLEAR_SCROLLBACK = "\x1b[3J"
 _YES = {Stage.PLACING: "ready", Stage.OVER: "rematch"}
-_CHANGE_THE_GRIDS = ("auto", "ready", "favourite", "back", "resign")
+_CHANGE_THE_GRIDS = ("auto", "ready", "favourite", "back")
 # Why a stage's command does nothing in another, and what can be typed in each.
 _NOT_NOW = {
     Stage.PLACING: "firing has started",
     Stage.BATTLE: "firing has not started",
     Stage.OVER: "the game is not over",
+    Stage.REVIEW: "the game is not over",
 }
 _INSTEAD = {
     Stage.PLACING: "type where a ship goes, auto, ready or help",
@@ -99,9 +100,7 @@ class _PlainGame:
 
     def _let_agent_fire(self) -> None:
         session, answers = self._session, list[Report]()
-        heard = last_answer(self._game, self._news[-1:])[0] if self._news else ""
-        with waiting(f"{heard}  {session.names[1]} is aiming".strip()):
-            time.sleep(threads.PAUSE if is_interactive() else 0)
+        with waiting(f"{session.names[1]} is aiming"):
             while not answers:
                 answers = session.fire(session.agent_call())
         self._news += answers
@@ -110,10 +109,14 @@ class _PlainGame:
         session = self._session
         player = self._game.turn if session.to_place is None else session.to_place
         assert player is not None
-        if len(session.people) == 2 and player != self._viewer:
+        if session.two_people and player != self._viewer:
             self._hand_over(player)
         self._viewer = player
         self._show(player)
+        warning = messages.seen_before(session, session.layouts[player])
+        if warning and session.to_place is not None:
+            self._say(warning, "yellow")
+        session.prepare_hint()
         self._read_lines(player)
 
     def _read_lines(self, player: int) -> None:
@@ -135,9 +138,10 @@ class _PlainGame:
         if command == "no" and stage is Stage.OVER:
             raise EOFError
         offered = commands_of(stage) | commands_of(Stage.ALWAYS)
+        offered |= commands_of(Stage.REVIEW) if stage is Stage.OVER else {}
         if command in offered:
             self._run(player, command)
-            return command in _CHANGE_THE_GRIDS
+            return command in _CHANGE_THE_GRIDS or self._session.stage is not stage
         if command is None:
             refuse_typo(line, offered)
         if stage is Stage.OVER:
@@ -152,11 +156,12 @@ class _PlainGame:
         session = self._session
         if session.over:
             lessons = "lessons, " if session.learns else ""
-            return f"Type rematch, review, {lessons}menu or quit> "
-        who = f"{session.names[player]}. " if len(session.people) == 2 else ""
+            return f"Type rematch, review, try, {lessons}menu or quit> "
+        who = f"{session.names[player]}. " if session.two_people else ""
         if session.to_place is None:
-            left = f" ({session.shots_left} left in this volley)"
-            return f"{who}Fire at{left * self._rules.has_volleys}> "
+            left = f"{session.shots_left} left in this volley" if self._rules.has_volleys else ""
+            left = left or session.turn_count
+            return f"{who}Fire at ({left})> " if left else f"{who}Fire at> "
         if unplaced := session.layouts[player].unplaced():
             ship = self._rules.fleet[unplaced[0]]
             return f"{who}Place your {ship.name}, length {ship.length} (as A1 down), or auto> "
@@ -176,13 +181,15 @@ class _PlainGame:
         session, layout = self._session, self._session.layouts[player]
         match command:
             case "auto":
-                with waiting("Placing ships"):
-                    session.arrange(player, session.deal(layout if layout.unplaced() else None))
+                around = layout if layout.unplaced() else PartialLayout.empty(self._rules)
+                session.arrange(player, around.completed(session.deal_rng))
+            case "keep" | "favourite" if session.two_people:
+                raise InputError("two people have no favourite fleet, since both could look at it")
             case "keep":
-                session.keep_favourite(layout)
+                keep_favourite(layout)
                 self._say("Kept. Type favourite to place this fleet in another game.")
             case "favourite":
-                session.arrange(player, session.favourite())
+                session.arrange(player, favourite(self._rules))
             case "ready":
                 session.ready(player)
             case "back" if player == 1:
@@ -191,7 +198,7 @@ class _PlainGame:
                 raise InputError("there is no ready to take back")
             case "hint":
                 with waiting(hints.waiting_for("Asking the expert")):
-                    cell = hints.hint(self._game)
+                    cell = session.hint([]).result()
                 session.note_help(player, "hints")
                 self._say(messages.hint(session, cell))
             case "map":
@@ -202,13 +209,20 @@ class _PlainGame:
                 self._say("The chance of a ship on each cell, in percent:")
                 self._console.print(heat_grid(chances, view.states(), {}), soft_wrap=True)
             case "resign":
-                session.resign(player)
+                if command_in(read_line(f"{messages.RESIGNING} Type yes or no> ")) == "yes":
+                    session.resign(player)
             case "rematch":
                 self._next_action = "rematch"
-            case "review":
+            case "review" | "try":
                 from ...analysis.review import review  # its solver and scipy would slow the start
+                from .review import offer_retries
 
-                review(self._game, progress=True).show()
+                with waiting("Going through the game"):
+                    result = review(self._game)
+                if command == "review":
+                    result.show()
+                else:
+                    offer_retries(result)
             case "lessons":
                 with waiting("Going through your games"):
                     lessons = messages.lessons(session)
@@ -216,7 +230,9 @@ class _PlainGame:
             case "board":
                 self._show(player)
             case "stats":
-                stats(progress=True).show()
+                with waiting("Reading your saved games"):
+                    record = stats()
+                record.show()
             case "menu":
                 self._hide()
                 messages.say_farewell(session)
@@ -226,7 +242,7 @@ class _PlainGame:
 
     def _hide(self) -> None:
         """Clear one person's ships away before the other looks."""
-        if len(self._session.people) == 2 and self._viewer is not None:
+        if self._session.two_people and self._viewer is not None:
             self._console.clear()
             if self._console.is_terminal and not self._console.is_dumb_terminal:
                 self._console.file.write(_CLEAR_SCROLLBACK)
@@ -240,9 +256,16 @@ class _PlainGame:
     def _show(self, viewer: int) -> None:
         session, panels = self._session, []
         placing = session.to_place is not None
-        for owner in [viewer] if placing else [viewer, 1 - viewer]:
-            title = f"{possessive(self._game, owner)} fleet"
+        for owner in [viewer] if placing else [1] if self._game.solo else [viewer, 1 - viewer]:
+            title = messages.fleet_title(self._game, owner)
             panels.append(boards.board_panel(title, session.view(owner, viewer), placing=placing))
+        if self._game.solo and session.over:
+            from ...analysis.review import expert_game
+
+            with waiting(hints.waiting_for("The expert is trying the same fleet")):
+                expert = expert_game(self._game)
+            title = f"The expert's {len(expert.reports)} shots"
+            panels.append(boards.board_panel(title, session.expert_view(expert)))
         self._console.print()
         self._console.print(boards.side_by_side(panels, self._rules.cols, self._console.width), "")
         self._tell_news()

@@ -7,15 +7,12 @@ from contextlib import contextmanager
 from dataclasses import replace
 from threading import Timer
 
-from rich.console import Console
-from rich.text import Text
-
 from battleship_env import Rules
-from battleship_env.internal import as_rules, describe_rules, simplify
+from battleship_env.internal import as_rules, describe_rules, preset_name, simplify
 
 from ...analysis.notes import HUMAN, UNNAMED
 from ...support.terminal import say
-from .. import menu
+from .. import house_rules, menu
 from ..commands import command_in
 from ..options import GameOptions, first_shooter
 
@@ -34,13 +31,11 @@ def has_full_screen() -> bool:
 
 @contextmanager
 def waiting(what: str) -> Iterator[None]:
-    """Show a spinner and some words or, where nothing can spin, a line if the wait is long."""
-    console, notice = Console(stderr=True), Timer(_LONG_WAIT, say, [f"{what}..."])
-    if not console.is_interactive:
-        notice.start()
+    """Name a wait if it is long. A screen reader would speak a spinner."""
+    notice = Timer(_LONG_WAIT, say, [f"{what}..."])
+    notice.start()
     try:
-        with console.status(Text(what)):
-            yield
+        yield
     finally:
         notice.cancel()
 
@@ -63,10 +58,14 @@ def read_line(prompt: str) -> str:
 def ask_for_game(options: GameOptions) -> GameOptions:
     """Ask for the rules, the opponent and the first shooter. An empty line keeps the choice."""
     rules = options.rules or Rules()
-    _list("Rules", menu.RULE_SETS)
-    rules = as_rules(read_line(f"Rules [{describe_rules(rules)}]> ") or rules)
-    _list("Opponents", menu.levels(rules) | {"more": "List every agent."})
-    usual = options.opponent or menu.DEFAULT_LEVEL
+    house = house_rules.remembered() if preset_name(rules) else rules
+    _list("Rules", menu.rule_sets(house))
+    answer = read_line(f"Rules [{describe_rules(rules)}]> ")
+    is_house = simplify(answer).startswith(menu.HOUSE) and not os.path.lexists(answer)
+    rules = _ask_for_house_rules(house or Rules()) if is_house else as_rules(answer or rules)
+    suggested = menu.suggested_level()
+    _list("Opponents", menu.levels(rules, suggested) | {"more": "List every agent."})
+    usual = options.opponent or suggested
     while simplify(opponent := read_line(f"Opponent [{usual}]> ") or usual) == "more":
         agents = menu.all_agents(rules)
         agents["(a path)"] = agents.pop(menu.CHECKPOINT)
@@ -75,10 +74,20 @@ def ask_for_game(options: GameOptions) -> GameOptions:
     if simplify(opponent) == HUMAN:
         pairs = zip(UNNAMED, (*options.names, *UNNAMED[len(options.names) :]), strict=True)
         names = tuple(read_line(f"Name of {who} [{name}]> ") or name for who, name in pairs)
+    if simplify(opponent) == menu.PRACTICE:
+        return options.picked(rules, opponent, names)
     one, other = names or ("me", "opponent")
     usual = {0: one, 1: other, None: "random"}[options.first]
     first = read_line(f"Who fires first: {one}, {other} or random [{usual}]> ") or usual
     return replace(options.picked(rules, opponent, names), first=first_shooter(first, names))
+
+
+def _ask_for_house_rules(rules: Rules) -> Rules:
+    answers = house_rules.as_answers(rules)
+    for name, (text, choices) in house_rules.QUESTIONS.items():
+        offered = f" ({', '.join(choices)})" if choices else ""
+        answers[name] = read_line(f"{text}{offered} [{answers[name]}]> ") or answers[name]
+    return house_rules.remember(house_rules.from_answers(answers, rules))
 
 
 def _list(title: str, lines: Mapping[str, str]) -> None:

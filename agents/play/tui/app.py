@@ -2,7 +2,7 @@
 
 import asyncio
 import warnings
-from collections.abc import Callable
+from asyncio import Future
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,6 @@ from textual.theme import Theme
 
 from battleship_env import InputError, Rules
 
-from ..threads import AGENT_THREAD
 from .page import Page, Result
 from .widgets.controls import command_keys, working
 
@@ -97,6 +96,8 @@ class PagedApp(App[Exception]):
     async def on_event(self, event: Event) -> None:
         """Give each key straight to the page, or keep it if it is typed ahead of the page."""
         if isinstance(event, Key) and not event.is_forwarded:
+            if event.key.endswith("_lock"):  # the kitty protocol can send Caps Lock with a letter
+                return
             if self.between_pages and (event.is_printable or event.key == "enter"):
                 self._typed_ahead.append(event)
                 return
@@ -106,7 +107,11 @@ class PagedApp(App[Exception]):
         await super().on_event(event)
 
     async def show(self, page: Page[Result], *, typed_ahead: bool = False) -> Result:
-        """Put a page in the place of the last, and return its result.
+        """Put a page in the place of the last, and return its result."""
+        return await (await self.begin(page, typed_ahead=typed_ahead))
+
+    async def begin(self, page: Page[Result], *, typed_ahead: bool = False) -> Future[Result]:
+        """Put a page in the place of the last, and return the future of its result.
 
         With `typed_ahead`, it gets any text that was typed while it was on its way.
         """
@@ -118,15 +123,14 @@ class PagedApp(App[Exception]):
             await page.take_key(self._typed_ahead.pop(0))
         self._typed_ahead.clear()
         self._page = page
-        return await page.outcome
+        return page.outcome
 
-    async def wait_for(self, job: Callable[[], Result], what: str) -> Result:
-        """Do a job in the agent's thread, and say `what` it is unless it is over at once."""
-        done = asyncio.wrap_future(AGENT_THREAD.start(job))
-        await asyncio.wait([done], timeout=_BRIEF_WAIT)
-        if not done.done():
+    async def wait_for(self, job: Future[Result], what: str) -> Result:
+        """Wait for a job, and say `what` it is unless it is over at once."""
+        await asyncio.wait([job], timeout=_BRIEF_WAIT)
+        if not job.done():
             await self._put_up(LoadingScreen(what))
-        return await done
+        return await job
 
     def _show_warning(self, message: Warning | str, *_: object, **__: object) -> None:
         self.notify(str(message), severity="warning", timeout=_WARNING_TIME, markup=False)

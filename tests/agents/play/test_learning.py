@@ -186,6 +186,7 @@ async def test_the_screens_say_what_is_learnt_and_can_make_it_forget():
     async with playing(opponent="opponents:Learner", rules=TINY, seed=None) as person:
         assert "has learnt from your last game" in person.text
         await person.press("enter", *"resign", "enter")
+        await person.tap("down", "enter")
         await person.press("l")
         assert "you have played [b]1 games" in person.text
         await person.tap("escape", "n", "l")

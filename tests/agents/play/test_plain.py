@@ -204,7 +204,7 @@ def test_saving_replaces_no_file_unasked(battleship):
 
 
 @pytest.mark.parametrize(
-    ("first_window", "note"), [(["resign"], "resigned"), (["map", "C3"], "heat_maps")]
+    ("first_window", "note"), [(["resign", "yes"], "resigned"), (["map", "C3"], "heat_maps")]
 )
 def test_a_second_window_goes_on_in_a_file_of_its_own(battleship, first_window, note):
     started_game().save("game.json")
@@ -330,7 +330,7 @@ def test_the_heat_map_is_printed(battleship):
 def test_the_chosen_player_fires_first_in_every_rematch_and_the_score_is_kept(
     battleship, choice, first
 ):
-    lines = ["auto", "ready", "resign", "rematch"] * 4
+    lines = ["auto", "ready", "resign", "yes", "rematch"] * 4
     printed = battleship(f"play --opponent easy --first {choice}", *lines).out
     assert re.search(r"You resign\. (\w+) wins\. Score: You 0, \1 4\.", printed)
     games = [Game.load(file) for _, file in saves.saved_games()]
@@ -341,7 +341,7 @@ def test_the_chosen_player_fires_first_in_every_rematch_and_the_score_is_kept(
 
 def test_two_people_have_names_that_stay_text(battleship):
     command = "play --name [b]Al --name Bo --first bo --save game.json"
-    printed = battleship(command, "auto", "ready", "auto", "ready", "resign", "yes").out
+    printed = battleship(command, "auto", "ready", "auto", "ready", "resign", "yes", "yes").out
     assert "Bo resigns. [b]Al wins. Score: [b]Al 1, Bo 0." in printed
     assert printed.endswith("[b]Al. Place your Carrier, length 5 (as A1 down), or auto> \n")
     assert "[b]Al against Bo" in battleship(RESUME).out

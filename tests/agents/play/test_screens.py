@@ -45,9 +45,11 @@ async def test_the_start_screen_explains_the_chosen_rules_and_recovers_from_a_ba
         assert "Hunting tips" in person.text
         await person.press("escape")
         await person.click("more…")
+        await person.press("end")
         await person.click("checkpoint  ")
         await person.press(*"[b]q.safetensors", "enter")
         await person.until("there is no checkpoint or run folder at [b]q.safetensors")
+        await person.tap("tab", "home")
         await person.click("hunt    ")
         await person.press("enter")
         await person.until("Place your fleet")
@@ -156,11 +158,11 @@ async def test_water_fills_in_around_a_sunk_ship():
     async with resuming(game) as person:
         cell = parse_cell(person.app.session.layouts[1].names()[-1])
         await person.choose(cell, "mouse")
-        assert "You sank my Submarine 4!  Your turn" in person.text
+        assert person.text.count("You sank my Submarine 4!") == 2  # under the grid, and in the log
         around = [
             n for n in range(100) if max(abs(n // 10 - cell // 10), abs(n % 10 - cell % 10)) == 1
         ]
-        assert {person.glyph(n, 1) for n in around} == {"~"}
+        assert {person.glyph(n, 1) for n in around} == {"-"}
 
 
 @synchronous
@@ -242,10 +244,10 @@ async def test_names_stay_text_through_the_battle_the_review_and_a_rematch():
         await person.click("Review")
         await person.until("chance of winning")
         await person.tap("right")
-        assert "Shot 1:" in person.text
+        assert "Shot 1 " in person.text
         await person.press("right", "down")
-        await person.until("Shot 3:")
-        assert [person.glyph(cell) for cell in (5, 15)] == ["█", "#"]
+        await person.until("Shot 3 ")
+        assert [person.glyph(cell) for cell in (5, 15)] == ["█", "▒"]
         await person.press("escape")
         await person.press("r")
         assert "> [bold]Tug[/]" in person.text
@@ -262,7 +264,7 @@ async def test_a_sinking_does_not_show_which_hits_were_the_ships_own():
         game.fire(cell)
         game.fire(reply)
     async with resuming(game) as person:
-        assert [person.glyph(cell, 1) for cell in (4, 5, 6)] == ["X", "#", "X"]
+        assert [person.glyph(cell, 1) for cell in (4, 5, 6)] == ["X", "▒", "X"]
 
 
 def own_shots(person):
@@ -332,7 +334,9 @@ async def test_resigning_reveals_the_fleet_and_the_menu_keeps_a_game():
     async with resuming(started_game(layout=ROWS)) as person:
         await person.tap("escape", "enter")
         assert person.glyph(0, 1) == "·"
-        await person.tap("escape", "down", "down", "enter")
+        await person.tap("escape", "down", "down", "enter", "enter")
+        assert "resigned" not in person.game.notes
+        await person.tap("escape", "down", "down", "enter", "down", "enter")
         assert "You resign. random wins.  Score: You 0, random 1." in person.text
         assert person.glyph(0, 1) == "■"
         await person.press("r")
@@ -365,8 +369,10 @@ async def test_hints_and_heat_maps_are_noted_and_a_wait_for_the_compiler_is_name
 @synchronous
 async def test_the_menu_takes_names_and_the_first_shooter_in_one_burst():
     async with playing() as person:
-        assert re.search(r"easy.*\n.*medium.*\n.*> hard.*\n.*human.*\n.*more…", person.text)
-        await person.press("f", "f", "enter", "down", "enter", *"[b]Al", "enter", *"Bo[/]", "enter")
+        assert re.search(r"> easy.*\n.*medium.*\n.*hard.*\n.*practice.*\n.*human", person.text)
+        await person.press(
+            "f", "f", "enter", "end", "up", "enter", *"[b]Al", "enter", *"Bo[/]", "enter"
+        )
         assert "[b]Al: place your fleet" in person.text
         assert "[b]Al's waters" in person.text
         await person.press("enter")

@@ -33,7 +33,7 @@ class HeatMaps:
     def title(self, owner: int) -> str:
         """Say what a grid's map shows, or what it is waiting for."""
         if self._shows_aim(owner):
-            return "its aim, 0 to 99" if owner in self.maps else "working it out…"
+            return "higher: likelier to fire there" if owner in self.maps else "working it out…"
         if owner in self.maps:
             return "chance of a ship, %"
         return "working it out…" if hints.is_prepared() else "compiling the solver…"

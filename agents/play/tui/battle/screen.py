@@ -1,6 +1,7 @@
 """The battle, from the first shot to the offer of another."""
 
 import asyncio
+from pathlib import Path
 from string import ascii_lowercase
 
 from textual import work
@@ -20,7 +21,7 @@ from ...threads import ADVICE_THREAD, AGENT_THREAD
 from ..page import Page
 from ..widgets.board import LEFT_BUTTON
 from ..widgets.controls import PAGE_KEYS, ActionButton, Dialog, arrow_keys, command_keys, label
-from ..widgets.panels import PanelRow
+from ..widgets.panels import PanelRow, PlayerPanel
 from ..widgets.tiles import Overlay
 from . import captions
 from .heat_maps import HeatMaps
@@ -35,7 +36,7 @@ _ALWAYS = ("help", "escape", "scroll_logs")
 _MOST_PASTED = 5000
 
 
-class BattleScreen(Page[NextAction]):
+class BattleScreen(Page[NextAction | Path]):
     """Both sides of a game. Two people share it, so it then shows neither's ships."""
 
     BINDINGS = [
@@ -55,7 +56,10 @@ class BattleScreen(Page[NextAction]):
         self._row = PanelRow(session.game, (0, 1))
         self._targets = [Targeting(session.rules), Targeting(session.rules)]
         self._heat = HeatMaps(session)
-        self._message = " ".join(session.remarks) or messages.learning(session)
+        self._target.marked, self._message = session.marked, ""
+        # It stands in the banner until the first shot, so that the prompt is free to instruct.
+        self._notice = " ".join(session.remarks) or messages.learning(session)
+        self._row.panels[PERSON].display = not session.game.solo
 
     def compose_content(self) -> ComposeResult:
         yield label("banner")
@@ -76,12 +80,14 @@ class BattleScreen(Page[NextAction]):
         """Offer the battle's keys during it, and the others after it."""
         if action in (*_END_BUTTONS, "stats"):
             return self._session.over and (action != "lessons" or self._session.learns)
+        if action == "aim" and self._session.opponent is None:
+            return False
         return action in _ALWAYS or not self._session.over
 
     @property
     def _shooter(self) -> int:
         """The person who is to fire, or who is waiting to."""
-        return (self._game.turn or 0) if self._session.opponent is None else PERSON
+        return (self._game.turn or 0) if self._session.two_people else PERSON
 
     @property
     def _target(self) -> Targeting:
@@ -125,6 +131,7 @@ class BattleScreen(Page[NextAction]):
     def action_erase(self) -> None:
         """Take back a character, an entry or a mark."""
         self._target.erase()
+        self._session.marked = self._target.marked
         self._redraw()
 
     def action_scroll_logs(self, step: int) -> None:
@@ -153,7 +160,7 @@ class BattleScreen(Page[NextAction]):
     def action_volley(self) -> None:
         """Fire the marked cells."""
         if self._volley_is_full():
-            cells, self._target.marked = self._target.marked, []
+            cells, self._target.marked, self._notice = self._target.marked, [], ""
             for cell in cells:
                 self._session.fire(cell)
             self._next_turn()
@@ -165,7 +172,7 @@ class BattleScreen(Page[NextAction]):
 
     def action_aim(self) -> None:
         """Show the opponent's scores over the person's grid, or lift them."""
-        self._heat.aim = not self._heat.aim
+        self._heat.aim = not self._heat.aim and self.offers("aim")
         self._update_heat()
 
     def action_hint(self) -> None:
@@ -177,9 +184,14 @@ class BattleScreen(Page[NextAction]):
             self._ask_expert()
 
     def action_resign(self) -> None:
-        if not self._session.over:
-            self._session.resign(self._shooter)
-            self._next_turn()
+        def resign(answer: str | None) -> None:
+            if answer and not self._session.over:
+                self._session.resign(self._shooter)
+                self._notice = ""
+                self._next_turn()
+
+        choices = {"yes": "Yes, resign"}
+        self.app.push_screen(Dialog([messages.RESIGNING], choices, "No, play on"), resign)
 
     def action_rematch(self) -> None:
         self.finish("rematch")
@@ -195,7 +207,7 @@ class BattleScreen(Page[NextAction]):
     def action_stats(self) -> None:
         from ..screens.stats import StatsScreen
 
-        self.app.push_screen(StatsScreen())
+        self.app.push_screen(StatsScreen(), lambda file: file and self.finish(file))
 
     @work(exclusive=True, group="lessons")
     async def action_lessons(self) -> None:
@@ -211,7 +223,7 @@ class BattleScreen(Page[NextAction]):
 
     def _offer_ways_out(self) -> None:
         session = self._session
-        who = f" as {session.names[self._shooter]}" * (session.opponent is None)
+        who = f" as {session.names[self._shooter]}" * session.two_people
         choices = {"menu": "Go to the menu", "resign": f"Resign{who}", "quit": "Quit"}
         if session.over:
             del choices["resign"]
@@ -249,6 +261,8 @@ class BattleScreen(Page[NextAction]):
             target.toggle(cells[0], session.shots_left)
         else:
             target.add(cells, session.shots_left)
+        if self.rules.has_volleys:
+            session.marked = target.marked
         if len(cells) > 1 or not self.rules.has_volleys:
             self.action_volley()
         return None
@@ -257,10 +271,26 @@ class BattleScreen(Page[NextAction]):
         self.workers.cancel_group(self, "hint")
         self._heat.maps.clear()
         self._update_heat()
+        self._session.prepare_hint()
         if self._session.agent_to_fire:
             self._let_agent_fire()
         elif self._session.over:
             self.refresh_bindings()
+            if self._game.solo:
+                self._let_expert_practise()
+
+    @work
+    async def _let_expert_practise(self) -> None:
+        from ....analysis.review import expert_game
+
+        self.tell(hints.waiting_for("The expert is trying the same fleet") + "…")
+        expert = await ADVICE_THREAD.run(expert_game, self._game)
+        self._row.panels[PERSON] = panel = PlayerPanel(expert, 1)
+        await self._row.mount(panel)
+        self.fit(self.size)
+        panel.show(self._session.expert_view(expert), Overlay(), expert.reports)
+        self._notice = messages.expert_needed(expert)
+        self.tell("")
 
     def _update_heat(self) -> None:
         self._redraw()
@@ -290,8 +320,8 @@ class BattleScreen(Page[NextAction]):
 
     @work(exclusive=True, group="hint")
     async def _ask_expert(self) -> None:
-        game = self._session.preview(self._target.marked)
-        cell = self._target.cursor = await ADVICE_THREAD.run(hints.hint, game)
+        job = self._session.hint(self._target.marked)
+        cell = self._target.cursor = await asyncio.wrap_future(job)
         self._session.note_help(self._shooter, "hints")
         self.tell(messages.hint(self._session, cell))
 
@@ -301,20 +331,19 @@ class BattleScreen(Page[NextAction]):
 
     def _redraw(self) -> None:
         session, shooter, over = self._session, self._shooter, self._session.over
-        for owner, panel in enumerate(self._row.panels):
-            view = session.view(owner, viewer=None if session.opponent is None else PERSON)
+        target = self._target
+        for owner, panel in list(enumerate(self._row.panels))[self._game.solo :]:
+            view = session.view(owner, viewer=None if session.two_people else PERSON)
             heated = owner in self._heat.wanted(shooter)
             overlay = Overlay(self._heat.maps.get(owner) if heated else None)
             if targeted := owner != shooter and not over:
-                overlay = Overlay(
-                    overlay.heat, self._target.pointed_at(), marked=self._target.marked
-                )
+                overlay = Overlay(overlay.heat, target.pointed_at(), marked=target.marked)
             panel.show(view, overlay, self._game.reports)
             panel.set_class(targeted and not session.agent_to_fire, "targeted")
             panel.border_subtitle = self._heat.title(owner) if heated else ""
         prompt = self._message or captions.prompt(session, shooter, self._target)
         self.write("prompt", prompt, layout=False)
-        self.write("banner", captions.banner(session, shooter), layout=False)
+        self.write("banner", captions.banner(session, shooter, self._notice), layout=False)
         self.query_one("#banner").set_class(over, "over")
         for action in _END_BUTTONS:
             self.query_one(f"#{action}").display = self.offers(action)

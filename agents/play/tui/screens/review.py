@@ -24,16 +24,13 @@ from ....analysis.wording import possessive
 from ...threads import ADVICE_THREAD
 from ..page import Page
 from ..widgets.board import BoardWidget
-from ..widgets.controls import label, working
+from ..widgets.controls import command_keys, label, working
 from ..widgets.sizes import AROUND_REVIEW, needed_for
 from ..widgets.tiles import Overlay
+from .retry import RetryScreen
 
 _COLUMNS = {"#": 4, "shot": 9, "chance": 7, "best": 10, "note": 12}  # and their widths
 _GRAPH_WIDTH, _AROUND_GRAPH, _TALLEST_GRAPH = 100, Size(4, 15), 15
-_KEY = (
-    "Accuracy: the shots' worth, as a share of the best. Luck: hits beyond those expected. "
-    "Fleet: the share of random fleets that are easier to find."
-)
 _HELP = (
     "Each map gives the chance of a ship, in percent, from what the shooter knew then. "
     "A ~ marks a sampled chance.",
@@ -53,7 +50,8 @@ class ReviewScreen(Page[None]):
         Binding("left", "step(-1)", "Shots", key_display="←→", priority=True),
         Binding("right", "step(1)", show=False, priority=True),
         Binding("enter", "step(0)", show=False, priority=True),
-        Binding("c", "costliest", "Costliest"),
+        Binding("c", "costliest", "Mistakes"),
+        *command_keys("try"),
         Binding("p", "other_player", "Other side"),
         Binding("o", "overview", "Overview"),
         Binding("escape", "close", "Back"),
@@ -97,6 +95,7 @@ class ReviewScreen(Page[None]):
         """Offer what the review has to show."""
         return {
             "step": bool(self._sides),
+            "try": bool(self._sides and self._sides[0].shots),
             "other_player": len(self._sides) == 2,
             "costliest": bool(self._sides and self._sides[0].costliest),
             "overview": bool(self._review.course) and self.has_class("shots"),
@@ -113,6 +112,14 @@ class ReviewScreen(Page[None]):
         self._turn_to("shots")
         rows, now = [shot.number - 1 for shot in self._sides[0].costliest], self._shots.cursor_row
         self._shots.move_cursor(row=rows[(rows.index(now) + 1) % len(rows) if now in rows else 0])
+
+    def action_try(self) -> None:
+        """Take the shot that is on show again or, from the overview, the worst one."""
+        side = self._sides[0]
+        shot = side.shots[self._shots.cursor_row]
+        if side.costliest and not self.has_class("shots"):
+            shot = side.costliest[0]
+        self.app.push_screen(RetryScreen(self._game, shot))
 
     def action_other_player(self) -> None:
         self._sides.reverse()
@@ -142,7 +149,9 @@ class ReviewScreen(Page[None]):
 
     def _turn_to(self, view: str) -> None:
         self.remove_class("overview", "shots").add_class(view)
-        self.set_focus(self._shots if view == "shots" else None)
+        is_map = view == "shots"
+        self.write("banner", text.map_key(self.rules) if is_map else text.headline(self._game))
+        self.set_focus(self._shots if is_map else None)
         self.refresh_bindings()
 
     def _fill_overview(self) -> None:
@@ -152,13 +161,16 @@ class ReviewScreen(Page[None]):
         for row in figures.rows:
             grid.add_row(*map(Text, row))
         self.write("sides", grid)
-        self.write("story", Text.assemble(text.headed(self._review.story()), "\n", (_KEY, "dim")))
+        self.write(
+            "story", Text.assemble(text.headed(self._review.story()), "\n", (text.KEY, "dim"))
+        )
         self.query_one("#graph").border_title = Text(text.graph_title(self._game))
         self.fit(self.app.size)
 
     def _show_side(self) -> None:
         side = self._sides[0]
-        self.write("findings", text.headed(text.summary(self._game, side)))
+        story = {} if self._review.course else self._review.story()  # or the overview has it
+        self.write("findings", text.headed(story | text.summary(self._game, side)))
         self._shots.border_title = Text(f"{possessive(self._game, side.player)} shots")
         self._shots.clear()
         for shot in side.shots:
@@ -177,10 +189,9 @@ class ReviewScreen(Page[None]):
             return
         shot = shots[self._shots.cursor_row]
         rivals = shot.volley.rivals
-        overlay = Overlay(shot.chances, [shot.report.cell], volley=rivals, best=rivals.values())
+        overlay = Overlay(shot.chances, cursor=rivals, best=rivals.values())
         self._board.show(BoardView.hidden(shot.observation, self.rules), overlay)
-        key = "( volley, * expert's" if self.rules.has_volleys else "> taken, * best"
-        panel.border_title = f"Shot {shot.number}: {key}"
+        panel.border_title = f"Shot {shot.number}"
         panel.border_subtitle = text.comparison(shot, self.rules)
         self.write("remark", self._remark(shot))
 

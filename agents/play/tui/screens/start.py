@@ -1,5 +1,6 @@
 """The menu: choosing the rules, the opponent and who fires first."""
 
+from concurrent.futures import CancelledError
 from dataclasses import replace
 
 from rich.text import Text
@@ -11,23 +12,24 @@ from textual.widgets import Input, OptionList
 from textual.widgets.option_list import Option
 
 from battleship_env import Rules
-from battleship_env.internal import PRESETS, describe_rules, preset_name
+from battleship_env.internal import PRESETS, preset_name
 
 from ....analysis import saves
 from ....analysis.notes import HUMAN, MAX_NAME_LENGTH, UNNAMED
-from ... import menu, messages
-from ...menu import CHECKPOINT, DEFAULT_LEVEL
+from ... import house_rules, menu, messages
+from ...menu import CHECKPOINT, HOUSE, PRACTICE
 from ...options import GameOptions
-from ...threads import AGENT_THREAD
+from ...threads import ADVICE_THREAD
 from ..page import Page
 from ..widgets.controls import ActionButton, Dialog, Picker, command_keys, label
 from ..widgets.sizes import STANDARD_SIZE
+from .house_rules import HouseRulesScreen
 
 _TITLE = """\
 █▀▄ ▄▀▄ ▀█▀ ▀█▀ █   █▀▀ ▄▀▀ █ █ ▀█▀ █▀▄
 █▀▄ █▀█  █   █  █   █▀   ▀▄ █▀█  █  █▀\u0020
 ▀▀  ▀ ▀  ▀   ▀  ▀▀▀ ▀▀▀ ▀▀  ▀ ▀ ▀▀▀ ▀\u0020\u0020"""
-_MORE, _CUSTOM = "more…", "custom"
+_MORE = "more…"
 _FIRST_SHOOTERS = (None, 0, 1)
 
 
@@ -41,6 +43,7 @@ class StartScreen(Page[GameOptions]):
         Binding("left", "app.focus_previous", show=False),
         Binding("c", "carry_on", "Carry on"),
         *command_keys("stats"),
+        Binding("escape", "fewer", "Back"),
         Binding("f", "first", show=False),
         Binding("l", "learn", show=False),
         Binding("x", "forget", show=False),
@@ -49,7 +52,8 @@ class StartScreen(Page[GameOptions]):
     def __init__(self, options: GameOptions, error: Exception | None) -> None:
         super().__init__(options.rules or Rules(), STANDARD_SIZE)
         self._options, self._error = options, error
-        self._rule_sets = PRESETS | ({} if preset_name(self.rules) else {_CUSTOM: self.rules})
+        self._house = house_rules.remembered() if preset_name(self.rules) else self.rules
+        self._suggested, self._has_games = "easy", bool(saves.saved_games(1))
         self._rules_list, self._opponents = Picker(id="rules"), Picker(id="opponents")
         self._path = Input(placeholder="The path of a checkpoint or a run folder", compact=True)
         self._names = [
@@ -74,21 +78,21 @@ class StartScreen(Page[GameOptions]):
 
     def on_mount(self) -> None:
         self._rules_list.border_title, self._opponents.border_title = "Rules", "Opponent"
-        blurbs = menu.RULE_SETS | {_CUSTOM: describe_rules(self.rules)}
-        self._rules_list.set_options([_option(name, blurbs[name]) for name in self._rule_sets])
-        self._rules_list.highlighted = list(self._rule_sets.values()).index(self.rules)
-        opponent = self._options.opponent or DEFAULT_LEVEL
-        self._shows_all = opponent not in menu.levels(self.rules)
+        self._list_rules(preset_name(self.rules) or HOUSE)
+        opponent = self._options.opponent or self._suggested
+        self._shows_all = opponent not in menu.levels(self.rules, self._suggested)
         if self._shows_all and opponent not in menu.all_agents(self.rules):
             self._path.value, opponent = opponent, CHECKPOINT
         self._list_opponents(opponent)
         self.query_one("#carry_on").display = False
         self.tell(messages.refusal(self._error) if self._error else "")
-        self.call_after_refresh(self._find_unfinished)  # it loads kernels, so paint first
+        self.query_one("#forget").display = self._has_games
+        if self._has_games:
+            self.call_after_refresh(self._read_record)  # it loads kernels, so paint first
 
     def offers(self, action: str) -> bool:
-        """Offer to carry on only when there is something to carry on."""
-        return action != "carry_on" or self._can_carry_on
+        offered = {"carry_on": self._can_carry_on, "forget": self._has_games}
+        return (offered | {"fewer": self._shows_all}).get(action, True)
 
     def action_confirm(self) -> None:
         """Go from the rules to the opponents, through any fields that they need, to the game."""
@@ -96,6 +100,8 @@ class StartScreen(Page[GameOptions]):
         steps = [self._rules_list, self._opponents, *(f for f in self.query(Input) if f.display)]
         if self.focused is self._opponents and self._opponent == _MORE:
             self._show_all()
+        elif self.focused is self._rules_list and self._rules_name == HOUSE:
+            self._click_rules()
         elif self.focused in steps[:-1]:
             self.set_focus(steps[steps.index(self.focused) + 1])
         else:
@@ -114,13 +120,18 @@ class StartScreen(Page[GameOptions]):
             self.finish(self._options.picked(self.rules, opponent, names))
 
     def action_carry_on(self) -> None:
-        cleared = replace(self._options, rules=None, opponent=None, first=None, names=())
-        self.finish(replace(cleared, carry_on=True))
+        self.finish(self._options.resuming(None))
+
+    def action_fewer(self) -> None:
+        self._shows_all = False
+        self._list_opponents(_MORE)
+        self.set_focus(self._opponents)
 
     def action_stats(self) -> None:
         from .stats import StatsScreen  # imported on use, for a quick start
 
-        self.app.push_screen(StatsScreen())
+        resuming = self._options.resuming
+        self.app.push_screen(StatsScreen(), lambda file: file and self.finish(resuming(file)))
 
     def action_first(self) -> None:
         """Go round the choices of who fires first."""
@@ -143,21 +154,27 @@ class StartScreen(Page[GameOptions]):
     @property
     def _opponent(self) -> str:
         option = self._opponents.highlighted_option
-        return str(option.id) if option else DEFAULT_LEVEL
+        return str(option.id) if option else self._suggested
+
+    @property
+    def _rules_name(self) -> str:
+        return [*PRESETS, HOUSE][self._rules_list.highlighted or 0]
 
     @on(OptionList.OptionHighlighted)
     def _take_choices(self) -> None:
         """Bring everything into line with the two lists."""
-        rules_name = list(self._rule_sets)[self._rules_list.highlighted or 0]
-        if self.rules != self._rule_sets[rules_name]:
-            self.rules = self._rule_sets[rules_name]
+        rules_name = self._rules_name
+        if self.rules != (rules := PRESETS.get(rules_name) or self._house or Rules()):
+            self.rules = rules
             self._list_opponents(self._opponent)
         opponent, options = self._opponent, self._options
         self._path.display = opponent == CHECKPOINT
         for field in self._names:
             field.display = opponent == HUMAN
         one, other = UNNAMED if opponent == HUMAN else ("you", "opponent")
+        rules_name += " rules" * (rules_name == HOUSE)
         starts = {CHECKPOINT: "Play against the checkpoint", _MORE: "List every agent"}
+        starts[PRACTICE] = f"Practise {rules_name}"
         labels = {
             "#first": f"f First shot: {({0: one, 1: other, None: 'random'})[options.first]}",
             "#learn": f"l Learning from you: {'on' if options.learns else 'off'}",
@@ -165,6 +182,22 @@ class StartScreen(Page[GameOptions]):
         }
         for button, text in labels.items():
             self.query_one(button, ActionButton).label = text
+
+    @on(OptionList.OptionSelected, "#rules")
+    def _click_rules(self) -> None:
+        def adopt(rules: Rules | None) -> None:
+            if rules is not None:
+                self._house = rules
+                self._list_rules(HOUSE)
+                self.set_focus(self._opponents)
+
+        if self._rules_name == HOUSE:
+            self.app.push_screen(HouseRulesScreen(self._house or Rules()), adopt)
+
+    def _list_rules(self, chosen: str) -> None:
+        lines = menu.rule_sets(self._house)
+        self._rules_list.set_options([_option(*line) for line in lines.items()])
+        self._rules_list.highlighted = list(lines).index(chosen)
 
     @on(OptionList.OptionSelected, "#opponents")
     def _click_opponent(self) -> None:
@@ -177,15 +210,17 @@ class StartScreen(Page[GameOptions]):
     def _show_all(self) -> None:
         self._shows_all = True
         self._list_opponents(next(iter(menu.all_agents(self.rules))))
-        self._opponents.scroll_end(animate=False)
 
     def _list_opponents(self, chosen: str) -> None:
         rest = {_MORE: "Every built-in agent, or one of your own."}
-        lines = menu.levels(self.rules) | (menu.all_agents(self.rules) if self._shows_all else rest)
+        first = menu.levels(self.rules, self._suggested) | rest
+        lines = menu.all_agents(self.rules) if self._shows_all else first
         self._opponents.set_options([_option(*line) for line in lines.items()])
         self._opponents.styles.max_height = len(lines) + 2
-        chosen = chosen if chosen in lines else DEFAULT_LEVEL
+        chosen = chosen if chosen in lines else next(iter(lines))
         self._opponents.highlighted = list(lines).index(chosen)
+        self._opponents.call_after_refresh(self._opponents.scroll_to_highlight)
+        self.refresh_bindings()
         self._take_choices()
 
     def _forget(self, answer: str | None) -> None:
@@ -195,10 +230,19 @@ class StartScreen(Page[GameOptions]):
                 self.tell(messages.FORGOTTEN)
 
     @work
-    async def _find_unfinished(self) -> None:
-        last, _ = await AGENT_THREAD.run(saves.last_unfinished)
+    async def _read_record(self) -> None:
+        """Offer the last unfinished game, and suggest the level that the person has earned."""
+
+        def advance(_: int) -> None:
+            if self.finished:
+                raise CancelledError
+
+        last, _ = await ADVICE_THREAD.run(saves.last_unfinished)
         self._can_carry_on = self.query_one("#carry_on").display = last is not None
-        self.refresh_bindings()
+        is_untouched = self._options.opponent is None
+        self._suggested = await ADVICE_THREAD.run(menu.suggested_level, advance)
+        follows = is_untouched and self._opponent == "easy" and self.focused is not self._opponents
+        self._list_opponents(self._suggested if follows else self._opponent)
 
 
 def _option(name: str, blurb: str) -> Option:

@@ -15,7 +15,8 @@ from battleship_env import Game, Outcome, Report
 
 from ....analysis.board_view import BoardView, ship_letters
 from ....analysis.partial_layout import PartialLayout
-from ....analysis.wording import call, last_answer, possessive
+from ....analysis.wording import call, last_answer
+from ...messages import fleet_title
 from .board import BoardWidget
 from .sizes import BATTLE_LINES, SIDE_FRAME, around_side, fleet_lines
 from .tiles import Overlay
@@ -30,8 +31,8 @@ class PlayerPanel(Vertical):
     def __init__(self, game: Game, owner: int) -> None:
         super().__init__(classes="panel")
         self.board = BoardWidget(game.rules)
-        self.border_title = Text(f"{possessive(game, owner)} fleet")
         self._game, self._owner = game, owner
+        self.border_title = Text(fleet_title(game, owner))
         self._shown: tuple[int, PartialLayout] | None = None
 
     def compose(self) -> ComposeResult:
@@ -93,6 +94,7 @@ def call_log(
 def fleet_table(view: BoardView) -> Table:
     """List the ships in two columns."""
     entries = [_ship(view, ship) for ship in range(len(view.ships.positions))]
+    entries += [Text(tally, "bold #ffd166")] if (tally := view.tally()) else []
     table = Table.grid(padding=(0, 1), expand=True)
     table.add_column(ratio=1, no_wrap=True)
     table.add_column(ratio=1, no_wrap=True)
@@ -108,7 +110,7 @@ def _ship(view: BoardView, ship: int) -> Text:
     name, length = rules.fleet[ship].name, rules.lengths[ship]
     is_long = length > _LONGEST_DRAWN
     if not view.is_afloat(ship):
-        return Text(f"{f'#×{length}' if is_long else '#' * length} {name}", "#ff6b6b")
+        return Text(f"{f'▒×{length}' if is_long else '▒' * length} {name}", "#ff6b6b")
     letter = ship_letters(rules)[ship] if rules.named_hits else "X"
     damage = f"{letter}×{hits} " * bool(hits) if is_long else letter * hits
     whole = f"■×{length - hits}" if is_long else "■" * (length - hits)

@@ -20,7 +20,8 @@ _ANSWER_LINES, _LEAST_LOG_LINES, _MOST_FLEET_LINES = 1, 2, 5
 
 def fleet_lines(rules: Rules) -> int:
     """Return the height of the list of ships under a grid."""
-    return min(math.ceil(len(rules.fleet) / 2), _MOST_FLEET_LINES)
+    entries = len(rules.fleet) + (not rules.names_sinkings)  # the last counts the sinkings
+    return min(math.ceil(entries / 2), _MOST_FLEET_LINES)
 
 
 def around_side(rules: Rules) -> Size:

@@ -31,8 +31,8 @@ class Peg(Enum):
     MISS = ("#e8eef4", "●", "▄▄|▀▀", "|▐█▌|")
     HIT = ("#ffffff", "X", "╲╱|╱╲", "╲ ╱|╳|╱ ╲")
     NAMED = ("#ffffff", "@", "@@|@@", "╲ ╱|@|╱ ╲")  # the ship's letter stands for the @
-    SUNK = ("#ffb3a7", "#", "##|##", "###|###|###")
-    CLEARED = ("#7fb2dd", "~", "~ | ~", "|~ ~|")
+    SUNK = ("#ffb3a7", "▒", "▒▒|▒▒", "▒▒▒|▒▒▒|▒▒▒")
+    CLEARED = ("#7fb2dd", "-", "- | -", "|- -|")
     CALLED = (_DARK, "?", "??|??", "|???|")
     SHIP = ("#566371", "■", "▗▖|▝▘", "|■|")
     ILLEGAL = ("#ffffff", "!", "!!|!!", "!!!|!!!|!!!")
@@ -77,7 +77,6 @@ class Overlay:
     Attributes:
         heat: A figure from 0 to 1 for each open cell.
         cursor: Where the person points.
-        volley: Framed like the last turn.
         best: Starred.
         marked: Chosen for a volley, but not called yet.
         selected: The ship that is being moved.
@@ -85,7 +84,6 @@ class Overlay:
 
     heat: Floats | None = None
     cursor: Iterable[int] = ()
-    volley: Iterable[int] = ()
     best: Iterable[int] = ()
     marked: Iterable[int] = ()
     selected: Collection[int] = ()
@@ -116,7 +114,7 @@ def tiles_of(view: BoardView, overlay: Overlay) -> list[Tile]:
             tiles[cell] = Tile(Peg.UNKNOWN, colour, heat=(label, ink), frame=frame)
     for cell in overlay.marked:
         tiles[cell] = tiles[cell].showing(Peg.CALLED)
-    latest = [*(shot.cell for shot in view.latest), *overlay.volley]
+    latest = [shot.cell for shot in view.latest]
     for frame, framed in ((_BEST, overlay.best), (_LATEST, latest), (_CURSOR, overlay.cursor)):
         for cell in framed:
             tiles[cell] = replace(tiles[cell], frame=frame)
