@@ -132,10 +132,10 @@ class AdviceSession:
             try:
                 tracker.add(call)
             except InputError as error:
-                advice = f"; to change that, type fix {line}"
-                raise InputError(
-                    f"{error}{advice * ('already been answered' in str(error))}"
-                ) from None
+                hint = f"; to change that, type fix {line}" * (
+                    "already been answered" in str(error)
+                )
+                raise InputError(f"{error}{hint}") from None
         if not (new := tracker.reports[len(before.tracker.reports) :]):
             return "Noted, though that was already known to be water."
         advice = Advice.of(self.player, replace(before.answers, tracker=tracker))

@@ -185,7 +185,8 @@ def _summarise(game: Game) -> _Line | None:
 
 def _summary(number: int, file: Path, stamp: str, line: _Line) -> GameSummary:
     layout = None if line.layout is None else np.array(line.layout)
-    fields = vars(line) | {"rules": _rules(line.rules), "layout": layout, "accuracy": None}
+    fields = dict(vars(line))
+    fields.update(rules=_rules(line.rules), layout=layout, accuracy=None)
     return GameSummary(number, file, stamp[: len("2026-12-25")], **fields)
 
 
