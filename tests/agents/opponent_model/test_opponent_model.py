@@ -46,6 +46,17 @@ def test_a_repeated_layout_is_sunk_without_a_miss():
     assert by_game(repeated, "league", 30)[2:].tolist() == [17] * 4
 
 
+@pytest.mark.parametrize("sinkings", ["shown", "unnamed", "silent"])
+def test_it_learns_under_every_kind_of_sinking(sinkings):
+    repeated = Series(lambda rng: uniform_placer(RULES).place(1, rng).repeat(6, axis=0))
+    for placer, gain in ((repeated, 20), (BOTTOM, 5)):
+        games = {"placement": placer, "games": 48, "series": 6}
+        plain, learning = evaluate(
+            ["density", "density+memory"], Rules(sinkings=sinkings), **games
+        ).values()
+        assert learning.shots.reshape(-1, 6)[:, 2:].mean() < plain.mean_shots - gain
+
+
 def test_a_mirrored_layout_is_seen_through():
     mirrored = Series(
         lambda rng: placements(RULES).mirror_images(uniform_placer(RULES).place(1, rng))[0, :6]

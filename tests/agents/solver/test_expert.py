@@ -70,6 +70,16 @@ def test_it_is_clearly_ahead_of_density_on_every_preset(preset, games, lead):
 
 
 @pytest.mark.slow
+def test_it_needs_fewer_shots_the_more_it_is_told_and_always_beats_density():
+    means = []
+    for sinkings in ("named", "unnamed", "silent"):
+        rules = make_rules(7, 7, (4, 3, 3, 2), sinkings=sinkings)
+        means.append(play(ExpertShooter(rules), rules, 400).adjusted.mean())
+        assert means[-1] < play(load("density", rules), rules, 3_000).adjusted.mean()
+    assert means == sorted(means)
+
+
+@pytest.mark.slow
 def test_the_duel_view_brings_it_level_with_density_in_salvo_duels():
     expert, density = ExpertShooter(SALVO), load("density", SALVO)
     unaware = SimpleNamespace(act=expert.act)
