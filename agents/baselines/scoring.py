@@ -60,8 +60,7 @@ def guess_sunk_ships(batch: Bytes, rules: Rules) -> tuple[Bytes, Bytes, Floats]:
     named = planes.copy()
     named[:, AFLOAT, : len(lengths)] = planes[games[:, None], AFLOAT, slots]
     named[:, SHIPS:] = planes[games[:, None], SHIPS + slots]
-    owners, live = sunk_cells(named, replace(rules, sinkings="named"))
-    return named, owners, np.maximum(live, _WRONG_GUESS * sunk_cells(planes, rules).live)
+    return named, *sunk_cells(named, replace(rules, sinkings="named"))
 
 
 class ScoringShooter(ABC):
@@ -86,5 +85,10 @@ class ScoringShooter(ABC):
         return np.reshape(scores * planes[:, OPEN], (-1, self.rules.rows, self.rules.cols))
 
     def _planes_and_scores(self, observations: Bytes) -> tuple[Bytes, Floats]:
-        planes, _, live = guess_sunk_ships(shooter_planes(observations, self.rules), self.rules)
+        rules, told = self.rules, shooter_planes(observations, self.rules)
+        planes, _, live = guess_sunk_ships(told, rules)
+        if rules.announces_sinkings and not rules.names_sinkings:
+            live = np.maximum(
+                live, _WRONG_GUESS * sunk_cells(told.reshape(planes.shape), rules).live
+            )
         return planes, self._score(planes, live)

@@ -52,7 +52,7 @@ def test_a_line_of_hits_on_two_ships(name):
 def test_an_unnamed_sinking_is_not_followed_up_as_a_wounded_ship():
     rules, layout = Rules(sinkings="unnamed"), ["A10-E10", "G7-J7", "D3-D5", "E3-E5", "I1-J1"]
     assert len(choices("hunt", after(layout, "D3 D4 D5", rules), rules)) > 50
-    assert choices("hunt", after(layout, "D3 D4 D5 E3", rules), rules) == {"E2", "E4", "F3"}
+    assert choices("hunt", after(layout, "D3 D4 D5 G7", rules), rules) == {"F7", "H7", "G6", "G8"}
 
 
 def test_parity_skips_a_gap_that_no_ship_fits():

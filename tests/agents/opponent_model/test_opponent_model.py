@@ -49,7 +49,7 @@ def test_a_repeated_layout_is_sunk_without_a_miss():
 @pytest.mark.parametrize("sinkings", ["shown", "unnamed", "silent"])
 def test_it_learns_under_every_kind_of_sinking(sinkings):
     repeated = Series(lambda rng: uniform_placer(RULES).place(1, rng).repeat(6, axis=0))
-    for placer, gain in ((repeated, 20), (BOTTOM, 5)):
+    for placer, gain in ((repeated, 20), (Series(lambda rng: BOTTOM.place(6, rng)), 5)):
         games = {"placement": placer, "games": 48, "series": 6}
         plain, learning = evaluate(
             ["density", "density+memory"], Rules(sinkings=sinkings), **games
