@@ -1,6 +1,6 @@
 """Train a small language model by GRPO to name the likeliest cell. It needs `pip install trl`.
 
-    python examples/grpo.py --steps 90
+    python examples/grpo.py --steps 36
 
 The reward is a position's exact score, so each reply gets credit of its own. The defaults suit a
 CPU: a small board, short replies, and only the last layers learn.
@@ -26,7 +26,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--rules", default="rows=4,cols=4,fleet=3-2")
-    parser.add_argument("--steps", type=int, default=90)
+    parser.add_argument("--steps", type=int, default=36)
     parser.add_argument("--layers", type=int, default=4, help="how many of the last layers learn")
     parser.add_argument("--output", default="runs/grpo")
     options = parser.parse_args()
