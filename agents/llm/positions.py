@@ -84,28 +84,19 @@ def text_positions(
 ) -> list[TextPosition]:
     """Return fresh positions to train on, the three kinds in turn. No seed gives the benchmark's.
 
-    A position's chances are worked out when it is first scored.
-
-    Args:
-        count: How many. A larger count begins with the positions of a smaller one.
-        rules: A preset's name, a `Rules`, a mapping of its fields or a file.
-        seed: The same seed gives the same positions.
+    A larger `count` begins with the same ones. Chances are worked out when they are first needed.
     """
-    return _positions(count, as_rules(rules), Purpose.TRAINING, seed)
+    return benchmark_positions(count, rules, seed, Purpose.TRAINING)
 
 
 @checked
 def benchmark_positions(
-    count: Count, rules: RulesLike = "classic", seed: Seed = 0
+    count: Count, rules: RulesLike = "classic", seed: Seed = 0, use: Purpose = Purpose.EVALUATION
 ) -> list[TextPosition]:
-    """Return the positions of the benchmark, from a stream apart from `text_positions`."""
-    return _positions(count, as_rules(rules), Purpose.EVALUATION, seed)
-
-
-def _positions(count: int, rules: Rules, purpose: Purpose, seed: int) -> list[TextPosition]:
-    # The extra step in the stream's path keeps these fleets apart from those of whole games.
-    chunks = (stream(purpose, seed, chunk, 0, 0) for chunk in range(-(-count // _CHUNK)))
-    return [position for rng in chunks for position in _play_chunk(rules, rng)][:count]
+    """Return the positions of the benchmark or, for another `use`, of a stream apart."""
+    # The extra steps in the stream's path keep these fleets apart from those of whole games.
+    chunks = (stream(use, seed, chunk, 0, 0) for chunk in range(-(-count // _CHUNK)))
+    return [position for rng in chunks for position in _play_chunk(as_rules(rules), rng)][:count]
 
 
 def _play_chunk(rules: Rules, rng: np.random.Generator) -> list[TextPosition]:

@@ -42,13 +42,8 @@ class BattleshipTextEnv(gym.Env[str, str]):
     Information:
         `shots`, `hits` and `illegal_actions` so far; `illegal_action`; `prompt_version`.
 
-    Args:
-        rules: A preset's name, a `Rules`, a mapping of its fields or a file.
-        show_board: If False, only the answers are given, and the game is a test of memory.
-        placement: A style's name or a `Placer`.
-        rewards: Values for any of `miss`, `hit`, `sunk`, `win` and `illegal`.
-        max_steps: The cap on replies. Only illegal ones can reach the default.
-        render_mode: `ansi`, `human` or `rgb_array`.
+    With `show_board=False` only the answers are given, and the game is a test of memory. The other
+    arguments are those of `Battleship-v0`, except that `max_steps` counts replies.
     """
 
     metadata = BattleshipEnv.metadata
@@ -64,13 +59,8 @@ class BattleshipTextEnv(gym.Env[str, str]):
         max_steps: int | None = None,
         render_mode: str | None = None,
     ) -> None:
-        self._env = BattleshipEnv(
-            rules,
-            placement=placement,
-            rewards=rewards,
-            max_steps=max_steps,
-            render_mode=render_mode,
-        )
+        options: Info = {"placement": placement, "rewards": rewards, "max_steps": max_steps}
+        self._env = BattleshipEnv(rules, render_mode=render_mode, **options)
         self.show_board, self.render_mode = show_board, render_mode
         charset = "".join(sorted({*string.printable, *rules_prompt(self.rules)}))
         self.observation_space = gym.spaces.Text(_LONGEST_TEXT, charset=charset)
