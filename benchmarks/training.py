@@ -1,15 +1,17 @@
 """How fast training is, and how strong the default configs' agents are.
 
-Name the parts to run, or none for all. All but `defaults` and `shares` give wall times and need an
-idle machine.
+Name the parts to run, or none for all. All but `defaults`, `shares`, `unlabelled` and `sinkings`
+give wall times and need an idle machine.
 """
 
 import cProfile
 import pstats
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import report
 from commands import BATTLESHIP, measure
@@ -71,6 +73,35 @@ def defaults() -> None:
     report.table("training-defaults", ["10,000 games each", "Mean shots", "Without luck"], rows)
 
 
+def strength(config: str, games: int, **keys: Any) -> list[str]:
+    """Train on one thread. Return the steps, the CPU seconds and the shots on fresh fleets."""
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.process_time()
+        run = train(config, run_dir=folder, threads=1, **keys)
+        seconds = time.process_time() - start
+    (score,) = evaluate([run.agent], games=games, seed=FRESH_SEED + 1 + run.config.seed).values()
+    shots = plus_minus(score.adjusted_shots, score.adjusted_ci95)
+    return [f"{run.steps:,}", f"{seconds:.0f}", shots]
+
+
+def unlabelled() -> None:
+    """Train the methods that use no label from the hidden fleet. Run it from the repository."""
+    runs = [("ppo-plain", seed) for seed in range(3)] + [("examples/pqn.yaml", 0)]
+    rows = [[f"`{name} seed={seed}`", *strength(name, 3000, seed=seed)] for name, seed in runs]
+    (parity,) = evaluate("parity", games=3000, seed=FRESH_SEED + 1).values()
+    rows.append(["`parity`", "", "", plus_minus(parity.adjusted_shots, parity.adjusted_ci95)])
+    header = ["3,000 games each", "Steps", "CPU seconds", "Shots, without luck"]
+    report.table("training-unlabelled", header, rows)
+
+
+def sinkings() -> None:
+    """Train the default PPO under each kind of sinking."""
+    kinds = "unnamed", "silent", "shown", "named"
+    rows = [[f"`{kind}`", *strength("ppo", 5000, sinkings=kind)] for kind in kinds]
+    header = ["`train ppo`, 5,000 games", "Steps", "CPU seconds", "Shots, without luck"]
+    report.table("training-sinkings", header, rows)
+
+
 def timed_run(folder: str, *arguments: str) -> list[str]:
     """Train into `folder`, and return the start of a row: the command and its seconds."""
     seconds, _ = measure(*BATTLESHIP, "train", *arguments, f"run_dir={folder}")
@@ -118,5 +149,6 @@ def shares() -> None:
 if __name__ == "__main__":
     PARTS = {algorithm: partial(whole_run, algorithm) for algorithm in ALGORITHMS}
     PARTS |= {part.__name__: part for part in (steps, defaults, imitation, selfplay, shares)}
+    PARTS |= {part.__name__: part for part in (unlabelled, sinkings)}
     for chosen in report.parts(*PARTS):
         PARTS[chosen]()

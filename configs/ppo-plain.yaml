@@ -3,7 +3,7 @@
 version: 2
 algorithm: ppo
 rules: classic
-total_timesteps: 1_000_000
+total_timesteps: 500_000
 seed: 0
 
 hit_reward: -1
@@ -19,6 +19,6 @@ n_envs: 128
 n_steps: 32
 batch_size: 256
 learning_rate: 0.003
-exploration_temperature: 1
-gamma: 0.99
-gae_lambda: 0.8
+exploration_temperature: 0.3
+gamma: 0.9
+gae_lambda: 0.5

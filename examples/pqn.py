@@ -75,7 +75,7 @@ class PQN(Learner):
         return observations.flatten(0, 1), actions.flatten(), targets.flatten()
 
 
-def main(rules: Any = "classic", steps: int = 200_000, games: int = 2000) -> None:
+def main(rules: Any = "classic", steps: int = 100_000, games: int = 2000) -> None:
     """Train from Python, where `algorithm` may be the class itself."""
     run = train({"algorithm": PQN}, rules=rules, total_timesteps=steps, progress=True)
     print(evaluate({"pqn": run.agent, "parity": "parity"}, rules, games=games))

@@ -3,7 +3,7 @@
 version: 2
 algorithm: examples.pqn:PQN
 rules: classic
-total_timesteps: 200_000
+total_timesteps: 100_000
 
 n_envs: 128
 n_steps: 8

@@ -1,4 +1,4 @@
-"""Training one learner in its folder, from its first step or from where it was saved."""
+"""Training one algorithm in its folder, from its first step or from where it was saved."""
 
 import time
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from ..networks.checkpoints import Checkpoint
 from ..networks.rng import isolated_rng
 from ..support.seeds import Purpose, draw_seed, stream
 from ..support.terminal import Progress, progress_bar
-from .algorithms.learner import Learner, make_learner
+from .algorithms.build import Trainee, build_trainee
 from .controls import Controls, StoppedError
 from .envs.opponents import PastCheckpoints, training_opponent
 from .plan import Plan
@@ -46,16 +46,16 @@ def learn(plan: Plan, controls: Controls, *, resume: bool, label: str = "Trainin
         if gpus:
             torch.cuda.manual_seed(torch.initial_seed())
         past = PastCheckpoints(config, history.curve) if plan.self_play else None
-        learner = make_learner(plan, training_opponent(plan, past), draw_seed(rng))
+        trainee = build_trainee(plan, training_opponent(plan, past), draw_seed(rng))
         # From here on only a user's code, as with dropout, draws from the global generator.
         if not plan.own_code:
             global_rng.close()
 
-        model: Any = learner.model
+        model: Any = trainee.model
         model.num_timesteps = history.steps
         model.set_logger(logger)
         with progress_bar(label, total, done=history.steps, show=controls.progress) as progress:
-            monitor = Monitor(plan, learner, history, past, progress, controls.should_stop)
+            monitor = Monitor(plan, trainee, history, past, progress, controls.should_stop)
             steps, callbacks = total - history.steps, [monitor, controls.callbacks]
             model.learn(steps, callbacks, log_interval=None, reset_num_timesteps=False)
     if monitor.interrupted:
@@ -72,7 +72,7 @@ class Monitor(BaseCallback):
     def __init__(
         self,
         plan: Plan,
-        learner: Learner,
+        trainee: Trainee,
         history: RunHistory,
         past: PastCheckpoints | None,
         progress: Progress,
@@ -81,12 +81,12 @@ class Monitor(BaseCallback):
         super().__init__()
         config = plan.config
         self._plan, self._config, self._folder = plan, config, folder_of(config)
-        self._learner, self._history, self._past = learner, history, past
+        self._trainee, self._history, self._past = trainee, history, past
         self._progress, self._should_stop = progress, should_stop
         self._curve_games = min(config.curve_games or config.eval_games, config.eval_games)
         self._clock = time.perf_counter()
         self.interrupted, self._shown = False, history.steps
-        self._state = TrainingState(plan, learner.model)
+        self._state = TrainingState(plan, trainee.model)
         history.set_enemies([config.placement, *config.opponents])
         if past and not past.members:  # now, since the opponent may fire as the games are dealt
             past.add(history.steps, self._write_checkpoint)
@@ -159,7 +159,7 @@ class Monitor(BaseCallback):
         self._clock = time.perf_counter()
 
     def _validate(self, games: int) -> None:
-        agent = self._learner.agent
+        agent = self._trainee.agent
         result = validate(agent, self._plan, games, self.model.num_timesteps)
         if self._config.opponent:
             rated = self._past.rated(self._history.curve) if self._past else []
@@ -193,6 +193,6 @@ class Monitor(BaseCallback):
         save_or_defer(self._folder / name, self._write_checkpoint)
 
     def _write_checkpoint(self, path: Path) -> None:
-        model, agent = self._learner
+        model, agent = self._trainee
         record = training_record(self._config, model.num_timesteps)
         Checkpoint.of(agent.network, record, agent.temperature).save(path)

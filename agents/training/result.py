@@ -64,13 +64,8 @@ class TrainingRun(Result):
         config = self.config
         if task := task_of(config):
             agents = {"reference": "reference", "random": "random", self._name: self.agent}
-            options: dict[str, Any] = {
-                "placement": (config.placement and enemy_placer(self._plan)) or "uniform",
-                "seed": config.seed,
-            }
-            return evaluate(
-                agents, task=task.env_id, games=self._games, progress=self._progress, **options
-            )
+            options: dict[str, Any] = {"seed": config.seed, "progress": self._progress}
+            return evaluate(agents, task=task.env_id, games=self._games, **options)
         found = evaluate(
             {name: name for name in BASELINES} | {self._name: self.agent},
             config.rules,

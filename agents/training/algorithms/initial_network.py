@@ -13,7 +13,7 @@ from ...networks.options import memory_name, trunk_name
 from ...networks.recurrent import RecurrentNetwork
 from ...networks.rng import isolated_rng
 from ...networks.shooters import checkpoint_of
-from ..config import Config, RecurrentConfig
+from ..config import Config, OwnConfig, RecurrentConfig
 from ..config.learners import RewardConfig
 from ..plan import Plan, Sources
 
@@ -32,22 +32,31 @@ def new_network(config: Config) -> Any:
             "networks that work without it are gru, lstm, none and your own memory module, "
             "with `battleship train memory`"
         )
-    return Network(rules, name, config.network_kwargs, view)
+    network = Network(rules, name, config.network_kwargs, view)
+    if not (network.has_heads or isinstance(config, OwnConfig)):
+        raise InputError(
+            f"the network {name} scores the cells itself, which serves only a Learner of your own; "
+            f"{config.algorithm} needs (batch, channels, {rules.rows}, {rules.cols}) features"
+        )
+    return network
 
 
 def plan_network(plan: Plan, sources: Sources, resumed: bool) -> Plan:
     """Return the plan with its network's keys in full, and with the weights of `init_from`."""
-    config = plan.config
+    config, start = plan.config, None
     if config.init_from and not resumed:
-        first = _fit_to_config(_load_checkpoint(config.init_from, config, sources), config)
-        plan = replace(plan, init_weights=first.weights)
+        start = _fit_to_config(_load_checkpoint(config.init_from, config, sources), config)
+        config = _with_network(config, start)
         if isinstance(config, RewardConfig):
-            config = config.starting_from(first.training)
-    else:
-        with isolated_rng():
-            first = Checkpoint.of(new_network(config))
-    keys = {"network": first.trunk_name, "network_kwargs": first.options}
-    return replace(plan, config=config.model_copy(update=keys | {"observation_view": first.view}))
+            config = config.starting_from(start.training)
+    with isolated_rng():
+        config = _with_network(config, Checkpoint.of(new_network(config)))
+    return replace(plan, config=config, init_weights=start.weights if start else None)
+
+
+def _with_network(config: Config, checkpoint: Checkpoint) -> Config:
+    keys = {"network": checkpoint.trunk_name, "network_kwargs": checkpoint.options}
+    return config.model_copy(update=keys | {"observation_view": checkpoint.view})
 
 
 def _load_checkpoint(name: str, config: Config, sources: Sources) -> Checkpoint:

@@ -105,6 +105,8 @@ def _expected_rewards(config: RewardConfig, observations: Bytes, oracle: OracleP
     rewards, extras = (by_ship @ chances).transpose(1, 0, 2)
     if config.colour_bonus:
         afloat = observations[:, Plane.AFLOAT].reshape(len(hits), -1)[:, : len(lengths)]
+        if not config.rules.names_sinkings:  # the plane cannot say which, but a reward may know
+            afloat = hits < lengths
         matters = np.where(afloat, lengths, lengths.max()).min(axis=1, keepdims=True) == 2
         on_colour = parity_plane(torch.from_numpy(observations)).flatten(1).numpy()
         rewards = rewards * (1 + config.colour_bonus * on_colour * matters)

@@ -18,6 +18,7 @@ from battleship_agents.training.algorithms.optimizer import learning_rate
 from battleship_agents.training.algorithms.ppo import PPO
 from battleship_agents.training.algorithms.replay import PackedReplay, Transitions
 from battleship_agents.training.config import DQNConfig, PPOConfig
+from battleship_agents.training.config.settings import read_settings
 from battleship_agents.training.envs.labelled import TrainingEnv
 from battleship_agents.training.process import torch_session
 from battleship_env import Plane
@@ -57,6 +58,18 @@ def test_it_learns_to_beat_hunt(kind, keys):
     assert lead() < 0
     model.learn(12_000, log_interval=None)
     assert lead() > 0.5
+
+
+@pytest.mark.parametrize("rules", ["classic", "sinkings=silent"])
+def test_ppo_plain_is_paid_as_the_environment_pays_and_reads_no_label(rules):
+    config = read_settings("ppo-plain", {"rules": rules, "n_envs": 8}).validate()
+    model, network = build(config)
+    shooter, observations = load("density", config.rules, 0), model.env.reset()
+    for _ in range(60):
+        observations, rewards, _, _ = model.env.step(shooter.act(observations))
+        assert rewards.tolist() == [-1] * 8
+    seen, labels = torch.from_numpy(observations), map(torch.tensor, model.env.labels)
+    assert model.policy.losses(network(seen), seen, *labels)[0] == 0
 
 
 class Weights(BaseCallback):

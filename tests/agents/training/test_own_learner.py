@@ -78,6 +78,27 @@ def test_it_gets_a_run_folder_a_log_and_exact_resuming():
     assert tournament(["run", "hunt"], games=10).win_rate("run", "hunt") > 0
 
 
+class Whole(torch.nn.Sequential):
+    def __init__(self, rules):
+        super().__init__(torch.nn.Flatten(), torch.nn.Linear(10 * rules.cells, rules.cells))
+
+
+def test_it_may_train_a_whole_network_of_its_own_which_ours_refuse():
+    keys = {"network": Whole, "network_kwargs": {}, "total_timesteps": 64}
+    network = train(tiny_config(BANDIT), **keys).agent.network
+    seen = torch.ones(1, 10, 4, 4)
+    seen[0, 0, 0, 0] = 0
+    scores = network(seen).preferences[0]
+    assert scores[0] < -1000
+    assert torch.equal(scores[1:], network.trunk(seen)[0, 1:])
+    with pytest.raises(InputError, match="--trust"):
+        load("run")
+    for more in ({}, {"init_from": "run", "trust": True}):
+        with pytest.raises(InputError, match="serves only a Learner"):
+            train(tiny_config(), run_dir="other", **keys, **more)
+    assert not Path("other").exists()
+
+
 def test_sb3s_callbacks_play_and_save_it():
     games = make_sb3_env(2, {"rows": 4, "cols": 4, "fleet": [3, 2]})
     callback = MaskableEvalCallback(games, eval_freq=4, best_model_save_path=".", verbose=0)

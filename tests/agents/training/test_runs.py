@@ -20,12 +20,13 @@ from tiny import STORED, logged_steps, tiny_config
 from battleship_agents import load, train
 from battleship_agents.networks.shooters import NetworkShooter
 from battleship_agents.training import loop
-from battleship_agents.training.algorithms.learner import make_learner
+from battleship_agents.training.algorithms.build import build_trainee
 from battleship_agents.training.config import PPOConfig
 from battleship_agents.training.plan import Sources
 from battleship_agents.training.process import choose_device
-from battleship_agents.training.resume_state import read_history
+from battleship_agents.training.resume_state import RunHistory, Validation, read_history
 from battleship_agents.training.run import make_plan
+from battleship_env.envs.memory_tasks import MEMORY_TASKS
 
 ALGORITHMS = ["ppo", "dqn"]
 STATE = Path("run/resume.safetensors")
@@ -71,6 +72,44 @@ def test_a_run_leaves_its_folder_and_repeats_from_its_seed(cli, algorithm):
 def test_other_ways_to_train(cli, overrides):
     assert cli("train", tiny_config(), overrides).status == 0
     assert read_history(STATE).steps == 1024
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "keys"),
+    [
+        ("ppo", {"sinkings": "unnamed", "opponent": "self", "shots_per_turn": 2}),
+        ("dqn", {"sinkings": "silent", "salvo": True, "shots_per_turn": 3, "objective": "shots"}),
+        ("imitation", {"sinkings": "shown", "teacher": "density", "n_steps": 8, "n_epochs": 1}),
+        (
+            "recurrent-ppo",
+            {"sinkings": "unnamed", "observation_view": "last-shot", "network_kwargs": {}},
+        ),
+        pytest.param("league", {"sinkings": "silent"}, marks=pytest.mark.slow),
+    ],
+)
+def test_every_algorithm_trains_under_house_rules(algorithm, keys):
+    run = train(tiny_config(algorithm), total_timesteps=512, **keys)
+    assert (run.steps, load("run").rules.sinkings) == (512, keys["sinkings"])
+
+
+def test_a_run_on_a_task_is_measured_chosen_and_reported_in_its_return(undrawn):
+    keys = {
+        "n_envs": 8,
+        "network_kwargs": {"channels": 8},
+        "learning_rate": 1e-9,
+        "eval_games": 100,
+    }
+    run = train({"algorithm": "recurrent-ppo", "task": "popgym-easy"}, total_timesteps=64, **keys)
+    floor = MEMORY_TASKS["popgym-easy"].random_return(repeats=True)
+    assert run.curve[-1].mean_return == pytest.approx(floor, abs=0.06)
+    assert run.curve[-1].mean_shots <= 64
+    assert run.evaluation[str(run.folder)].mean_return == pytest.approx(floor, abs=0.06)
+    assert logged_steps(run.folder, "eval/mean_return") == [0, 64]
+    lines = {line.get_label(): line.get_ydata()[0] for line in undrawn(run).axes[0].lines}
+    assert (lines["this run"], lines["random"]) == (run.curve[0].mean_return, floor)
+    assert lines["reference"] == pytest.approx(0.63, abs=0.05)
+    better, worse = (Validation(0, 60, 1, mean_return=r, return_ci95=0.1) for r in (0.5, 0.2))
+    assert RunHistory(0, [better, worse]).best is better
 
 
 def test_runs_without_a_named_folder_get_new_ones(cli):
@@ -128,7 +167,7 @@ def test_init_from_takes_the_network_and_its_weights(cli):
 
 def test_an_adaptive_network_begins_by_playing_as_the_placement_network_it_came_from():
     plan = make_plan(PPOConfig(init_from="ppo", network="adaptive"), Sources())
-    network = make_learner(plan, None, seed=0).agent.network
+    network = build_trainee(plan, None, seed=0).agent.network
     game = gym.make("Battleship-v0")
     game.reset(seed=0)
     observations = np.array([game.step(cell)[0] for cell in range(0, 100, 7)])
