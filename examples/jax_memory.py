@@ -10,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from battleship_agents import evaluate
+from battleship_env import Rules
 from battleship_env.jax import Env, make
 
 TASK, WIDTH, GAMES_AN_UPDATE = "popgym-easy", 128, 32
@@ -102,10 +103,12 @@ class Agent:
         return logits[:count].argmax(axis=1), memory[:count]
 
 
-def main(games: int = 2000, updates: int = 3000) -> None:
-    """Train, and print the return beside the task's floors."""
-    params = jax.jit(train, static_argnums=(1, 2))(jax.random.key(0), make(TASK), updates)
-    print(evaluate({"mine": Agent(params)}, task=TASK, games=games))
+def main(rules: Rules | dict | None = None, games: int = 2000, updates: int = 3000) -> None:
+    """Train on the task, or else under other `rules`, and print the score."""
+    env = make(TASK) if rules is None else make(rules=rules)
+    params = jax.jit(train, static_argnums=(1, 2))(jax.random.key(0), env, updates)
+    terms = {"task": TASK} if rules is None else {"rules": rules, "repeats": True}
+    print(evaluate({"mine": Agent(params)}, games=games, **terms))
 
 
 if __name__ == "__main__":
