@@ -103,14 +103,10 @@ class TextAgent:
         rows = np.flatnonzero(planes[:, Plane.SHOTS_LEFT].any(axis=(1, 2)))
         turns = [Turn(planes[row], rules, self.attempts, chances[row]) for row in rows]
         cells = np.zeros(len(planes), np.int64)
-        cells[rows] = self._finish_all(turns)
-        return cells
-
-    def _finish_all(self, turns: list[Turn]) -> list[int]:
-        if min(len(turns), self.concurrency) <= 1:
-            return list(map(self._finish, turns))
         with ThreadPoolExecutor(self.concurrency) as threads:
-            return list(threads.map(self._finish, turns))
+            is_alone = min(len(turns), self.concurrency) == 1  # then it stays in this thread
+            cells[rows] = list((map if is_alone else threads.map)(self._finish, turns))
+        return cells
 
     def _finish(self, turn: Turn) -> int:
         failures = 0

@@ -400,7 +400,7 @@ def model_score(
 ) -> Score:
     """Return a language model's figures, from the cells that it called in the games numbered."""
     fleets = np.array(list(calls))
-    score = Score.of(replay_calls(list(calls.values()), layouts[fleets], rules, uniform), rules, 1)
+    score = Score.of(replay_calls(calls, layouts, rules, uniform), rules, 1)
     rates: dict[str, Any] = reply_rates(counts)
     return replace(score, fleets=fleets if len(fleets) < len(layouts) else None, **rates)
 

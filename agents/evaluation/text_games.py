@@ -7,13 +7,14 @@ import threading
 import warnings
 from asyncio import CancelledError
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.random import Generator, default_rng
 
 from battleship_env import Game, InputError, Rules
 from battleship_env.arrays import Bools, Bytes, Ints
@@ -24,7 +25,7 @@ from ..text_agent import FailedCallError, Messages, TextAgent
 from .chunks import Advance
 from .duels import Pair, play_series
 from .few_games import with_pilot_weights
-from .solo import SoloResults, play_fleets
+from .solo import play_fleets
 
 _MAX_FAILURES = 10  # after so many failed games, no more are begun
 Outcome = TypeVar("Outcome")
@@ -52,21 +53,20 @@ def reply_rates(counts: Counter[str]) -> dict[str, float]:
     }
 
 
-def solo_game(rules: Rules, layout: Sequence[str]) -> Game:
-    """Return a one-player game against a fleet, ready for its first shot."""
+def solo_game(rules: Rules, layouts: Ints, number: int, seed: int) -> tuple[Game, Generator]:
+    """Return the one-player game against the layout of that number, and its random stream."""
     game = Game(rules, seed=0, solo=True)
     for seat in (0, 1):
-        game.place(seat, layout if seat else None)
+        game.place(seat, layout_names(layouts[number], rules) if seat else None)
         game.ready(seat)
-    return game
+    return game, stream(Purpose.EVALUATION, seed, number, 2)
 
 
 def text_fleets(player: Player, layouts: Ints, seed: int, advance: Advance) -> dict[int, list[int]]:
     """Return the cells that a model called against each layout, by the games that it finished."""
 
     def play(players: Sequence[Player], number: int) -> list[int]:
-        game = solo_game(player.rules, layout_names(layouts[number], player.rules))
-        rng = stream(Purpose.EVALUATION, seed, number, 2)
+        game, rng = solo_game(player.rules, layouts, number, seed)
         while game.winner is None:
             game.fire(players[0].act(game.observation(0)[None], rng)[0])
         return [report.cell for report in game.reports]
@@ -86,30 +86,23 @@ def text_duels(pair: Pair, games: int, series: int, seed: int, advance: Advance)
     return np.concatenate([np.zeros(0, np.bool_), *twins.values()])
 
 
-def replay_calls(
-    calls: Sequence[Sequence[int]], layouts: Ints, rules: Rules, uniform: bool
-) -> SoloResults:
-    """Return the results of games that have been played, from each one's calls."""
-    table = np.array([[*cells, *[0] * (rules.cells - len(cells))] for cells in calls])
-    rng = np.random.default_rng(0)
-    return play_fleets(
-        _Replayer(table), rules, layouts, rng, uniform=uniform, adjust=with_pilot_weights
-    )
+def replay_calls(calls: Mapping[int, list[int]], layouts: Ints, rules: Rules, uniform: bool) -> Any:
+    """Return the `SoloResults` of the games of those numbers, from each one's calls."""
+    play = partial(play_fleets, uniform=uniform, adjust=with_pilot_weights)
+    return play(_Replayer(calls.values(), rules), rules, layouts[list(calls)], default_rng(0))
 
 
 class _Replayer:
     """Calls each row's cells in order. Its state is the cells still to call."""
 
-    def __init__(self, calls: Ints) -> None:
-        self._calls = calls
+    def __init__(self, calls: Iterable[list[int]], rules: Rules) -> None:
+        self._calls = np.array([cells + [0] * (rules.cells - len(cells)) for cells in calls])
 
-    def initial_state(self, count: int, rng: np.random.Generator) -> Ints:
+    def initial_state(self, count: int, rng: Generator) -> Ints:
         state, self._calls = self._calls[:count], self._calls[count:]
         return state
 
-    def act_with_state(
-        self, observations: Bytes, masks: Bools, state: Ints, rng: np.random.Generator
-    ) -> tuple[Ints, Ints]:
+    def act_with_state(self, _: Bytes, masks: Bools, state: Ints, rng: Generator) -> Any:
         return state[:, 0], np.roll(state, -1, axis=1)
 
 

@@ -1,6 +1,7 @@
 """The Inspect AI tasks `battleship_agents/games` and `battleship_agents/positions`.
 
-Each reports one group of metrics, which holds the baselines' figures beside the model's.
+Each takes `rules`, a `count` of games or positions, and the `seed` that chooses them. Its metrics
+hold the figures of the `MARKS` beside the model's.
 """
 
 from collections import Counter
@@ -8,8 +9,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Annotated, Any
 
-import anyio
 import numpy as np
+from anyio.to_thread import run_sync
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 from inspect_ai.model import get_model
@@ -17,9 +18,9 @@ from inspect_ai.scorer import Metric, SampleScore, Score, Scorer, Target, metric
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.util import registry_info
 
-from battleship_env import Game, InputError, Plane, Rules
+from battleship_env import InputError, Plane, Rules
 from battleship_env.arrays import Floats, Ints
-from battleship_env.internal import Between, Seed, as_rules, checked, layout_names, uniform_placer
+from battleship_env.internal import Between, Seed, as_rules, checked, uniform_placer
 from battleship_env.notation.prompts import PROMPT_VERSION, read_move
 
 from ..analysis.review.players import accuracy_of
@@ -52,19 +53,12 @@ def _task(function: Callable[..., Task]) -> Callable[..., Task]:
 def games(
     rules: Any = "classic", count: Count = 20, seed: Seed = 0, attempts: Attempts = ATTEMPTS
 ) -> Task:
-    """Whole games, on the fleets of `evaluate(games=count, seed=seed)`.
-
-    Args:
-        rules: A preset's name, a mapping of fields or a file.
-        count: The number of games.
-        seed: Chooses the fleets.
-        attempts: The illegal replies to one position after which a random open cell is fired.
-    """
+    """Whole games on the fleets of `evaluate`, with `attempts` as in `TextAgent`."""
     _fleets(as_rules(rules), count, seed)  # refuses bad rules before any call is paid for
     return Task(
         [Sample(f"Game {number + 1}", id=number + 1) for number in range(count)],
         solver=play_game(rules, count, seed, attempts),
-        scorer=shots(rules, count, seed),
+        scorer=shots(),
         metrics=[game_figures(rules, count, seed)],
         version=PROMPT_VERSION,
         continue_on_fail=True,
@@ -73,13 +67,13 @@ def games(
 
 @solver
 def play_game(rules: Any, count: int, seed: int, attempts: int) -> Solver:
-    """Play a sample's game as `TextAgent` would, and store its calls and its counts of replies."""
+    """Play a sample's game as `TextAgent` would, and store its calls, counts and accuracy."""
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         if state.epoch > 1:
             raise InputError("epochs would repeat the fleets; for more games, raise count")
-        game, counts = _game(rules, count, seed, state), Counter[str]()
-        rng = stream(Purpose.EVALUATION, seed, int(state.sample_id) - 1, 2)
+        chosen, number, counts = as_rules(rules), int(state.sample_id) - 1, Counter[str]()
+        game, rng = solo_game(chosen, _fleets(chosen, count, seed), number, seed)
         while game.winner is None:
             turn = Turn(game.observation(0), game.rules, attempts, rng.random())
             while turn.cell is None:
@@ -88,24 +82,20 @@ def play_game(rules: Any, count: int, seed: int, attempts: int) -> Solver:
             state.messages = as_chat(turn.messages)
             counts.update(turn.counts)
             game.fire(turn.cell)
-        state.store.set("game", {"calls": [r.cell for r in game.reports], "counts": dict(counts)})
+        calls, accuracy = [r.cell for r in game.reports], await run_sync(accuracy_of, game, 0)
+        state.store.set("game", {"calls": calls, "counts": dict(counts), "accuracy": accuracy})
         return state
 
     return solve
 
 
 @scorer(metrics=[])
-def shots(rules: Any, count: int, seed: int) -> Scorer:
-    """Score a game by its shots, and work out its accuracy."""
+def shots() -> Scorer:
+    """Score a game by its shots. One that a limit ended early has no score."""
 
     async def score(state: TaskState, target: Target) -> Score | None:
-        if (played := state.store.get("game")) is None:  # a limit ended it early
-            return None
-        game = _game(rules, count, seed, state)
-        for cell in played["calls"]:
-            game.fire(cell)
-        accuracy = await anyio.to_thread.run_sync(accuracy_of, game, 0)
-        return Score(value=len(played["calls"]), metadata=played | {"accuracy": accuracy})
+        played = state.store.get("game")
+        return None if played is None else Score(value=len(played["calls"]), metadata=played)
 
     return score
 
@@ -136,13 +126,7 @@ def game_figures(rules: Any, count: int, seed: int) -> Metric:
 @_task
 @checked
 def positions(rules: Any = "classic", count: Count = 300, seed: Seed = 0) -> Task:
-    """Single positions, each scored by the named cell's chance of a hit over the best cell's.
-
-    Args:
-        rules: A preset's name, a mapping of fields or a file.
-        count: The number of positions, which are of the three kinds in turn.
-        seed: Chooses the positions.
-    """
+    """Single positions, each scored by the named cell's chance of a hit over the best cell's."""
     chosen = enumerate(_positions(count, as_rules(rules), seed), 1)
     return Task(
         [Sample(each.prompt, id=number, metadata={"kind": each.kind}) for number, each in chosen],
@@ -203,12 +187,6 @@ def _mean(name: str, values: Any) -> dict[str, Any]:
 def _shot_figures(prefix: str, plain: Ints, adjusted: Floats | Ints) -> dict[str, Any]:
     without_luck = _mean(f"{prefix}adjusted_shots", adjusted) if (plain != adjusted).any() else {}
     return _mean(f"{prefix}mean_shots", plain) | without_luck
-
-
-def _game(rules: Any, count: int, seed: int, state: TaskState) -> Game:
-    chosen = as_rules(rules)
-    layout = _fleets(chosen, count, seed)[int(state.sample_id) - 1]
-    return solo_game(chosen, layout_names(layout, chosen))
 
 
 @lru_cache(maxsize=2)

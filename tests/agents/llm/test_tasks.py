@@ -1,5 +1,6 @@
 """The Inspect tasks and `llm:` names, with scripted models. Importing Inspect takes seconds."""
 
+import io
 import itertools
 
 import numpy as np
@@ -8,7 +9,7 @@ from scripted_models import SMALL, first_open, slow_learner
 
 from battleship_agents import TextAgent, evaluate, load
 from battleship_agents.llm.positions import benchmark_positions
-from battleship_env import InputError, cell_name, observe
+from battleship_env import Game, InputError, cell_name, observe
 
 pytestmark = pytest.mark.slow
 
@@ -51,16 +52,26 @@ def test_games_agrees_with_evaluate():
     assert 0.3 < found["accuracy"] < 0.9
 
 
-def test_a_failed_call_loses_no_finished_game():
+def test_a_failed_call_loses_no_finished_game_and_a_retry_plays_only_its_own():
+    from inspect_ai import eval as inspect_eval
+    from inspect_ai import eval_retry
+    from inspect_ai.model import ModelAPI, modelapi
+
     calls = itertools.count()
 
-    def fails_once(messages):
-        if next(calls) == 20:
-            raise ValueError("no credit")
-        return first_open(messages[0]["content"])
+    @modelapi("flaky")
+    class Flaky(ModelAPI):
+        async def generate(self, input, **_):
+            if next(calls) == 20:
+                raise ValueError("no credit")
+            return output(first_open(input[0].text))
 
-    log, found = run("games", fails_once, task_args={"rules": SMALL, "count": 4})
-    assert (found["games"], sum(bool(sample.error) for sample in log.samples)) == (3, 1)
+    task_args = {"rules": SMALL, "count": 4}
+    (log,) = inspect_eval("battleship_agents/games", "flaky/x", task_args=task_args, display="none")
+    assert log.results.scores[0].metrics["games"].value == 3
+    before, (again,) = next(calls), eval_retry(log, display="none")
+    assert (again.status, again.results.scores[0].metrics["games"].value) == ("success", 4)
+    assert next(calls) - before <= 17
 
 
 def test_positions_are_scored_exactly():
@@ -76,7 +87,7 @@ def test_positions_are_scored_exactly():
     assert found["random_score"] < found["density_score"] <= 1
 
 
-def test_a_name_stands_for_any_model_that_inspect_knows(cli):
+def test_a_name_stands_for_any_model_that_inspect_knows(cli, monkeypatch):
     from inspect_ai.model import ModelAPI, modelapi
 
     @modelapi("scripted")
@@ -89,5 +100,11 @@ def test_a_name_stands_for_any_model_that_inspect_knows(cli):
     assert "illegal replies" in cli("evaluate", name, rules, "--games=2").out
     assert "0.0% of replies" in cli("tournament", name, "hunt", rules, "--games=2").out
     assert name in cli("watch", name, rules, "--plain").out
+    cells = [f"{col}{row}" for col in "ABCD" for row in range(1, 5)]
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(["auto", "ready", *cells, ""])))
+    assert cli("play", "--opponent", name, rules, "--plain", "--save=g.json").status == 0
+    game = Game.load("g.json")
+    assert (game.winner is not None, game.notes["opponent"]) == (True, name)
+    assert name in cli("review", "g.json").out
     with pytest.raises(InputError, match="loading the model nobody/x failed"):
         load("llm:nobody/x")
