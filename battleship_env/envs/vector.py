@@ -111,7 +111,7 @@ class BatchEnv(Adapter, VectorEnv[Bytes, Any, Any]):
         """
         options = self._task.checked_options(options, "reset_mask")
         which = self._rows_to_reset(options.pop("reset_mask", None))
-        if isinstance(seed, Sequence | np.ndarray) and getattr(seed, "ndim", 1):
+        if isinstance(seed, Sequence | np.ndarray) and getattr(seed, "ndim", 1) > 0:
             if len(seed) != self.num_envs:
                 raise InputError(f"got {len(seed)} seeds for {self.num_envs} environments")
             self._reset_each(which, [checked_seed(each) for each in seed], options)
