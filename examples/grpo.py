@@ -1,12 +1,8 @@
 """Train a small language model by GRPO to name the likeliest cell. It needs `pip install trl`.
 
-    python examples/grpo.py --steps 36
-
 The reward is a position's exact score, so each reply gets credit of its own. The defaults suit a
 CPU: a small board, short replies, and only the last layers learn.
 """
-
-import argparse
 
 import numpy as np
 import torch
@@ -18,23 +14,17 @@ from trl import GRPOConfig, GRPOTrainer
 from battleship_agents import text_positions
 from battleship_env import Plane, cell_name
 
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+LAYERS = 4  # how many of the last layers learn
 GENERATIONS = 4  # replies to each position, whose rewards are compared with each other
 
 
-def main() -> None:
-    """Train, and print the mean reward of the first and the last steps."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
-    parser.add_argument("--rules", default="rows=4,cols=4,fleet=3-2")
-    parser.add_argument("--steps", type=int, default=36)
-    parser.add_argument("--layers", type=int, default=4, help="how many of the last layers learn")
-    parser.add_argument("--output", default="runs/grpo")
-    options = parser.parse_args()
-
-    positions = text_positions(options.steps, options.rules, seed=0)
-    tokenizer, rules = AutoTokenizer.from_pretrained(options.model), positions[0].rules
+def main(rules: object = "rows=4,cols=4,fleet=3-2", steps: int = 36, name: str = MODEL) -> None:
+    """Train the model of that name, and print the mean reward of the first and the last steps."""
+    positions = text_positions(steps, rules, seed=0)
+    tokenizer, game = AutoTokenizer.from_pretrained(name), positions[0].rules
     # A tiny model seldom names any cell unprompted, so its reply is begun for it.
-    start = f"Of the cells A1 to {cell_name(rules.cells - 1, rules)}, I choose cell"
+    start = f"Of the cells A1 to {cell_name(game.cells - 1, game)}, I choose cell"
     chats = [[{"role": "user", "content": position.prompt}] for position in positions]
     prompts = tokenizer.apply_chat_template(chats, tokenize=False, add_generation_prompt=True)
     rows = [{"prompt": prompt + start, "index": index} for index, prompt in enumerate(prompts)]
@@ -45,12 +35,12 @@ def main() -> None:
         rewards.append([positions[row].score(reply) for row, reply in pairs])
         return rewards[-1]
 
-    model = AutoModelForCausalLM.from_pretrained(options.model, dtype=torch.bfloat16)
+    model = AutoModelForCausalLM.from_pretrained(name, dtype=torch.bfloat16)
     model.requires_grad_(False)
-    model.model.layers[-options.layers :].requires_grad_(True)
+    model.model.layers[-LAYERS:].requires_grad_(True)
     config = GRPOConfig(
-        output_dir=options.output,
-        max_steps=options.steps,
+        output_dir="runs/grpo",
+        max_steps=steps,
         per_device_train_batch_size=GENERATIONS,
         num_generations=GENERATIONS,
         max_completion_length=3,
@@ -64,10 +54,10 @@ def main() -> None:
 
     # Each position is scored before the model learns from it, and only once.
     third = max(len(rewards) // 3, 1)
-    for name, part in (("first", slice(third)), ("last", slice(-third, None))):
+    for which, part in (("first", slice(third)), ("last", slice(-third, None))):
         means = np.mean(rewards[part], axis=1)
         margin = t.ppf(0.975, max(third - 1, 1)) * means.std() / np.sqrt(max(third - 1, 1))
-        print(f"Mean reward of the {name} {third} steps: {means.mean():.2f} ± {margin:.2f}")
+        print(f"Mean reward of the {which} {third} steps: {means.mean():.2f} ± {margin:.2f}")
     chance = np.mean([p.values.sum() / p.observation[Plane.OPEN].sum() for p in positions])
     print(f"A random open cell scores {chance:.2f}")
 

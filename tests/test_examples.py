@@ -1,7 +1,9 @@
 import io
 import re
 import runpy
+import sys
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import pytest
 
@@ -35,6 +37,27 @@ def check_offline_dataset(run, cli, monkeypatch):
     env, game = dataset.recover_environment(), dataset[7]
     replayed = [env.reset(seed=7)[0], *(env.step(action)[0] for action in game.actions)]
     assert (game.observations == replayed).all()
+
+
+def check_grpo(run, cli, monkeypatch):
+    """TRL is not installed, so a scripted trainer names no cell at first, and then every cell."""
+    libraries = {name: MagicMock() for name in ("datasets", "transformers", "trl")}
+    tokenizer = libraries["transformers"].AutoTokenizer.from_pretrained()
+    tokenizer.apply_chat_template = lambda chats, **_: [chat[0]["content"] for chat in chats]
+    libraries["datasets"].Dataset.from_list = list
+    cells, best = [f"{col}{row}" for col in "ABCDE" for row in range(1, 6)], []
+
+    def trainer(model, score, config, train_dataset):
+        for row in train_dataset:
+            replies = cells if row["index"] else ["pass"] * len(cells)
+            best.append(max(score(completions=replies, index=[row["index"]] * 25, prompts=None)))
+        return MagicMock()
+
+    libraries["trl"].GRPOTrainer = trainer
+    for name, library in libraries.items():
+        monkeypatch.setitem(sys.modules, name, library)
+    runpy.run_path(str(EXAMPLES / "grpo.py"))["main"](SMALL, steps=3)
+    assert best == [0, 1, 1]
 
 
 def check_library(run, cli, monkeypatch):
