@@ -1,5 +1,6 @@
 """A run that is stopped and resumed ends with the weights of one that was not."""
 
+import shutil
 import signal
 from importlib.metadata import version
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 import torch
 from safetensors.torch import load_file
-from tiny import logged_steps, tiny_config
+from tiny import STORED, logged_steps, tiny_config
 
 from battleship_agents import train
 from battleship_agents.training import snapshot
@@ -60,6 +61,9 @@ SELF_PLAY = {"opponent": ["self", "hunt"], "salvo": True, "pool_size": 2, "eval_
         ("ppo", SELF_PLAY),
         ("dqn", {"train_freq": 3, "target_update_interval": 80, "exploration_fraction": 0.8}),
         ("recurrent-ppo", RECURRENT),
+        slow(
+            "recurrent-ppo", RECURRENT | {"network": "linear", "n_steps": None, "use_mask": False}
+        ),
         slow("ppo", {"objective": "shots", "n_steps": 5}),
         slow("ppo", {"observation_view": "duel", "placement": "edges"}),
         slow("ppo", {"network": Noisy, "network_kwargs": {}}),
@@ -97,6 +101,11 @@ def test_a_changed_key_or_an_oversized_position_means_new_games(monkeypatch):
     assert stopped("run", 400, "callback", resume=True, n_envs=8).steps == 400
     assert not any(key.startswith("state.") for key in load_file("run/resume.safetensors"))
     assert train("run", resume=True, total_timesteps=480).steps == 480
+
+
+def test_a_stored_run_that_was_stopped_within_a_rollout_resumes():
+    shutil.copytree(STORED / "v3/stopped-run", "run")
+    assert [each.steps for each in train("run", resume=True).curve] == [0, 512]
 
 
 def test_a_run_folder_names_each_release_that_trained_it(finished_run):
