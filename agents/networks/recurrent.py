@@ -37,7 +37,7 @@ class TokenEncoder(nn.Module):
     def __init__(self, size: int, channels: int) -> None:
         super().__init__()
         self.embedding = nn.Embedding(2 * size - 1, channels)
-        nn.init.normal_(self.embedding.weight, std=0.1)  # at torch's 1, it learns far more slowly
+        nn.init.normal_(self.embedding.weight, std=0.03)  # at torch's 1, it learns far more slowly
         self.register_buffer("codes", torch.arange(1.0, size + 1).clamp(max=size - 1), False)
 
     def forward(self, observations: Tensor) -> Tensor:
