@@ -69,6 +69,11 @@ def check_cleanrl_ppo(run, cli, monkeypatch):
     assert shots_of("mine", run(steps=16_384)) < RANDOM_SHOTS - 4
 
 
+def check_planner(run, cli, monkeypatch):
+    out = run()
+    assert shots_of("planner", out) < shots_of("parity", out)
+
+
 def check_pqn(run, cli, monkeypatch):
     assert shots_of("pqn", run(steps=12_288)) < RANDOM_SHOTS - 5
 

@@ -14,6 +14,7 @@ from .fields import Flag, Number, Text, Whole, one_of
 from .learners import ClippedObjectiveConfig
 
 _VIEWS = ("hit-only", "last-shot", "board")
+_STEPS_A_CELL = 50_000  # the length of a run on a task, unless its config has one
 
 
 class RecurrentConfig(ClippedObjectiveConfig):
@@ -21,7 +22,7 @@ class RecurrentConfig(ClippedObjectiveConfig):
 
     algorithm: Literal["recurrent-ppo"] = "recurrent-ppo"
     task: Annotated[Annotated[str, BeforeValidator(task_name)] | None, Formerly(None)] = None
-    """A published task. It sets the rules, view, mask and rewards, unless you give them."""
+    """A published task. It sets the rules, view, mask, rewards and steps that you leave out."""
     observation_view: Annotated[str, one_of("observation view", *_VIEWS)] = "hit-only"
     """What the agent is shown: `hit-only`, `last-shot` or, as a control, `board`."""
     network: Text = "gru"
@@ -67,7 +68,8 @@ class RecurrentConfig(ClippedObjectiveConfig):
         if isinstance(rules, Mapping) and rules.get("rules") == {}:  # only single rules were set
             rules = {**rules, "rules": task.rules}
         rewards = {"hit_reward": task.hit, "miss_reward": task.miss, "win_reward": task.win}
-        config = validate({"use_mask": task.show_mask} | rewards | values | {"rules": rules})
+        others = {"use_mask": task.show_mask, "total_timesteps": _STEPS_A_CELL * task.rules.cells}
+        config = validate(others | rewards | values | {"rules": rules})
         terms = config.use_mask, config.observation_view, config.placement or "uniform"
         if same_game(config.rules, task.rules) and terms == (task.show_mask, "hit-only", "uniform"):
             return config

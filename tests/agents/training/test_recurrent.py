@@ -16,7 +16,7 @@ from battleship_agents import evaluate, load, make_sb3_env, sweep, tournament, t
 from battleship_agents.networks.checkpoints.container import read_tensors, write_tensors
 from battleship_agents.networks.memories import LinearMemory
 from battleship_agents.networks.recurrent import TokenEncoder
-from battleship_agents.training.algorithms.learner import make_learner
+from battleship_agents.training.algorithms.build import build_trainee
 from battleship_agents.training.config import RecurrentConfig
 from battleship_agents.training.config.settings import read_settings
 from battleship_agents.training.plan import Plan
@@ -91,7 +91,7 @@ def tiny_run(**keys):
 
 def tiny_model(**keys):
     torch.manual_seed(0)
-    return make_learner(Plan(RecurrentConfig(**(TINY | keys))), None, seed=0).model
+    return build_trainee(Plan(RecurrentConfig(**(TINY | keys))), None, seed=0).model
 
 
 def rollout(model):
