@@ -26,7 +26,7 @@ try:
     import jax
     import jax.numpy as jnp
 except ImportError as error:
-    raise ImportError("battleship_env.jax needs JAX: pip install 'battleship-rl[jax]'") from error
+    raise ImportError('battleship_env.jax needs JAX: pip install ".[jax]"') from error
 
 __all__ = ["Env", "State", "make"]
 

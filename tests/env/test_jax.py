@@ -127,4 +127,4 @@ def test_what_cannot_be_played_is_refused(arguments, reason):
 def test_without_jax_the_import_says_what_to_install():
     code = "import sys; sys.modules['jax'] = None; import battleship_env; import battleship_env.jax"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
-    assert "pip install 'battleship-rl[jax]'" in run.stderr.splitlines()[-1]
+    assert 'pip install ".[jax]"' in run.stderr.splitlines()[-1]
