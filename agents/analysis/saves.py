@@ -5,7 +5,7 @@ import json
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from itertools import filterfalse
@@ -69,6 +69,18 @@ def stamp_of(file: Path) -> str:
 def new_game_path() -> Path:
     """Return an unused name in the user's data folder."""
     return _games_folder() / f"{stamp()}.json"
+
+
+def autosave(write: Callable[[Path], None], path: Path, spare: Path) -> Path:
+    """Write to `path` or, with a warning, to `spare` if it has changed on disk. Return which."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        write(path)
+    except FileExistsError as error:
+        spare.parent.mkdir(parents=True, exist_ok=True)
+        write(path := spare)
+        warnings.warn(f"{error}, so this game goes on in {spare}", stacklevel=1)
+    return path
 
 
 def remember(path: Path) -> None:

@@ -1,6 +1,7 @@
 """The commands that read saved games: `review` and `stats`."""
 # ruff: noqa: B008 - Typer reads each option from its parameter's default
 
+from contextlib import suppress
 from pathlib import Path
 
 from typer import Argument, Option
@@ -31,7 +32,12 @@ def review(
 
     output, game = options.Output(as_json, plot, force), load_game(file and game_file(file))
     if as_json or plot or maps or plain or not prompts.has_full_screen():
-        output.write(review(game, progress=True), maps=maps)
+        output.write(result := review(game, progress=not plain), maps=maps)
+        if plain and not as_json and prompts.is_interactive():
+            from ..play.plain.review import offer_retries
+
+            with suppress(EOFError):
+                offer_retries(result)
     else:
         from ..play.tui.screens.review import ReviewScreen
         from ..play.tui.single import show_page

@@ -5,7 +5,7 @@ from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
-from battleship_env import InputError, Rules
+from battleship_env import InputError, Rules, cell_name
 from battleship_env.internal import (
     CallsLike,
     FileGuard,
@@ -66,8 +66,8 @@ class AdviceSession:
         self.player = load_adviser(agent, stored.tracker.rules if stored else rules, trust)
         answers = (stored or Answers(Tracker(self.player.rules))).extended(calls, volley)
         self.advice = Advice.of(self.player, answers)
-        if calls or save:
-            self._save(overwrite=force and not is_own)
+        if self.path and (calls or save):
+            self._write(self.path, overwrite=force and not is_own)
 
     def obey(self, line: str) -> str:
         """Carry out a line, and say what was done. A line that is refused changes nothing."""
@@ -83,19 +83,18 @@ class AdviceSession:
             reply = self._fix(found[1])
         elif found := _SAVE.fullmatch(line):
             self._choose_path((found[1] or "").strip("'\""))
-            return self._autosave() or self.save_error or f"Saved as {self.path}"
+            reply = f"Saved as {self.path}"
         elif found := _VOLLEY.fullmatch(line):
             self._move_on(Advice.of(self.player, self.advice.answers.extended((), int(found[1]))))
             reply = f"You now fire {int(found[1])} a turn."
         else:
             reply = self._note(line)
-        return f"{reply} {self._autosave()}".strip()
-
-    def _save(self, *, overwrite: bool = False) -> None:
-        """Write the answers to `path`, if there is one, unless it has changed on disk."""
-        if self.path is not None:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            self._guard.write(self.path, self.advice.answers.to_json(), overwrite=overwrite)
+        try:
+            self.path = self.path and saves.autosave(self._write, self.path, new_calls_path())
+            self.save_error = None
+        except OSError as error:
+            self.save_error = f"The answers are not being saved: {error}"
+        return self.save_error if self.save_error and _SAVE.fullmatch(line) else reply
 
     def farewell(self) -> str | None:
         """Say where the answers are saved, and how to carry on."""
@@ -104,19 +103,8 @@ class AdviceSession:
         command = shell_command("battleship", "advise", "--resume", self.path)
         return f"To carry on: {command}" if self.advice.cells else f"Saved as {self.path}"
 
-    def _autosave(self) -> str:
-        """Save, in a new file if another process has written to ours, and then say so."""
-        self.save_error, notice = None, ""
-        try:
-            try:
-                self._save()
-            except FileExistsError as error:
-                self.path = new_calls_path()
-                self._save()
-                notice = f"{error}, so your answers are now kept in {self.path}"
-        except OSError as error:
-            self.save_error = f"The answers are not being saved: {error}"
-        return notice
+    def _write(self, path: Path, *, overwrite: bool = False) -> None:
+        self._guard.write(path, self.advice.answers.to_json(), overwrite=overwrite)
 
     def _move_on(self, advice: Advice) -> None:
         self._earlier.append(self.advice)
@@ -129,13 +117,12 @@ class AdviceSession:
         before, rules = self.advice, self.player.rules
         tracker = deepcopy(before.tracker)
         for call in parse_calls(line, rules, before.cells):
-            try:
-                tracker.add(call)
-            except InputError as error:
-                hint = f"; to change that, type fix {line}" * (
-                    "already been answered" in str(error)
+            if call.outcome and any(call.cell == each.cell for each in before.tracker.reports):
+                name = cell_name(call.cell, rules)
+                raise InputError(
+                    f"{name} has already been answered; to change that, type fix {line}"
                 )
-                raise InputError(f"{error}{hint}") from None
+            tracker.add(call)
         if not (new := tracker.reports[len(before.tracker.reports) :]):
             return "Noted, though that was already known to be water."
         advice = Advice.of(self.player, replace(before.answers, tracker=tracker))

@@ -115,14 +115,6 @@ class Advice(Result):
         why = "should sink the fleet sooner" if self.agent == "expert" else "is the agent's choice"
         return f"{likeliest} is likelier to hit, but {self.cell} {why}."
 
-    def standing(self) -> str:
-        """Say how much is still unknown."""
-        count = f"{self.layouts:,}" if self.exact else f"About {self.layouts:.2g}"
-        fit = "layout fits" if self.layouts == 1 else "layouts fit"
-        answers = len(self.tracker.reports)
-        what = f"{counted(answers, 'answer')} so far" if answers else "empty board"
-        return f"{count} {fit} the {what}."
-
     def heat_map(self) -> Text:
         """Return the chances in percent, with `>` in front of the cells to call."""
         return heat_grid(self.probabilities, self._states, dict.fromkeys(self.cells, ">"))

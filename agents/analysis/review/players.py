@@ -39,7 +39,7 @@ class PlayerReview:
     @property
     def is_graded(self) -> bool:
         """Whether it has shots that a uniform posterior can judge: memory did not guide them."""
-        return bool(self.shots) and not (self.memory and self.memory.guided_shots)
+        return any(shot.volley.is_graded for shot in self.shots)
 
     @property
     def hits(self) -> int:
@@ -117,7 +117,8 @@ def accuracy_of(game: Game, player: int) -> float | None:
 def _ungraded(shots: list[Shot]) -> list[Shot]:
     """Make each shot its own best one, so that none has a cost or a label."""
     volleys = {
-        s.volley: replace(s.volley, rivals={c: c for c in s.volley.rivals}, grade=1) for s in shots
+        old: replace(old, rivals={cell: cell for cell in old.rivals}, grade=1, is_graded=False)
+        for old in (shot.volley for shot in shots)
     }
     return [replace(shot, volley=volleys[shot.volley], label=None) for shot in shots]
 
@@ -154,11 +155,11 @@ def side_data(game: Game, review: PlayerReview) -> dict[str, Any]:
         "heat_maps": review.helped("map"),
         "fleet": asdict(review.hiding) if review.hiding else None,
         "memory": asdict(review.memory) if review.memory else None,
-        "shots": [_shot_data(game, shot, review.is_graded) for shot in review.shots],
+        "shots": [_shot_data(game, shot) for shot in review.shots],
     }
 
 
-def _shot_data(game: Game, shot: Shot, is_graded: bool) -> dict[str, Any]:
+def _shot_data(game: Game, shot: Shot) -> dict[str, Any]:
     return {
         "number": shot.number,
         "cell": cell_name(shot.report.cell, game.rules),
@@ -168,7 +169,7 @@ def _shot_data(game: Game, shot: Shot, is_graded: bool) -> dict[str, Any]:
         "best_cell": cell_name(shot.best, game.rules),
         "best_chance": shot.best_chance,
         "volley": shot.volley.number,
-        "grade": shot.volley.grade if is_graded else None,
+        "grade": shot.volley.grade if shot.volley.is_graded else None,
         "label": shot.label,
         "exact": shot.exact,
         "heat_map": np.round(shot.chances, 4).tolist(),

@@ -76,14 +76,16 @@ def shot_row(shot: Shot, rules: Rules) -> tuple[str, ...]:
         cell_name(shot.report.cell, rules),
         shot.report.outcome,
         f"{about}{shot.chance:.0%}",
-        cell_name(shot.best, rules),
-        f"{about}{shot.best_chance:.0%}",
+        cell_name(shot.best, rules) * shot.volley.is_graded,
+        f"{about}{shot.best_chance:.0%}" * shot.volley.is_graded,
         ", ".join(filter(None, (shot.label, *shot.help))),
     )
 
 
 def comparison(shot: Shot, rules: Rules) -> str:
     """Set a shot beside the best one, or its volley beside the expert's, in a few words."""
+    if not shot.volley.is_graded:
+        return "not graded"
     if rules.has_volleys:
         return f"volley {shot.volley.number}, {shot.volley.grade:.0%} as good as the best"
     _, cell, _, chance, best, best_chance, _ = shot_row(shot, rules)
@@ -205,7 +207,8 @@ def _why(game: Game, sides: list[PlayerReview], winner: int) -> str:
         f"had more luck ({_luck(won)}, against {_luck(lost)})": won.luck - lost.luck,
     }
     reasons = sorted(leads, key=lambda reason: -leads[reason])
-    clear = " and ".join(reason for reason in reasons if leads[reason] >= _CLEAR_LEAD)
+    least = max(_CLEAR_LEAD, leads[reasons[0]] / 3)
+    clear = " and ".join(reason for reason in reasons if leads[reason] >= least)
     # A record may say that the opponent was learning without saying what it knew.
     unknown = winner == AGENT and (notes := notes_of(game)).learning and notes.memory is None
     doubt = " It had also learnt from your earlier games, which can look like luck." * unknown

@@ -26,6 +26,7 @@ class Volley:
         grade: Its value as a share of the best volley's. Without salvo, the value is the chance
             of a hit; under salvo, it is the objective by which `expert` plans its own volleys.
         duel: The observation in the duel view.
+        is_graded: False if memory guided it. Its cells are then their own rivals.
     """
 
     number: int
@@ -35,6 +36,7 @@ class Volley:
     rivals: dict[int, int]
     grade: float
     duel: Bytes | None = None
+    is_graded: bool = True
 
     @property
     def cost(self) -> float:

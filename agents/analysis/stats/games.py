@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import TypeAdapter
+from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
 from battleship_env import Game, InputError, Outcome, Rules
 from battleship_env.arrays import Ints
@@ -27,6 +27,15 @@ from .. import notes, saves
 from ..notes import PERSON
 
 _LATEST_GRADED, _EARLIER_GRADED = 10, 10  # grading a game takes about half a second
+
+# How the cache holds what is not JSON. Few rule sets recur in many games, so each is read once.
+_read_rules = lru_cache(lambda text: rules_from_data(json.loads(text)))
+_StoredRules = Annotated[
+    Rules, PlainValidator(_read_rules), PlainSerializer(lambda r: json.dumps(rules_to_data(r)))
+]
+_StoredInts = Annotated[
+    Ints, PlainValidator(lambda v: np.array(v)), PlainSerializer(lambda v: v.tolist())
+]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +64,13 @@ class GameSummary:
     date: str
     names: tuple[str, str]
     against_agent: bool
-    rules: Rules
+    rules: _StoredRules
     winner: int | None
     resigned: bool
     shots: int
     hits: int
     helped: int
-    layout: Ints | None
+    layout: _StoredInts | None
     practice: bool = False
     accuracy: float | None = None
 
@@ -78,27 +87,8 @@ class GameSummary:
         return self.hits / self.shots if self.shots else None
 
 
-@dataclass
-class _Line:
-    """The part of a `GameSummary` that takes a replay to find. `rules` is JSON text."""
-
-    names: tuple[str, str]
-    against_agent: bool
-    rules: str
-    winner: int | None
-    resigned: bool
-    shots: int
-    hits: int
-    helped: int
-    layout: list[int] | None
-    practice: bool
-    accuracy: float | None = None
-
-
-# The format's version, and the line of each file by its path, time and size. None is no battle.
-_CACHE: TypeAdapter[tuple[int, dict[str, _Line | None]]] = TypeAdapter(
-    tuple[Literal[1], dict[str, _Line | None]]
-)
+# The format's version, and each file's summary by its time, size and path. None is no battle.
+_CACHE = TypeAdapter(tuple[Literal[1], dict[str, GameSummary | None]])
 
 
 def read_games(
@@ -108,31 +98,32 @@ def read_games(
 
     With `accuracy`, the latest finished games and an even sample of the earlier ones are graded.
     """
-    path, cached = saves.data_folder() / "summaries.json", dict[str, _Line | None]()
-    with suppress(OSError, ValueError):  # the cache is only a convenience
+    path, cached = saves.data_folder() / "summaries.json", dict[str, GameSummary | None]()
+    with suppress(OSError, ValueError, TypeError):  # the cache is only a convenience
         cached = _CACHE.validate_json(path.read_bytes())[1]
-    lines, games, left_out = dict[str, _Line | None](), list[tuple[GameSummary, _Line]](), []
+    found, left_out = dict[str, GameSummary | None](), []
     for stamp, file in saves.saved_games():
         try:
             key = f"{(status := file.stat()).st_mtime_ns} {status.st_size} {file}"
-            line = lines[key] = cached[key] if key in cached else _summarise(Game.load(file))
-            if line is not None:
-                games.append((_summary(len(games) + 1, file, stamp, line), line))
+            found[key] = cached[key] if key in cached else _summarise(file, stamp)
         except (InputError, OSError) as error:
             left_out.append(str(error) if str(file) in str(error) else f"{file}: {error}")
         advance(1)
-    summaries, is_stale = [game for game, _ in games], lines.keys() != cached.keys()
-    for game, line in _to_grade(games) if accuracy else ():
-        if line.accuracy is None:
-            from ..review.players import accuracy_of  # the solver is slow to load
+    games = {key: game for key, game in found.items() if game}
+    graded = _to_grade(games) if accuracy else []
+    for key in (key for key in graded if games[key].accuracy is None):
+        from ..review.players import accuracy_of  # the solver is slow to load
 
-            line.accuracy, is_stale = accuracy_of(Game.load(game.file), PERSON), True
-            advance(0)
-        summaries[game.number - 1] = replace(game, accuracy=line.accuracy)
-    if is_stale:
+        grade = accuracy_of(Game.load(games[key].file), PERSON)
+        found[key] = games[key] = replace(games[key], accuracy=grade)
+        advance(0)
+    if found != cached:
         with suppress(OSError, ValueError):
-            write_atomically(path, _CACHE.dump_json((1, lines)))
-    return summaries, left_out
+            write_atomically(path, _CACHE.dump_json((1, found)))
+    return [
+        replace(game, number=number, accuracy=game.accuracy if key in graded else None)
+        for number, (key, game) in enumerate(games.items(), 1)
+    ], left_out
 
 
 def numbered(games: list[GameSummary], number: int) -> GameSummary:
@@ -150,46 +141,38 @@ def game_file(name: StrPath) -> Path:
     return path
 
 
-def _to_grade(games: list[tuple[GameSummary, _Line]]) -> list[tuple[GameSummary, _Line]]:
+def _to_grade(games: dict[str, GameSummary]) -> list[str]:
     """Sample at a stride that is a power of two, so that a new game changes the sample little."""
     own = [
-        (game, line)
-        for game, line in games
-        if (game.against_agent or game.practice) and game.winner is not None and not game.resigned
-        if game.shots
+        key
+        for key, game in games.items()
+        if game.shots and game.winner is not None and not game.resigned
+        if game.against_agent or game.practice
     ]
     earlier = own[:-_LATEST_GRADED]
     stride = 1 << (max(len(earlier) - 1, 0) // _EARLIER_GRADED).bit_length()
     return earlier[::stride] + own[-_LATEST_GRADED:]
 
 
-def _summarise(game: Game) -> _Line | None:
+def _summarise(file: Path, stamp: str) -> GameSummary | None:
+    game = Game.load(file)
     winner, layout = notes.winner_of(game), record_of(game).layouts[PERSON] or []
     if not notes.people(game) or (not game.reports and winner is None):
         return None
     outcomes = [report.outcome for report in game.reports if report.player == PERSON]
     hints, maps = (notes.helped_shots(game, PERSON, kind) for kind in ("hints", "heat_maps"))
-    return _Line(
+    return GameSummary(
+        number=0,
+        file=file,
+        date=stamp[: len("2026-12-25")],
         names=notes.player_names(game),
         against_agent=len(notes.people(game)) == 1 and not game.solo,
-        rules=json.dumps(rules_to_data(game.rules)),
+        rules=game.rules,
         winner=winner,
         resigned=winner != game.winner,
         shots=len(outcomes),
         hits=len(outcomes) - outcomes.count(Outcome.MISS),
         helped=len({*hints, *maps}),
-        layout=None if winner is None else parse_layout(layout, game.rules).tolist(),
+        layout=None if winner is None else parse_layout(layout, game.rules),
         practice=game.solo,
     )
-
-
-def _summary(number: int, file: Path, stamp: str, line: _Line) -> GameSummary:
-    layout = None if line.layout is None else np.array(line.layout)
-    fields = dict(vars(line))
-    fields.update(rules=_rules(line.rules), layout=layout, accuracy=None)
-    return GameSummary(number, file, stamp[: len("2026-12-25")], **fields)
-
-
-@lru_cache(maxsize=64)
-def _rules(text: str) -> Rules:
-    return rules_from_data(json.loads(text))

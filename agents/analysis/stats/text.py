@@ -42,7 +42,9 @@ def streak_line(streaks: Streaks) -> str:
         return ""
     won, run = streaks.current > 0, abs(streaks.current)
     now = counted(run, "win") if won else counted(run, "loss", "es")
-    return f"Streak: {now}. Longest: {counted(streaks.most_wins, 'win')}."
+    return f"Streak: {now}." + f" Longest: {counted(streaks.most_wins, 'win')}." * (
+        streaks.most_wins > 0
+    )
 
 
 def progress_lines(games: Sequence[GameSummary]) -> list[str]:

@@ -176,7 +176,8 @@ def test_answers_that_another_process_saved_are_not_overwritten(cli):
     session = session_for(save=Path("calls.json"))
     session.obey("a1 miss")
     cli("advise", "b2 miss", "--resume", "calls.json", "--agent", "density")
-    assert "calls.json was changed by another window" in session.obey("c3 miss")
+    with pytest.warns(UserWarning, match="calls.json was changed by another window"):
+        session.obey("c3 miss")
     session.obey("d4 miss")
     assert stored_calls("calls.json") == ["A1 miss", "B2 miss"]
     assert stored_calls(session.path) == ["A1 miss", "C3 miss", "D4 miss"]
@@ -294,7 +295,7 @@ async def test_the_screen_obeys_lines_in_the_order_typed():
     session = session_for(Rules(), "opponents:InOrder")
     async with showing(AdviserScreen(session)) as person:
         await person.press(*"miss", "enter", *"hit", "enter", *"c1 sunk destroyer", "enter")
-        assert [person.glyph(cell) for cell in range(3)] == ["●", "#", "#"]
+        assert [person.glyph(cell) for cell in range(3)] == ["●", "▒", "▒"]
         assert "3 C1 sunk Destroyer" in person.text
         assert "Fire at D1" in person.text
         await person.press("ctrl+z")

@@ -283,7 +283,7 @@ async def test_the_screen_opens_on_both_sides_and_steps_through_either(few_tries
     async with showing(ReviewScreen(game)) as person:
         assert all(each in person.text for each in ("Your chance of winning", "[red]x ", "Why: "))
         await person.tap("right", "right")
-        assert "Shot 2:" in person.text
+        assert "─ Shot 2 ─" in person.text
         assert "a hint for shot 2" in person.text
         await person.tap("p")
         assert "[red]x's shots" in person.text

@@ -146,7 +146,7 @@ async def test_the_screen_lists_the_games_and_opens_them_in_review(files):
         ):
             assert shown in person.text
         await person.press("down", "down", "down", "enter")
-        await person.until("Luck")
+        await person.until("Expected")
         assert "You against hunt" in person.text
         await person.tap("escape", "escape")
         assert person.page == "Start"
