@@ -17,7 +17,7 @@ from ..notation.cells import cell_name
 from ..notation.prompts import ASK_SHOT, PROMPT_VERSION, board_prompt, read_move, rules_prompt
 from ..placement.placers import Placer
 from ..rules import Rules, RulesLike
-from .adapter import Info
+from .adapter import Adapter, Info
 from .solo import BattleshipEnv
 
 _LONGEST_TEXT = 1 << 15  # bounds the spaces only: a reply may have any length and any characters
@@ -47,6 +47,9 @@ class BattleshipTextEnv(gym.Env[str, str]):
     """
 
     metadata = BattleshipEnv.metadata
+    # Settings act on the inner game, as they do in `Battleship-v0`.
+    rules, rewards, max_steps = Adapter.rules, Adapter.rewards, Adapter.max_steps
+    placement, spec, _spec = Adapter.placement, Adapter.spec, None  # type: ignore[assignment]
 
     @checked
     def __init__(
@@ -61,16 +64,11 @@ class BattleshipTextEnv(gym.Env[str, str]):
     ) -> None:
         options: Info = {"placement": placement, "rewards": rewards, "max_steps": max_steps}
         self._env = BattleshipEnv(rules, render_mode=render_mode, **options)
-        self.show_board, self.render_mode = show_board, render_mode
+        self._task, self.show_board, self.render_mode = self._env._task, show_board, render_mode
         charset = "".join(sorted({*string.printable, *rules_prompt(self.rules)}))
         self.observation_space = gym.spaces.Text(_LONGEST_TEXT, charset=charset)
         self.action_space = gym.spaces.Text(_LONGEST_TEXT, min_length=0, charset=charset)
         self._planes: Bytes | None = None
-
-    @property
-    def rules(self) -> Rules:
-        """The rules of the game."""
-        return self._env.rules
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[str, Info]:
         """Start a game, with the options of `Battleship-v0`. A seed deals the same fleet there."""
@@ -175,10 +173,10 @@ class BattleshipTools:
         return text.removesuffix(ASK_SHOT).rstrip()
 
     def get_reward(self) -> float:
-        """Return minus the calls made, with random fire's expected shots for what is left.
+        """Return minus the calls made or, if ships are left, minus the cap and their cells unhit.
 
-        So stopping early earns nothing, and a game that is cut off still tells good from bad.
+        So stopping early never pays, and a game that is cut off still tells good from bad.
         """
-        rules, info = self._env.rules, self._info
-        unhit, untried = sum(rules.lengths) - info["hits"], rules.cells - info["shots"]
-        return -float(info["shots"] + info["illegal_actions"] + unhit * (untried + 1) / (unhit + 1))
+        env, info = self._env, self._info
+        unhit = sum(env.rules.lengths) - info["hits"]
+        return -float(env.max_steps + unhit if unhit else info["shots"] + info["illegal_actions"])

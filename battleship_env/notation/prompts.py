@@ -31,10 +31,11 @@ _COORDINATES = [
     re.compile(rf"\b{first}\W{{1,20}}(?:and )?{second}", re.IGNORECASE)
     for first, second in ((_COLUMN, _ROW), (_ROW, _COLUMN))
 ]
-# With a gap, no word may follow: `a 5-cell ship` and `I 2 more` name no cell.
+# With a gap, `a 5` is English, and so are `A 5-cell ship` and `I 2 more`.
 _CELL = re.compile(
-    r"(?<![A-Za-z0-9])(?<![A-Za-z]['’])([A-Za-z])"
-    r"(?:[-_]?([0-9]{1,2})(?![A-Za-z0-9])|,? ([0-9]{1,2})(?![0-9%]|\.[0-9]|[ -]?[A-Za-z]))"
+    r"(?<![A-Za-z0-9])(?<![A-Za-z]['’])("
+    r"(?:[A-Za-z][-_]?|[B-HJ-Z],? )[0-9]{1,2}(?![A-Za-z0-9])"
+    r"|[AIb-hj-z],? [0-9]{1,2}(?![0-9]|[./×][0-9]|[ -]?[A-Za-z%]))"
 )
 
 
@@ -106,14 +107,17 @@ def read_move(reply: object, observation: Bytes, rules: Rules) -> tuple[int | No
 def _last_cell(reply: str, rules: Rules) -> int | None:
     """Find the last cell outside any reasoning, in time linear in the reply's length."""
     first, *rest = _THINK_TAG.split(unicodedata.normalize("NFKC", reply))
-    # A chat template may have opened the block already, and a reply may be cut off inside one.
-    outside = [] if rest and rest[0] else [first]
-    outside += [text for closing, text in zip(rest[::2], rest[1::2], strict=True) if closing]
+    outside, depth = [first], 0
+    for index, (closing, text) in enumerate(zip(rest[::2], rest[1::2], strict=True)):
+        if closing and not index:  # a chat template opened the block
+            outside.clear()
+        depth = max(depth - 1, 0) if closing else depth + 1
+        outside += [text] * (not depth)
     text = re.sub(r"\\[nt]", " ", _MARKUP.sub("", "\n".join(outside)))
     for pattern in _COORDINATES:
         text = pattern.sub(r" \g<col>\g<row> ", text)
     if found := _CELL.findall(text):
-        return parse_cell("".join(found[-1]), rules)
+        return parse_cell(found[-1].replace("_", ""), rules)
     with suppress(IllegalMoveError):
         return parse_cell(text, rules)  # a reply that is only a cell may have a form such as `4B`
     return None

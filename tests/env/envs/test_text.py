@@ -39,6 +39,10 @@ EMPTY = observe("classic")
         "(B, 4)",
         "A1 missed, so B4. A 5-cell ship fits, and it's 2 from a 3 cell gap on this 10x10 grid.",
         "<think>A1? C3?</think>B4<THINK>or J10</THINK>",
+        "B4 (the Carrier is a 5, so it fits), as in a 10×10 grid, with a 1/3 chance.",
+        "B4. A 50/50 guess, or a 25 % one.",
+        "Fire at B 4 now",
+        "B4 <think>a<think>b</think>A1</think>",
         "C3 perhaps</think>B4",
         "B4 <think>though C3 is",
         "射击Ｂ４。",
@@ -127,6 +131,15 @@ def test_illegal_replies_cost_a_miss_are_counted_and_end_in_truncation():
     assert steps[1][0].startswith("A1 has already been fired at.")
 
 
+def test_a_setting_takes_effect_and_the_spec_can_be_written():
+    env = gym.make("BattleshipText-v0", max_steps=np.int64(9))
+    assert json.loads(env.spec.to_json())["kwargs"] == {"max_steps": 9}
+    env.set_wrapper_attr("max_steps", 1)
+    env.set_wrapper_attr("rewards", {"illegal": -7})
+    env.reset(seed=0)
+    assert env.step("pass")[1:4] == (-7, False, True)
+
+
 def test_gymnasiums_checker_passes():
     check_env(BattleshipTextEnv(Rules(3, 3, {"Böötli": 2})), skip_render_check=True)
 
@@ -158,7 +171,7 @@ def test_the_tool_offers_one_method_and_pays_for_the_whole_game():
     public = {name for name, _ in inspect.getmembers(tools) if not name.startswith("_")}
     assert public == {"reset", "fire", "get_reward"}
     assert "`fire`" in tools.reset(seed=3, prompt="unused")
-    assert tools.get_reward() == pytest.approx(-5 * 13 / 6)  # random fire's mean
+    assert tools.get_reward() == -(26 + 5)  # the cap on replies, and the fleet's cells
     env = gym.make("Battleship-v0", rules=SMALL)
     env.reset(seed=3)
     for cell in ["nowhere", *map(cell_name_of, np.flatnonzero(env.unwrapped.hidden_fleets()))]:
