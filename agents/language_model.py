@@ -30,7 +30,6 @@ class InspectModel:
         with user_code(f"loading the model {self.name}"):
             get_model(self.name)  # which Inspect keeps for later calls
         _loop()  # now, before several threads can ask for it at once
-        _loop()  # now, before several threads can ask for it at once
 
     def __call__(self, messages: Messages) -> str:
         """Return the model's reply."""

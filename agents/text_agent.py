@@ -119,7 +119,7 @@ class TextAgent:
                 cause = f"{type(error).__name__}: {error}"
                 raise FailedCallError(f"the model failed {failures} times: {cause}") from error
             if not isinstance(reply, str | None):
-                raise InputError(f"a TextAgent's function must return text, not {quote(reply)}")
+                raise FailedCallError(f"the function must return text, not {quote(reply)}")
             turn.hear(reply or "")
         with _COUNTING:
             self.counts.update(turn.counts)

@@ -42,7 +42,14 @@ from .plots import finishes_figure, misses_figure
 from .seed_groups import seed_groups, training_config
 from .solo import MAX_SHOTS, RepeatOptions, SoloResults, count_shots, evaluation_fleets, is_uniform
 from .statistics import mean_and_margin, plus_minus
-from .text_games import is_text, replay_calls, reply_rates, text_fleets, with_own_counts
+from .text_games import (
+    is_text,
+    nothing_finished,
+    replay_calls,
+    reply_rates,
+    text_fleets,
+    with_own_counts,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -384,7 +391,7 @@ def evaluate(
             if calls := text_fleets(model, layouts, seed, advance):
                 found[name] = model_score(calls, model.counts, layouts, chosen, is_uniform(placer))
     if not (scores := {name: found[name] for name in players if name in found}):
-        raise InputError("no game was finished, because the model's calls failed")
+        raise nothing_finished(models)
     is_named = isinstance(placement, str | os.PathLike)
     label = str(placement) if is_named else type(placement).__name__
     cap = terms.max_shots if terms else None

@@ -27,6 +27,7 @@ from .duels import Pair, play_series
 from .few_games import with_pilot_weights
 from .solo import play_fleets
 
+_COSTLY_GAMES = 500  # which the defaults of `evaluate` and `tournament` reach
 _MAX_FAILURES = 10  # after so many failed games, no more are begun
 Outcome = TypeVar("Outcome")
 
@@ -42,6 +43,11 @@ def with_own_counts(player: Player) -> Player:
         player = as_player(copy(player.agent), player.rules, player.name)
         player.counts = Counter[str]()
     return player
+
+
+def nothing_finished(models: Mapping[str, Player]) -> InputError:
+    """Return the error for models whose every game failed."""
+    return InputError(f"no game was finished: {next(iter(models.values())).failure}")
 
 
 def reply_rates(counts: Counter[str]) -> dict[str, float]:
@@ -143,6 +149,10 @@ def _play_in_threads(
             finally:
                 advance()
 
+    who = " against ".join(each.name for each in players)
+    if count >= _COSTLY_GAMES:
+        note = f"{who} will make a call for every shot of many games; set games to play fewer"
+        warnings.warn(note, stacklevel=1)
     entrants = [threaded(player) if is_text(player) else player for player in players]
     threads = ThreadPoolExecutor(min(each.concurrency for each in players if is_text(each)))
     try:
@@ -152,7 +162,9 @@ def _play_in_threads(
         threads.shutdown(cancel_futures=True)
     finished = {number: outcome for number, outcome in outcomes.items() if outcome is not None}
     if failures:
-        who, share = " against ".join(each.name for each in players), len(finished) / count
+        share = len(finished) / count
         note = f"{who} finished {share:.0%} of its games, and the rest are left out: {failures[0]}"
         warnings.warn(note, stacklevel=1)
+        for player in filter(is_text, players):
+            player.failure = failures[0]
     return finished

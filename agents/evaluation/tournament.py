@@ -19,7 +19,7 @@ from .duels import play_pairs, win_interval
 from .lineup import Agents, load_lineup, workers_for
 from .plots import win_rates_figure
 from .statistics import bradley_terry
-from .text_games import is_text, reply_rates, text_duels, with_own_counts
+from .text_games import is_text, nothing_finished, reply_rates, text_duels, with_own_counts
 
 MAX_AGENTS = 64
 
@@ -160,6 +160,6 @@ def tournament(
                 one, other = pair[0].name, pair[1].name
                 wins[one, other], wins[other, one] = won, ~won
     if not wins:
-        raise InputError("no game was finished, because the model's calls failed")
+        raise nothing_finished(models)
     replies = {name: reply_rates(model.counts) for name, model in models.items()}
     return Tournament(chosen, series, wins, replies)

@@ -2,6 +2,7 @@ import itertools
 import json
 import pickle
 import threading
+import warnings
 
 import gymnasium as gym
 import numpy as np
@@ -84,8 +85,16 @@ def test_a_failed_call_loses_no_finished_game():
     assert dies.shots.tolist() == plain.shots[:finished].tolist()
     assert results.difference("dies", "plain") == (0, 0)
     assert [row["games"] for row in json.loads(results.to_json())] == [8, finished, 8]
-    with pytest.warns(UserWarning), pytest.raises(InputError, match="no game was finished"):  # noqa: PT030
+    with (
+        pytest.warns(UserWarning),
+        pytest.raises(InputError, match="no game was finished.*no route"),
+    ):
         evaluate(agents["dead"], SMALL, games=2)
+
+
+def test_the_default_number_of_games_comes_with_a_warning():
+    with warnings.catch_warnings(action="error"), pytest.raises(UserWarning, match="set games"):
+        evaluate(TextAgent(sweeper), SMALL)
 
 
 def test_a_model_plays_in_a_tournament():
@@ -117,7 +126,7 @@ def test_a_model_takes_the_rules_that_it_meets():
     [
         (lambda: TextAgent("gpt"), "takes a function"),
         (lambda: TextAgent(sweeper, attempts=0), "attempts must be from 1"),
-        (lambda: evaluate(TextAgent(lambda messages: messages), games=1), "must return text"),
+        (lambda: TextAgent(lambda messages: 3).act(observe("classic")[None]), "must return text"),
     ],
 )
 def test_a_mistake_is_named(make, reason):
