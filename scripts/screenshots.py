@@ -79,7 +79,7 @@ def photograph(app: BattleshipApp, name: str) -> None:
 
 async def main() -> None:
     """Play a game as a fair player might, and photograph its middle and its review."""
-    app = BattleshipApp(GameOptions("league", RULES, SEED))
+    app = BattleshipApp(GameOptions("hard", RULES, SEED))
     player, rng = load("parity", RULES), np.random.default_rng(SEED)
     async with app.run_test(size=TERMINAL) as pilot:
         await press(pilot)
