@@ -57,11 +57,6 @@ class BoardView:
         rules, sunk = self.ships.rules, int(self.observation[Plane.SINKING].sum())
         return f"{sunk} of {len(rules.fleet)} sunk" if sunk and not rules.names_sinkings else ""
 
-    def remaining(self) -> str:
-        """List the lengths of the ships that may be afloat."""
-        lengths = [n for ship, n in enumerate(self.ships.rules.lengths) if self.is_afloat(ship)]
-        return f"Lengths of the ships: {' '.join(map(str, lengths))}  {self.tally()}".strip()
-
     def named_hits(self) -> dict[int, str]:
         """Return the letter of the ship on each cell where a hit has named one."""
         rules = self.ships.rules

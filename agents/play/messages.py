@@ -6,7 +6,6 @@ from battleship_env import Game, cell_name
 from battleship_env.internal import describe_rules
 
 from ..analysis import saves
-from ..analysis.notes import shots_fired
 from ..analysis.partial_layout import PartialLayout
 from ..analysis.wording import counted, possessive
 from ..support.terminal import say, shell_command
@@ -51,11 +50,6 @@ def seen_before(session: GameSession, layout: PartialLayout) -> str:
 def fleet_title(game: Game, owner: int) -> str:
     """Name a grid by its owner or, where only one player fires, by that player."""
     return f"{possessive(game, 0)} shots" if game.solo else f"{possessive(game, owner)} fleet"
-
-
-def expert_needed(expert: Game) -> str:
-    """Say how the expert did on a practice fleet."""
-    return f"The expert needs {shots_fired(expert, 0)} for this fleet."
 
 
 def retry_task(game: Game, number: int, cells: Collection[int]) -> str:

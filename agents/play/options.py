@@ -132,7 +132,7 @@ def first_fleet(options: GameOptions) -> tuple[PartialLayout, np.random.Generato
     return PartialLayout.empty(options.rules or Rules()).completed(dealer), dealer
 
 
-def open_session(options: GameOptions, dealer: np.random.Generator | None = None) -> GameSession:
+def open_session(options: GameOptions) -> GameSession:
     """Load the opponent, and start or resume the game. This can take seconds."""
     options.check()
     damage: list[str] = []
@@ -173,7 +173,6 @@ def open_session(options: GameOptions, dealer: np.random.Generator | None = None
     path = options.save or options.resume or saves.new_game_path()
     rng = np.random.default_rng(options.seed)
     session = GameSession(game, player, path, rng, options.first, options.learns)
-    session.deal_rng = dealer or session.deal_rng
     session.remarks += [f"Passed over a later game: {reason}." for reason in damage[:1]]
     if options.save is not None:
         path.parent.mkdir(parents=True, exist_ok=True)

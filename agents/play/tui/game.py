@@ -69,10 +69,12 @@ class BattleshipApp(PagedApp):
             placing = PlacingScreen(*fleet, 0, options.two_names)
             await self.begin(placing)
             await placing.wait_for_refresh()  # loading would hold the first frame up
-        job = AGENT_THREAD.run(open_session, options, fleet[1] if fleet else None)
+        job = AGENT_THREAD.run(open_session, options)
         if placing and placing.outcome:
             await asyncio.wait([job, placing.outcome], return_when=asyncio.FIRST_COMPLETED)
-        return await self.wait_for(job, messages.loading(options.opponent)), placing
+        session = await self.wait_for(job, messages.loading(options.opponent))
+        session.deal_rng = fleet[1] if fleet else session.deal_rng  # or it would repeat a fleet
+        return session, placing
 
     async def _play_game(
         self, session: GameSession, placing: PlacingScreen | None

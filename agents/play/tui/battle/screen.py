@@ -289,7 +289,7 @@ class BattleScreen(Page[NextAction | Path]):
         await self._row.mount(panel)
         self.fit(self.size)
         panel.show(self._session.expert_view(expert), Overlay(), expert.reports)
-        self._notice = messages.expert_needed(expert)
+        self._notice = f"The expert needs {len(expert.reports)} for this fleet."
         self.tell("")
 
     def _update_heat(self) -> None:

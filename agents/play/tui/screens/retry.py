@@ -6,7 +6,7 @@ from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.events import Click
 from textual.geometry import Size
-from textual.widgets import Input
+from textual.widgets import Input, Static
 
 from battleship_env import Game, cell_name
 from battleship_env.internal import parse_cells
@@ -19,6 +19,7 @@ from ...threads import ADVICE_THREAD
 from ..page import Page
 from ..widgets.board import BoardWidget
 from ..widgets.controls import label
+from ..widgets.panels import fleet_table
 from ..widgets.sizes import AROUND_REVIEW, needed_for
 from ..widgets.tiles import Overlay
 
@@ -42,13 +43,14 @@ class RetryScreen(Page[None]):
     def compose_content(self) -> ComposeResult:
         self._board.show(self._view, Overlay())
         yield label("banner", retry_task(self._game, self._shot.number, self._shot.volley.rivals))
-        yield Horizontal(Vertical(self._board, classes="panel", id="board"), id="table")
-        yield label("afloat", self._view.remaining())
+        with Horizontal(id="table"):
+            yield Vertical(self._board, classes="panel", id="board")
+            yield Static(fleet_table(self._view), classes="panel", id="roster")
         yield Horizontal(self._line, classes="controls")
         yield label("message")
 
     def fit(self, size: Size) -> None:
-        self._board.fit(size - AROUND_REVIEW)
+        self._board.fit(size - AROUND_REVIEW, self.query_one("#roster"))
 
     def on_click(self, event: Click) -> None:
         if (cell := self._board.cell_at(event)) is not None and self.takes_input:

@@ -30,7 +30,7 @@ from ..widgets.tiles import Overlay
 from .retry import RetryScreen
 
 _COLUMNS = {"#": 4, "shot": 9, "chance": 7, "best": 10, "note": 12}  # and their widths
-_GRAPH_WIDTH, _AROUND_GRAPH, _TALLEST_GRAPH = 100, Size(4, 15), 15
+_GRAPH_WIDTH, _AROUND_GRAPH, _TALLEST_GRAPH = 100, Size(4, 10), 15
 _HELP = (
     "Each map gives the chance of a ship, in percent, from what the shooter knew then. "
     "A ~ marks a sampled chance.",
@@ -88,7 +88,10 @@ class ReviewScreen(Page[None]):
         self.query_one("#summary").styles.width = max(width, 33) + AROUND_REVIEW.width
         if self._review.course and self.takes_input:
             width, height = Size(min(size.width, _GRAPH_WIDTH), size.height) - _AROUND_GRAPH
-            odd = (min(height, _TALLEST_GRAPH) - 1) | 1
+            story = Text.assemble(text.headed(self._review.story()), "\n", (text.KEY, "dim"))
+            height -= len(story.wrap(self.app.console, width + 2))
+            self.write("story", story)
+            odd = (min(max(height, 3), _TALLEST_GRAPH) - 1) | 1
             self.write("graph", graph(self._review.course, width, odd))
 
     def offers(self, action: str) -> bool:
@@ -161,9 +164,6 @@ class ReviewScreen(Page[None]):
         for row in figures.rows:
             grid.add_row(*map(Text, row))
         self.write("sides", grid)
-        self.write(
-            "story", Text.assemble(text.headed(self._review.story()), "\n", (text.KEY, "dim"))
-        )
         self.query_one("#graph").border_title = Text(text.graph_title(self._game))
         self.fit(self.app.size)
 
