@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from battleship_env import InputError
 
@@ -71,7 +72,8 @@ class BattleshipApp(PagedApp):
             await placing.wait_for_refresh()  # loading would hold the first frame up
         job = AGENT_THREAD.run(open_session, options)
         if placing and placing.outcome:
-            await asyncio.wait([job, placing.outcome], return_when=asyncio.FIRST_COMPLETED)
+            either: list[asyncio.Future[Any]] = [job, placing.outcome]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         session = await self.wait_for(job, messages.loading(options.opponent))
         session.deal_rng = fleet[1] if fleet else session.deal_rng  # or it would repeat a fleet
         return session, placing

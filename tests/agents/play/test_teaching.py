@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import threading
 from pathlib import Path
 
@@ -214,6 +215,16 @@ def test_house_rules_are_asked_for_line_by_line(battleship):
     wanted = Rules(6, 6, (3, 2), salvo=True, sinkings="silent", shots_per_turn=2)
     assert house_rules.remembered() == wanted
     assert json.loads((saves.data_folder() / "house-rules.json").read_text())["version"] == 1
+
+
+def test_stored_house_rules_and_practice_are_read(battleship, data_folder):
+    stored = Path(__file__).parents[2] / "stored" / "v3"
+    data_folder.mkdir()
+    shutil.copy(stored / "house-rules.json", data_folder)
+    assert house_rules.remembered() == Rules(6, 7, (3, 2), sinkings="unnamed", shots_per_turn=2)
+    shutil.copy(stored / "practice.json", "game.json")
+    assert "practice, with nobody firing back" in battleship("play --resume game.json", "B2").out
+    assert [shot.cell for shot in Game.load("game.json").reports] == [0, 11]
 
 
 @pytest.mark.parametrize("rules", PRESETS.values())

@@ -207,7 +207,7 @@ class BattleScreen(Page[NextAction | Path]):
     def action_stats(self) -> None:
         from ..screens.stats import StatsScreen
 
-        self.app.push_screen(StatsScreen(), lambda file: file and self.finish(file))
+        self.app.push_screen(StatsScreen(), lambda file: self.finish(file) if file else None)
 
     @work(exclusive=True, group="lessons")
     async def action_lessons(self) -> None:
@@ -323,7 +323,10 @@ class BattleScreen(Page[NextAction | Path]):
         job = self._session.hint(self._target.marked)
         cell = self._target.cursor = await asyncio.wrap_future(job)
         self._session.note_help(self._shooter, "hints")
-        self.tell(messages.hint(self._session, cell))
+        chances = self._heat.maps.get(1 - self._shooter)
+        best = 0 if chances is None else chances[chances < 1].max(initial=0)
+        is_lower = chances is not None and chances.item(cell) < best - 0.01
+        self.tell(messages.hint(self._session, cell) + " It also plans for later shots." * is_lower)
 
     def tell(self, message: str) -> None:
         self._message = message

@@ -131,7 +131,9 @@ class StartScreen(Page[GameOptions]):
         from .stats import StatsScreen  # imported on use, for a quick start
 
         resuming = self._options.resuming
-        self.app.push_screen(StatsScreen(), lambda file: file and self.finish(resuming(file)))
+        self.app.push_screen(
+            StatsScreen(), lambda file: self.finish(resuming(file)) if file else None
+        )
 
     def action_first(self) -> None:
         """Go round the choices of who fires first."""
