@@ -49,7 +49,7 @@ class BattleshipTextEnv(gym.Env[str, str]):
     metadata = BattleshipEnv.metadata
     # Settings act on the inner game, as they do in `Battleship-v0`.
     rules, rewards, max_steps = Adapter.rules, Adapter.rewards, Adapter.max_steps
-    placement, spec, _spec = Adapter.placement, Adapter.spec, None  # type: ignore[assignment]
+    placement, spec, _spec = Adapter.placement, Adapter.spec, None
 
     @checked
     def __init__(

@@ -15,7 +15,6 @@ from ..formats.arguments import checked
 from ..formats.values import match_name, whole_number
 from ..notation.cells import cell_name
 from ..notation.ship_names import parse_ship
-from ..notation.wording import explain_answers
 from ..placement.uniform import uniform_placer
 from ..rules import SINKINGS, Rules, RulesLike, as_rules, describe_rules
 from .calls import Call, call_text, parse_calls
@@ -25,6 +24,11 @@ from .referee import Outcome, Report
 CallsLike = str | Iterable[str | Report]
 """Calls with their answers: text such as `B4 miss`, with one or more to a string, or `Report`s."""
 
+_UNTOLD = {
+    "named": "does not show its cells",
+    "unnamed": 'says only "sunk"',
+    "silent": "is answered as a hit",
+}
 _ONLY = np.zeros(1, np.int64)
 
 
@@ -132,7 +136,7 @@ class Tracker:
             corrected.add(call)
             vars(self).update(vars(corrected))
             return
-        report, check = self._only_true_reading(call, call.outcome)
+        report, check = self._only_true_reading(call)
         board, planes = self._boards.boards[0], self._boards.planes[0]
         if is_cleared:  # it was called in the volley that cleared it
             planes[Plane.CLEARED, call.cell], planes[Plane.OPEN, call.cell] = 0, 1
@@ -216,8 +220,8 @@ class Tracker:
         if call.outcome is Outcome.SUNK:
             told = "shown" if call.cells else "named" if call.ships else "unnamed"
             if SINKINGS.index(told) < SINKINGS.index(rules.sinkings):
-                reason = explain_answers(rules)
-                raise InputError(f"{reason[0].lower()}{reason[1:-1]}{_if_rule(f'sinkings={told}')}")
+                reason = f"under these rules a sinking {_UNTOLD[rules.sinkings]}"
+                raise InputError(reason + _if_rule(f"sinkings={told}"))
         elif call.ships and not rules.named_hits:
             who = "only a sinking names its" if rules.names_sinkings else "no answer names a"
             raise InputError(
@@ -225,8 +229,10 @@ class Tracker:
                 + _if_rule("named_hits=true")
             )
 
-    def _only_true_reading(self, call: Call, outcome: Outcome) -> tuple[Report, ConsistencyCheck]:
+    def _only_true_reading(self, call: Call) -> tuple[Report, ConsistencyCheck]:
         """Return the report that an answer must mean, and the check that found it consistent."""
+        outcome = call.outcome
+        assert outcome is not None
         name, readings, reasons = cell_name(call.cell, self.rules), [], []
         for ship in self._ships_meant(call):
             for cells in self._cells_meant(call, ship):

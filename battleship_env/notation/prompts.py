@@ -101,7 +101,10 @@ def read_move(reply: object, observation: Bytes, rules: Rules) -> tuple[int | No
     if state == Plane.OPEN:
         return cell, ""
     why = {Plane.CLEARED: "is known to be water", Plane.CALLED: "is already in this volley"}
-    return None, f"{cell_name(cell, rules)} {why.get(state, 'has already been fired at')}."
+    return (
+        None,
+        f"{cell_name(cell, rules)} {why.get(Plane(int(state)), 'has already been fired at')}.",
+    )
 
 
 def _last_cell(reply: str, rules: Rules) -> int | None:

@@ -217,7 +217,11 @@ def test_a_ship_may_have_any_name(name):
         ("salvo", "a1 a2 a3 a4 a5", "A5 completes the volley"),
         ("salvo", ["a1", "a2 miss"], "a cell before it has none"),
         ("ten-ship", "a1 sunk b2 hit", "touches a sunk ship"),
-        ("classic", "a1 hit a2 sunk dest a1-a2", "fits the rule sinkings=shown"),
+        (
+            "classic",
+            "a1 hit a2 sunk dest a1-a2",
+            "show its cells; that fits the rule sinkings=shown",
+        ),
         ("classic", "a1 a2 hit b1 b2 miss a3 sunk", "fits the rule sinkings=unnamed"),
         ("classic", "a1 a2 a3 a4 a5 hit b1 b2 b3 b4 b5 a6 miss", "fits the rule sinkings=silent"),
         ("classic", "B4 hit Carrier", "fits the rule named_hits=true"),
