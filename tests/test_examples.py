@@ -60,6 +60,10 @@ def check_grpo(run, cli, monkeypatch):
     assert best == [0, 1, 1]
 
 
+def check_jax_memory(run, cli, monkeypatch):
+    assert shots_of("mine", run(updates=200)) < RANDOM_SHOTS - 4
+
+
 def check_library(run, cli, monkeypatch):
     assert shots_of("mine", run(steps=6144)) < RANDOM_SHOTS - 5
     assert len(list(Path("runs").glob("*/shots.png"))) == 1

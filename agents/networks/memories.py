@@ -1,6 +1,7 @@
 """The built-in memory modules. `docs/recurrent.md` has the contract that any memory follows."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -66,17 +67,21 @@ class LinearMemory(nn.Module):
         return _Scan.apply(inputs, self.decay.sigmoid())  # type: ignore[no-any-return,no-untyped-call]
 
 
-def discounted_sums(terms: Tensor, decay: Tensor | float) -> Tensor:
-    """Return `h[t] = decay * h[t - 1] + terms[t]`, by Hillis and Steele's parallel scan."""
-    sums = terms.clone()
-    for level in range((len(terms) - 1).bit_length()):
-        sums[1 << level :] += decay * sums[: -(1 << level)]
-        decay = decay * decay
+def discounted_sums(terms: Tensor, decay: Tensor | float, *, backward: bool = False) -> Tensor:
+    """Return `h[t] = decay * h[t - 1] + terms[t]`, or the same from the last step to the first.
+
+    It keeps no graph, and works in place. On the CPU a parallel scan, with its log(steps) passes
+    over the whole tensor, is slower than this loop.
+    """
+    sums, decay = terms.clone(), torch.as_tensor(decay).to(terms)
+    steps = sums.unbind()
+    for before, step in pairwise(steps[::-1] if backward else steps):
+        step.addcmul_(before, decay)
     return sums
 
 
 class _Scan(torch.autograd.Function):
-    """The scan's gradient is the same scan backward in time, so no level of it need be kept."""
+    """The scan's gradient is the same scan backward in time, so it needs no graph of its steps."""
 
     @staticmethod
     def forward(context: Any, inputs: Tensor, decay: Tensor) -> Tensor:
@@ -87,7 +92,7 @@ class _Scan(torch.autograd.Function):
     @staticmethod
     def backward(context: Any, d_states: Tensor) -> tuple[Tensor, Tensor]:
         states, decay = context.saved_tensors
-        d_inputs = discounted_sums(d_states.flip(0), decay).flip(0)
+        d_inputs = discounted_sums(d_states, decay, backward=True)
         return d_inputs, (d_inputs[1:] * states[:-1]).sum((0, 1))
 
 

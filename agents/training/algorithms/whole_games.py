@@ -36,7 +36,7 @@ class WholeGamePPO(RecurrentPPO):
             actions = (log_probs + gumbel_like(log_probs, self.generator)).argmax(dim=1)
             moves[live] = actions.cpu().numpy()  # the other rows play on, but are never read
             new_obs, rewards, dones, infos = env.step(moves)
-            rewards, dones, infos = rewards[live], dones[live], [infos[row] for row in live]
+            rewards, dones, infos = rewards[live], dones[live], [infos[i] for i in live.tolist()]
             self.num_timesteps += len(live)
             callback.update_locals(locals())
             if not callback.on_step():
@@ -45,7 +45,9 @@ class WholeGamePPO(RecurrentPPO):
             chosen = actions[:, None], log_probs.gather(1, actions[:, None])[:, 0]
             when = self._tensor(len(steps) * self.n_envs + live)
             steps.append((when, obs_tensor, masks, *chosen, all_values[0], self._tensor(rewards)))
-            live, state = live[~dones], state[self._tensor(~dones)]
+            if dones.any():
+                going_on = np.flatnonzero(~dones)
+                live, state = live[going_on], state.index_select(0, self._tensor(going_on))
         self._last_obs = new_obs
         self._steps = [torch.cat(column) for column in zip(*steps, strict=True)]
         callback.on_rollout_end()
@@ -65,7 +67,7 @@ class WholeGamePPO(RecurrentPPO):
         # GAE. A game's cap is its real end, so nothing bootstraps there.
         following = torch.cat([padded(values)[1:], values.new_zeros(1, games)])
         errors = padded(rewards - values) + config.gamma * following
-        advantages = discounted_sums(errors.flip(0), config.gamma * config.gae_lambda).flip(0)
+        advantages = discounted_sums(errors, config.gamma * config.gae_lambda, backward=True)
         advantages = advantages.flatten()[when]
         columns = masks, actions, log_probs, advantages, advantages + values
         sequences, row_of = padded(observations), padded(torch.arange(count).to(when), -1)

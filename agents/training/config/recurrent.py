@@ -59,7 +59,7 @@ class RecurrentConfig(ClippedObjectiveConfig):
     @model_validator(mode="wrap")
     @classmethod
     def _apply_task(cls, values: Any, validate: Any) -> Any:
-        """Fill in the task's terms. A run whose other keys change the game is not that task."""
+        """Fill in the task's terms. Keys that change the game make it another task, or none."""
         if not isinstance(values, dict) or values.get("task") is None:
             return validate(values)
         with located("task"):
@@ -70,12 +70,19 @@ class RecurrentConfig(ClippedObjectiveConfig):
         rewards = {"hit_reward": task.hit, "miss_reward": task.miss, "win_reward": task.win}
         others = {"use_mask": task.show_mask, "total_timesteps": _STEPS_A_CELL * task.rules.cells}
         config = validate(others | rewards | values | {"rules": rules})
-        terms = config.use_mask, config.observation_view, config.placement or "uniform"
-        if same_game(config.rules, task.rules) and terms == (task.show_mask, "hit-only", "uniform"):
-            return config
-        note = f"the rules, view, mask or placement are not those of {config.task}"
-        warnings.warn(f"{note}, so this run is measured in shots", stacklevel=1)
-        return config.model_copy(update={"task": None})
+        is_plain = config.observation_view == "hit-only" and config.placement in (None, "uniform")
+        played = None
+        for name, each in MEMORY_TASKS.items():
+            if (
+                is_plain
+                and config.use_mask == each.show_mask
+                and same_game(config.rules, each.rules)
+            ):
+                played = name
+        if played != config.task:
+            note = f"the rules, view, mask or placement are not those of {config.task}"
+            warnings.warn(f"{note}, so this run is measured in {played or 'shots'}", stacklevel=1)
+        return config.model_copy(update={"task": played})
 
     @model_validator(mode="after")
     def _check_rollout(self) -> Self:

@@ -225,6 +225,9 @@ def test_a_task_sets_its_terms_unless_the_game_is_changed():
     shipped = read_settings("memory-popgym")
     hard = shipped.override("task", "popgym-hard").validate()
     assert (hard.rules.rows, hard.use_mask, hard.hit_reward) == (12, False, 1)
+    with pytest.warns(UserWarning, match="measured in popgym-medium"):
+        medium = shipped.override("rules.rows", 10).override("rules.cols", 10).validate()
+    assert (medium.task, hard.total_timesteps) == ("popgym-medium", 7_200_000)
     for key, value in (("rules.rows", 9), ("use_mask", True), ("placement", "edges")):
         with pytest.warns(UserWarning, match="not those of popgym-easy"):
             changed = shipped.override(key, value).validate()
