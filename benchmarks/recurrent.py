@@ -17,7 +17,7 @@ from battleship_agents.evaluation.statistics import mean_and_margin, plus_minus
 from battleship_agents.support.plotting import new_figure, save_figure
 from battleship_env.envs.memory_tasks import MEMORY_TASKS
 
-SEEDS, GAMES, THEIR_GAMES = 3, 3000, 1000
+SEEDS, GAMES, THEIR_GAMES = 3, 2000, 1000
 RUNS = Path("runs/benchmark-recurrent")
 PICTURE = Path(__file__).parents[1] / "docs/images/memory-curves.png"
 PUBLISHED = {"popgym-easy": -0.226, "popgym-medium": -0.337, "popgym-hard": -0.369, "pobax": 20.0}

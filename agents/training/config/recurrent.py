@@ -82,7 +82,8 @@ class RecurrentConfig(ClippedObjectiveConfig):
         if played != config.task:
             note = f"the rules, view, mask or placement are not those of {config.task}"
             warnings.warn(f"{note}, so this run is measured in {played or 'shots'}", stacklevel=1)
-        return config.model_copy(update={"task": played})
+            vars(config)["task"] = played  # it is frozen, and a validator must return it
+        return config
 
     @model_validator(mode="after")
     def _check_rollout(self) -> Self:
