@@ -148,9 +148,10 @@ def _play_chunk(
     chunk: int,
     games: int,
 ) -> list[SoloResults]:
-    rules, play = players[0].rules, partial(play_fleets, uniform=is_uniform(placer), **options)
+    rules, uniform = players[0].rules, is_uniform(placer)
+    play = partial(play_fleets, uniform=uniform, **options)
     layouts = sample_layouts(placer, rules, games, rng_at(chunk, _FLEETS))
-    return [play(each, rules, layouts, rng_at(chunk, _SHOTS), each.name) for each in players]
+    return [play(p, rules, layouts, rng_at(chunk, _SHOTS), name=p.name) for p in players]
 
 
 def is_uniform(placer: Placer) -> bool:

@@ -86,8 +86,8 @@ def test_a_failed_call_loses_no_finished_game():
     assert results.difference("dies", "plain") == (0, 0)
     assert [row["games"] for row in json.loads(results.to_json())] == [8, finished, 8]
     with (
-        pytest.warns(UserWarning),
-        pytest.raises(InputError, match="no game was finished.*no route"),
+        pytest.warns(UserWarning, match="left out"),
+        pytest.raises(InputError, match=r"no game was finished.*no route"),
     ):
         evaluate(agents["dead"], SMALL, games=2)
 
