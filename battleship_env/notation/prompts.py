@@ -97,13 +97,13 @@ def read_move(reply: object, observation: Bytes, rules: Rules) -> tuple[int | No
         return None, f"{error}."
     if cell is None:
         return None, "Your reply names no cell. End it with a column's letter and a row's number."
-    state = observation[: Plane.CALLED + 1].reshape(Plane.CALLED + 1, -1)[:, cell].argmax()
+    state = Plane(int(observation.reshape(len(observation), -1)[:, cell].argmax()))
     if state == Plane.OPEN:
         return cell, ""
     why = {Plane.CLEARED: "is known to be water", Plane.CALLED: "is already in this volley"}
     return (
         None,
-        f"{cell_name(cell, rules)} {why.get(Plane(int(state)), 'has already been fired at')}.",
+        f"{cell_name(cell, rules)} {why.get(state, 'has already been fired at')}.",
     )
 
 
