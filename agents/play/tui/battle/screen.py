@@ -324,7 +324,7 @@ class BattleScreen(Page[NextAction | Path]):
         cell = self._target.cursor = await asyncio.wrap_future(job)
         self._session.note_help(self._shooter, "hints")
         chances = self._heat.maps.get(1 - self._shooter)
-        best = 0 if chances is None else chances[chances < 1].max(initial=0)
+        best = 0 if chances is None else float(chances[chances < 1].max(initial=0))
         is_lower = chances is not None and chances.item(cell) < best - 0.01
         self.tell(messages.hint(self._session, cell) + " It also plans for later shots." * is_lower)
 
