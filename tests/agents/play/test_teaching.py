@@ -88,6 +88,7 @@ def test_two_wins_earn_the_next_level(beaten, level):
     assert menu.suggested_level() == level
 
 
+@pytest.mark.slow
 @synchronous
 async def test_the_start_screen_of_a_newcomer_and_of_a_winner():
     async with playing() as person:
@@ -114,6 +115,7 @@ def test_an_opponent_goes_by_the_name_that_was_chosen(battleship):
     assert "You against parity" in battleship("play --continue --opponent parity").out
 
 
+@pytest.mark.slow
 @synchronous
 async def test_a_fleet_that_the_opponent_has_seen_comes_with_a_warning(battleship):
     save_in(finished_game(layout="B2-C2"))
@@ -154,6 +156,7 @@ async def test_placing_begins_while_the_opponent_loads_and_loses_no_move(monkeyp
         assert person.app.session.layouts[0].names() == ROWS
 
 
+@pytest.mark.slow
 @synchronous
 async def test_marks_outlast_quitting_and_caps_lock_types_nothing():
     async with resuming(started_game("salvo")) as person:
@@ -167,6 +170,7 @@ async def test_marks_outlast_quitting_and_caps_lock_types_nothing():
     assert "marked" not in Game.load("game.json").notes
 
 
+@pytest.mark.slow
 @synchronous
 async def test_any_unfinished_game_is_carried_on_from_the_record():
     games = [started_game(TINY, layout=["A1-B1"]), started_game()]
@@ -190,6 +194,7 @@ def test_a_prepared_hint_is_worked_out_once_a_turn(monkeypatch):
         session.fire(turn)
 
 
+@pytest.mark.slow
 @synchronous
 async def test_house_rules_are_chosen_on_their_page_and_remembered():
     wanted = Rules(8, 9, (4, 3, 2), touching=False, sinkings="unnamed", shots_per_turn=3)
@@ -245,6 +250,7 @@ def test_bad_house_rules_are_refused(change):
         ("unnamed", (["B1-C1", "A1-A3"], ["A3-B3", "A1-C1"])),
     ],
 )
+@pytest.mark.slow
 @synchronous
 async def test_fleets_that_give_the_same_answers_look_the_same(battleship, sinkings, fleets):
     rules = Rules(4, 4, (Ship("Tug", 2), Ship("Barge", 3)), sinkings=sinkings)
