@@ -86,8 +86,8 @@ def strength(config: str, games: int, **keys: Any) -> list[str]:
 
 def unlabelled() -> None:
     """Train the methods that use no label from the hidden fleet. Run it from the repository."""
-    runs = [("ppo-plain", seed) for seed in range(3)] + [("examples/pqn.yaml", 0)]
-    rows = [[f"`{name} seed={seed}`", *strength(name, 3000, seed=seed)] for name, seed in runs]
+    names = "ppo-plain", "examples/pqn.yaml"
+    rows = [[f"`{name}`", *strength(name, 3000)] for name in names]
     (parity,) = evaluate("parity", games=3000, seed=FRESH_SEED + 1).values()
     rows.append(["`parity`", "", "", plus_minus(parity.adjusted_shots, parity.adjusted_ci95)])
     header = ["3,000 games each", "Steps", "CPU seconds", "Shots, without luck"]
