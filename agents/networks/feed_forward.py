@@ -18,6 +18,7 @@ from .fused.autograd import Structure, fused_heads, kernels_can_read
 from .options import FUSED_TRUNKS, trunk_options, view_name
 from .out_of_memory import explain_out_of_memory
 from .rng import isolated_rng
+from .trunks.features import guess_names
 from .trunks.generic import ConvTrunk, MlpTrunk
 from .trunks.placement import AdaptiveTrunk, PlacementTrunk
 
@@ -92,6 +93,8 @@ class Network(nn.Module):
             scores = self.trunk(observations[:, :planes].to(first_weight(self).dtype)).float()
             closed, zeros = observations[:, Plane.OPEN].flatten(1) == 0, torch.zeros_like(scores)
             return NetworkOutput(scores.masked_fill(closed, MASKED_LOGIT), zeros, zeros[:, 0])
+        if self.rules.sinkings == "unnamed" and self.trunk_name in TRUNKS:
+            observations = guess_names(observations, self.rules.lengths)
         if kernels_can_read(observations) and (fused := self.fused(torch.is_grad_enabled())):
             heads = fused_heads(fused, self.heads_in_torch, observations)
         else:

@@ -176,6 +176,8 @@ class NetworkShooter(StatelessAgent):
         self.observation_view = getattr(network, "view", self.observation_view)
 
     def _logits(self, planes: Bytes) -> Floats:
+        if self.rules.sinkings == "unnamed":  # the module guesses names before it calls the kernels
+            return super()._logits(planes)
         # A user's wrapper or compiled module may forward `fused`, and must not be bypassed.
         if hasattr(type(self._network), "fused") and (fused := self._network.fused()):
             return fused.predict(planes, usable_threads()).preferences

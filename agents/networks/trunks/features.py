@@ -20,6 +20,28 @@ def parity_plane(observations: Tensor) -> Tensor:
     return (sign * (tried * sign).sum((1, 2), keepdim=True) > 0).float()
 
 
+def guess_names(observations: Tensor, lengths: tuple[int, ...]) -> Tensor:
+    """Reorder the slots of `sinkings: unnamed`, so that plane and flag `i` are about ship `i`.
+
+    Each sinking in turn is taken for the longest ship left that its line of hits could hold, as the
+    baselines take it. Only the order of the sinkings is lost.
+    """
+    end, sizes = Plane.SHIPS + len(lengths), torch.tensor(lengths, device=observations.device)
+    planes, flags = observations[:, Plane.SHIPS : end], observations[:, Plane.AFLOAT].flatten(1)
+    lines = torch.cat([planes.sum(2), planes.sum(3)], dim=2).amax(2)  # (batch, slots)
+    ships = torch.arange(len(lengths), device=observations.device)
+    slots = torch.full_like(lines, -1, dtype=torch.long)  # (batch, ships)
+    for slot in range(len(lengths)):
+        fit = torch.where(sizes <= lines[:, slot, None], sizes, -sizes)
+        ship = fit.masked_fill(slots >= 0, -max(lengths) - 1).argmax(1, keepdim=True)
+        slots = slots.masked_fill(ships == ship, slot)
+    flags = torch.cat([flags.gather(1, slots), flags[:, len(lengths) :]], dim=1)
+    named = observations.clone()
+    named[:, Plane.AFLOAT] = flags.view_as(planes[:, 0])
+    named[:, Plane.SHIPS : end] = planes.gather(1, slots[..., None, None].expand_as(planes))
+    return named
+
+
 def board_maps(observations: Tensor, ships: int) -> Tensor:
     """Return `(batch, maps, rows, cols)`: the planes that are maps, the parity and the rings."""
     rows, cols = (torch.arange(n, device=observations.device) for n in observations.shape[2:])

@@ -13,6 +13,7 @@ from battleship_agents import load, make_sb3_env
 from battleship_agents.evaluation.solo import count_shots
 from battleship_agents.networks.feed_forward import Network
 from battleship_agents.networks.shooters import NetworkShooter
+from battleship_agents.networks.trunks.features import guess_names
 from battleship_agents.training.algorithms.dqn import MaskedDQN
 from battleship_agents.training.algorithms.optimizer import learning_rate
 from battleship_agents.training.algorithms.ppo import PPO
@@ -70,6 +71,20 @@ def test_ppo_plain_is_paid_as_the_environment_pays_and_reads_no_label(rules):
         assert rewards.tolist() == [-1] * 8
     seen, labels = torch.from_numpy(observations), map(torch.tensor, model.env.labels)
     assert model.policy.losses(network(seen), seen, *labels)[0] == 0
+
+
+@pytest.mark.parametrize("dtype", [torch.int8, torch.float32])
+def test_unnamed_sinkings_that_can_be_told_apart_are_read_as_if_named(dtype):
+    def sink_the_destroyer_and_the_carrier(rules):
+        env = TrainingEnv(PPOConfig(rules=rules, n_envs=1), 0)
+        env.set_options({"layout": ["A1-E1", "A3-D3", "A5-C5", "A7-C7", "A9-B9"]})
+        env.reset()
+        seen = [env.step(np.array([cell]))[0] for cell in (80, 81, 0, 1, 2, 3, 4, 20)]
+        return torch.from_numpy(np.concatenate(seen)).to(dtype)
+
+    named, unnamed = map(sink_the_destroyer_and_the_carrier, ("classic", "sinkings=unnamed"))
+    assert not torch.equal(named, unnamed)
+    assert torch.equal(guess_names(unnamed, (5, 4, 3, 3, 2)), named)
 
 
 class Weights(BaseCallback):
