@@ -148,10 +148,11 @@ def _play_chunk(
     chunk: int,
     games: int,
 ) -> list[SoloResults]:
-    rules, uniform = players[0].rules, is_uniform(placer)
-    play = partial(play_fleets, uniform=uniform, **options)
+    rules, options = players[0].rules, options | {"uniform": is_uniform(placer)}
     layouts = sample_layouts(placer, rules, games, rng_at(chunk, _FLEETS))
-    return [play(p, rules, layouts, rng_at(chunk, _SHOTS), name=p.name) for p in players]
+    return [
+        play_fleets(p, rules, layouts, rng_at(chunk, _SHOTS), p.name, **options) for p in players
+    ]
 
 
 def is_uniform(placer: Placer) -> bool:
