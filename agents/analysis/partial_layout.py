@@ -16,10 +16,8 @@ from battleship_env.internal import (
     position_name,
     quote,
     split_entries,
-    uniform_placer,
 )
-
-_DRAWS = (64, *[2048] * 8)  # batches enough for ten ships that may not touch, all but rarely
+from battleship_env.placement.uncompiled import uniform_layout
 
 
 @dataclass(frozen=True)
@@ -103,7 +101,7 @@ class PartialLayout:
         rules, unplaced = self.rules, self.unplaced()
         placed = {ship: where for ship, where in enumerate(self.positions) if where is not None}
         if not placed:
-            return self.of(rules, _uniform_layout(rules, rng))
+            return self.of(rules, uniform_layout(rules, rng))
         # The masks never lead to a dead end, but they take a fleet's ships in its own order.
         order = [*placed, *sorted(unplaced, key=lambda ship: -rules.lengths[ship])]
         reordered = replace(rules, fleet=tuple(rules.fleet[ship] for ship in order))
@@ -135,13 +133,3 @@ class PartialLayout:
     def _with(self, moves: dict[int, int]) -> Self:
         positions = (moves.get(ship, position) for ship, position in enumerate(self.positions))
         return replace(self, positions=tuple(positions))
-
-
-def _uniform_layout(rules: Rules, rng: np.random.Generator) -> Ints:
-    """Deal by rejection in NumPy, so that placing can begin before any kernel is compiled."""
-    table = placements(rules)
-    for count in _DRAWS:
-        layouts = np.stack([rng.choice(np.flatnonzero(row), count) for row in table.valid], axis=1)
-        if len(legal := layouts[(table.pair_gaps(layouts) > table.margin).all(axis=1)]):
-            return np.asarray(legal[0])
-    return np.asarray(uniform_placer(rules).place(1, rng)[0])

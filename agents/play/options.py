@@ -31,7 +31,7 @@ from ..registry import (
 )
 from ..support.importing import is_import_path
 from .menu import PRACTICE
-from .session import GameSession
+from .session import GameSession, streams
 
 _FIRST = {"me": 0, "you": 0, "1": 0, "opponent": 1, "2": 1, "random": None}
 
@@ -128,7 +128,7 @@ def first_fleet(options: GameOptions) -> tuple[PartialLayout, np.random.Generato
     is_built_in = name is None or simplify(name) == HUMAN or builtin_name(without_memory(name))
     if options.resume or options.carry_on or not is_built_in:
         return None
-    dealer = np.random.default_rng(options.seed).spawn(1)[0]  # as the session would make it
+    dealer = streams(np.random.default_rng(options.seed), bool(options.two_names))[-1]
     return PartialLayout.empty(options.rules or Rules()).completed(dealer), dealer
 
 

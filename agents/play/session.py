@@ -76,7 +76,7 @@ class GameSession:
         self.two_people = len(self.people) == 2
         self.layouts = _stored_layouts(game)
         self._hint: tuple[list[int], Future[int]] | None = None
-        self.deal_rng, agent_rng, self._rematch_rng = rng.spawn(3)
+        agent_rng, self._rematch_rng, self.deal_rng = streams(rng, self.two_people)
         self.save_error: str | None = None
         self.remarks: list[str] = []
         self._first, self._earlier = first, earlier
@@ -302,6 +302,14 @@ class GameSession:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self.game.save(self.path)
             warnings.warn(f"{error}, so this game goes on in {self.path}", stacklevel=1)
+
+
+def streams(rng: np.random.Generator, two_people: bool) -> list[np.random.Generator]:
+    """Return the generators of the agent, of a rematch and of people's fleets.
+
+    Their order is fixed, since it decides the game that a seed stands for.
+    """
+    return [rng, *rng.spawn(2)] if two_people else rng.spawn(3)
 
 
 def favourite(rules: Rules) -> PartialLayout:
