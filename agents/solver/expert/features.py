@@ -88,7 +88,7 @@ def read_features(marginals: Floats, evidence: Evidence, rules: Rules) -> Featur
     urgent = wounded > 0 if rules.names_sinkings else wounded >= CERTAIN
     for better in (maps["chance"] > 0, urgent):
         candidates = np.where(better.any(axis=1, keepdims=True), better, candidates)
-    finishing = (urgent | (wounded >= LIKELY)).any(axis=1)
+    finishing = np.asarray((urgent | (wounded >= LIKELY)).any(axis=1))
     phases = _phases(hidden, finishing, evidence.margin)
     return Features(np.concatenate(features), phases, candidates)
 
