@@ -104,7 +104,7 @@ def _expected_rewards(config: RewardConfig, observations: Bytes, oracle: OracleP
     by_ship = np.stack([for_hit, extra], axis=1, dtype=np.float32)
     rewards, extras = (by_ship @ chances).transpose(1, 0, 2)
     if config.colour_bonus:
-        afloat = observations[:, Plane.AFLOAT].reshape(len(hits), -1)[:, : len(lengths)]
+        afloat = observations[:, Plane.AFLOAT].reshape(len(hits), -1)[:, : len(lengths)] > 0
         if not config.rules.names_sinkings:  # the plane cannot say which, but a reward may know
             afloat = hits < lengths
         matters = np.where(afloat, lengths, lengths.max()).min(axis=1, keepdims=True) == 2
