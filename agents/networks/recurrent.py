@@ -122,7 +122,7 @@ def _step(memory: Any, inputs: Tensor, rows: Tensor) -> Any:
     first = memory.initial_state(len(rows))
     rows = torch.where(rows[:, :1] > 0, rows, _to_rows(first, rows))
     sizes = [part.shape[1] for part in _columns(first)]
-    outputs, state = memory(inputs, _rebuilt(first, iter(rows[:, 1:].split(sizes, dim=1))))
+    outputs, state = memory(inputs, _rebuilt(first, iter(torch.split(rows[:, 1:], sizes, dim=1))))
     return outputs, _to_rows(state, rows)
 
 

@@ -39,13 +39,16 @@ class RecurrentPolicy(SamplingPolicy):
 
     def outputs(self, features: Tensor, masks: Tensor, stride: int) -> NetworkOutput:
         """Return the heads' outputs for rows of features, the occupancy's for every `stride`th."""
-        return self._output(*self.network.heads(features), features[::stride], masks)
+        logits, values = self.network.heads(features)
+        return self._output(logits, values, features[::stride], masks)
 
     def masked(self, logits: Tensor, masks: Tensor) -> Tensor:
         """Rule out the cells already fired at, if the run has the mask."""
         return logits.masked_fill(masks == 0, MASKED_LOGIT) if self.use_mask else logits
 
-    def _output(self, logits: Tensor, values: Tensor, features: Tensor, masks: Tensor) -> Any:
+    def _output(
+        self, logits: Tensor, values: Tensor, features: Tensor, masks: Tensor
+    ) -> NetworkOutput:
         occupancy = self.network.occupancy_head(features.detach() if self.probe else features)
         return NetworkOutput(self.masked(logits, masks), occupancy, values)
 

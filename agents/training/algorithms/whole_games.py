@@ -25,7 +25,8 @@ class WholeGamePPO(RecurrentPPO):
         """Play the games. Callbacks read the local variables, whose rows are the games `live`."""
         self.policy.set_training_mode(False)
         callback.on_rollout_start()
-        new_obs, steps = env.reset(), []
+        new_obs = env.reset()
+        steps: list[tuple[torch.Tensor, ...]] = []
         live, moves = np.arange(self.n_envs), np.zeros(self.n_envs, np.int64)
         state = torch.zeros_like(self.state)
         self._fleets = self._tensor(env.hidden_fleets() > 0)
