@@ -11,8 +11,16 @@ import numpy as np
 
 from battleship_env import InputError, Plane, Rules
 from battleship_env.arrays import Bytes, Ints
-from battleship_env.internal import Between, RulesLike, as_rules, checked, quote, shooter_planes
-from battleship_env.notation.prompts import position_prompt, read_move
+from battleship_env.internal import (
+    Between,
+    RulesLike,
+    as_rules,
+    checked,
+    position_prompt,
+    quote,
+    read_move,
+    shooter_planes,
+)
 
 Messages = list[dict[str, str]]
 Attempts = Annotated[int, Between(1, 100)]

@@ -19,7 +19,8 @@ from .core.observation import (
 )
 from .core.oracle import OraclePosterior, mark_claims, oracle_posterior
 from .core.placements import Grid, Placements, placements
-from .core.state import Matches, SoloBoards, default_max_steps
+from .core.rewards import DUEL_REWARDS, SOLO_REWARDS, resolve_rewards
+from .core.state import Boards, Matches, SoloBoards, default_max_steps
 from .core.sunk_ships import sunk_cells
 from .core.validation import UNEXPLAINED, as_array, checked_observations, shooter_planes
 from .core.views import InfoState, as_view, check_view, view_shape
@@ -27,6 +28,7 @@ from .envs.duel import BattleshipDuelVectorEnv
 from .envs.memory_tasks import MEMORY_TASKS, MemoryTask, task_name
 from .envs.solo import BattleshipVectorEnv
 from .envs.spaces import GameTag, game_tag
+from .envs.task import Task
 from .envs.vector import MAX_ENVS, BatchEnv
 from .errors import is_ours, located, quote, user_code
 from .formats.arguments import Between, Seed, checked
@@ -62,11 +64,13 @@ from .notation.board import SYMBOLS, CellState, cell_states, grid_text
 from .notation.cells import parse_cells
 from .notation.layout_text import parse_entries, parse_position, split_entries
 from .notation.layouts import clashes, layout_names, parse_layout, position_name, read_layout
+from .notation.prompts import PROMPT_VERSION, position_prompt, read_move
 from .notation.wording import explain_rules, move_name
 from .placement.biased import WAVES, GibbsPlacer, MixturePlacer, waves
 from .placement.masks import placing_masks
-from .placement.placers import FixedPlacer, as_placer, sample_layouts
+from .placement.placers import FixedPlacer, LayoutBuffer, as_placer, sample_layouts
 from .placement.styles import BIASED_STYLES, STYLES
+from .placement.uncompiled import uniform_layout
 from .placement.uniform import UniformPlacer, uniform_placer
 from .players.player import Player, as_player, is_agent
 from .players.protocols import Agent
@@ -76,6 +80,7 @@ from .rules import (
     MAX_SIDE,
     PRESETS,
     RULE_FIELDS,
+    SINKINGS,
     RulesLike,
     as_rules,
     check_same_rules,

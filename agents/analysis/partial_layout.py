@@ -16,8 +16,8 @@ from battleship_env.internal import (
     position_name,
     quote,
     split_entries,
+    uniform_layout,
 )
-from battleship_env.placement.uncompiled import uniform_layout
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,10 @@ from battleship_env.internal import (
     SoloBoards,
     as_rules,
     checked,
+    position_prompt,
+    read_move,
     uniform_placer,
 )
-from battleship_env.notation.prompts import position_prompt, read_move
 
 from ..baselines.density import DensityShooter
 from ..solver import Posterior, posterior

@@ -20,8 +20,15 @@ from inspect_ai.util import registry_info
 
 from battleship_env import InputError, Plane, Rules
 from battleship_env.arrays import Floats, Ints
-from battleship_env.internal import Between, Seed, as_rules, checked, uniform_placer
-from battleship_env.notation.prompts import PROMPT_VERSION, read_move
+from battleship_env.internal import (
+    PROMPT_VERSION,
+    Between,
+    Seed,
+    as_rules,
+    checked,
+    read_move,
+    uniform_placer,
+)
 
 from ..analysis.review.players import accuracy_of
 from ..evaluation.evaluate import model_score

@@ -7,8 +7,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from battleship_env import InputError, Rules
-from battleship_env.internal import as_rules, quote, rules_to_data, simplify, write_atomically
-from battleship_env.rules import SINKINGS
+from battleship_env.internal import (
+    SINKINGS,
+    as_rules,
+    quote,
+    rules_to_data,
+    simplify,
+    write_atomically,
+)
 
 from ..analysis import saves
 

@@ -13,10 +13,7 @@ import numpy as np
 import torch
 from stable_baselines3.common.vec_env import VecEnv
 
-from battleship_env.core.state import Boards
-from battleship_env.envs.task import Task
-from battleship_env.internal import BatchEnv, Runner
-from battleship_env.placement.placers import LayoutBuffer
+from battleship_env.internal import BatchEnv, Boards, LayoutBuffer, Runner, Task
 
 MAX_BYTES, MAX_ITEMS = 256 << 20, 50_000  # which keeps a resume file within the reader's limits
 _GAMES = (VecEnv, BatchEnv, Task, Boards, LayoutBuffer, Runner)

@@ -7,8 +7,15 @@ from typing import Any, Self
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 
 from battleship_env import InputError
-from battleship_env.core.rewards import DUEL_REWARDS, SOLO_REWARDS, resolve_rewards
-from battleship_env.internal import find_name, guess_types, quote, unknown
+from battleship_env.internal import (
+    DUEL_REWARDS,
+    SOLO_REWARDS,
+    find_name,
+    guess_types,
+    quote,
+    resolve_rewards,
+    unknown,
+)
 
 from .common import Config
 from .fields import Flag, Number, Text, Whole
