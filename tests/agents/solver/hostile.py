@@ -54,6 +54,8 @@ def forged(rules, rng):
     planes[states, np.arange(rules.cells)] = 1
     hits = rng.permutation(np.flatnonzero(planes[Plane.HIT]))
     sunk = rng.permutation(ships)[: rng.integers(min(ships, len(hits)) + 1)]
+    if not rules.names_sinkings:
+        sunk = np.arange(len(sunk) * rules.announces_sinkings)
     planes[Plane.AFLOAT, :ships] = 1
     planes[Plane.SHOTS_LEFT] = rng.random(rules.cells) < rng.random()
     planes[Plane.SHIPS :, hits[len(sunk) :]] = rng.random((ships, len(hits) - len(sunk))) < (
