@@ -43,8 +43,8 @@ def _by_region(rules: Rules, seen: Floats, expected: Floats) -> list[tuple[str, 
     down, across = (row + 0.5) / rules.rows - 0.5, (col + 0.5) / rules.cols - 0.5
     ring = placements(rules).rim.ravel()
     regions = {
-        "the rim": ring == 0,
-        "the cells one in from the rim": ring == 1,
+        "the edge": ring == 0,
+        "the cells one in from the edge": ring == 1,
         "the middle": np.maximum(abs(down), abs(across)) < 0.3,
         "the corners": np.minimum(abs(down), abs(across)) > 0.2,
         "the top half": down < 0,

@@ -93,7 +93,7 @@ def test_league_wins_most_of_a_series_against_density():
 @pytest.mark.parametrize(
     ("placer", "phrase"),
     [
-        (as_placer("edges", RULES), "you favour the rim"),
+        (as_placer("edges", RULES), "you favour the edge"),
         (BOTTOM, "you favour the bottom half"),
         (as_placer("apart", RULES), "your ships seldom touch"),
         (
