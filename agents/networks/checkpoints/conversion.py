@@ -52,7 +52,7 @@ def transfer(checkpoint: Checkpoint, rules: Rules | None, name: str) -> Checkpoi
         moved = replace(checkpoint, rules=rules, weights=weights, placer=placer).checked()
     if not same_game(own, rules):
         lost = " and hides its fleet uniformly" if checkpoint.placer and not placer else ""
-        note = f"{trained}, so it was trained elsewhere: it may shoot less well here{lost}"
+        note = f"{trained}, so it may shoot less well here{lost}"
         warnings.warn(note, TrainedElsewhereWarning, stacklevel=2)
     return moved
 

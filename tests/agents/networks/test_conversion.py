@@ -105,7 +105,7 @@ def test_weights_that_would_be_lost_are_not_carried_over(trunk, view, change):
         carry_over(Checkpoint.of(Network(SMALL, trunk, {}, view)), **change)
 
 
-@pytest.mark.filterwarnings("ignore:.*trained elsewhere")
+@pytest.mark.filterwarnings("ignore:.*less well here")
 @pytest.mark.parametrize("trunk", TRUNKS)
 def test_the_order_of_a_fleet_changes_no_shot(trunk):
     network, order = Network(SMALL, trunk, {"channels": 8}, "duel"), [2, 0, 1]

@@ -1,3 +1,4 @@
+import json
 import pickle
 import runpy
 import shutil
@@ -328,6 +329,14 @@ def test_the_stored_checkpoint_plays_and_remembers_as_it_did():
             break
     assert shots == [9, 10, 5, 1, 13]
     assert chances[shots[:-1]] == pytest.approx([0.77, 0.06, 0.98, 0.12], abs=0.01)
+
+
+def test_the_stored_checkpoint_of_version_2_gives_the_logits_that_it_did():
+    path = STORED / "v3/linear-memory.safetensors"
+    assert read_tensors(path, "memory-checkpoint", 2)[0]["version"] == 2
+    stored = json.loads(path.with_suffix(".json").read_text())
+    output = load(path).network(torch.tensor(stored["observations"]), torch.zeros(1, 8))
+    assert np.allclose(output.preferences.detach(), stored["logits"], atol=1e-4)
 
 
 def test_the_stored_run_resumes():

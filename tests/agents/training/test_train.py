@@ -197,7 +197,7 @@ def test_a_stock_model_serves_as_init_from_and_as_the_opponent():
 
 def test_init_from_serves_another_board_and_brings_its_network():
     board = {"rows": 7, "cols": 8}
-    with pytest.warns(UserWarning, match="trained elsewhere"):
+    with pytest.warns(UserWarning, match="may shoot less well here"):
         run = train({"rules": board}, init_from="league", total_timesteps=1, eval_games=20)
     assert run.config.network == "adaptive"
     assert run.agent.rules.cols == 8
