@@ -1,14 +1,14 @@
 """Train a small language model by GRPO to name the likeliest cell. It needs `pip install trl`.
 
 The reward is a position's exact score, so each reply gets credit of its own. The defaults suit a
-CPU: a small board, short replies, and only the last layers learn.
+CPU: a small board, short prompts and replies, and only the last layers learn.
 """
 
 import numpy as np
 import torch
 from datasets import Dataset
 from scipy.stats import t
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM
 from trl import GRPOConfig, GRPOTrainer
 
 from battleship_agents import text_positions
@@ -16,18 +16,18 @@ from battleship_env import Plane, cell_name
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LAYERS = 4  # how many of the last layers learn
-GENERATIONS = 4  # replies to each position, whose rewards are compared with each other
+GENERATIONS = 8  # replies to each position, whose rewards are compared with each other
 
 
-def main(rules: object = "rows=4,cols=4,fleet=3-2", steps: int = 36, name: str = MODEL) -> None:
+def main(rules: object = "rows=4,cols=4,fleet=3-2", steps: int = 60, name: str = MODEL) -> None:
     """Train the model of that name, and print the mean reward of the first and the last steps."""
     positions = text_positions(steps, rules, seed=0)
-    tokenizer, game = AutoTokenizer.from_pretrained(name), positions[0].rules
-    # A tiny model seldom names any cell unprompted, so its reply is begun for it.
-    start = f"Of the cells A1 to {cell_name(game.cells - 1, game)}, I choose cell"
-    chats = [[{"role": "user", "content": position.prompt}] for position in positions]
-    prompts = tokenizer.apply_chat_template(chats, tokenize=False, add_generation_prompt=True)
-    rows = [{"prompt": prompt + start, "index": index} for index, prompt in enumerate(prompts)]
+    game = positions[0].rules
+    # A tiny model makes nothing of the rules, and seldom names a cell unprompted. So it is shown
+    # only the grid and its key, and its reply is begun for it. Give a larger one `position.prompt`.
+    start = f"\nOf the cells A1 to {cell_name(game.cells - 1, game)}, I choose cell"
+    grids = [p.prompt.split("\n\n")[1].splitlines()[: game.rows + 2] for p in positions]
+    rows = [{"prompt": "\n".join(grid) + start, "index": index} for index, grid in enumerate(grids)]
     rewards = []
 
     def score(completions: list[str], index: list[int], **_: object) -> list[float]:
@@ -43,7 +43,9 @@ def main(rules: object = "rows=4,cols=4,fleet=3-2", steps: int = 36, name: str =
         max_steps=steps,
         per_device_train_batch_size=GENERATIONS,
         num_generations=GENERATIONS,
-        max_completion_length=3,
+        max_completion_length=2,
+        temperature=1.5,  # a group of equal replies gives no gradient
+        top_k=8,
         learning_rate=3e-4,
         activation_checkpointing=False,
         use_cpu=not torch.cuda.is_available(),
