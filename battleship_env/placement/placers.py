@@ -62,7 +62,7 @@ def checked_layouts(layouts: object, rules: Rules, count: int, source: str) -> I
         positions = np.asarray(layouts)
     except ValueError:  # written layouts need not form an array
         positions = np.asarray(None)
-    if positions.dtype.kind in "iu" and positions.ndim <= 2:
+    if positions.dtype.kind in "iu" and positions.ndim == 2:
         return _checked_positions(positions, rules, source)
     return np.array([parse_layout(layout, rules) for layout in layouts])
 
