@@ -2,6 +2,7 @@ import io
 import re
 import runpy
 import sys
+from importlib import import_module
 from pathlib import Path
 from unittest.mock import MagicMock
 
@@ -18,7 +19,8 @@ RANDOM_SHOTS = 5 * 26 / 6
 @pytest.mark.parametrize("file", sorted(EXAMPLES.glob("*.py")), ids=lambda file: file.stem)
 def test_every_example_learns_and_passes_its_check(file, cli, monkeypatch, capsys):
     def run(**sizes):
-        runpy.run_path(str(file))["main"](SMALL, games=100, **sizes)
+        monkeypatch.syspath_prepend(EXAMPLES)  # so that a run can name the example's classes
+        import_module(file.stem).main(SMALL, games=100, **sizes)
         return capsys.readouterr().out
 
     globals()[f"check_{file.stem}"](run, cli, monkeypatch)

@@ -153,7 +153,8 @@ class PlacementTrunk(nn.Module):
         all_hit = (self.positions.gather(hits) == self.positions.lengths) * afloat
         for layer in self.layers:
             cells = layer(cells, self.positions, own, all_hit)
-        return torch.unflatten(cells, 0, maps.shape[1:]).permute(2, 3, 0, 1)
+        # Not `unflatten`, after which the older ONNX exporter takes the batch size for fixed.
+        return cells.view(*maps.shape[1:], cells.shape[1]).permute(2, 3, 0, 1)
 
 
 class AdaptiveTrunk(PlacementTrunk):
