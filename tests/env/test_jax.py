@@ -35,11 +35,8 @@ def rollout(env, games, steps, choose, same_key=False):
     return jax.tree.map(np.asarray, results)
 
 
-def slow(*values):
-    return pytest.param(*values, marks=pytest.mark.slow)
-
-
-@pytest.mark.parametrize("task", [None, slow("popgym-easy"), slow("pobax")])
+@pytest.mark.slow
+@pytest.mark.parametrize("task", [None, "popgym-easy", "pobax"])
 def test_the_same_fleets_and_shots_go_as_in_the_engine(task):
     env, games = make(task) if task else make(**CUSTOM), 12
     arguments = (
