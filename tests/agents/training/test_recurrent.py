@@ -105,6 +105,7 @@ def weights(agent):
     return agent.network.state_dict()
 
 
+@pytest.mark.slow
 def test_a_short_run_learns_to_use_its_memory():
     keys = {"total_timesteps": 60_000, "n_envs": 128, "n_steps": 4, "batch_size": 128}
     run = tiny_run(**keys, network_kwargs={"channels": 32})
