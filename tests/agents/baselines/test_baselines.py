@@ -23,6 +23,7 @@ def choices(name, observation, rules="classic"):
     return set(map(cell_name, load(name, rules, seed=0).act(np.repeat(observation[None], 200, 0))))
 
 
+@pytest.mark.slow
 def test_strength_on_classic():
     random, hunt, parity = mean_shots(["random", "hunt", "parity"], Rules(), 3000)
     assert random == pytest.approx(17 * 101 / 18, abs=0.25)

@@ -85,6 +85,7 @@ def test_it_hides_where_the_opponent_searches_late():
     assert "you search the bottom half late" in agent.lessons()
 
 
+@pytest.mark.slow
 def test_league_wins_most_of_a_series_against_density():
     table = tournament(["league", "density"], games=160, series=8)
     assert table.interval95("league", "density")[0] > 0.65
