@@ -1,8 +1,10 @@
 """Opening a run or a league: its folder, its history so far, torch, and its TensorBoard log."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any
 
 from stable_baselines3.common.logger import HParam, Logger, TensorBoardOutputFormat
@@ -29,7 +31,7 @@ def open_run(config: Config, metric: str, resume: bool) -> Iterator[tuple[RunHis
         history = read_history(folder / RESUME) if (folder / RESUME).exists() else RunHistory()
         history.rewind()
         with _writer_errors_raised(str(folder)):
-            output: Any = TensorBoardOutputFormat(str(folder))
+            output = _open_events(folder)
             with closing(Logger(str(folder), [output])) as logger:
                 if resume:
                     restart = Event(session_log=SessionLog(status=SessionLog.START))
@@ -38,6 +40,22 @@ def open_run(config: Config, metric: str, resume: bool) -> Iterator[tuple[RunHis
                 logger.record("hparams", HParam(plain, {metric: 0.0}))
                 logger.dump()
                 yield history, logger
+
+
+def _open_events(folder: Path) -> Any:
+    """Open a new events file that sorts last, since TensorBoard reads files in order of name.
+
+    A name is the second, the host, the process and a count, so within a second 100 precedes 99.
+    """
+    before = set(folder.glob("events.out.tfevents.*"))
+    output = TensorBoardOutputFormat(str(folder))
+    new = set(folder.glob("events.out.tfevents.*")) - before
+    if before and len(new) == 1 and (path := new.pop()) < max(before):
+        output.close()
+        path.unlink()
+        time.sleep(1)
+        output = TensorBoardOutputFormat(str(folder))
+    return output
 
 
 @contextmanager
