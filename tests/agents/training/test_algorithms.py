@@ -46,6 +46,7 @@ def build(config):
 
 @pytest.mark.parametrize("kind", [PPOConfig, DQNConfig])
 @pytest.mark.parametrize("keys", [{}, OWN_LOSS_ALONE], ids=["default", "own-loss-alone"])
+@pytest.mark.slow
 def test_it_learns_to_beat_hunt(kind, keys):
     model, network = build(
         kind(rules=SMALL, total_timesteps=12_000, n_envs=64, batch_size=64, **keys)

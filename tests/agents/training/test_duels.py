@@ -118,6 +118,7 @@ def test_a_folder_called_self_is_the_opponent_and_that_is_said(finished_run):
     assert not Path("run/pool").exists()
 
 
+@pytest.mark.slow
 def test_self_play_keeps_a_pool_and_resumes_with_it(cli):
     arguments = "opponent=self", "pool_size=2", "eval_interval=256", "observation_view=duel"
     result = cli("train", tiny_config(), *arguments)

@@ -56,6 +56,7 @@ def rim_share(agent):
 
 
 @pytest.mark.parametrize("teacher", [RimShots, RimScores])
+@pytest.mark.slow
 def test_the_student_learns_from_shots_or_from_scores(teacher):
     run = train("imitation", teacher=teacher(), total_timesteps=2048, **QUICK, **NETWORK)
     assert rim_share(load("density", SMALL)) < 0.5
@@ -70,6 +71,7 @@ def test_a_run_resumes_and_its_checkpoint_names_the_teacher():
 
 
 @pytest.mark.parametrize("algorithm", ["ppo", "dqn"])
+@pytest.mark.slow
 def test_further_training_keeps_what_the_student_learned(algorithm):
     train("imitation", teacher=RimScores(), total_timesteps=2048, run_dir="a", **QUICK, **NETWORK)
     keys = {"rules": SMALL, "n_envs": 32, "eval_games": 20, "eval_interval": 10**6}

@@ -93,6 +93,7 @@ def test_a_league_leaves_a_whole_opponent(cli):
     assert report["fresh_shooter"]["timesteps"] > 0
 
 
+@pytest.mark.slow
 def test_exploit_trains_a_shooter_that_finds_a_placer_out():
     class Careless:
         rules, placer, act = RULES, Fixed(["A1-C1", "A2-B2"]), load("hunt", RULES).act
@@ -101,6 +102,7 @@ def test_exploit_trains_a_shooter_that_finds_a_placer_out():
     assert results["fresh_shooter"].mean_shots == 5 < results["uniform"].mean_shots
 
 
+@pytest.mark.slow
 def test_exploit_in_series_meets_an_agents_memory_and_agrees_with_its_command(cli):
     results = exploit("hunt+memory", games=40, search_games=40, series=4)
     assert results["worst_layout"].mean_shots < results["uniform"].mean_shots - 10
@@ -114,6 +116,7 @@ def test_exploit_names_a_bad_argument(name):
         exploit("hunt", **{name: -1})
 
 
+@pytest.mark.slow
 def test_a_league_can_be_scored_by_wins(cli):
     keys = ("score=wins", "opponent=density", "observation_view=duel", "rules.salvo=true")
     assert cli("train", tiny_config("league"), *keys).status == 0
@@ -131,6 +134,7 @@ def test_duels_cost_a_weak_shooter_more():
     assert equal.mean() / LOSS_IN_SHOTS == pytest.approx(0.5, abs=0.08)
 
 
+@pytest.mark.slow
 def test_a_league_that_dies_resumes_to_the_same_table(cli, monkeypatch):
     cli("train", tiny_config("league"), "run_dir=whole")
     searches = iter([best_response] * 2)
@@ -147,6 +151,7 @@ def test_a_league_that_dies_resumes_to_the_same_table(cli, monkeypatch):
     assert logged_steps("run", "league/exploitability") == [512, 1024]
 
 
+@pytest.mark.slow
 def test_the_shipped_league_is_the_default_opponent_and_hides_well():
     rules = Rules()
     assert default_opponent(rules) == "league"

@@ -35,11 +35,13 @@ def play(env, name, steps):
     return np.transpose(games)
 
 
+@pytest.mark.slow
 def test_returns_lose_most_of_their_luck(env):
     shots, returns = play(env, "density", 100)
     assert returns.std() < 0.4 * shots.std()
 
 
+@pytest.mark.slow
 def test_returns_rank_players_by_their_mean_shots(env):
     (few, good), (many, bad) = play(env, "density", 400), play(env, "hunt", 400)
     assert many.mean() - few.mean() > 1.5

@@ -43,7 +43,7 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", ["ppo", pytest.param("dqn", marks=pytest.mark.slow)])
 def test_a_run_leaves_its_folder_and_repeats_from_its_seed(cli, algorithm):
     result = cli("train", tiny_config(algorithm), "checkpoint_interval=512")
     assert result.status == 0
@@ -152,6 +152,8 @@ def test_a_kill_around_a_save_neither_loses_nor_repeats_a_point(step, saved, mon
     with monkeypatch.context() as patch, pytest.raises(SystemExit):  # noqa: PT012
         patch.setattr(loop.Monitor, "_save", die)
         train(tiny_config())
+    if (step, saved) == (0, False):  # a name of this second that sorts after the next file's
+        next(Path("run").glob("events.*")).rename(f"run/events.out.tfevents.{int(time.time())}.~")
     train("run", resume=True)
     assert logged_steps("run", "eval/mean_shots") == [0, 512, 1024]
 

@@ -70,6 +70,7 @@ def test_a_mapping_is_a_config_and_the_curve_is_dense_at_first():
 
 
 @pytest.mark.parametrize("flushing", [False, True])
+@pytest.mark.slow
 def test_the_process_is_left_as_it_was(flushing, capfd):
     torch.set_flush_denormal(flushing)
     try:
