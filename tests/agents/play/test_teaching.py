@@ -143,6 +143,7 @@ async def test_a_cell_typed_while_placing_moves_one_ship_and_starts_nothing():
         assert person.app.session.layouts[0].names() == wanted
 
 
+@pytest.mark.slow
 @synchronous
 async def test_placing_begins_while_the_opponent_loads_and_loses_no_move(monkeypatch):
     loaded, load = threading.Event(), options.load
