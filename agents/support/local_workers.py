@@ -46,7 +46,7 @@ class _LocalExecutor(ThreadPoolExecutor):
     def __init__(self, workers: int, scratch: str) -> None:
         super().__init__(workers)
         self._pools: dict[int, Executor] = {}
-        self._scratch = scratch
+        self._scratch, self._other_threads = scratch, set(threading.enumerate())
         # Nothing is ever sent. Workers exit when our end closes, which it does even in a kill.
         self._their_lifeline, self._lifeline = Pipe(duplex=False)
 
@@ -60,6 +60,11 @@ class _LocalExecutor(ThreadPoolExecutor):
         super().shutdown(wait, cancel_futures=cancel_futures)
         while self._pools:
             self._pools.popitem()[1].shutdown(wait)
+        # A queue's daemon thread frees its semaphores as it ends. If Python exits in the middle of
+        # that, loky warns of a leak.
+        for thread in set(threading.enumerate()) - self._other_threads:
+            if wait and thread.name == "QueueFeederThread":
+                thread.join(timeout=1)
         self._lifeline.close()
         self._their_lifeline.close()
 
