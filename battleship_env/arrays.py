@@ -15,3 +15,6 @@ NOBODY = -1
 """No index: of a ship, a player or a cell."""
 WATER = 0
 """In a map of a fleet, where ship `i` is `i + 1`, a cell with no ship."""
+
+ONLY = np.zeros(1, np.int64)
+"""The indices of a batch of one game."""

@@ -9,7 +9,7 @@ from gymnasium import spaces
 from numpy.typing import DTypeLike
 from pettingzoo import AECEnv
 
-from ..arrays import NOBODY, Bytes
+from ..arrays import NOBODY, ONLY, Bytes
 from ..core.views import View
 from ..errors import IllegalMoveError, InputError
 from ..formats.arguments import Seed, checked
@@ -19,7 +19,7 @@ from ..notation.layouts import parse_layout
 from ..placement.uniform import uniform_placer
 from ..rules import RulesLike, as_rules
 from .adapter import METADATA, Setting, fixed
-from .single import ONLY, checked_action
+from .single import checked_action
 from .spaces import observation_space, seat_view
 from .two_player import TwoPlayerGames
 

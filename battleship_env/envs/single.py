@@ -7,14 +7,13 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ..arrays import Bools, Bytes
+from ..arrays import ONLY, Bools, Bytes
 from ..errors import IllegalMoveError, quote
 from ..notation import rendering
 from .adapter import METADATA, Adapter, Info, Setting, checked_seed
 from .spaces import observation_space
 from .task import Task
 
-ONLY = np.zeros(1, np.int64)
 ACTIVE = np.ones(1, np.bool_)
 
 

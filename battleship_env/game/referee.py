@@ -6,7 +6,7 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from ..arrays import NOBODY, Bytes, Ints
+from ..arrays import NOBODY, ONLY, Bytes, Ints
 from ..core.observation import Plane
 from ..core.state import Matches
 from ..core.views import InfoState
@@ -19,8 +19,6 @@ from ..notation.layouts import LayoutLike, layout_names, parse_layout
 from ..placement.uniform import uniform_placer
 from ..rules import RulesLike, as_rules
 from .record import Record
-
-_ONLY = np.zeros(1, np.int64)  # a game is a batch of one match
 
 
 class Outcome(StrEnum):
@@ -84,7 +82,7 @@ class Game:
         self._called: list[int] = []
         self._reports: list[Report] = []
         self._match = Matches(self.rules, 1)
-        self._match.start(_ONLY, np.array([self._first]))
+        self._match.start(ONLY, np.array([self._first]))
 
     @property
     def turn(self) -> int | None:
@@ -128,7 +126,7 @@ class Game:
         self._ready[player] = True
         if all(self._ready):
             for owner, positions in enumerate(self._layouts):
-                self._match.place(owner, _ONLY, np.array([positions]))
+                self._match.place(owner, ONLY, np.array([positions]))
 
     def unready(self, player: int) -> None:
         """Take ready back, which is allowed until the other player is ready too."""
@@ -147,7 +145,7 @@ class Game:
             over = self.winner is not None
             raise IllegalMoveError("the game is over" if over else "both fleets must be ready")
         index = self._open_cell(player, cell)
-        self._match.fire(player, _ONLY, np.array([index]))
+        self._match.fire(player, ONLY, np.array([index]))
         if self.solo and self.winner is None:
             self._match.turn[0] = player
         self._called.append(index)
@@ -168,7 +166,7 @@ class Game:
         """
         if duel:
             return np.array(self._match.observations(_player(player))[0])
-        planes: Bytes = self._match.shooter_observations(_player(player), _ONLY)[0]
+        planes: Bytes = self._match.shooter_observations(_player(player), ONLY)[0]
         return planes
 
     def reveal(self, player: int) -> list[str]:

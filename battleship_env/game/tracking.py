@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import NOBODY, Bytes
+from ..arrays import NOBODY, ONLY, Bytes
 from ..core.observation import Plane, observation_shape
 from ..core.placements import placements
 from ..core.state import SoloBoards
@@ -29,7 +29,6 @@ _UNTOLD = {
     "unnamed": 'says only "sunk"',
     "silent": "is answered as a hit",
 }
-_ONLY = np.zeros(1, np.int64)
 
 
 @checked
@@ -80,7 +79,7 @@ class Tracker:
         # Agents that ask for the duel view see a fleet of their own, at which nobody fires.
         layout = uniform_placer(rules).place(1, np.random.default_rng(0))
         self._boards = SoloBoards(rules, 1, duel=True)
-        self._boards.start(_ONLY, layout, layout)
+        self._boards.start(ONLY, layout, layout)
         self._load_volley()
 
     def __setstate__(self, state: dict[str, object]) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..arrays import Bools, Ints
+from ..arrays import ONLY, Bools, Ints
 from ..core.state import Matches
 from ..core.views import InfoState, View
 from ..errors import IllegalMoveError, user_code
@@ -17,7 +17,6 @@ from .protocols import PastGame, State
 from .random_shooter import RandomShooter, pick_open
 
 MAX_SERIES = 10_000
-_ONLY = np.zeros(1, np.int64)
 
 
 class Runner:
@@ -57,18 +56,18 @@ class Runner:
         would now choose otherwise, it is asked again with a mask that allows that cell alone.
         """
         runner = cls(player, 1)
-        runner.begin(_ONLY, rng)
+        runner.begin(ONLY, rng)
         for info_state, cell in calls if player.has_state else ():
             before = deepcopy(runner._state)
-            if runner.choose(info_state, _ONLY, rng)[0] != cell:
+            if runner.choose(info_state, ONLY, rng)[0] != cell:
                 runner._state, only = before, np.arange(player.rules.cells)[None] == cell
-                runner.choose(info_state._replace(allowed=only), _ONLY, rng)
+                runner.choose(info_state._replace(allowed=only), ONLY, rng)
         return runner
 
     def call(self, info_state: InfoState, rng: np.random.Generator) -> int:
         """Return the open cell that the player calls next in its one game. Ask once for each."""
-        cells = self.choose(info_state, _ONLY, rng)
-        self.refuse_closed(cells, ~info_state.masks(_ONLY)[0, cells])
+        cells = self.choose(info_state, ONLY, rng)
+        self.refuse_closed(cells, ~info_state.masks(ONLY)[0, cells])
         return int(cells[0])
 
     def views(self) -> set[View]:
@@ -113,7 +112,7 @@ class Runner:
                 groups[player.together, player.observation_view].append(row)
             else:
                 here, state = which[row : row + 1], states.get(slot)
-                (cells[row],), states[slot] = _ask(player, info_state, here, state, _ONLY, rng)
+                (cells[row],), states[slot] = _ask(player, info_state, here, state, ONLY, rng)
         for (together, view), rows in groups.items():
             agents = [self._adapted[slot].agent for slot in which[rows].tolist()]
             with user_code(self.player.name, together):
